@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PINS := .ci/constraints.txt
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+.PHONY: demo test lint snapshots docs bench pins
+
+demo: .venv/.app
+	$(BIN)/steroids-tui --demo
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Serial, because only a serial run removes unused snapshots.
+snapshots: .venv/.dev
+	$(BIN)/pytest -q tests/appearance --snapshot-update
+
+# The README's screenshot and the generated tables under docs/.
+docs: .venv/.dev
+	$(BIN)/python docs/generate.py
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.run
+
+# Moves the pinned set to the newest versions that pyproject.toml allows.
+pins: | $(BIN)/python
+	$(PIP) install --quiet --upgrade --upgrade-strategy eager --editable '.[dev]'
+	$(PIP) freeze --exclude-editable > $(PINS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.app: pyproject.toml $(PINS) | $(BIN)/python
+	$(PIP) install --quiet --constraint $(PINS) --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml $(PINS) | $(BIN)/python
+	$(PIP) install --quiet --constraint $(PINS) --editable '.[dev]'
+	@touch $@ .venv/.app

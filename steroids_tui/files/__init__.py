@@ -1,0 +1,1 @@
+"""Safe access to the disk, shared by every format."""

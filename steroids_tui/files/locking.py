@@ -1,0 +1,65 @@
+"""The lock between writers. It is taken on the state folder itself, so no lock file exists."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from steroids_tui.files.writing import ChangedMeanwhile, write_error
+from steroids_tui.model.errors import Busy
+
+T = TypeVar("T")
+
+LOCK_TIMEOUT = 30.0
+_RETRY_INTERVAL = 0.005
+
+
+def write_under_lock(folder: Path, read_change_write: Callable[[], T]) -> T:
+    """Run it under the folder's lock, and again whenever a writer without the lock gets in its way."""
+    deadline = time.monotonic() + LOCK_TIMEOUT
+    while time.monotonic() < deadline:
+        try:
+            with folder_lock(folder):
+                return read_change_write()
+        except ChangedMeanwhile:
+            time.sleep(_RETRY_INTERVAL)
+    raise Busy(f"Another program keeps rewriting {folder}. Nothing was changed.", "Try again.")
+
+
+@contextmanager
+def folder_lock(folder: Path) -> Iterator[None]:
+    deadline = time.monotonic() + LOCK_TIMEOUT
+    while (descriptor := _try_lock(folder)) is None:
+        if time.monotonic() > deadline:
+            raise Busy(
+                f"Another program has held the lock on {folder} for {LOCK_TIMEOUT:g} s. Nothing was changed.",
+                "Try again once it has finished.",
+            )
+        time.sleep(_RETRY_INTERVAL)
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(folder: Path) -> int | None:
+    from filelock import lock_descriptor  # Slow to import, and reading needs no lock.
+
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        raise write_error(folder, error) from error
+    held = False
+    try:
+        # A git checkout can replace the folder, and a lock on the old one would keep nobody out.
+        held = lock_descriptor(descriptor, blocking=False) and os.path.samestat(
+            os.fstat(descriptor), folder.stat()
+        )
+    except OSError as error:
+        raise write_error(folder, error) from error
+    finally:
+        if not held:
+            os.close(descriptor)
+    return descriptor if held else None

@@ -1,0 +1,103 @@
+"""Reading text files in the encoding that they have, and remembering it for the way back."""
+
+import codecs
+import os
+import stat
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from steroids_tui.files.stamps import Stamp, stamp_from, stamp_of
+from steroids_tui.model.errors import BrokenFile
+
+T = TypeVar("T")
+
+LARGEST_FILE = 1 << 30
+# UTF-32 comes first: its little-endian mark begins with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_WRITER_PAUSE = 0.15
+_WRITER_PATIENCE = 2.0
+
+
+@dataclass(frozen=True)
+class Encoding:
+    codec: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.codec)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file's text with its line ends as they are, and without its byte order mark."""
+
+    path: Path
+    text: str
+    encoding: Encoding
+    stamp: Stamp
+
+
+def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> TextFile | None:
+    """None if there is no such file. `lossy` replaces bad bytes, for text that is only shown."""
+    try:
+        # Without O_NONBLOCK, opening a named pipe would wait for ever.
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise BrokenFile(path, "it is not a regular file")
+            if status.st_size > limit:
+                raise BrokenFile(path, f"it is larger than the limit of {limit / (1 << 20):g} MiB")
+            data = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise BrokenFile(path, f"it cannot be read ({error.strerror})") from error
+    encoding = _detect_encoding(data)
+    body = data[len(encoding.mark) :]
+    try:
+        text = body.decode(encoding.codec, "replace" if lossy else "strict")
+    except UnicodeDecodeError as error:
+        line = body[: error.start].decode(encoding.codec, "replace").count("\n") + 1
+        cause = f"byte 0x{body[error.start]:02X} is not valid {encoding.codec.upper()}"
+        raise BrokenFile(path, cause, line, "Save the file as UTF-8; it has not been changed.") from error
+    return TextFile(path, text, encoding, stamp_from(status))
+
+
+def read_settled(path: Path, read: Callable[[], T]) -> T:
+    """Call `read`, and again while it fails on a file that somebody is still rewriting in place."""
+    deadline = time.monotonic() + _WRITER_PATIENCE
+    while True:
+        before = stamp_of(path)
+        try:
+            return read()
+        except BrokenFile:
+            if time.monotonic() > deadline or not _changes_soon(path, before):
+                raise
+
+
+def _changes_soon(path: Path, stamp: Stamp) -> bool:
+    deadline = time.monotonic() + _WRITER_PAUSE
+    while time.monotonic() < deadline:
+        time.sleep(0.01)
+        if stamp_of(path) != stamp:
+            return True
+    return False
+
+
+def _detect_encoding(data: bytes) -> Encoding:
+    for mark, codec in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return Encoding(codec, mark)
+    # UTF-16 without a mark shows in its first character, which is ASCII in every file that we read.
+    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
+        return Encoding("utf-16-be" if data[0] == 0 else "utf-16-le")
+    return Encoding()

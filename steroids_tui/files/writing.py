@@ -1,0 +1,106 @@
+"""Replacing a file so that it is always either the old one or the new one."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from steroids_tui.files.stamps import Stamp, stamp_of
+from steroids_tui.model.errors import NotPermitted, SteroidsError, WriteFailed
+
+_TEMPORARY_SUFFIX = ".steroids-tmp"
+
+
+class ChangedMeanwhile(Exception):
+    """A writer that takes no lock got in between our read and our write. Read again and retry."""
+
+
+def replace_file(path: Path, data: bytes, *, expected: Stamp) -> None:
+    """Write `data` unless the file's stamp has moved from `expected` (None: it must not exist).
+
+    The caller holds the folder lock. A symlink is written through; mode and owner stay.
+    """
+    with staged(path, data, expected=expected) as commit:
+        commit()
+
+
+class _Commit:
+    def __init__(self, path: Path, temporary: Path, target: Path, expected: Stamp) -> None:
+        self._path, self._temporary, self._target, self._expected = path, temporary, target, expected
+
+    def check(self) -> None:
+        if stamp_of(self._path) != self._expected:
+            raise ChangedMeanwhile(self._path)
+
+    def __call__(self) -> None:
+        self.check()
+        self._temporary.replace(self._target)
+        _sync_folder(self._target.parent)
+
+
+@contextmanager
+def staged(path: Path, data: bytes, *, expected: Stamp) -> Iterator[_Commit]:
+    """Put the bytes safely on disk beside the file; calling the result renames them into place.
+
+    A change to several files stages them all first, so that a full disk stops it before any has changed.
+    """
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}{_TEMPORARY_SUFFIX}")
+    try:
+        _clear_leftovers(target)
+        _write_like(target, temporary, data)
+        yield _Commit(path, temporary, target, expected)
+    except OSError as error:
+        raise write_error(path, error) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_error(path: Path, error: OSError) -> SteroidsError:
+    message = f"Cannot write {path}: {(error.strerror or str(error)).lower()}. Nothing was changed."
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return NotPermitted(message, "The file or its folder is read-only; make both writable.")
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return WriteFailed(message, "The disk or your quota is full; free some space and try again.")
+    return WriteFailed(message)
+
+
+def _write_like(original: Path, temporary: Path, data: bytes) -> None:
+    try:
+        status = original.stat()
+    except FileNotFoundError:
+        status = None
+    # A rename would go through a read-only file, which its owner made so for a reason.
+    if status and not os.access(original, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if status else 0o666)
+    with os.fdopen(descriptor, "wb") as file:
+        if status:
+            for owner, group in ((status.st_uid, -1), (-1, status.st_gid)):
+                with suppress(OSError):  # Only root may give a file away.
+                    os.fchown(descriptor, owner, group)
+            os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
+        file.write(data)
+        file.flush()
+        os.fsync(descriptor)
+
+
+def _clear_leftovers(target: Path) -> None:
+    """Under the lock, any temporary file for this target is left from a writer that was killed."""
+    for sibling in target.parent.iterdir():
+        if sibling.name.startswith(f".{target.name}.") and sibling.name.endswith(_TEMPORARY_SUFFIX):
+            with suppress(OSError):
+                sibling.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    # The rename has happened, so a file system that cannot sync a folder is no reason to report failure.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Tasks, changes and the rules between them. Nothing here reads or writes a file."""

@@ -1,0 +1,46 @@
+"""The one sanitiser for outside text, and small helpers for wording and matching."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+# C0 but for tab and newline, DEL, C1, lone surrogates, and the marks that reorder text on screen.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_LINE_END = re.compile("\r\n?|[\u2028\u2029]")
+_LINE_BREAKS_AND_TABS = re.compile("[\n\t]+")
+
+
+def clean(text: str) -> str:
+    """Text that a terminal shows and never obeys. Line breaks stay."""
+    if text.isprintable():
+        return text
+    return _UNSAFE.sub("\ufffd", _LINE_END.sub("\n", _ESCAPE_SEQUENCE.sub("", text))).expandtabs(4)
+
+
+def clean_line(text: str) -> str:
+    """As `clean`, on a single line."""
+    if text.isprintable():
+        return text
+    return clean(_LINE_BREAKS_AND_TABS.sub(" ", _LINE_END.sub("\n", text)))
+
+
+def fold(text: str) -> str:
+    """The form in which text is compared: no case, no accents."""
+    return text.lower() if text.isascii() else _fold_unicode(text)
+
+
+@lru_cache(maxsize=1 << 17)
+def _fold_unicode(text: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(character for character in decomposed if not unicodedata.combining(character))
+
+
+def quoted(name: str, limit: int = 60) -> str:
+    """A title or a name as it stands inside a message."""
+    line = clean_line(name)
+    return f"“{line if len(line) <= limit else line[: limit - 1] + '…'}”"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

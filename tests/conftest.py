@@ -1,0 +1,34 @@
+import os
+import time
+from pathlib import Path
+
+import pytest
+import pytest_textual_snapshot
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+pytest_textual_snapshot.SVGImageExtension.dirname = classmethod(
+    lambda cls, *, test_location: str(ROOT / "snapshots" / test_location.basename)
+)
+settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+settings.register_profile("long", max_examples=20_000, deadline=None)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch home, and an environment that says nothing of the person who runs the tests."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("STEROIDS_", "GIT_", "XDG_", "TEXTUAL")) and name != "STEROIDS_TUI_SAMPLES":
+            monkeypatch.delenv(name)
+    for name in ("NO_COLOR", "COLORFGBG", "VISUAL", "EDITOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("LOGNAME", "tester")
+    monkeypatch.setenv("TZ", "UTC")
+    time.tzset()
+    monkeypatch.chdir(folder)
+    return folder
