@@ -1,0 +1,202 @@
+"""The changes that can be asked of a project. The app and the command line build the same ones."""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import ClassVar
+
+from steroids_tui.model.disputes import Decision, Side
+from steroids_tui.model.tasks import Actor, Revision, Section, Task
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+@dataclass(frozen=True)
+class Context:
+    """Who acts, when, and whether they have agreed to override locks."""
+
+    actor: Actor
+    now: datetime
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Change:
+    # Completes the sentence "This format cannot ...".
+    ability: ClassVar[str]
+
+
+@dataclass(frozen=True)
+class TaskChange(Change):
+    """`revision` is the task as the person saw it. If it has moved since, the change is refused."""
+
+    task_id: str
+    revision: Revision
+
+
+@dataclass(frozen=True)
+class AddTask(Change):
+    ability = "add tasks"
+    title: str
+    section_id: str | None = None
+    source_file: str = ""
+    description: str = ""
+    after_id: str | None = None
+    # Chosen up front, so that the task on screen and the task that is saved are the same one.
+    task_id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class EditTask(TaskChange):
+    """None leaves a field as it is; an empty text clears it."""
+
+    ability = "edit tasks"
+    title: str | None = None
+    source_file: str | None = None
+    description: str | None = None
+
+
+@dataclass(frozen=True)
+class SetStatus(TaskChange):
+    """With the status that the task already has, this records the notes alone."""
+
+    ability = "set a task's status"
+    status: str
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class RevertStatus(SetStatus):
+    """An undo, which may also go back to a status that this program would never choose."""
+
+
+@dataclass(frozen=True)
+class Approve(TaskChange):
+    ability = "approve tasks"
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class Reject(TaskChange):
+    ability = "reject tasks"
+    notes: str
+
+
+@dataclass(frozen=True)
+class MoveTask(TaskChange):
+    ability = "move tasks between sections"
+    section_id: str | None
+
+
+@dataclass(frozen=True)
+class ReorderTask(Change):
+    """Puts the task next to another. Its place decides nothing about it, so no revision is needed."""
+
+    ability = "reorder tasks"
+    task_id: str
+    anchor_id: str
+    before: bool
+
+
+@dataclass(frozen=True)
+class DeleteTask(TaskChange):
+    ability = "delete tasks"
+
+
+@dataclass(frozen=True)
+class RestoreTask(Change):
+    ability = "restore deleted tasks"
+    task: Task
+    after_id: str | None
+
+
+@dataclass(frozen=True)
+class AddSection(Change):
+    ability = "add sections"
+    name: str
+    section_id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class RenameSection(Change):
+    ability = "rename sections"
+    section_id: str
+    seen_name: str
+    name: str
+
+
+@dataclass(frozen=True)
+class ReorderSection(Change):
+    ability = "reorder sections"
+    section_id: str
+    anchor_id: str
+    before: bool
+
+
+@dataclass(frozen=True)
+class DeleteSection(Change):
+    """Its tasks stay, with no section. `only_if_empty` spares one that others have filled since."""
+
+    ability = "delete sections"
+    section_id: str
+    seen_name: str
+    only_if_empty: bool = False
+
+
+@dataclass(frozen=True)
+class RestoreSection(Change):
+    ability = "restore deleted sections"
+    section: Section
+    after_id: str | None
+    task_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class OpenDispute(TaskChange):
+    ability = "open disputes"
+    reason: str
+    type: str = "major"
+    coder_position: str = ""
+    reviewer_position: str = ""
+    dispute_id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class DisputeChange(Change):
+    dispute_id: str
+    seen: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class SetPosition(DisputeChange):
+    ability = "record a position in a dispute"
+    side: Side
+    position: str
+
+
+@dataclass(frozen=True)
+class ResolveDispute(DisputeChange):
+    """`revision` is that of the dispute's task, or None if the task is gone."""
+
+    ability = "resolve disputes"
+    revision: Revision | None
+    decision: Decision
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class WithdrawDispute(DisputeChange):
+    """Undoes the opening of a dispute: it is closed, and its task does not move."""
+
+    ability = "withdraw disputes"
+
+
+@dataclass(frozen=True)
+class ReopenDispute(DisputeChange):
+    """Undoes a resolution. `status` is what the task had before it."""
+
+    ability = "reopen disputes"
+    revision: Revision | None
+    status: str

@@ -1,0 +1,54 @@
+"""Disagreements between a coder and a reviewer."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+MINOR = "minor"
+DISPUTE_TYPES = ("major", MINOR, "coder", "reviewer", "system")
+
+
+class Side(StrEnum):
+    CODER = "coder"
+    REVIEWER = "reviewer"
+
+
+class Decision(StrEnum):
+    CODER = "coder"
+    REVIEWER = "reviewer"
+    CUSTOM = "custom"
+
+
+class Dispute(NamedTuple):
+    id: str
+    task_id: str
+    type: str
+    is_open: bool
+    reason: str = ""
+    coder_position: str = ""
+    reviewer_position: str = ""
+    created_by: str = ""
+    created_at: datetime | None = None
+    resolution: str = ""
+    resolution_notes: str = ""
+    resolved_by: str = ""
+    resolved_at: datetime | None = None
+    stored: object = None
+
+    @property
+    def status(self) -> str:
+        return "open" if self.is_open else "resolved"
+
+    @property
+    def holds_task(self) -> bool:
+        return self.is_open and self.type != MINOR
+
+    @property
+    def revision(self) -> tuple[object, ...]:
+        return (self.is_open, self.type, self.reason, self.coder_position, self.reviewer_position)
+
+    def position(self, side: Side) -> str:
+        return self.coder_position if side is Side.CODER else self.reviewer_position
+
+    def is_stale(self, now: datetime, timeout: timedelta) -> bool:
+        return self.is_open and self.created_at is not None and now - self.created_at > timeout

@@ -1,0 +1,85 @@
+"""Finding the task, section or dispute that a person names."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.errors import Ambiguous, BadArguments, NotFound
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Section, Task
+from steroids_tui.model.text import clean_line, fold, quoted
+
+T = TypeVar("T")
+
+_LISTED_MATCHES = 10
+
+
+def find_task(snapshot: Snapshot, name: str) -> Task:
+    return _find(snapshot.tasks, lambda task: task.title, name, "task", "tasks list --status all")
+
+
+def find_section(snapshot: Snapshot, name: str) -> Section:
+    # A name wins over an id prefix here: sections are called "2" or "DB" too often to leave it to chance.
+    return section_named(snapshot, name) or _find(
+        snapshot.sections, lambda section: section.name, name, "section", "sections list"
+    )
+
+
+def section_named(snapshot: Snapshot, name: str) -> Section | None:
+    """The section with just this id or name, ignoring case and accents."""
+    if name in snapshot.sections:
+        return snapshot.sections[name]
+    names = {key: section.name for key, section in snapshot.sections.items()}
+    matches = _exact_matches(names, name.strip())
+    return snapshot.sections[_only(matches, names, name, "section")] if matches else None
+
+
+def find_dispute(snapshot: Snapshot, name: str) -> Dispute:
+    """By its id, or by its task's title."""
+
+    def title(dispute: Dispute) -> str:
+        task = snapshot.tasks.get(dispute.task_id)
+        return task.title if task else ""
+
+    if snapshot.disputes_error:
+        raise snapshot.disputes_error
+    return _find(snapshot.disputes, title, name, "dispute", "dispute list --status all")
+
+
+def _find(items: Mapping[str, T], title_of: Callable[[T], str], name: str, noun: str, listing: str) -> T:
+    """By id, then unique id prefix, then exact title, then a unique part of the title."""
+    if name in items:
+        return items[name]
+    wanted = name.strip()
+    if not wanted:
+        raise BadArguments(f"Name a {noun}: an empty text would match them all.")
+    titles = {key: title_of(item) for key, item in items.items()}
+    by_prefix = [key for key in items if key.lower().startswith(wanted.lower())]
+    if len(by_prefix) == 1:
+        return items[by_prefix[0]]
+    part = fold(wanted)
+    matches = (
+        _exact_matches(titles, wanted)
+        or by_prefix
+        or [key for key, title in titles.items() if part in fold(title)]
+    )
+    if not matches:
+        raise NotFound(f"No {noun} matches {quoted(name)}.", f"`steroids-tui {listing}` shows them all.")
+    return items[_only(matches, titles, name, noun)]
+
+
+def _exact_matches(titles: Mapping[str, str], wanted: str) -> list[str]:
+    folded = fold(wanted)
+    return [key for key, title in titles.items() if title == wanted] or [
+        key for key, title in titles.items() if fold(title) == folded
+    ]
+
+
+def _only(matches: list[str], titles: Mapping[str, str], name: str, noun: str) -> str:
+    if len(matches) == 1:
+        return matches[0]
+    lines = [f"  {clean_line(key)}  {clean_line(titles[key])}" for key in matches[:_LISTED_MATCHES]]
+    if len(matches) > _LISTED_MATCHES:
+        lines.append(f"  and {len(matches) - _LISTED_MATCHES:,} more")
+    listing = "\n".join(lines)
+    raise Ambiguous(f"{quoted(name)} matches {len(matches):,} {noun}s:\n{listing}", "Name one by its id.")

@@ -1,0 +1,78 @@
+"""What a batch of changes would do, worked out before anything is written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from steroids_tui.model.changes import Change
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import AuditEntry, Section, Task
+
+
+class TaskEdit(NamedTuple):
+    """`before` is None for a new task and `after` for a deleted one; they are equal for a reordered one."""
+
+    before: Task | None
+    after: Task | None
+    entry: AuditEntry | None = None
+
+
+class SectionEdit(NamedTuple):
+    before: Section | None
+    after: Section | None
+
+
+class DisputeEdit(NamedTuple):
+    before: Dispute | None
+    after: Dispute
+
+
+Edit = TaskEdit | SectionEdit | DisputeEdit
+
+
+class Step(NamedTuple):
+    """A change that the rules accept. With no edits, the project is already as the change wants it."""
+
+    change: Change
+    summary: str
+    edits: tuple[Edit, ...]
+    undo: Change | None
+    warnings: tuple[str, ...]
+    # What a person should be told before agreeing, for a change that asks first.
+    confirmation: str
+
+
+class Refusal(NamedTuple):
+    change: Change
+    error: SteroidsError
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...]
+    refusals: tuple[Refusal, ...]
+    # The project once the steps are taken.
+    snapshot: Snapshot
+    # What went wrong around a write that itself succeeded.
+    notices: tuple[str, ...] = ()
+
+    @property
+    def edits(self) -> Iterator[Edit]:
+        return (edit for step in self.steps for edit in step.edits)
+
+    @property
+    def changes_anything(self) -> bool:
+        return any(step.edits for step in self.steps)
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        return (*dict.fromkeys(warning for step in self.steps for warning in step.warnings), *self.notices)
+
+    def whole(self) -> "Plan":
+        """This plan if every change was accepted; otherwise raises the first refusal."""
+        if self.refusals:
+            raise self.refusals[0].error
+        return self

@@ -1,0 +1,1 @@
+"""The workflow rules, written once for every format and every front end."""

@@ -1,0 +1,198 @@
+"""A snapshot being changed, with the checks that several rules share."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+from steroids_tui.model.changes import Change, Context
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.errors import BadArguments, Conflict, Locked, NotFound, WrongState
+from steroids_tui.model.plans import DisputeEdit, Edit, SectionEdit, TaskEdit
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import AuditEntry, Lock, Revision, Section, Stage, Task, Verdict, Workflow
+from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.times import format_ago, format_local
+
+T = TypeVar("T")
+
+
+class Outcome(NamedTuple):
+    summary: str
+    undo: Change | None = None
+    confirmation: str = ""
+
+
+class Draft:
+    """A rule makes all its checks before its first edit, so a refusal leaves the draft as it was."""
+
+    def __init__(self, snapshot: Snapshot, workflow: Workflow, context: Context) -> None:
+        self.workflow = workflow
+        self.context = context
+        self.original = snapshot
+        self.tasks = dict(snapshot.tasks)
+        self.sections = dict(snapshot.sections)
+        self.disputes = dict(snapshot.disputes)
+        self.edits: list[Edit] = []
+        self.warnings: list[str] = []
+        # Restored tasks, by the task that each follows. Placing them all at once keeps a bulk undo linear.
+        self._restored_after: dict[str | None, list[str]] = {}
+
+    def finish(self) -> Snapshot:
+        if self._restored_after:
+            self._place_restored()
+        return replace(self.original, tasks=self.tasks, sections=self.sections, disputes=self.disputes)
+
+    def task(self, task_id: str, revision: Revision | None = None) -> Task:
+        """The task to change, provided that it is still what the person saw."""
+        task = self.tasks.get(task_id)
+        if task is None:
+            name = quoted(revision.title) if revision else "The task"
+            raise NotFound(f"{name} has been deleted meanwhile.")
+        if task.defect:
+            raise WrongState(
+                f"{quoted(task.title)} cannot be changed: {task.defect}.", "Mend the file first."
+            )
+        if revision is not None and task.revision != revision:
+            raise Conflict(self._what_moved(task, revision), "Look at it again before you decide.")
+        return task
+
+    def section(self, section_id: str) -> Section:
+        if section_id not in self.sections:
+            raise NotFound("The section has been deleted meanwhile.")
+        return self.sections[section_id]
+
+    def unlocked(self, task: Task) -> Task:
+        """The task without the locks that cover it, if the person may have it. A rule's last check."""
+        section = self.sections.get(task.section_id) if task.section_id is not None else None
+        if self._overrides(task.lock, quoted(task.title)):
+            task = self.put_task(task._replace(lock=None))
+        if section:
+            self.unlocked_section(section, f"{quoted(task.title)} is in {quoted(section.name)}, which")
+        return task
+
+    def unlocked_section(self, section: Section, subject: str) -> Section:
+        return (
+            self.put_section(section._replace(lock=None))
+            if self._overrides(section.lock, subject)
+            else section
+        )
+
+    def put_task(self, task: Task, entry: AuditEntry | None = None) -> Task:
+        task = task._replace(stage=Stage.STUCK if task.disputed else self.workflow.stage_of(task.status))
+        self.edits.append(TaskEdit(self.tasks.get(task.id), task, entry))
+        self.tasks[task.id] = task
+        return task
+
+    def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
+        """Give the task a status, with the history entry that says so."""
+        actor, now = self.context.actor, self.context.now
+        moved = task._replace(
+            status=status,
+            changed_at=now,
+            version=task.version + 1,
+            rejections=task.rejections + (verdict is Verdict.REJECTED),
+            actors=task.actors if actor in task.actors else (*task.actors, actor),
+            last_entry_by=actor,
+            last_verdict=verdict,
+        )
+        return self.put_task(moved, AuditEntry(status, task.status, now, actor, verdict, notes))
+
+    def drop_task(self, task: Task) -> None:
+        self.edits.append(TaskEdit(self.tasks.pop(task.id), None))
+
+    def restore_task(self, task: Task, after_id: str | None) -> None:
+        self.put_task(task._replace(disputed=self.holding_dispute(task.id) is not None))
+        self._restored_after.setdefault(after_id, []).append(task.id)
+
+    def put_section(self, section: Section) -> Section:
+        self.edits.append(SectionEdit(self.sections.get(section.id), section))
+        self.sections[section.id] = section
+        return section
+
+    def drop_section(self, section: Section) -> None:
+        self.edits.append(SectionEdit(self.sections.pop(section.id), None))
+
+    def put_dispute(self, dispute: Dispute) -> Dispute:
+        self.edits.append(DisputeEdit(self.disputes.get(dispute.id), dispute))
+        self.disputes[dispute.id] = dispute
+        if task := self.tasks.get(dispute.task_id):
+            held = self.holding_dispute(task.id) is not None
+            stage = Stage.STUCK if held else self.workflow.stage_of(task.status)
+            self.tasks[task.id] = task._replace(disputed=held, stage=stage)
+        return dispute
+
+    def holding_dispute(self, task_id: str) -> Dispute | None:
+        return next(
+            (one for one in self.disputes.values() if one.task_id == task_id and one.holds_task), None
+        )
+
+    def require_disputes(self) -> None:
+        if self.original.disputes_error:
+            raise self.original.disputes_error
+
+    @cached_property
+    def previous_task_ids(self) -> Mapping[str, str | None]:
+        """For each task, the one before it when the batch began."""
+        return dict(zip(self.original.tasks, chain([None], self.original.tasks), strict=False))
+
+    def _place_restored(self) -> None:
+        followers = self._restored_after
+        restored = set(chain.from_iterable(followers.values()))
+        waiting: list[str | None] = [key for key in reversed(self.tasks) if key not in restored]
+        waiting.append(None)
+        ordered: dict[str, Task] = {}
+        while waiting:
+            key = waiting.pop()
+            if key is not None:
+                ordered[key] = self.tasks[key]
+            waiting.extend(followers.pop(key, ()))
+        # One whose neighbour has gone meanwhile comes last.
+        self.tasks = ordered | self.tasks
+
+    def _overrides(self, lock: Lock | None, subject: str) -> bool:
+        now = self.context.now
+        if lock is None or not lock.is_live(now):
+            return False
+        holder = f"runner {clean_line(lock.runner_id)}"
+        if not self.context.force:
+            until = f"until {format_local(lock.expires_at, now)}" if lock.expires_at else "with no expiry"
+            raise Locked(
+                f"{subject} is locked by {holder} {until}.", "Wait, or override the lock with --force."
+            )
+        self.warnings.append(f"Released the lock held by {holder}.")
+        return True
+
+    def _what_moved(self, task: Task, seen: Revision) -> str:
+        name = quoted(seen.title)
+        if task.status == seen.status and task.version == seen.version:
+            what = "moved to another section" if task.section_id != seen.section_id else "edited"
+            return f"{name} has been {what} meanwhile."
+        who = f" by {clean_line(task.last_entry_by.name)}" if task.last_entry_by else ""
+        when = format_ago(task.changed_at, self.context.now)
+        if task.status != seen.status:
+            by_whom = f"{who} {when}" if task.version != seen.version else ""
+            return f"{name} has changed meanwhile: it was moved to {clean_line(task.status)}{by_whom}."
+        return f"{name} has changed meanwhile: it has new history, the latest{who} {when}."
+
+
+def placed(items: Mapping[str, T], item_id: str, anchor_id: str, *, before: bool) -> dict[str, T]:
+    """The same items, with one moved next to another."""
+    order = list(items)
+    order.remove(item_id)
+    order.insert(order.index(anchor_id) + (not before), item_id)
+    return {key: items[key] for key in order}
+
+
+def present_place(items: Mapping[str, object], item_id: str) -> tuple[str, bool]:
+    """The anchor and side that would put an item back where it now is."""
+    order = list(items)
+    index = order.index(item_id)
+    return (order[index - 1], False) if index else (order[1], True)
+
+
+def required(text: str, complaint: str) -> str:
+    if not text.strip():
+        raise BadArguments(complaint)
+    return text.strip()

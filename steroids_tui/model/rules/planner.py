@@ -1,0 +1,58 @@
+"""Runs a batch of changes through the rules."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from steroids_tui.model import changes
+from steroids_tui.model.changes import Change, Context
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.plans import Plan, Refusal, Step
+from steroids_tui.model.rules import dispute_rules, section_rules, task_rules
+from steroids_tui.model.rules.draft import Draft, Outcome
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Workflow
+
+Rules = Mapping[type[Change], Callable[[Draft, Any], Outcome]]
+
+# A format takes these, less the changes that it lacks and with its own where it differs.
+STANDARD_RULES: Rules = {
+    changes.AddTask: task_rules.add_task,
+    changes.EditTask: task_rules.edit_task,
+    changes.SetStatus: task_rules.set_status,
+    changes.RevertStatus: task_rules.set_status,
+    changes.Approve: task_rules.approve,
+    changes.Reject: task_rules.reject,
+    changes.MoveTask: task_rules.move_task,
+    changes.ReorderTask: task_rules.reorder_task,
+    changes.DeleteTask: task_rules.delete_task,
+    changes.RestoreTask: task_rules.restore_task,
+    changes.AddSection: section_rules.add_section,
+    changes.RenameSection: section_rules.rename_section,
+    changes.ReorderSection: section_rules.reorder_section,
+    changes.DeleteSection: section_rules.delete_section,
+    changes.RestoreSection: section_rules.restore_section,
+    changes.OpenDispute: dispute_rules.open_dispute,
+    changes.SetPosition: dispute_rules.set_position,
+    changes.ResolveDispute: dispute_rules.resolve_dispute,
+    changes.WithdrawDispute: dispute_rules.withdraw_dispute,
+    changes.ReopenDispute: dispute_rules.reopen_dispute,
+}
+
+
+def make_plan(
+    snapshot: Snapshot, batch: Iterable[Change], context: Context, workflow: Workflow, rules: Rules
+) -> Plan:
+    """Each change sees the ones before it. A refused one does not stop the rest."""
+    draft = Draft(snapshot, workflow, context)
+    steps: list[Step] = []
+    refusals: list[Refusal] = []
+    for change in batch:
+        draft.edits, draft.warnings = [], []
+        try:
+            summary, undo, confirmation = rules[type(change)](draft, change)
+        except SteroidsError as error:
+            refusals.append(Refusal(change, error.with_traceback(None)))
+        else:
+            steps.append(Step(change, summary, tuple(draft.edits), undo, tuple(draft.warnings), confirmation))
+    changed = any(step.edits for step in steps)
+    return Plan(tuple(steps), tuple(refusals), draft.finish() if changed else snapshot)

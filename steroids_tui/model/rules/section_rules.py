@@ -1,0 +1,88 @@
+"""What each change to a section does, and when it is refused."""
+
+from steroids_tui.model.changes import (
+    AddSection,
+    DeleteSection,
+    RenameSection,
+    ReorderSection,
+    RestoreSection,
+)
+from steroids_tui.model.errors import Conflict, WrongState
+from steroids_tui.model.rules.draft import Draft, Outcome, placed, present_place, required
+from steroids_tui.model.tasks import NO_SECTION, Section
+from steroids_tui.model.text import counted, fold, quoted
+
+
+def add_section(draft: Draft, change: AddSection) -> Outcome:
+    name = _free_name(draft, change.name, owner_id=None)
+    section = draft.put_section(Section(change.section_id, name, draft.context.now))
+    return Outcome(f"Added section {quoted(name)}", DeleteSection(section.id, name, only_if_empty=True))
+
+
+def rename_section(draft: Draft, change: RenameSection) -> Outcome:
+    section = _as_seen(draft, change)
+    name = _free_name(draft, change.name, owner_id=section.id)
+    if name == section.name:
+        return Outcome(f"{quoted(name)} is unchanged")
+    draft.put_section(draft.unlocked_section(section, quoted(section.name))._replace(name=name))
+    undo = RenameSection(section.id, name, section.name)
+    return Outcome(f"Renamed {quoted(section.name)} to {quoted(name)}", undo)
+
+
+def reorder_section(draft: Draft, change: ReorderSection) -> Outcome:
+    section, anchor = draft.section(change.section_id), draft.section(change.anchor_id)
+    undo = ReorderSection(section.id, *present_place(draft.sections, section.id))
+    draft.put_section(section)
+    draft.sections = placed(draft.sections, section.id, anchor.id, before=change.before)
+    side = "before" if change.before else "after"
+    return Outcome(f"Put {quoted(section.name)} {side} {quoted(anchor.name)}", undo)
+
+
+def delete_section(draft: Draft, change: DeleteSection) -> Outcome:
+    section = _as_seen(draft, change)
+    members = [task for task in draft.tasks.values() if task.section_id == section.id]
+    if members and change.only_if_empty:
+        raise Conflict(f"{quoted(section.name)} has been given {counted(len(members), 'task')} meanwhile.")
+    section = draft.unlocked_section(section, quoted(section.name))
+    order = [None, *draft.sections]
+    undo = RestoreSection(section, order[order.index(section.id) - 1], tuple(task.id for task in members))
+    for task in members:
+        draft.put_task(task._replace(section_id=None))
+    draft.drop_section(section)
+    kept = f" Its {counted(len(members), 'task')} will stay, under {quoted(NO_SECTION)}." if members else ""
+    name = quoted(section.name)
+    return Outcome(f"Deleted section {name}", undo, f"Delete section {name}?{kept}")
+
+
+def restore_section(draft: Draft, change: RestoreSection) -> Outcome:
+    section = change.section
+    if section.id in draft.sections:
+        raise Conflict(f"{quoted(section.name)} is back already.")
+    first = next(iter(draft.sections), None)
+    draft.put_section(section)
+    if change.after_id is None and first is not None:
+        draft.sections = placed(draft.sections, section.id, first, before=True)
+    elif change.after_id is not None and change.after_id in draft.sections:
+        draft.sections = placed(draft.sections, section.id, change.after_id, before=False)
+    members = [draft.tasks[task_id] for task_id in change.task_ids if task_id in draft.tasks]
+    for task in members:
+        if task.section_id is None:
+            draft.put_task(task._replace(section_id=section.id))
+        else:
+            draft.warnings.append(f"{quoted(task.title)} has another section by now, and stays there.")
+    return Outcome(f"Restored section {quoted(section.name)}", DeleteSection(section.id, section.name))
+
+
+def _as_seen(draft: Draft, change: RenameSection | DeleteSection) -> Section:
+    section = draft.section(change.section_id)
+    if section.name != change.seen_name:
+        raise Conflict(f"{quoted(change.seen_name)} has been renamed to {quoted(section.name)} meanwhile.")
+    return section
+
+
+def _free_name(draft: Draft, name: str, owner_id: str | None) -> str:
+    name = required(name, "A section needs a name.")
+    for other in draft.sections.values():
+        if other.id != owner_id and fold(other.name) == fold(name):
+            raise WrongState(f"There is already a section {quoted(other.name)}.", "Choose another name.")
+    return name

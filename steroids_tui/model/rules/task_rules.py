@@ -1,0 +1,163 @@
+"""What each change to a task does, and when it is refused."""
+
+from steroids_tui.model.changes import (
+    AddTask,
+    Approve,
+    DeleteTask,
+    EditTask,
+    MoveTask,
+    Reject,
+    ReorderTask,
+    RestoreTask,
+    RevertStatus,
+    SetStatus,
+)
+from steroids_tui.model.errors import BadArguments, Conflict, WrongState
+from steroids_tui.model.rules.draft import Draft, Outcome, placed, present_place, required
+from steroids_tui.model.tasks import NO_SECTION, Stage, Task, Verdict, normal_status
+from steroids_tui.model.text import clean_line, quoted
+
+_NEEDS_TITLE = "A task needs a title."
+
+
+def add_task(draft: Draft, change: AddTask) -> Outcome:
+    title = required(change.title, _NEEDS_TITLE)
+    if change.task_id in draft.tasks:
+        raise Conflict(f"{quoted(title)} has been added already.")
+    if change.section_id is not None:
+        draft.section(change.section_id)
+    now = draft.context.now
+    task = draft.put_task(
+        Task(
+            id=change.task_id,
+            title=title,
+            status=draft.workflow.initial,
+            stage=Stage.TODO,
+            section_id=change.section_id,
+            source_file=change.source_file.strip(),
+            description=change.description.strip(),
+            created_at=now,
+            changed_at=now,
+        )
+    )
+    if change.after_id is not None and change.after_id in draft.tasks:
+        draft.tasks = placed(draft.tasks, task.id, change.after_id, before=False)
+    return Outcome(f"Added {quoted(title)}", DeleteTask(task.id, task.revision))
+
+
+def edit_task(draft: Draft, change: EditTask) -> Outcome:
+    task = draft.task(change.task_id, change.revision)
+    title = task.title if change.title is None else required(change.title, _NEEDS_TITLE)
+    source_file = task.source_file if change.source_file is None else change.source_file.strip()
+    description = task.description if change.description is None else change.description.strip()
+    if (title, source_file, description) == (task.title, task.source_file, task.description):
+        return Outcome(f"{quoted(title)} is unchanged")
+    edited = draft.put_task(
+        draft.unlocked(task)._replace(title=title, source_file=source_file, description=description)
+    )
+    undo = EditTask(
+        task.id,
+        edited.revision,
+        title=None if change.title is None else task.title,
+        source_file=None if change.source_file is None else task.source_file,
+        description=None if change.description is None else task.description,
+    )
+    return Outcome(f"Edited {quoted(title)}", undo)
+
+
+def set_status(draft: Draft, change: SetStatus) -> Outcome:
+    task = draft.task(change.task_id, change.revision)
+    status, notes = normal_status(change.status), change.notes.strip()
+    if status not in (*draft.workflow.settable, task.status) and not isinstance(change, RevertStatus):
+        raise BadArguments(
+            f"{quoted(change.status)} is not a status that can be set.",
+            f"Choose from {', '.join(draft.workflow.settable)}.",
+        )
+    if status == task.status and not notes:
+        return Outcome(f"{quoted(task.title)} is already {clean_line(status)}")
+    if status == task.status:
+        draft.record(draft.unlocked(task), status, notes)
+        return Outcome(f"Added a note to {quoted(task.title)}")
+    outcome = _transition(
+        draft, task, status, notes, None, f"Set {quoted(task.title)} to {clean_line(status)}"
+    )
+    if task.disputed:
+        draft.warnings.append(f"An open dispute still holds {quoted(task.title)}.")
+    return outcome
+
+
+def approve(draft: Draft, change: Approve) -> Outcome:
+    task = _judged(draft, change, "approved", (draft.workflow.review,))
+    summary = f"Approved {quoted(task.title)}"
+    return _transition(draft, task, draft.workflow.done, change.notes.strip(), Verdict.APPROVED, summary)
+
+
+def reject(draft: Draft, change: Reject) -> Outcome:
+    # A completed task too, so that a person can overrule a model's approval.
+    task = _judged(draft, change, "rejected", (draft.workflow.review, draft.workflow.done))
+    notes = required(change.notes, "A rejection needs notes: the coder works from them.")
+    summary = f"{'Reopened' if task.status == draft.workflow.done else 'Rejected'} {quoted(task.title)}"
+    return _transition(draft, task, draft.workflow.working, notes, Verdict.REJECTED, summary)
+
+
+def move_task(draft: Draft, change: MoveTask) -> Outcome:
+    task = draft.task(change.task_id, change.revision)
+    name = NO_SECTION if change.section_id is None else draft.section(change.section_id).name
+    if task.section_id == change.section_id:
+        return Outcome(f"{quoted(task.title)} is already in {quoted(name)}")
+    moved = draft.put_task(draft.unlocked(task)._replace(section_id=change.section_id))
+    origin = task.section_id if task.section_id in draft.sections else None
+    return Outcome(f"Moved {quoted(task.title)} to {quoted(name)}", MoveTask(task.id, moved.revision, origin))
+
+
+def reorder_task(draft: Draft, change: ReorderTask) -> Outcome:
+    task = draft.task(change.task_id)
+    anchor = draft.tasks.get(change.anchor_id)
+    if anchor is None or anchor is task:
+        raise Conflict(f"The task next to {quoted(task.title)} has been deleted meanwhile.")
+    undo = ReorderTask(task.id, *present_place(draft.tasks, task.id))
+    draft.put_task(task)
+    draft.tasks = placed(draft.tasks, task.id, anchor.id, before=change.before)
+    side = "before" if change.before else "after"
+    return Outcome(f"Put {quoted(task.title)} {side} {quoted(anchor.title)}", undo)
+
+
+def delete_task(draft: Draft, change: DeleteTask) -> Outcome:
+    task = draft.unlocked(draft.task(change.task_id, change.revision))
+    draft.drop_task(task)
+    if task.disputed:
+        draft.warnings.append(f"The dispute about {quoted(task.title)} stays open.")
+    undo = RestoreTask(task, draft.previous_task_ids.get(task.id))
+    return Outcome(f"Deleted {quoted(task.title)}", undo, f"Delete {quoted(task.title)} and its history?")
+
+
+def restore_task(draft: Draft, change: RestoreTask) -> Outcome:
+    task = change.task
+    if task.id in draft.tasks:
+        raise Conflict(f"{quoted(task.title)} is back already.")
+    draft.restore_task(task, change.after_id)
+    return Outcome(f"Restored {quoted(task.title)}", DeleteTask(task.id, task.revision))
+
+
+def _judged(draft: Draft, change: Approve | Reject, verb: str, statuses: tuple[str, ...]) -> Task:
+    task = draft.task(change.task_id, change.revision)
+    draft.require_disputes()
+    if task.disputed:
+        dispute = draft.holding_dispute(task.id)
+        which = f"dispute {clean_line(dispute.id)[:8]}" if dispute else "a dispute"
+        raise WrongState(f"{quoted(task.title)} is held by {which}.", "Resolve the dispute instead.")
+    if task.status not in statuses:
+        raise WrongState(
+            f"{quoted(task.title)} is {clean_line(task.status)}; "
+            f"only a task in {' or '.join(statuses)} can be {verb}.",
+            "Set its status directly if that is what you mean.",
+        )
+    return task
+
+
+def _transition(
+    draft: Draft, task: Task, status: str, notes: str, verdict: Verdict | None, summary: str
+) -> Outcome:
+    moved = draft.record(draft.unlocked(task), status, notes, verdict)
+    undone = f"Undo: {verdict or f'set to {status}'}."
+    return Outcome(summary, RevertStatus(task.id, moved.revision, task.status, undone))

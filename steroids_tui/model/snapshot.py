@@ -1,0 +1,86 @@
+"""Everything known about a project at one moment."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.tasks import NO_SECTION, Lock, Section, Stage, Task
+
+
+class Problem(NamedTuple):
+    """Something wrong in a file that did not stop the rest of it from being read."""
+
+    path: Path
+    line: int | None
+    cause: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.path}{f', line {self.line}' if self.line else ''}: {self.cause}."
+
+
+class Progress(NamedTuple):
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Never changed once made. Each mapping is by id, and in the project's order."""
+
+    tasks: Mapping[str, Task] = field(default_factory=dict)
+    sections: Mapping[str, Section] = field(default_factory=dict)
+    disputes: Mapping[str, Dispute] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+    # Why nothing may be changed, such as a file from a newer version.
+    read_only_reason: str = ""
+    # Set while the disputes cannot be read; `disputes` then holds the last good ones.
+    disputes_error: SteroidsError | None = None
+
+    def section_of(self, task: Task) -> Section | None:
+        return None if task.section_id is None else self.sections.get(task.section_id)
+
+    def section_name(self, task: Task) -> str:
+        section = self.section_of(task)
+        return section.name if section else NO_SECTION
+
+    def tasks_in(self, section_id: str | None) -> list[Task]:
+        """None gives the tasks with no section, and those whose section does not exist."""
+        if section_id is None:
+            return [task for task in self.tasks.values() if task.section_id not in self.sections]
+        return [task for task in self.tasks.values() if task.section_id == section_id]
+
+    def live_lock(self, task: Task, now: datetime) -> Lock | None:
+        """The lock that covers a task: its own, or else its section's."""
+        if task.lock and task.lock.is_live(now):
+            return task.lock
+        section = self.section_of(task)
+        return section.lock if section and section.lock and section.lock.is_live(now) else None
+
+    def disputes_of(self, task_id: str) -> list[Dispute]:
+        return [dispute for dispute in self.disputes.values() if dispute.task_id == task_id]
+
+    def holding_dispute(self, task_id: str) -> Dispute | None:
+        return next((dispute for dispute in self.disputes_of(task_id) if dispute.holds_task), None)
+
+    @cached_property
+    def section_progress(self) -> Mapping[str | None, Progress]:
+        """For every section, and under None for the tasks outside them."""
+        progress: dict[str | None, Progress] = dict.fromkeys([*self.sections, None], Progress())
+        counts = Counter(map(attrgetter("section_id", "stage"), self.tasks.values()))
+        for (section_id, stage), count in counts.items():
+            key = section_id if section_id in self.sections else None
+            done, total = progress[key]
+            progress[key] = Progress(done + count * (stage is Stage.DONE), total + count)
+        return progress
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(sum(done for done, _ in self.section_progress.values()), len(self.tasks))

@@ -1,0 +1,141 @@
+"""Tasks, sections and their history, as every format presents them.
+
+These are views for reading. A format saves from its own stored record, never from one of these.
+They are named tuples because a project can hold 100,000 of them.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+NO_SECTION = "No section"
+
+
+class Stage(StrEnum):
+    """What a status means, in the same five words for every format."""
+
+    TODO = "todo"
+    DOING = "doing"
+    REVIEW = "review"
+    STUCK = "stuck"
+    DONE = "done"
+
+
+class ActorKind(StrEnum):
+    HUMAN = "human"
+    MODEL = "model"
+    SYSTEM = "system"
+
+
+class Verdict(StrEnum):
+    APPROVED = "approved"
+    REJECTED = "rejected"
+
+
+class Actor(NamedTuple):
+    kind: ActorKind
+    name: str
+
+    @property
+    def signature(self) -> str:
+        """The actor as one word: a model's name, or `human:NAME`."""
+        return f"human:{self.name}" if self.kind is ActorKind.HUMAN else self.name
+
+
+class Lock(NamedTuple):
+    runner_id: str
+    acquired_at: datetime | None = None
+    expires_at: datetime | None = None
+
+    def is_live(self, now: datetime) -> bool:
+        """A lock whose expiry cannot be read still holds: a person can always override it."""
+        return self.expires_at is None or self.expires_at > now
+
+
+class AuditEntry(NamedTuple):
+    status: str
+    previous_status: str | None
+    time: datetime | None
+    actor: Actor
+    verdict: Verdict | None = None
+    notes: str = ""
+
+
+class Revision(NamedTuple):
+    """All that a person's decision rests on. A refreshed lock is not part of it."""
+
+    status: str
+    version: int
+    section_id: str | None
+    title: str
+    source_file: str
+    description: str
+
+
+class Task(NamedTuple):
+    id: str
+    title: str
+    status: str
+    stage: Stage
+    section_id: str | None = None
+    source_file: str = ""
+    description: str = ""
+    created_at: datetime | None = None
+    changed_at: datetime | None = None
+    # From the format: it grows by one with each history entry, so a round trip through review moves it.
+    version: int = 0
+    rejections: int = 0
+    actors: tuple[Actor, ...] = ()
+    last_entry_by: Actor | None = None
+    last_verdict: Verdict | None = None
+    lock: Lock | None = None
+    disputed: bool = False
+    # Why the format cannot change this task safely, if it cannot.
+    defect: str = ""
+    # The format's own record, opaque to everything else. It is what lets a deletion be undone whole.
+    stored: object = None
+
+    @property
+    def revision(self) -> Revision:
+        return Revision(
+            self.status, self.version, self.section_id, self.title, self.source_file, self.description
+        )
+
+    @property
+    def shown_status(self) -> str:
+        return "disputed" if self.disputed else self.status
+
+
+class Section(NamedTuple):
+    id: str
+    name: str
+    created_at: datetime | None = None
+    lock: Lock | None = None
+    stored: object = None
+
+
+@dataclass(frozen=True)
+class Workflow:
+    """A format's statuses: what each means, and which ones the rules move a task to."""
+
+    stages: Mapping[str, Stage]
+    settable: tuple[str, ...]
+    initial: str
+    working: str
+    review: str
+    done: str
+
+    def stage_of(self, status: str) -> Stage:
+        """An unknown status is stuck, so that somebody looks at it."""
+        return self.stages.get(status, Stage.STUCK)
+
+
+@lru_cache(maxsize=1024)
+def normal_status(spelling: str) -> str:
+    """`In Progress`, `in-progress` and `inProgress` are all `in_progress`."""
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})", "_", spelling.strip())
+    return re.sub(r"[\s_-]+", "_", words).lower()
