@@ -6,6 +6,8 @@ import pytest
 import pytest_textual_snapshot
 from hypothesis import settings
 
+from tests.builders import Files
+
 ROOT = Path(__file__).parent.parent
 
 pytest_textual_snapshot.SVGImageExtension.dirname = classmethod(
@@ -32,3 +34,10 @@ def home(tmp_path_factory, monkeypatch):
     time.tzset()
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def files(tmp_path):
+    root = tmp_path / "shop"
+    root.mkdir()
+    return Files(root)

@@ -15,7 +15,7 @@ class Boundary:
     def resolve(self, path: str | Path) -> Path:
         """The real place of a path given from the root, unless it is outside the project or in `.git`."""
         try:
-            real = Path(os.path.realpath(self.root / os.path.expanduser(path)))  # noqa: PTH111
+            real = Path(os.path.realpath(self.root / os.path.expanduser(path)))
         except ValueError as error:
             raise OutsideProject(f"{str(path)!r} is not a possible file name.") from error
         if not real.is_relative_to(self.root):

@@ -18,14 +18,22 @@ _RETRY_INTERVAL = 0.005
 
 def write_under_lock(folder: Path, read_change_write: Callable[[], T]) -> T:
     """Run it under the folder's lock, and again whenever a writer without the lock gets in its way."""
+
+    def locked() -> T:
+        with folder_lock(folder):
+            return read_change_write()
+
+    return retrying(folder, locked)
+
+
+def retrying(path: Path, read_change_write: Callable[[], T]) -> T:
     deadline = time.monotonic() + LOCK_TIMEOUT
     while time.monotonic() < deadline:
         try:
-            with folder_lock(folder):
-                return read_change_write()
+            return read_change_write()
         except ChangedMeanwhile:
             time.sleep(_RETRY_INTERVAL)
-    raise Busy(f"Another program keeps rewriting {folder}. Nothing was changed.", "Try again.")
+    raise Busy(f"Another program keeps rewriting {path}. Nothing was changed.", "Try again.")
 
 
 @contextmanager

@@ -1,0 +1,48 @@
+"""Reading the specs and other documents that a project points to."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.files.reading import read_text
+from steroids_tui.files.stamps import Stamp, stamp_of
+from steroids_tui.model.errors import BrokenFile, NotFound, OutsideProject
+from steroids_tui.model.specs import Excerpt, excerpt_of, split_source
+
+_LARGEST_DOCUMENT = 8 << 20
+_MARKDOWN_SUFFIXES = ("", ".md", ".markdown", ".mdx", ".mdown", ".txt")
+
+
+def locate_document(boundary: Boundary, source_file: str) -> tuple[Path, str]:
+    """The file and the anchor that a link such as `docs/SPEC.md#login` names."""
+    if re.match(r"[a-z][a-z0-9+.-]*://", source_file.strip()):
+        raise NotFound("This is a web address; only files in the project are opened.")
+    name, anchor = split_source(source_file)
+    # The whole link may be a file's name, as C#.md is, or have been written on Windows.
+    for spelling, fragment in ((name, anchor), (source_file, ""), (name.replace("\\", "/"), anchor)):
+        path = boundary.resolve(spelling)
+        if stamp_of(path) is not None:
+            return path, fragment
+    raise NotFound(f"{name} does not exist.")
+
+
+def read_excerpt(boundary: Boundary, source_file: str) -> Excerpt:
+    """Never raises: what is wrong is told in the excerpt's `problem`."""
+    try:
+        path, anchor = locate_document(boundary, source_file)
+        return _excerpt(path, anchor, stamp_of(path))
+    except BrokenFile as error:
+        return Excerpt(problem=f"It cannot be shown: {error.cause}.")
+    except (NotFound, OutsideProject) as error:
+        return Excerpt(problem=error.message)
+
+
+@lru_cache(maxsize=32)
+def _excerpt(path: Path, anchor: str, stamp: Stamp) -> Excerpt:
+    file = read_text(path, limit=_LARGEST_DOCUMENT, lossy=True)
+    if file is None:
+        raise NotFound(f"{path.name} does not exist.")
+    if "\0" in file.text:
+        return Excerpt(problem="It is a binary file.")
+    return excerpt_of(file.text, anchor, is_markdown=path.suffix.lower() in _MARKDOWN_SUFFIXES)

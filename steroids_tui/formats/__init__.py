@@ -1,0 +1,1 @@
+"""The on-disk formats, each behind the interface in `base`."""

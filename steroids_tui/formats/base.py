@@ -1,0 +1,61 @@
+"""The interface between a way of storing projects and the rest of the program."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.model.changes import Change, Context
+from steroids_tui.model.errors import NotPermitted
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.rules.planner import Rules, make_plan
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import AuditEntry, Task, Workflow
+
+
+class Format(ABC):
+    """One open project in one format.
+
+    `stamp`, `load` and `apply` are called by one thread at a time; the other methods by any.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    workflow: ClassVar[Workflow]
+    # The changes that the format can make, each with its rule.
+    rules: ClassVar[Rules]
+
+    def __init__(self, boundary: Boundary) -> None:
+        self.boundary = boundary
+
+    @classmethod
+    @abstractmethod
+    def detect(cls, folder: Path) -> bool:
+        """Whether this very folder is a project of the format."""
+
+    @abstractmethod
+    def stamp(self) -> Hashable:
+        """A cheap value that moves whenever the stored state does."""
+
+    @abstractmethod
+    def load(self) -> Snapshot:
+        """Raises BrokenFile if the state cannot be read. Never writes."""
+
+    @abstractmethod
+    def history(self, task: Task) -> Sequence[AuditEntry]:
+        """Oldest first."""
+
+    @abstractmethod
+    def apply(self, decide: Callable[[Snapshot], Plan]) -> Plan:
+        """With other writers kept out: load afresh, call `decide`, and store its plan in one write.
+
+        `decide` may be called again if the state moves meanwhile. The result has the snapshot as stored.
+        """
+
+    def plan(self, snapshot: Snapshot, changes: Iterable[Change], context: Context) -> Plan:
+        """Reads and writes nothing, so the app can show the result at once."""
+        return make_plan(snapshot, changes, context, self.workflow, self.rules)
+
+    def lacks(self, kind: type[Change]) -> NotPermitted | None:
+        return None if kind in self.rules else NotPermitted(f"A {self.title} project cannot {kind.ability}.")

@@ -1,0 +1,1 @@
+"""The Steroids JSON storage: `.steroids/tasks.json` and `.steroids/disputes.json`."""

@@ -1,0 +1,84 @@
+"""`dispute.md`, the readable log derived from the disputes."""
+
+import re
+from collections.abc import Iterator
+
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.files.locking import retrying
+from steroids_tui.files.reading import Encoding, TextFile, read_text
+from steroids_tui.files.writing import replace_file
+from steroids_tui.model.disputes import Decision, Dispute
+from steroids_tui.model.errors import BrokenFile
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.text import clean, clean_line
+
+LOG_NAME = "dispute.md"
+_START = "<!-- steroids-tui:disputes:start -->"
+_END = "<!-- steroids-tui:disputes:end -->"
+
+
+def write_dispute_log(boundary: Boundary, snapshot: Snapshot) -> None:
+    """Rewrites the part between our markers. Whatever a person wrote around it stays."""
+    path = boundary.root / LOG_NAME
+
+    def rewrite() -> None:
+        boundary.resolve(LOG_NAME)
+        file = read_text(path) or TextFile(path, "", Encoding(), None)
+        text = _with_block(file, "\n".join(_lines(snapshot)))
+        replace_file(path, file.encoding.encode(text), expected=file.stamp)
+
+    retrying(path, rewrite)
+
+
+def _with_block(file: TextFile, body: str) -> str:
+    text = file.text
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    block = f"{_START}\n{body}\n{_END}".replace("\n", line_end)
+    start, end = text.find(_START), text.find(_END)
+    if start < 0 and end < 0:
+        gap = "" if not text else line_end if text.endswith("\n") else line_end * 2
+        return f"{text}{gap}{block}{line_end}"
+    if text.count(_START) != 1 or text.count(_END) != 1 or end < start:
+        raise BrokenFile(file.path, f"it needs one {_START} line and, after it, one {_END} line")
+    return text[:start] + block + text[end + len(_END) :]
+
+
+def _lines(snapshot: Snapshot) -> Iterator[str]:
+    yield "# Disputes"
+    yield "\nMade from `.steroids/disputes.json`. Write your own notes above or below the marked part."
+    for heading, is_open in (("Open", True), ("Resolved", False)):
+        disputes = [dispute for dispute in snapshot.disputes.values() if dispute.is_open == is_open]
+        yield f"\n## {heading} ({len(disputes)})"
+        for dispute in disputes:
+            task = snapshot.tasks.get(dispute.task_id)
+            yield f"\n### {_inert(clean_line(task.title)) if task else 'A deleted task'}\n"
+            yield from (_item(label, text) for label, text in _facts(dispute) if text)
+
+
+def _facts(dispute: Dispute) -> Iterator[tuple[str, str]]:
+    yield "Task", dispute.task_id
+    yield "Dispute", f"{dispute.id} ({dispute.type})"
+    yield "Opened", f"{dispute.created_at:%Y-%m-%d} by {dispute.created_by}" if dispute.created_at else ""
+    yield "Reason", dispute.reason
+    yield "Coder's position", dispute.coder_position
+    yield "Reviewer's position", dispute.reviewer_position
+    if not dispute.is_open:
+        custom = dispute.resolution == Decision.CUSTOM
+        yield (
+            "Outcome",
+            "custom decision" if custom else dispute.resolution and f"for the {dispute.resolution}",
+        )
+        yield "Notes", dispute.resolution_notes
+        yield (
+            "Resolved",
+            f"{dispute.resolved_at:%Y-%m-%d} by {dispute.resolved_by}" if dispute.resolved_at else "",
+        )
+
+
+def _item(label: str, text: str) -> str:
+    return f"- **{label}:** " + re.sub(r"\n(?=.)", "\n  ", _inert(clean(text)))
+
+
+def _inert(text: str) -> str:
+    """Outside text must not be able to forge a marker."""
+    return text.replace("<!--", "&lt;!--")

@@ -1,0 +1,132 @@
+"""Turns the model's edits into a record's new text. Only the members that changed are touched."""
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import datetime
+
+from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
+from steroids_tui.formats.json_text.splitting import ListReader, split_object
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
+from steroids_tui.model.tasks import ActorKind, AuditEntry, Section, Task, Verdict
+from steroids_tui.model.times import format_time
+
+# A value of None or "" leaves these members out; any other member is then null.
+_OPTIONAL = ("sourceFile", "description")
+
+Fields = dict[str, object]
+# Gives an id as its own record spells it, since a hand-made one may be a number.
+IdSpeller = Callable[[str | None], object]
+
+
+def spelled_ids(views: Mapping[str, Task] | Mapping[str, Section]) -> IdSpeller:
+    def spell(key: str | None) -> object:
+        stored = views[key].stored if key is not None and key in views else None
+        spelled = json.loads(stored)["id"] if isinstance(stored, str) else key
+        return spelled if str(spelled) == key else key
+
+    return spell
+
+
+def task_text(text: str | None, edit: TaskEdit, layout: Layout, section_id: IdSpeller) -> str:
+    """`text` is the record so far, or None for a new task."""
+    before, task, entry = edit
+    assert task is not None
+    if text is None:
+        fields = {key: value for key, value in _task_fields(task, section_id).items() if value != ""}
+        return layout.spell({"id": task.id, **fields, "createdAt": _time(task.created_at), "audit": []})
+    record = _changed(
+        text, before and _task_fields(before, section_id), _task_fields(task, section_id), layout
+    )
+    if task.lock is None and (before is None or before.lock):
+        record.remove("lock")
+    if entry:
+        _append_to_audit(record, entry, layout)
+    return record.text()
+
+
+def section_text(text: str | None, edit: SectionEdit, layout: Layout) -> str:
+    before, section = edit
+    assert section is not None
+    if text is None:
+        return layout.spell({"id": section.id, "name": section.name, "createdAt": _time(section.created_at)})
+    record = _changed(text, before and {"name": before.name}, {"name": section.name}, layout)
+    if section.lock is None and (before is None or before.lock):
+        record.remove("lock")
+    return record.text()
+
+
+def dispute_text(text: str | None, edit: DisputeEdit, layout: Layout, task_id: IdSpeller) -> str:
+    before, dispute = edit
+    if text is None:
+        return layout.spell(
+            {"id": dispute.id, "taskId": task_id(dispute.task_id), **_dispute_fields(dispute)}
+        )
+    return _changed(text, before and _dispute_fields(before), _dispute_fields(dispute), layout).text()
+
+
+def _changed(text: str, before: Fields | None, after: Fields, layout: Layout) -> JsonObject:
+    """With no `before` the record is being restored, and is whole as it stands."""
+    record = split_object(text, 0, {"audit": ListReader()})[0]
+    for key, value in after.items():
+        if before is None or value == before[key]:
+            continue
+        if key in _OPTIONAL and not value:
+            record.remove(key)
+        else:
+            record.set_value(key, value, layout)
+    return record
+
+
+def _append_to_audit(record: JsonObject, entry: AuditEntry, layout: Layout) -> None:
+    audit = record.get("audit")
+    audit = audit if isinstance(audit, JsonList) else JsonList()
+    list_layout = record.value_layout("audit", layout)
+    item = audit.item_layout(list_layout).spell(_entry_fields(entry))
+    record.set("audit", audit.with_items([*audit.items, item], list_layout), layout)
+
+
+def _task_fields(task: Task, section_id: IdSpeller) -> Fields:
+    return {
+        "title": task.title,
+        "status": task.status,
+        "sectionId": section_id(task.section_id),
+        "sourceFile": task.source_file,
+        "description": task.description,
+    }
+
+
+def _entry_fields(entry: AuditEntry) -> Fields:
+    time = _time(entry.time)
+    kind, name = entry.actor
+    fields: Fields = {
+        "status": entry.status,
+        "previousStatus": entry.previous_status,
+        "timestamp": time,
+        "actor": {"type": kind.value, "user" if kind is ActorKind.HUMAN else "model": name},
+    }
+    notes = {"notes": entry.notes} if entry.notes else {}
+    if entry.verdict is None:
+        return {**fields, **notes}
+    approved = entry.verdict is Verdict.APPROVED
+    return {**fields, "approval": {"approved": approved, "approvedBy": name, "approvedAt": time, **notes}}
+
+
+def _dispute_fields(dispute: Dispute) -> Fields:
+    return {
+        "type": dispute.type,
+        "status": dispute.status,
+        "reason": dispute.reason,
+        "coderPosition": dispute.coder_position or None,
+        "reviewerPosition": dispute.reviewer_position or None,
+        "resolution": dispute.resolution or None,
+        "resolutionNotes": dispute.resolution_notes or None,
+        "createdBy": dispute.created_by,
+        "createdAt": _time(dispute.created_at),
+        "resolvedBy": dispute.resolved_by or None,
+        "resolvedAt": _time(dispute.resolved_at),
+    }
+
+
+def _time(time: datetime | None) -> str | None:
+    return format_time(time) if time else None

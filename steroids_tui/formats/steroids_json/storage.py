@@ -1,0 +1,154 @@
+"""Loads and saves a Steroids JSON project."""
+
+import os
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.files.home import STATE_FOLDER
+from steroids_tui.files.locking import write_under_lock
+from steroids_tui.files.stamps import stamp_of
+from steroids_tui.files.writing import replace_file, staged, write_error
+from steroids_tui.formats.base import Format
+from steroids_tui.formats.json_text.document import Document
+from steroids_tui.formats.steroids_json import records, views
+from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
+from steroids_tui.formats.steroids_json.state_file import StateFile, edited
+from steroids_tui.formats.steroids_json.tables import Table
+from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError
+from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, TaskEdit
+from steroids_tui.model.rules.planner import STANDARD_RULES
+from steroids_tui.model.snapshot import Problem, Snapshot
+from steroids_tui.model.tasks import AuditEntry, Stage, Task
+
+TASKS_FILE = f"{STATE_FOLDER}/tasks.json"
+DISPUTES_FILE = f"{STATE_FOLDER}/disputes.json"
+
+
+class SteroidsJson(Format):
+    name = "steroids-json"
+    title = "Steroids JSON"
+    workflow = views.WORKFLOW
+    rules = STANDARD_RULES
+
+    def __init__(self, boundary: Boundary) -> None:
+        super().__init__(boundary)
+        self._folder = boundary.root / STATE_FOLDER
+        self._sections = Table("sections", views.read_section)
+        self._tasks = Table("tasks", views.read_task)
+        self._disputes = Table("disputes", views.read_dispute)
+        self._tasks_file = StateFile(boundary, TASKS_FILE, [self._sections, self._tasks], may_vanish=False)
+        self._disputes_file = StateFile(boundary, DISPUTES_FILE, [self._disputes], may_vanish=True)
+        self._disputes_error: SteroidsError | None = None
+
+    @classmethod
+    def detect(cls, folder: Path) -> bool:
+        return os.path.lexists(folder / TASKS_FILE)
+
+    def create(self) -> bool:
+        """Write an empty `tasks.json`. False if somebody else was first."""
+
+        def write() -> bool:
+            if self.detect(self.boundary.root):
+                return False
+            replace_file(self._tasks_file.path, self._tasks_file.document.encode(), expected=None)
+            return True
+
+        self.boundary.resolve(TASKS_FILE)
+        try:
+            self._folder.mkdir(exist_ok=True)
+        except OSError as error:
+            raise write_error(self._folder, error) from error
+        return write_under_lock(self._folder, write)
+
+    def stamp(self) -> Hashable:
+        return (stamp_of(self._tasks_file.path), stamp_of(self._disputes_file.path))
+
+    def load(self) -> Snapshot:
+        self._tasks_file.reload()
+        try:
+            self._disputes_file.reload()
+            self._disputes_error = None
+        except (BrokenFile, OutsideProject) as error:
+            self._disputes_error = error
+        return self._snapshot()
+
+    def history(self, task: Task) -> Sequence[AuditEntry]:
+        return views.read_history(task.stored) if isinstance(task.stored, str) else []
+
+    def apply(self, decide: Callable[[Snapshot], Plan]) -> Plan:
+        if not os.path.isdir(self._folder):
+            self.load()  # Says that the file is gone, which is clearer than failing to lock.
+        return write_under_lock(self._folder, lambda: self._save(decide(self.load())))
+
+    def _save(self, plan: Plan) -> Plan:
+        documents = self._edited_documents(plan)
+        if not documents:
+            return plan
+        with ExitStack() as stack:
+            commits = [
+                stack.enter_context(staged(file.path, document.encode(), expected=file.stamp))
+                for file, document in documents
+            ]
+            for commit in commits:
+                commit.check()
+            for commit in commits:
+                commit()
+        for file, document in documents:
+            file.adopt(document, stamp_of(file.path))
+        saved = replace(plan, snapshot=self._snapshot())
+        if documents[-1][0] is self._disputes_file:
+            try:
+                write_dispute_log(self.boundary, saved.snapshot)
+            except SteroidsError as error:
+                return replace(saved, notices=(f"The dispute is saved, but not {LOG_NAME}. {error.message}",))
+        return saved
+
+    def _edited_documents(self, plan: Plan) -> list[tuple[StateFile, Document]]:
+        """Tasks come first, so that a crash between the files leaves a dispute that can be resolved again."""
+        result = plan.snapshot
+        edits = list(plan.edits)
+        tasks = edited(
+            self._tasks_file.document,
+            self._sections,
+            [edit for edit in edits if isinstance(edit, SectionEdit)],
+            result.sections,
+            records.section_text,
+        )
+        tasks = edited(
+            tasks,
+            self._tasks,
+            [edit for edit in edits if isinstance(edit, TaskEdit)],
+            result.tasks,
+            partial(records.task_text, section_id=records.spelled_ids(result.sections)),
+        )
+        disputes = edited(
+            self._disputes_file.document,
+            self._disputes,
+            [edit for edit in edits if isinstance(edit, DisputeEdit)],
+            result.disputes,
+            partial(records.dispute_text, task_id=records.spelled_ids(result.tasks)),
+        )
+        pairs = [(self._tasks_file, tasks), (self._disputes_file, disputes)]
+        return [(file, document) for file, document in pairs if document is not file.document]
+
+    def _snapshot(self) -> Snapshot:
+        tasks, disputes = self._tasks.views, self._disputes.views
+        if held := {dispute.task_id for dispute in disputes.values() if dispute.holds_task} & tasks.keys():
+            tasks = tasks | {key: tasks[key]._replace(disputed=True, stage=Stage.STUCK) for key in held}
+        problems = [*self._tasks_file.problems, *self._disputes_file.problems]
+        if isinstance(error := self._disputes_error, BrokenFile):
+            problems.insert(0, Problem(error.path, error.line, error.cause))
+        elif error:
+            problems.insert(0, Problem(self._disputes_file.path, None, error.message.rstrip(".")))
+        return Snapshot(
+            tasks=tasks,
+            sections=self._sections.views,
+            disputes=disputes,
+            problems=tuple(problems),
+            read_only_reason=self._tasks_file.read_only_reason or self._disputes_file.read_only_reason,
+            disputes_error=self._disputes_error,
+        )

@@ -1,0 +1,214 @@
+"""Turns stored records into the model's views, forgiving what can be forgiven."""
+
+import json
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.tasks import (
+    Actor,
+    ActorKind,
+    AuditEntry,
+    Lock,
+    Section,
+    Stage,
+    Task,
+    Verdict,
+    Workflow,
+    normal_status,
+)
+from steroids_tui.model.text import quoted
+from steroids_tui.model.times import parse_time
+
+WORKFLOW = Workflow(
+    stages={
+        "pending": Stage.TODO,
+        "in_progress": Stage.DOING,
+        "review": Stage.REVIEW,
+        "completed": Stage.DONE,
+    },
+    settable=("pending", "in_progress", "review", "completed"),
+    initial="pending",
+    working="in_progress",
+    review="review",
+    done="completed",
+)
+
+Record = dict[str, Any]
+
+_UNKNOWN = "unknown"
+_NOBODY = Actor(ActorKind.SYSTEM, _UNKNOWN)
+_APPROVALS = {
+    "true": Verdict.APPROVED,
+    "1": Verdict.APPROVED,
+    "false": Verdict.REJECTED,
+    "0": Verdict.REJECTED,
+}
+
+
+class Malformed(Exception):
+    """The record cannot be shown at all. It stays in the file."""
+
+
+def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
+    """Sums up the audit without making its entries: they are only needed for the task on screen."""
+    task_id, title = _id(record), _text(record.get("title"))
+    if not title:
+        raise Malformed("it has no title")
+    status = _status(record.get("status"))
+    if status == _UNKNOWN:
+        flaws.append("it has no status")
+    defect = ""
+    audit = record.get("audit")
+    if type(audit) is not list:
+        if audit is not None:
+            flaws.append(defect := "its audit is not a list")
+        audit = []
+    created_at = changed_at = _time(record, "createdAt", flaws)
+    rejections = 0
+    actors: list[Actor] = []
+    actor = verdict = last = None
+    for entry in audit:
+        if type(entry) is not dict:
+            flaws.append("an entry of its audit is not an object")
+            continue
+        last, actor = entry, _actor(entry.get("actor"))
+        if actor not in actors:
+            actors.append(actor)
+        verdict = _verdict(entry["approval"]) if "approval" in entry else None
+        rejections += verdict is Verdict.REJECTED
+    if last is not None:
+        changed_at = _time(last, "timestamp", flaws) or created_at
+    return Task(
+        task_id,
+        title,
+        status,
+        WORKFLOW.stage_of(status),
+        _text(record.get("sectionId")) or None,
+        _text(record.get("sourceFile")),
+        _text(record.get("description")),
+        created_at,
+        changed_at,
+        len(audit),
+        rejections,
+        tuple(actors),
+        actor,
+        verdict,
+        _lock(record, flaws),
+        False,
+        defect,
+        stored,
+    )
+
+
+def read_history(stored: str) -> list[AuditEntry]:
+    audit = json.loads(stored).get("audit")
+    return [_entry(entry) for entry in audit if type(entry) is dict] if type(audit) is list else []
+
+
+def read_section(record: Record, stored: str, flaws: list[str]) -> Section:
+    section_id, name = _id(record), _text(record.get("name"))
+    if not name:
+        raise Malformed("it has no name")
+    return Section(section_id, name, _time(record, "createdAt", flaws), _lock(record, flaws), stored)
+
+
+def read_dispute(record: Record, stored: str, flaws: list[str]) -> Dispute:
+    dispute_id, task_id = _id(record), _text(record.get("taskId"))
+    if not task_id:
+        raise Malformed("it has no taskId")
+    return Dispute(
+        id=dispute_id,
+        task_id=task_id,
+        type=normal_status(_text(record.get("type"))) or "major",
+        is_open=normal_status(_text(record.get("status"))) != "resolved",
+        reason=_text(record.get("reason")),
+        coder_position=_text(record.get("coderPosition")),
+        reviewer_position=_text(record.get("reviewerPosition")),
+        created_by=_signature(record.get("createdBy")),
+        created_at=_time(record, "createdAt", flaws),
+        resolution=normal_status(_text(record.get("resolution"))),
+        resolution_notes=_text(record.get("resolutionNotes")),
+        resolved_by=_signature(record.get("resolvedBy")),
+        resolved_at=_time(record, "resolvedAt", flaws),
+        stored=stored,
+    )
+
+
+def _entry(record: Record) -> AuditEntry:
+    approval = record["approval"] if type(record.get("approval")) is dict else {}
+    notes = (_text(approval.get("notes")), _text(record.get("notes")))
+    return AuditEntry(
+        _status(record.get("status")),
+        _status(record["previousStatus"]) if record.get("previousStatus") else None,
+        parse_time(record.get("timestamp")) or parse_time(approval.get("approvedAt")),
+        _actor(record.get("actor") or approval.get("approvedBy")),
+        _verdict(approval),
+        "\n".join(dict.fromkeys(filter(None, notes))),
+    )
+
+
+def _text(value: Any) -> str:
+    """Hand-made ids and titles are often numbers."""
+    kind = type(value)
+    return value if kind is str else str(value) if kind is int or kind is float else ""
+
+
+def _id(record: Record) -> str:
+    if found := _text(record.get("id")):
+        return found
+    raise Malformed("it has no id")
+
+
+def _status(value: Any) -> str:
+    return normal_status(_text(value)) or _UNKNOWN
+
+
+def _time(record: Record, key: str, flaws: list[str]) -> datetime | None:
+    value = record.get(key)
+    time = parse_time(value)
+    if time is None and value not in (None, ""):
+        flaws.append(f"its {key} {quoted(str(value))} is not a clear date (write it as 2026-01-15T10:30:00Z)")
+    return time
+
+
+def _lock(record: Record, flaws: list[str]) -> Lock | None:
+    lock = record.get("lock")
+    if not lock:
+        return None
+    if type(lock) is not dict:
+        flaws.append("its lock is not an object")
+        return Lock(_text(lock) or _UNKNOWN)
+    runner_id = _text(lock.get("runnerId")) or _UNKNOWN
+    return Lock(runner_id, parse_time(lock.get("acquiredAt")), _time(lock, "expiresAt", flaws))
+
+
+def _verdict(approval: Any) -> Verdict | None:
+    return _APPROVALS.get(str(approval.get("approved")).lower()) if type(approval) is dict else None
+
+
+def _actor(value: Any) -> Actor:
+    if type(value) is dict:
+        try:
+            return _actor_of(value.get("type"), value.get("user"), value.get("model"))
+        except TypeError:  # A list or an object where a name should be.
+            return _NOBODY
+    kind, colon, name = _text(value).partition(":")
+    if colon and kind in (ActorKind.HUMAN, ActorKind.MODEL):
+        return Actor(ActorKind(kind), name)
+    return Actor(ActorKind.MODEL, _text(value)) if _text(value) else _NOBODY
+
+
+@lru_cache(maxsize=1024)
+def _actor_of(kind: Any, user: Any, model: Any) -> Actor:
+    kind, user, model = _text(kind).strip().lower(), _text(user), _text(model)
+    if kind == ActorKind.HUMAN or (user and not model):
+        return Actor(ActorKind.HUMAN, user or _UNKNOWN)
+    if kind == ActorKind.MODEL or model:
+        return Actor(ActorKind.MODEL, model or _UNKNOWN)
+    return Actor(ActorKind.SYSTEM, kind or _UNKNOWN)
+
+
+def _signature(value: Any) -> str:
+    return _actor(value).signature if type(value) is dict else _text(value)
