@@ -1,0 +1,36 @@
+"""What can be wrong with a layer of configuration. None of it stops the program."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from steroids_tui.config.keys import dotted
+from steroids_tui.config.schema import KeyPath
+from steroids_tui.model.text import clean_line
+
+
+@dataclass(frozen=True)
+class Problem:
+    # broken: the whole file is passed over. invalid: one value is. unknown: a key that is no setting.
+    kind: Literal["broken", "invalid", "unknown"]
+    # Reads on from the key, and so fits beside a field: "must be true or false, not “maybe”".
+    cause: str
+    path: KeyPath = ()
+    line: int | None = None
+    advice: str = ""
+    file: Path | None = None
+    variable: str = ""
+
+    @property
+    def key(self) -> str:
+        return clean_line(dotted(self.path))
+
+    @property
+    def statement(self) -> str:
+        """What is wrong, without where."""
+        return f"{self.key} {self.cause}.".lstrip()
+
+    @property
+    def message(self) -> str:
+        place = self.variable or (f"{self.file}, line {self.line}" if self.line else str(self.file))
+        return clean_line(f"{place}: {self.statement} {self.advice}".rstrip())
