@@ -1,0 +1,5 @@
+import sys
+
+from steroids_tui.cli.main import main
+
+sys.exit(main())

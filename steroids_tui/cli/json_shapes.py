@@ -1,0 +1,97 @@
+"""The model as `--json` gives it. These shapes are a public contract."""
+
+from datetime import datetime
+
+from steroids_tui.cli.commands import Json
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.snapshot import Progress, Snapshot
+from steroids_tui.model.specs import Excerpt
+from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Section, Task, Verdict
+from steroids_tui.model.times import format_time
+
+_ACTOR_NAME_KEYS = {ActorKind.HUMAN: "user", ActorKind.MODEL: "model", ActorKind.SYSTEM: "name"}
+
+
+def task_json(task: Task, snapshot: Snapshot, now: datetime) -> Json:
+    section, lock = snapshot.section_of(task), snapshot.live_lock(task, now)
+    return {
+        "id": task.id,
+        "title": task.title,
+        "status": task.status,
+        "stage": task.stage,
+        "section": section.name if section else None,
+        "sectionId": task.section_id,
+        "sourceFile": task.source_file or None,
+        "description": task.description or None,
+        "createdAt": _time(task.created_at),
+        "updatedAt": _time(task.changed_at),
+        "rejections": task.rejections,
+        "disputed": task.disputed,
+        "lock": _lock_json(lock, "task" if lock is task.lock else "section") if lock else None,
+    }
+
+
+def section_json(section: Section, snapshot: Snapshot, now: datetime) -> Json:
+    done, total = snapshot.section_progress.get(section.id, Progress())
+    return {
+        "id": section.id,
+        "name": section.name,
+        "createdAt": _time(section.created_at),
+        "taskCount": total,
+        "doneCount": done,
+        "lock": _lock_json(section.lock, "section") if section.lock and section.lock.is_live(now) else None,
+    }
+
+
+def entry_json(entry: AuditEntry) -> Json:
+    kind, name = entry.actor
+    time = _time(entry.time)
+    shape = {
+        "status": entry.status,
+        "previousStatus": entry.previous_status,
+        "timestamp": time,
+        "actor": {"type": kind, _ACTOR_NAME_KEYS[kind]: name},
+    }
+    notes = {"notes": entry.notes} if entry.notes else {}
+    if entry.verdict is None:
+        return {**shape, **notes}
+    approved = entry.verdict is Verdict.APPROVED
+    return {**shape, "approval": {"approved": approved, "approvedBy": name, "approvedAt": time, **notes}}
+
+
+def dispute_json(dispute: Dispute, snapshot: Snapshot, *, stale: bool) -> Json:
+    task = snapshot.tasks.get(dispute.task_id)
+    return {
+        "id": dispute.id,
+        "taskId": dispute.task_id,
+        "taskTitle": task.title if task else None,
+        "type": dispute.type,
+        "status": dispute.status,
+        "stale": stale,
+        "reason": dispute.reason,
+        "coderPosition": dispute.coder_position or None,
+        "reviewerPosition": dispute.reviewer_position or None,
+        "resolution": dispute.resolution or None,
+        "resolutionNotes": dispute.resolution_notes or None,
+        "createdBy": dispute.created_by or None,
+        "createdAt": _time(dispute.created_at),
+        "resolvedBy": dispute.resolved_by or None,
+        "resolvedAt": _time(dispute.resolved_at),
+    }
+
+
+def excerpt_json(excerpt: Excerpt) -> Json:
+    return {"text": excerpt.text, "firstLine": excerpt.first_line, "problem": excerpt.problem or None}
+
+
+def _lock_json(lock: Lock, scope: str) -> Json:
+    return {
+        "runnerId": lock.runner_id,
+        "acquiredAt": _time(lock.acquired_at),
+        "expiresAt": _time(lock.expires_at),
+        "scope": scope,
+    }
+
+
+def _time(time: datetime | None) -> str | None:
+    return format_time(time) if time else None

@@ -1,0 +1,29 @@
+"""Opens the app. This is the command line's only way to Textual."""
+
+import sys
+from argparse import Namespace
+
+from steroids_tui.cli.common_flags import named_actor, start_folder
+from steroids_tui.cli.errors import NoTerminal
+from steroids_tui.cli.screen import is_terminal
+from steroids_tui.model.errors import BadArguments
+
+
+def launch(arguments: Namespace) -> int:
+    if arguments.json:
+        raise BadArguments("--json needs a command.", "Try `steroids-tui tasks list --json`.")
+    start, actor = start_folder(arguments), named_actor(arguments)
+    if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
+        raise NoTerminal(
+            "The app needs a terminal for its input and output.",
+            "In a script, give a command such as `steroids-tui tasks list`; --help lists them.",
+        )
+    from steroids_tui.ui.launch import run_app
+
+    return run_app(
+        start,
+        format_name=arguments.format,
+        actor=actor,
+        read_only=arguments.read_only or arguments.dry_run,
+        demo=arguments.demo,
+    )

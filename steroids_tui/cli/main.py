@@ -1,0 +1,83 @@
+"""The entry point. However a command ends, it gives one answer and an exit code, and no traceback."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from steroids_tui import __version__
+from steroids_tui.cli.commands import Result
+from steroids_tui.cli.common_flags import start_folder
+from steroids_tui.cli.errors import InternalError, Interrupted
+from steroids_tui.cli.launch import launch
+from steroids_tui.cli.line import Line, read_line
+from steroids_tui.cli.output import Output
+from steroids_tui.cli.parser import PROGRAM, help_text, parse
+from steroids_tui.cli.streams import write_err
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.text import clean
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        line = read_line(sys.argv[1:] if argv is None else argv)
+        output = Output(line)
+        exit_code, text = _answer(line, output)
+        return exit_code if output.deliver(text) else exit_code or 1
+    except KeyboardInterrupt:  # Before the line was read, or with the answer half printed.
+        return Interrupted.exit_code
+
+
+def _answer(line: Line, output: Output) -> tuple[int, str]:
+    """The exit code and all of stdout. Nothing is printed there before it is known how the command ends."""
+    warnings: list[str] = []
+    try:
+        if line.has("--help") or line.has("--version"):
+            return 0, output.success(_about(line), warnings)
+        arguments = parse(line)
+        if line.command is None:
+            return launch(arguments), ""
+        # Imported here because it brings the formats, which the version and a typing mistake do not need.
+        from steroids_tui.cli.invocation import Invocation
+
+        with _folder(arguments) as start:
+            invocation = Invocation(arguments, start)
+            try:
+                result = line.command.run(invocation)
+            finally:
+                warnings = invocation.warnings
+        return 0, output.success(result, warnings)
+    except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001
+        error = _explained(cause, verbose=line.has("--verbose"))
+        return error.exit_code, output.failure(error, warnings)
+
+
+def _about(line: Line) -> Result:
+    if line.has("--help"):
+        text = help_text(line)
+        return Result(lambda: {"help": text}, lambda screen: [text])
+    return Result(lambda: {"version": __version__}, lambda screen: [f"{PROGRAM} {__version__}"])
+
+
+def _folder(arguments: Namespace) -> AbstractContextManager[Path]:
+    start = start_folder(arguments)
+    if not arguments.demo:
+        return nullcontext(start)
+    from steroids_tui.demo.sandbox import demo_project
+
+    return demo_project()
+
+
+def _explained(cause: BaseException, *, verbose: bool) -> SteroidsError:
+    if isinstance(cause, SteroidsError):
+        return cause
+    if isinstance(cause, KeyboardInterrupt):
+        return Interrupted("Interrupted.")
+    if verbose:
+        from traceback import format_exception
+
+        write_err(clean("".join(format_exception(cause))))
+    return InternalError(
+        f"Unexpected {type(cause).__name__}: {cause}", "This is a bug; --verbose shows where it happened."
+    )

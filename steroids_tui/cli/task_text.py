@@ -1,0 +1,111 @@
+"""Tasks and their history, as a person reads them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+
+from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.tables import Cell, Column, block, fields, heading, paragraph, table
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.specs import Excerpt
+from steroids_tui.model.tasks import AuditEntry, Lock, Stage, Task, Verdict
+from steroids_tui.model.times import format_age, format_ago, format_local
+
+_STAGE_STYLES = {
+    Stage.TODO: Style.PLAIN,
+    Stage.DOING: Style.CYAN,
+    Stage.REVIEW: Style.YELLOW,
+    Stage.STUCK: Style.RED,
+    Stage.DONE: Style.GREEN,
+}
+_TASK_COLUMNS = (
+    Column("ID"),
+    Column("STATUS"),
+    Column("TITLE", shrinks=True),
+    Column("SECTION", shrinks=True),
+    Column("AGE", right=True),
+    Column("FLAGS"),
+)
+_HISTORY_COLUMNS = (
+    Column("TIME"),
+    Column("STATUS", shrinks=True),
+    Column("VERDICT"),
+    Column("BY", shrinks=True),
+)
+
+
+def task_table(
+    screen: Screen, tasks: Iterable[Task], snapshot: Snapshot, ids: Mapping[str, str], now: datetime
+) -> Iterator[str]:
+    def row(task: Task) -> Sequence[Cell]:
+        section = snapshot.section_of(task)
+        flags = (
+            f"rejected:{task.rejections}" if task.rejections else "",
+            "locked" if snapshot.live_lock(task, now) else "",
+        )
+        return (
+            Cell(ids[task.id], Style.DIM),
+            Cell(task.shown_status, _STAGE_STYLES[task.stage]),
+            Cell(task.title),
+            Cell(section.name if section else ""),
+            Cell(format_age(task.changed_at, now), Style.DIM),
+            Cell(" ".join(filter(None, flags))),
+        )
+
+    return table(screen, _TASK_COLUMNS, map(row, tasks))
+
+
+def task_detail(screen: Screen, task: Task, snapshot: Snapshot, now: datetime) -> Iterator[str]:
+    dispute = snapshot.holding_dispute(task.id)
+    yield heading(screen, task.title)
+    yield from fields(
+        screen,
+        {
+            "Id": task.id,
+            "Status": Cell(task.status, _STAGE_STYLES[task.stage]),
+            "Held by": f"dispute {dispute.id}: {dispute.reason}" if dispute else "",
+            "Locked by": lock_text(snapshot.live_lock(task, now), now),
+            "Section": snapshot.section_name(task),
+            "Spec": task.source_file,
+            "Rejections": str(task.rejections or ""),
+            "Created": time_text(task.created_at, now),
+            "Updated": time_text(task.changed_at, now) if task.changed_at != task.created_at else "",
+        },
+    )
+    yield from block(screen, "Description", paragraph(screen, task.description))
+
+
+def spec_lines(screen: Screen, excerpt: Excerpt) -> Iterator[str]:
+    if excerpt.problem:
+        yield from (screen.paint(line, Style.YELLOW) for line in paragraph(screen, excerpt.problem))
+    if excerpt.text:
+        yield from paragraph(screen, excerpt.text)
+
+
+def history_lines(screen: Screen, history: Sequence[AuditEntry], now: datetime) -> Iterator[str]:
+    """A table, with each entry's notes whole beneath its row."""
+    lines = table(screen, _HISTORY_COLUMNS, (_history_row(entry, now) for entry in history))
+    for notes, line in zip(["", *(entry.notes for entry in history)], lines, strict=False):
+        yield line
+        if notes:
+            yield from paragraph(screen, notes, indent="    ")
+
+
+def lock_text(lock: Lock | None, now: datetime) -> str:
+    if lock is None:
+        return ""
+    until = f"until {format_local(lock.expires_at, now)}" if lock.expires_at else "with no expiry"
+    return f"runner {lock.runner_id} {until}"
+
+
+def time_text(time: datetime | None, now: datetime) -> str:
+    return f"{format_local(time, now)} ({format_ago(time, now)})" if time else ""
+
+
+def _history_row(entry: AuditEntry, now: datetime) -> Sequence[Cell]:
+    moved = entry.previous_status not in (None, entry.status)
+    return (
+        Cell(format_local(entry.time, now), Style.DIM),
+        Cell(f"{entry.previous_status} → {entry.status}" if moved else entry.status),
+        Cell(entry.verdict or "", Style.GREEN if entry.verdict is Verdict.APPROVED else Style.RED),
+        Cell(entry.actor.signature),
+    )
