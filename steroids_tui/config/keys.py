@@ -68,7 +68,7 @@ def suggest(schema: Setting, group: Setting, name: str) -> str:
     anywhere = [*schema.children.values(), *schema.settings()]
     misplaced = [setting.key for setting in anywhere if squashed(setting.name) == squashed(name)]
     close = [nearby[match] for match in get_close_matches(squashed(name), nearby, n=1, cutoff=0.72)]
-    meant = close or misplaced[:3]
+    meant = misplaced[:3] if misplaced and squashed(name) not in nearby else close
     return f"Did you mean {' or '.join(meant)}?" if meant else ""
 
 

@@ -53,7 +53,7 @@ class Config:
         """The value as a path, with `~` expanded."""
         text = self.get(key)
         # Path.expanduser raises on a user that does not exist.
-        return None if text is None else Path(os.path.expanduser(text))  # noqa: PTH111
+        return None if text is None else Path(os.path.expanduser(text))
 
     def origin(self, key: Key) -> Origin:
         """The highest layer that gives the value. For a hook: `origin(("hooks", name))`."""

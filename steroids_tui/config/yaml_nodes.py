@@ -4,7 +4,7 @@ Plain scalars follow YAML 1.2: `yes` and `1:30` are text, and `010` is ten.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -78,6 +78,12 @@ class Node:
         if isinstance(step, str):
             return node.members[step][1] if step in node.members else None
         return None if node.position(step) is None else node.children[step]
+
+    def at(self, path: Iterable[str | int]) -> "Node | None":
+        node: Node | None = self
+        for step in path:
+            node = node and node.get(step)
+        return node
 
     def walk(self) -> Iterator["Node"]:
         yield self

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -16,6 +17,8 @@ _MOST_VALUES = 50_000
 _LONE_CARRIAGE_RETURN = re.compile("\r(?!\n)")
 _FORBIDDEN_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _CONFLICT_MARKER = re.compile("^<{7} ", re.MULTILINE)
+# YAML allows tabs on a blank line, before a comment and after a dash, but the parser does not.
+_HARMLESS_TABS = re.compile(r"^[ \t]+(?=[#\r\n])|^[ -]*-[ \t]+", re.MULTILINE)
 _IGNORED_LINES = r"(?:[ \t]*(?:#.*)?\r?\n)*"
 # `hooks:`, then `_description:` lines with any that continue them, then a list or nothing more.
 _DESCRIBED_HOOKS = re.compile(
@@ -39,6 +42,9 @@ def parse_yaml(text: str) -> Node:
     if forbidden := _FORBIDDEN_CHARACTER.search(view):
         cause = f"the character U+{ord(forbidden[0]):04X} is not allowed in YAML"
         raise Unparsable(cause, view.count("\n", 0, forbidden.start()) + 1)
+    with suppress(yaml.MarkedYAMLError):
+        return build_tree(yaml.parse(view, Loader=LOADER))
+    view = _HARMLESS_TABS.sub(lambda found: found[0].replace("\t", " "), view)
     try:
         return build_tree(yaml.parse(view, Loader=LOADER))
     except yaml.MarkedYAMLError as error:
@@ -163,7 +169,7 @@ def _explain(error: yaml.MarkedYAMLError, view: str) -> Unparsable:
         return Unparsable("a git merge conflict starts here", view.count("\n", 0, marker.start()) + 1)
     lines = view.split("\n")[:-1]
     found = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
-    if re.match(r"[ -]*\t", lines[found]):
+    if re.match(r" *\t", lines[found]):
         return Unparsable("a tab is used to indent, where YAML allows only spaces", found + 1)
     context = error.context or ""
     # A quote, a bracket or a key that is left open is noticed lines after the place to mend.
