@@ -219,6 +219,8 @@ class Draft:
     def _new_item(self, wanted: KeyPath, length: int, value: Any) -> dict[str, Any]:
         for step in reversed(wanted[length + 1 :]):
             value = {step: value}
+        if not isinstance(value, dict):
+            raise BadArguments(f"{clean_line(dotted(wanted))} must be a group of keys.")
         return {locate(self._schema, wanted[:length])[1].merge_by: wanted[length], **value}
 
     def _list_at(self, key: Key) -> tuple[KeyPath, int]:

@@ -92,4 +92,7 @@ def _is_misspelt_field(item: Setting, name: str) -> bool:
 def _can_take(setting: Setting, step: Step) -> bool:
     if isinstance(step, int):
         return setting.type == "array" and step >= 0
-    return step in setting.children or (step != "" and (setting.type == "map" or bool(setting.merge_by)))
+    if setting.type == "map":
+        # In a file, a key that starts with an underscore only describes its neighbours.
+        return step[:1] not in ("", "_")
+    return step in setting.children or bool(step and setting.merge_by)

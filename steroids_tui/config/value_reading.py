@@ -13,6 +13,8 @@ from steroids_tui.model.text import quoted
 WRAPPED_KEY = "value"
 
 _SHAPES = {"group": "map", "map": "map", "array": "list"}
+# Each takes a search of the schema, and a file with more mistakes than this is some other file.
+_MOST_SUGGESTIONS = 50
 _DURATION_ADVICE = "Give a number and s, m, h, d, w or mo, such as 30m."
 
 
@@ -56,8 +58,7 @@ class ValueReader:
         if setting.type == "json":
             return Reading(from_data(data_of(node)), from_data(data_of(node)))
         if node.kind != _SHAPES.get(setting.type, "scalar"):
-            is_blank = node.kind == "scalar" and not node.text
-            return Reading() if is_blank else self._refuse(setting, node, path, line)
+            return Reading() if node.is_blank else self._refuse(setting, node, path, line)
         if setting.type == "array":
             return self._read_list(setting, node, path)
         if node.kind == "map":
@@ -79,11 +80,12 @@ class ValueReader:
 
     def _refuse(self, setting: Setting, node: Node, path: KeyPath, line: int, advice: str = "") -> Reading:
         found = f"a {node.kind}" if node.kind != "scalar" else quoted(node.text)
+        written = node.text if node.kind == "scalar" else from_data(data_of(node))
         if node.has_foreign_tag:
-            found = "a YAML tag"
+            found, written = "a YAML tag", f"{node.tag} {node.text}".rstrip()
         cause = f"must be {allowed(setting)}" + ("" if setting.secret else f", not {found}")
         self.problems.append(Problem("invalid", cause, path, line, advice))
-        return Reading(node.text if node.kind == "scalar" else from_data(data_of(node)))
+        return Reading(written)
 
     def _read_members(self, setting: Setting, node: Node, path: KeyPath) -> Reading:
         written, valid = {}, {}
@@ -104,28 +106,31 @@ class ValueReader:
 
     def _read_unknown(self, group: Setting, key: Node, value: Node, path: KeyPath) -> Reading:
         name = key.resolved.text
-        advice = suggest(self.schema, group, name) if name not in group.other_keys else ""
+        is_expected = name in group.other_keys or name.startswith("x-")
+        can_suggest = not is_expected and len(self.problems) < _MOST_SUGGESTIONS
+        advice = suggest(self.schema, group, name) if can_suggest else ""
         if "." in name and advice:
             advice += " Write each part as a key of its own, indented under the one before."
         holds_anchors = any(node.anchor for node in value.walk())
-        if name not in group.other_keys and not name.startswith("x-") and (advice or not holds_anchors):
+        if not is_expected and (advice or not holds_anchors):
             self.problems.append(Problem("unknown", "is not a setting", path, key.line, advice))
         return Reading(from_data(data_of(value)))
 
     def _read_list(self, setting: Setting, node: Node, path: KeyPath) -> Reading:
         written: list[Any] = []
         valid: list[Any] = []
-        is_sound = True
+        names, is_sound = set(), True
         for index, child in enumerate(node.children):
             reading = self.read_item(setting, child, (*path, index))
             name = name_of(setting, reading.valid)
-            if name and any(name == name_of(setting, item) for item in valid):
+            if name and name in names:
                 cause = f"must differ from the others, but {quoted(name)} is used above"
                 self.problems.append(Problem("invalid", cause, (*path, index, setting.merge_by), child.line))
             elif reading.valid is None:
                 is_sound = False
             else:
                 valid.append(reading.valid)
+                names.add(name)
             written.append(reading.written)
         # Named items stand alone. Any other list would mean something else with an item missing.
         return Reading(written, valid if is_sound or setting.merge_by else None)

@@ -79,9 +79,9 @@ def _edit(
     """Apply `change` to the list or the map at `path`, by `splices` if it is written out there."""
     root = parse_yaml(text)
     node = _written_node(root, path)
-    if path and (node is None or node.kind == "alias" or node.is_null):
+    if path and (node is None or node.kind == "alias" or node.is_blank):
         reached = (root.at(path) or Node("scalar")).resolved
-        copy = kind() if reached.is_null else data_of(_expect(reached, kind))
+        copy = kind() if reached.is_blank else data_of(_expect(reached, kind))
         change(copy)
         return set_value(text, path, copy)
     intended = shape_of(root) or {}

@@ -63,6 +63,10 @@ class Node:
         return self.is_plain and bool(_NULL.fullmatch(self.text)) and not self.has_foreign_tag
 
     @property
+    def is_blank(self) -> bool:
+        return self.is_null or (self.kind == "scalar" and not self.text)
+
+    @property
     def has_foreign_tag(self) -> bool:
         return self.tag is not None and self.tag.removeprefix(CORE_TAG) not in _CORE_TYPES
 

@@ -14,6 +14,8 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 _DEEPEST = 40
 _MOST_VALUES = 50_000
+# Long text counts as several values, or a few aliases of it could fill the memory.
+_VALUE_LENGTH = 100
 _LONE_CARRIAGE_RETURN = re.compile("\r(?!\n)")
 _FORBIDDEN_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _CONFLICT_MARKER = re.compile("^<{7} ", re.MULTILINE)
@@ -130,7 +132,8 @@ class _TreeBuilder:
     def _measure(self, node: Node) -> None:
         if not node.children:
             return
-        extents = [self._extent.get(child.resolved, (1, 0)) for child in node.children]
+        children = [child.resolved for child in node.children]
+        extents = [self._extent.get(child, (1 + len(child.text) // _VALUE_LENGTH, 0)) for child in children]
         values, depth = 1 + sum(size for size, _ in extents), 1 + max(depth for _, depth in extents)
         if values > _MOST_VALUES:
             raise Unparsable(f"with its aliases followed, this holds over {_MOST_VALUES:,} values", node.line)
@@ -171,6 +174,12 @@ def _explain(error: yaml.MarkedYAMLError, view: str) -> Unparsable:
     found = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     if re.match(r" *\t", lines[found]):
         return Unparsable("a tab is used to indent, where YAML allows only spaces", found + 1)
+    for number in (found, max(found - 1, 0)):
+        if re.match(r"[ -]*(\w+:)?\xa0", lines[number]):
+            return Unparsable("a no-break space (U+00A0) stands where YAML needs a plain space", number + 1)
+    if "cannot start any token" in str(error.problem) and error.problem_mark:
+        character = lines[found][error.problem_mark.column :][:1]
+        return Unparsable(f"{quoted(character)} cannot start a key or a value without quotes", found + 1)
     context = error.context or ""
     # A quote, a bracket or a key that is left open is noticed lines after the place to mend.
     if error.context_mark and re.search("quoted|flow|simple key", context):

@@ -42,6 +42,8 @@ EDITS = {
     "empty value": ("git:\n  branch: # c\n", call("set", "git.branch", "a"), "git:\n  branch: a # c\n"),
     "key without a colon": ("git: {branch}\n", call("set", "git.branch", "a"), "git: {branch: a}\n"),
     "tag": ("webui:\n  port: &p !!str 1\n", call("set", "webui.port", 2), "webui:\n  port: &p 2\n"),
+    "foreign tag": ("git: {branch: !env A}\n", call("set", "git.branch", "A"), "git: {branch: A}\n"),
+    "blank list": ("hooks: ''\n", call("insert", "hooks", OFF), "hooks:\n  - name: c\n    enabled: false\n"),
     "wide characters": (
         "# 🙂漢\ngit: {branch: é}\n",
         call("set", "git.branch", "a"),

@@ -106,6 +106,7 @@ def test_typed_text_becomes_a_value_and_back(key, text, value):
         ("hooks", "[{name: a, type: script, event: task.created}]", "hooks.0.command is missing"),
         ("projects.ignored", "[a", "cannot be read"),
         ("tui.keys", "A", "name=value"),
+        ("tui.views._mine", "is:locked", "is not a setting"),
         ("output", "json", "must be a group of keys"),
         ("output.fromat", "json", "Did you mean output.format?"),
         ("ouput.format", "json", "Did you mean output.format?"),
