@@ -2,25 +2,35 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 _TIMEOUT = 30
-_SAFE_SETTINGS = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=false")
+_SAFE_SETTINGS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "log.showSignature": "false"}
+# A partial clone would fetch what it lacks, through whichever transport it is configured with.
+_SAFE_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_TERMINAL_PROMPT": "0"}
 
 
-def git_output(folder: Path, *arguments: str) -> str | None:
+def git_output(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> str | None:
     """What git prints, or None if it is not installed or fails."""
-    settings = [part for setting in _SAFE_SETTINGS for part in ("-c", setting)]
+    environment = {**os.environ, **_SAFE_ENVIRONMENT}
+    options = []
+    # Not -c, which would cut a key at its first "=". Git before 2.31 refuses this, and so stays safe.
+    for index, (key, value) in enumerate((settings or {}).items()):
+        environment[variable := f"STEROIDS_GIT_SETTING_{index}"] = value
+        options.append(f"--config-env={key}={variable}")
+    for key, value in _SAFE_SETTINGS.items():
+        options += ["-c", f"{key}={value}"]
     try:
         result = subprocess.run(
-            ["git", "--no-pager", "--no-optional-locks", *settings, *arguments],
+            ["git", "--no-pager", "--no-optional-locks", *options, *arguments],
             cwd=folder,
-            env={**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1"},
+            env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_TIMEOUT,
             check=False,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
     return result.stdout.decode(errors="replace") if result.returncode == 0 else None

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.model.changes import Change, Context
+from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.rules.planner import Rules, make_plan
@@ -56,6 +57,10 @@ class Format(ABC):
     def plan(self, snapshot: Snapshot, changes: Iterable[Change], context: Context) -> Plan:
         """Reads and writes nothing, so the app can show the result at once."""
         return make_plan(snapshot, changes, context, self.workflow, self.rules)
+
+    def work_place(self, task: Task) -> WorkPlace:
+        """The commits, branch or worktree that the format records for a task."""
+        return WorkPlace()
 
     def lacks(self, kind: type[Change]) -> NotPermitted | None:
         return None if kind in self.rules else NotPermitted(f"A {self.title} project cannot {kind.ability}.")

@@ -1,0 +1,40 @@
+"""When the person last looked at a project. It is theirs, so it is kept in their home and not the project."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from steroids_tui.files.home import global_folder
+from steroids_tui.files.locking import write_under_lock
+from steroids_tui.files.reading import read_text
+from steroids_tui.files.stamps import stamp_of
+from steroids_tui.files.writing import replace_file, write_error
+from steroids_tui.model.errors import BrokenFile
+from steroids_tui.model.times import format_time, parse_time
+
+
+def read_last_look(root: Path) -> datetime | None:
+    """None if there is no usable record, which makes everything count as new."""
+    with suppress(BrokenFile, ValueError, RecursionError):
+        file = read_text(_record_path(root))
+        record = json.loads(file.text) if file else None
+        if isinstance(record, dict):
+            return parse_time(record.get("lastLookedAt"))
+    return None
+
+
+def save_last_look(root: Path, time: datetime) -> None:
+    path = _record_path(root)
+    text = json.dumps({"version": 1, "project": str(root), "lastLookedAt": format_time(time)}, indent=2)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise write_error(path, error) from error
+    write_under_lock(path.parent, lambda: replace_file(path, f"{text}\n".encode(), expected=stamp_of(path)))
+
+
+def _record_path(root: Path) -> Path:
+    return global_folder() / "seen" / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}.json"

@@ -1,0 +1,156 @@
+"""Finding a task's work in git. Nothing that the repository's configuration names is ever run."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from steroids_tui.files.git import git_output
+from steroids_tui.files.home import STATE_FOLDER
+from steroids_tui.files.reading import read_text
+from steroids_tui.model.diffs import (
+    DiffLine,
+    FileDiff,
+    Patch,
+    Work,
+    WorkPlace,
+    id_search_text,
+    names_task,
+    parse_diff,
+)
+from steroids_tui.model.errors import BrokenFile
+from steroids_tui.model.text import counted
+from steroids_tui.model.times import parse_time
+
+_MOST_COMMITS = 30
+_MOST_NEW_FILES = 500
+_LARGEST_NEW_FILE = 4 << 20
+_SETTINGS = {
+    "core.quotePath": "false",
+    # A larger file is called binary, which bounds what one file can put on the screen.
+    "core.bigFileThreshold": "16m",
+    # Otherwise `git diff` rewrites the index, and looking must change nothing.
+    "diff.autoRefreshIndex": "false",
+}
+_DIFF_OPTIONS = (
+    "--patch",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-color",
+    "--no-relative",
+    "--find-renames",
+    "--submodule=short",
+    # Looking into a submodule's working tree would run git there, under that repository's configuration.
+    "--ignore-submodules=dirty",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+)
+# The agents' own bookkeeping is no part of their work.
+_PATHS = ("--", ":/", f":(exclude){STATE_FOLDER}")
+_NO_GIT = Work((), "There is no diff: this is not a git repository, or git 2.31 or later is missing.", False)
+
+
+def task_work(root: Path, task_id: str, place: WorkPlace) -> Work:
+    """The task's worktree or branch if it has one, else its commits, the newest first."""
+    if _git(root, "rev-parse", "--git-dir") is None:
+        return _NO_GIT
+    base = place.base or _head(root)
+    if place.worktree and (start := _merge_base(place.worktree, base, "HEAD")):
+        patch = _uncommitted(place.worktree, start, "The task's worktree")
+        if patch and patch.files:
+            return Work((patch,))
+    if place.branch and (start := _merge_base(root, base, place.branch)):
+        text = _git(root, "diff", *_DIFF_OPTIONS, "--end-of-options", start, place.branch, *_PATHS)
+        if files := parse_diff(text or ""):
+            return Work((Patch(f"Branch {place.branch}", files),))
+    commits = list(dict.fromkeys([*_commits_naming(root, task_id), *_resolved(root, place.commits)]))
+    patches = tuple(filter(None, (_commit(root, commit) for commit in commits[:_MOST_COMMITS])))
+    if not patches:
+        return Work((), "No commit names this task's id in its message.")
+    older = len(commits) - len(patches)
+    return Work(patches, f"Not shown: {counted(older, 'more commit')}." if older else "")
+
+
+def working_tree(root: Path) -> Work:
+    if _git(root, "rev-parse", "--git-dir") is None:
+        return _NO_GIT
+    # Before the first commit, everything is compared with the empty tree.
+    start = _head(root) or (_git(root, "hash-object", "-t", "tree", os.devnull) or "").strip()
+    patch = _uncommitted(root, start, "Uncommitted changes")
+    if patch is None:
+        return Work((), "git cannot compare the working tree.")
+    if not patch.files:
+        return Work((), "The working tree has no uncommitted changes.")
+    return Work((patch,), "This is the working tree. These changes may belong to any task, or to none.")
+
+
+def _git(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> str | None:
+    return git_output(folder, *arguments, settings={**_SETTINGS, **(settings or {})})
+
+
+def _head(folder: Path) -> str:
+    return next(iter(_resolved(folder, ["HEAD"])), "")
+
+
+def _resolved(folder: Path, names: Sequence[str]) -> list[str]:
+    found = (
+        _git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+        for name in names
+    )
+    return [commit.strip() for commit in found if commit]
+
+
+def _merge_base(folder: Path, one: str, other: str) -> str:
+    return (_git(folder, "merge-base", "--end-of-options", one, other) or "").strip()
+
+
+def _commits_naming(root: Path, task_id: str) -> list[str]:
+    search = ("--fixed-strings", "--regexp-ignore-case", f"--grep={id_search_text(task_id)}")
+    log = _git(root, "log", "--exclude=refs/stash", "--all", "--no-merges", *search, "-z", "--format=%H %B")
+    entries = (entry.partition(" ") for entry in (log or "").split("\0"))
+    return [commit for commit, _, message in entries if names_task(message, task_id)]
+
+
+def _commit(root: Path, commit: str) -> Patch | None:
+    facts = _git(root, "show", "--no-patch", "--format=%h%n%an%n%aI%n%s", "--end-of-options", commit)
+    text = _git(
+        root, "show", "--format=", "-m", "--first-parent", *_DIFF_OPTIONS, "--end-of-options", commit, *_PATHS
+    )
+    if facts is None or text is None:
+        return None
+    name, author, time, subject = facts.split("\n")[:4]
+    return Patch(name, parse_diff(text), subject, author, parse_time(time))
+
+
+def _uncommitted(folder: Path, start: str, name: str) -> Patch | None:
+    text = _git(
+        folder, "diff", *_DIFF_OPTIONS, "--end-of-options", start, *_PATHS, settings=_filters_off(folder)
+    )
+    if text is None:
+        return None
+    listing = _git(folder, "ls-files", "--others", "--exclude-standard", "-z", "--", ".", _PATHS[-1]) or ""
+    untracked = listing.split("\0")[:-1]
+    new_files = [
+        _new_file(folder, path, read=index < _MOST_NEW_FILES) for index, path in enumerate(untracked)
+    ]
+    return Patch(name, [*parse_diff(text), *new_files])
+
+
+def _filters_off(folder: Path) -> dict[str, str]:
+    """Comparing with the working tree would pipe each file through its `clean` filter."""
+    keys = (_git(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.") or "").split("\0")
+    drivers = {key.rpartition(".")[0] for key in keys if key}
+    off = {"clean": "", "process": "", "required": "false"}
+    return {f"{driver}.{name}": value for driver in drivers for name, value in off.items()}
+
+
+def _new_file(folder: Path, path: str, *, read: bool) -> FileDiff:
+    if (folder / path).is_symlink():
+        return FileDiff(path, ["untracked", "link"])
+    try:
+        file = read_text(folder / path, limit=_LARGEST_NEW_FILE, lossy=True) if read else None
+    except BrokenFile:
+        file = None
+    if file is None or "\0" in file.text or "\ufffd" in file.text[:8000]:
+        return FileDiff(path, ["untracked", "binary" if file else "not shown"])
+    lines = [DiffLine("+", number, text) for number, text in enumerate(file.text.splitlines(), 1)]
+    return FileDiff(path, ["untracked"], lines, added=len(lines))

@@ -1,0 +1,170 @@
+"""The whole project's history as one list, newest first."""
+
+import heapq
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from itertools import takewhile
+from operator import attrgetter
+from typing import NamedTuple
+
+from steroids_tui.model.queries import Language, Scope, Test, actor_matches, age_test, choice, section_test
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Actor, AuditEntry, Stage, Task, Verdict, Workflow, normal_status
+from steroids_tui.model.text import counted, fold
+
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+# Up to this many new events are put in their places one by one; more, and the list is sorted again.
+_FEW = 200
+
+
+class Event(NamedTuple):
+    """The first three fields order and identify it."""
+
+    recency: float
+    task_id: str
+    reverse_index: int
+    entry: AuditEntry
+
+
+History = Callable[[Task], Sequence[AuditEntry]]
+
+
+class ActivityLog:
+    """Keeps the list between snapshots, and reads only the histories that changed."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._known: dict[str, tuple[Task, list[Event]]] = {}
+        self._events: list[Event] = []
+
+    def newest(self, snapshot: Snapshot, task_count: int) -> list[Event]:
+        """The top of the list, from the most recently changed tasks alone."""
+        tasks = heapq.nlargest(
+            task_count, snapshot.tasks.values(), key=lambda task: task.changed_at or _LONG_AGO
+        )
+        events = sorted(event for task in tasks for event in self._events_of(task))
+        cutoff = _recency(tasks[-1].changed_at) if tasks else 0.0
+        return [event for event in events if event.recency <= cutoff]
+
+    def events(self, snapshot: Snapshot) -> list[Event]:
+        """The result is never changed afterwards, so another thread may keep it."""
+        known = self._known
+        added: list[Event] = []
+        removed = [event for key in known.keys() - snapshot.tasks.keys() for event in known.pop(key)[1]]
+        for key, task in snapshot.tasks.items():
+            earlier, old = known.get(key, (None, []))
+            if earlier is not task:
+                new = self._events_of(task)
+                known[key] = (task, new)
+                appended = new[: len(old)] == old
+                added += new[len(old) :] if appended else new
+                removed += [] if appended else old
+        if added or removed:
+            self._events = _merged(self._events, added, removed)
+        return self._events
+
+    def _events_of(self, task: Task) -> list[Event]:
+        history = self._history(task)
+        return [Event(_recency(entry.time), task.id, -index, entry) for index, entry in enumerate(history)]
+
+
+def _merged(events: list[Event], added: list[Event], removed: list[Event]) -> list[Event]:
+    gone = {event[:3] for event in removed}
+    merged = [event for event in events if event[:3] not in gone] if gone else events.copy()
+    if len(added) > _FEW:
+        # Reversed, so that a stable sort on the time alone leaves a task's later entry first.
+        return sorted([*reversed(added), *merged], key=attrgetter("recency"))
+    for event in added:
+        merged.insert(bisect_left(merged, event.recency, key=attrgetter("recency")), event)
+    return merged
+
+
+def _recency(time: datetime | None) -> float:
+    return -time.timestamp() if time else float("inf")
+
+
+def index_near(events: Sequence[Event], event: Event) -> int:
+    """Where the event is, or where it would be."""
+    first = bisect_left(events, event.recency, key=attrgetter("recency"))
+    ties = takewhile(lambda index: events[index].recency == event.recency, range(first, len(events)))
+    return next((index for index in ties if events[index][:3] == event[:3]), first)
+
+
+def count_since(events: Sequence[Event], since: datetime | None) -> int:
+    return len(events) if since is None else bisect_left(events, _recency(since), key=attrgetter("recency"))
+
+
+def summarise(
+    events: Sequence[Event], snapshot: Snapshot, workflow: Workflow, since: datetime | None
+) -> list[str]:
+    """Such as `7 approved`, `4 rejected`, `1 dispute`: what matters most to a person comes first."""
+    counts: Counter[str] = Counter()
+    stage_words = {Stage.DONE: "completed", Stage.REVIEW: "sent to review", Stage.DOING: "started"}
+    for event in events[: count_since(events, since)]:
+        entry = event.entry
+        moved = entry.status != entry.previous_status
+        counts[entry.verdict or (moved and stage_words.get(workflow.stage_of(entry.status))) or "other"] += 1
+    opened = sum(not since or (one.created_at or _LONG_AGO) > since for one in snapshot.disputes.values())
+    parts = [f"{counts[word]:,} {word}" for word in Verdict if counts[word]]
+    parts += [counted(opened, "new dispute")] if opened else []
+    parts += [f"{counts[word]:,} {word}" for word in (*stage_words.values(), "other") if counts[word]]
+    return parts or ["nothing new"]
+
+
+def _word(word: str, scope: Scope) -> Test[Event]:
+    task_ids = {task.id for task in scope.snapshot.tasks.values() if word in fold(task.title)}
+    return lambda event: event.task_id in task_ids or word in fold(event.entry.notes)
+
+
+def _by(value: str, scope: Scope) -> Test[Event]:
+    @cache
+    def matches(actor: Actor) -> bool:
+        return actor_matches(actor, value)
+
+    return lambda event: matches(event.entry.actor)
+
+
+def _verdict(value: str, scope: Scope) -> Test[Event]:
+    options: dict[str, Verdict | None] = {
+        "approved": Verdict.APPROVED,
+        "rejected": Verdict.REJECTED,
+        "none": None,
+    }
+    verdicts = choice(value, options, "verdict")
+    return lambda event: event.entry.verdict in verdicts
+
+
+def _status(value: str, scope: Scope) -> Test[Event]:
+    start = normal_status(value)
+    return lambda event: event.entry.status.startswith(start)
+
+
+def _section(value: str, scope: Scope) -> Test[Event]:
+    matches = section_test(value, scope.snapshot)
+    task_ids = {task.id for task in scope.snapshot.tasks.values() if matches(task.section_id)}
+    return lambda event: event.task_id in task_ids
+
+
+def _time_field(default: str) -> Callable[[str, Scope], Test[Event]]:
+    def field(value: str, scope: Scope) -> Test[Event]:
+        matches = age_test(value, scope.now, default)
+        return lambda event: matches(event.entry.time)
+
+    return field
+
+
+EVENT_FILTER: Language[Event] = Language(
+    _word,
+    {
+        "by": _by,
+        "actor": _by,
+        "verdict": _verdict,
+        "status": _status,
+        "section": _section,
+        "age": _time_field(">"),
+        "since": _time_field("<="),
+    },
+)

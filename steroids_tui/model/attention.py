@@ -1,0 +1,128 @@
+"""What needs a person, and why a task that is not moving is not moving."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import IntEnum
+from functools import lru_cache
+from itertools import pairwise
+
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import ActorKind, AuditEntry, Stage, Task, Verdict
+from steroids_tui.model.text import counted, fold
+from steroids_tui.model.times import format_age, format_ago, format_local
+
+REJECTION_LOOP = 3
+# Two notes say the same thing when they share this much of their vocabulary.
+_SAME_NOTE_OVERLAP = 0.6
+_PICK_ORDER = (Stage.REVIEW, Stage.DOING, Stage.TODO)
+
+
+class Need(IntEnum):
+    """The most urgent first."""
+
+    STALE_DISPUTE = 0
+    DISPUTE = 1
+    STUCK = 2
+    REJECTION_LOOP = 3
+    REVIEW = 4
+    EXPIRED_LOCK = 5
+    MINOR_DISPUTE = 6
+
+
+def needs_of(snapshot: Snapshot, now: datetime, dispute_timeout: timedelta) -> dict[str, Need]:
+    """For each task that needs a person, its most urgent reason. The most urgent tasks come first."""
+    found: dict[Need, list[str]] = {need: [] for need in Need}
+    for dispute in snapshot.disputes.values():
+        if dispute.is_open and dispute.task_id in snapshot.tasks:
+            need = Need.DISPUTE if dispute.holds_task else Need.MINOR_DISPUTE
+            stale = dispute.holds_task and dispute.is_stale(now, dispute_timeout)
+            found[Need.STALE_DISPUTE if stale else need].append(dispute.task_id)
+    done, todo, stuck, review = Stage.DONE, Stage.TODO, Stage.STUCK, Stage.REVIEW
+    for task in snapshot.tasks.values():
+        stage = task.stage
+        if stage is done:
+            continue
+        if stage is stuck:
+            found[Need.STUCK].append(task.id)
+        elif task.rejections >= REJECTION_LOOP:
+            found[Need.REJECTION_LOOP].append(task.id)
+        elif stage is review:
+            if not snapshot.live_lock(task, now):
+                found[Need.REVIEW].append(task.id)
+        elif task.lock and stage is not todo and not snapshot.live_lock(task, now):
+            found[Need.EXPIRED_LOCK].append(task.id)
+    needs: dict[str, Need] = {}
+    for need, task_ids in found.items():
+        needs |= dict.fromkeys((task_id for task_id in task_ids if task_id not in needs), need)
+    return needs
+
+
+def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
+    """A few words for a row of the list. The history matters only for a rejection loop."""
+    if need is Need.REJECTION_LOOP:
+        return "same rejection" if repeats_itself(history) else "rejection loop"
+    return {
+        Need.STALE_DISPUTE: "stale dispute",
+        Need.DISPUTE: "open dispute",
+        Need.STUCK: f"stuck: {task.status}",
+        Need.REVIEW: "needs review",
+        Need.EXPIRED_LOCK: "lock expired",
+        Need.MINOR_DISPUTE: "minor dispute",
+    }[need]
+
+
+def repeats_itself(history: Sequence[AuditEntry]) -> bool:
+    """Whether the latest rejections all say much the same thing."""
+    notes = [entry.notes for entry in history if entry.verdict is Verdict.REJECTED][-REJECTION_LOOP:]
+    words = [set(re.findall(r"\w+", fold(note))) for note in notes]
+    return len(words) > 1 and all(
+        one and other and 2 * len(one & other) >= _SAME_NOTE_OVERLAP * (len(one) + len(other))
+        for one, other in pairwise(words)
+    )
+
+
+def approved_by_models(snapshot: Snapshot, since: datetime | None) -> list[Task]:
+    """The tasks whose latest word is a model's approval, given after `since`."""
+    approved = Verdict.APPROVED
+    return [
+        task
+        for task in snapshot.tasks.values()
+        if task.last_verdict is approved
+        and task.stage is Stage.DONE
+        and task.last_entry_by
+        and task.last_entry_by.kind is not ActorKind.HUMAN
+        and (since is None or (task.changed_at and task.changed_at > since))
+    ]
+
+
+def why_waiting(task: Task, snapshot: Snapshot, now: datetime, dispute_timeout: timedelta) -> str:
+    """Empty for a task that is done."""
+    if dispute := snapshot.holding_dispute(task.id):
+        kind = "stale dispute" if dispute.is_stale(now, dispute_timeout) else "dispute"
+        age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""
+        return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
+    if lock := snapshot.live_lock(task, now):
+        subject = "Locked" if lock is task.lock else "Its section is locked"
+        expiry = lock.expires_at
+        until = f"until {format_local(expiry, now)}" if expiry else "with no expiry"
+        return f"{subject} by runner {lock.runner_id[:8]} {until}."
+    if task.stage is Stage.DONE:
+        return ""
+    if task.stage is Stage.STUCK:
+        return f"No runner picks up a task that is {task.status}. Set its status to go on."
+    if task.lock:
+        expired = format_age(task.lock.expires_at, now)
+        when = "has just expired" if expired == "now" else f"expired {expired} ago"
+        return f"The lock of runner {task.lock.runner_id[:8]} {when}; another runner may take over."
+    if task.stage is Stage.REVIEW:
+        return "Waiting for a review; no runner holds it."
+    ahead = _queue_places(snapshot).get(task.id, 0)
+    place = f"behind {counted(ahead, 'task')}" if ahead else "and next in line"
+    return f"Waiting for a runner, {place}."
+
+
+@lru_cache(maxsize=1)
+def _queue_places(snapshot: Snapshot) -> dict[str, int]:
+    queue = [task.id for stage in _PICK_ORDER for task in snapshot.tasks.values() if task.stage is stage]
+    return {task_id: place for place, task_id in enumerate(queue)}

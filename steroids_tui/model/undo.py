@@ -1,0 +1,130 @@
+"""Undo and redo. Each is a new change, checked by the same rules as any other."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from steroids_tui.model.changes import (
+    Change,
+    ReopenDispute,
+    ResolveDispute,
+    RestoreSection,
+    RestoreTask,
+    TaskChange,
+)
+from steroids_tui.model.plans import Plan, Step, TaskEdit
+from steroids_tui.model.tasks import Revision
+
+
+class _Lineage(NamedTuple):
+    """A task as our last change left it. `era` counts how often somebody else got in between."""
+
+    revision: Revision
+    era: int
+
+
+class _Move(NamedTuple):
+    change: Change
+    # What takes `change` back, when that is the person's original change and not a mere reversal.
+    original: Change | None
+    task_id: str | None
+    era: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One key press worth of changes."""
+
+    summary: str
+    moves: tuple[_Move, ...]
+
+
+class Replay(NamedTuple):
+    entry: Entry
+    changes: list[Change]
+    is_undo: bool
+
+
+class UndoStack:
+    """Only saved plans are recorded.
+
+    Our own later changes and their undoing move a task's revision too, so a stored revision goes out of
+    date. It is brought up to date unless somebody else has touched the task, and then the rules refuse.
+    """
+
+    def __init__(self) -> None:
+        self._done: list[Entry] = []
+        self._undone: list[Entry] = []
+        self._lineages: dict[str, _Lineage] = {}
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._done)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    def record(self, plan: Plan, summary: str) -> None:
+        self._follow(plan)
+        if plan.changes_anything:
+            self._undone.clear()
+        if moves := self._reversals(plan.steps):
+            self._done.append(Entry(summary, moves))
+
+    def next_replay(self, *, undo: bool) -> Replay | None:
+        stack = self._done if undo else self._undone
+        return Replay(stack[-1], list(map(self._rebased, stack[-1].moves)), undo) if stack else None
+
+    def record_replay(self, replay: Replay, plan: Plan) -> None:
+        """What was refused is dropped: it will not apply later either."""
+        self._follow(plan)
+        source, target = (self._done, self._undone) if replay.is_undo else (self._undone, self._done)
+        if replay.entry in source[-1:]:
+            source.pop()
+        moves = self._redoings(replay, plan) if replay.is_undo else self._reversals(plan.steps)
+        if moves:
+            target.append(Entry(replay.entry.summary, moves))
+
+    def _reversals(self, steps: Iterable[Step]) -> tuple[_Move, ...]:
+        return tuple(self._move(step.undo, step, step.change) for step in steps if step.undo)[::-1]
+
+    def _redoings(self, replay: Replay, plan: Plan) -> tuple[_Move, ...]:
+        originals = {
+            id(change): move.original for change, move in zip(replay.changes, replay.entry.moves, strict=True)
+        }
+        moves = []
+        for step in reversed(plan.steps):
+            # Adding a thing afresh would lose the history that it had gathered.
+            restores = isinstance(step.undo, RestoreTask | RestoreSection)
+            if again := step.undo if restores else originals[id(step.change)]:
+                moves.append(self._move(again, step, None))
+        return tuple(moves)
+
+    def _move(self, change: Change, step: Step, original: Change | None) -> _Move:
+        edited = (edit.after.id for edit in step.edits if isinstance(edit, TaskEdit) and edit.after)
+        task_id = change.task_id if isinstance(change, TaskChange) else next(edited, None)
+        lineage = self._lineages.get(task_id or "")
+        return _Move(change, original, task_id, lineage.era if lineage else 0)
+
+    def _rebased(self, move: _Move) -> Change:
+        change, lineage = move.change, self._lineages.get(move.task_id or "")
+        if (
+            lineage
+            and lineage.era == move.era
+            and isinstance(change, TaskChange | ResolveDispute | ReopenDispute)
+        ):
+            return replace(change, revision=lineage.revision)
+        return change
+
+    def _follow(self, plan: Plan) -> None:
+        for step in plan.steps:
+            if isinstance(step.change, TaskChange):
+                self._note(step.change.task_id, step.change.revision, step.change.revision)
+            for edit in step.edits:
+                if isinstance(edit, TaskEdit) and (task := edit.after or edit.before):
+                    self._note(task.id, (edit.before or task).revision, task.revision)
+
+    def _note(self, task_id: str, before: Revision, after: Revision) -> None:
+        known = self._lineages.get(task_id, _Lineage(before, 0))
+        self._lineages[task_id] = _Lineage(after, known.era + (known.revision != before))
