@@ -1,0 +1,143 @@
+"""The one table of actions. Keys, footer, help, palette and the manual are all made from it.
+
+An action applies wherever the focused widget, one of its ancestors or one of their helpers has a method
+`do_<name>`. Where two actions share a key, the one nearest to the focus wins.
+"""
+
+from typing import NamedTuple
+
+from steroids_tui.model import changes
+from steroids_tui.model.changes import Change
+
+
+class Action(NamedTuple):
+    name: str
+    # As Textual names them, but a printable key is its character.
+    keys: tuple[str, ...]
+    description: str
+    # Its word in the footer; with none it is only in help and the palette.
+    hint: str = ""
+    # The change that it makes, so that it can say why when the project forbids that.
+    change: type[Change] | None = None
+    # Whether it still works while a text box has the focus.
+    while_typing: bool = False
+
+
+def _action(
+    name: str,
+    keys: str,
+    description: str,
+    hint: str = "",
+    change: type[Change] | None = None,
+    *,
+    while_typing: bool = False,
+) -> Action:
+    return Action(name, tuple(keys.split()), description, hint, change, while_typing)
+
+
+MOVEMENT = "Moving around"
+
+GROUPS: dict[str, tuple[Action, ...]] = {
+    "Tasks": (
+        _action("review", "enter", "Open for review, with spec and diff", "Review"),
+        _action("approve", "a", "Approve", "Approve", changes.Approve),
+        _action("reject", "x", "Reject with notes, or reopen", "Reject", changes.Reject),
+        _action("dispute", "!", "Open a dispute, or go to the open one", "Dispute", changes.OpenDispute),
+        _action("status", "s", "Set the status", "Status", changes.SetStatus),
+        _action("new", "n", "New task", "New", changes.AddTask),
+        _action("edit", "e", "Edit the task", "", changes.EditTask),
+        _action("move", "m", "Move to a section", "", changes.MoveTask),
+        _action("reorder_down", "J", "Move the task down", "", changes.ReorderTask),
+        _action("reorder_up", "K", "Move the task up", "", changes.ReorderTask),
+        _action("delete", "d", "Delete the task", "", changes.DeleteTask),
+        _action("open_spec", "o", "Open the spec in $EDITOR"),
+        _action("copy_id", "y", "Copy the id"),
+    ),
+    "Sections": (
+        _action("open_section", "enter", "Go to the section's tasks", "Tasks"),
+        _action("new_section", "n", "New section", "New section", changes.AddSection),
+        _action("rename_section", "e", "Rename the section", "Rename", changes.RenameSection),
+        _action("section_down", "J", "Move the section down", "", changes.ReorderSection),
+        _action("section_up", "K", "Move the section up", "", changes.ReorderSection),
+        _action(
+            "delete_section", "d", "Delete the section, keeping its tasks", "Delete", changes.DeleteSection
+        ),
+    ),
+    "Review": (
+        _action("working_tree", "w", "Show the working tree's diff, or the commits", "Working tree"),
+        _action("next_file", "]", "Next file of the diff", "Next file"),
+        _action("previous_file", "[", "Previous file of the diff"),
+        _action("next_task", "J", "Next task, without deciding", "Skip"),
+        _action("previous_task", "K", "Previous task"),
+        _action("guidelines", "A", "Read AGENTS.md", "AGENTS.md"),
+    ),
+    "Disputes": (
+        _action("side_with_coder", "c", "Resolve for the coder", "For coder", changes.ResolveDispute),
+        _action(
+            "side_with_reviewer", "x", "Resolve for the reviewer", "For reviewer", changes.ResolveDispute
+        ),
+        _action("decide", "d", "Resolve with your own decision", "Decide", changes.ResolveDispute),
+        _action("positions", "e", "Add or edit the positions", "Positions", changes.SetPosition),
+    ),
+    "Lists": (
+        _action("go_to_task", "enter", "Go to the task", "Go to task"),
+        _action(
+            "apply_filter", "enter down", "Leave the filter on, and go to the list", "Done", while_typing=True
+        ),
+        _action("filter", "/", "Filter as you type", "Filter"),
+        _action("sort", "S", "Sort by order, status, age or rejections"),
+        _action("mark", "space", "Mark the task; actions apply to the marks"),
+        _action("mark_range", "v", "Start or end marking a range"),
+        _action("mark_all", "*", "Mark all shown, or none"),
+        _action("needs_me", "i", "What needs me; again for model approvals", "Needs me"),
+        _action("mark_seen", "", "Count everything so far as seen"),
+    ),
+    MOVEMENT: (
+        _action("down", "j down", "Down"),
+        _action("up", "k up", "Up"),
+        _action("page_down", "ctrl+d pagedown", "Half a page down"),
+        _action("page_up", "ctrl+u pageup", "Half a page up"),
+        _action("top", "g home", "To the top"),
+        _action("bottom", "G end", "To the bottom"),
+        _action("next_pane", "tab", "Next pane", while_typing=True),
+        _action("previous_pane", "shift+tab", "Previous pane", while_typing=True),
+        _action("pane_left", "h left", "The pane to the left"),
+        _action("pane_right", "l right", "The pane to the right"),
+    ),
+    "Everywhere": (
+        _action("undo", "u", "Undo", "Undo"),
+        _action("redo", "ctrl+r", "Redo", "Redo"),
+        _action("back", "escape", "Go back; then clear marks and filter", "Back", while_typing=True),
+        _action("zoom", "+", "Zoom the pane"),
+        _action("view_tasks", "1", "Tasks"),
+        _action("view_disputes", "2", "Disputes"),
+        _action("view_activity", "3", "Activity"),
+        _action("problems", "P", "List the problems in the project's files"),
+        _action("theme", "", "Choose a theme"),
+        _action("palette", "ctrl+p", "Find an action by name", while_typing=True),
+        _action("help", "?", "Help", "Help"),
+        _action("quit", "q ctrl+c", "Quit"),
+    ),
+}
+
+ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
+
+_SHORT_NAMES = {
+    "escape": "esc",
+    "down": "↓",
+    "up": "↑",
+    "left": "←",
+    "right": "→",
+    "pagedown": "pgdn",
+    "pageup": "pgup",
+}
+
+
+def key_label(key: str) -> str:
+    return _SHORT_NAMES.get(key, key)
+
+
+def key_of(name: str) -> str:
+    """The key to name in a message."""
+    keys = ACTIONS[name].keys
+    return key_label(keys[0]) if keys else key_of("palette")

@@ -1,0 +1,142 @@
+"""Everything that has happened in the project, newest first."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from textual import on
+from textual.app import ComposeResult
+from textual.strip import Strip
+
+from steroids_tui.model.activity import EVENT_FILTER, ActivityLog, Event, count_since, summarise
+from steroids_tui.model.queries import Scope
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.activity.event_list import EventList, Rows
+from steroids_tui.ui.activity.summary import Summary
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.drawing.ink import Ink
+from steroids_tui.ui.drawing.task_text import history_lines
+from steroids_tui.ui.shell.view import TaskWanted, View
+from steroids_tui.ui.widgets.filter_box import FilterBox
+from steroids_tui.ui.widgets.latest import Latest
+from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
+from steroids_tui.ui.widgets.pane import ContentArrived
+from steroids_tui.ui.widgets.text_pane import TextPane, remark
+
+# A project with more tasks first shows the history of this many, while the rest is read.
+_FIRST_TASKS = 500
+
+
+class _Listing(NamedTuple):
+    rows: Rows
+    filter_text: str
+    is_complete: bool
+
+
+class ActivityView(View):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.summary, self.events = Summary(), EventList(desk)
+        self.entry = TextPane("Entry", id="entry")
+        example = "by:opus verdict:rejected section:Checkout since:8h word"
+        self.filter_box = FilterBox(
+            example, self.events, lambda text: EVENT_FILTER.compile(text, self._scope(Snapshot()))
+        )
+        self.columns = [[self.events, self.entry]]
+        self.events.empty_text = "Reading the history…"
+        self._log = ActivityLog(desk.project.history)
+        self._latest, self._summaries = Latest(self), Latest(self)
+        self._shown_filter: str | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.summary, self.events, self.filter_box, self.entry)
+
+    @on(FilterBox.Filtered)
+    def refresh_view(self) -> None:
+        snapshot, since, text = self.desk.snapshot, self.desk.last_look, self.filter_box.filter_text
+        scope, workflow = self._scope(snapshot), self.desk.project.workflow
+        is_complete = self._shown_filter is not None or len(snapshot.tasks) <= _FIRST_TASKS
+
+        def read() -> tuple[_Listing, Sequence[Event]]:
+            events = self._log.events(snapshot) if is_complete else self._log.newest(snapshot, _FIRST_TASKS)
+            shown = EVENT_FILTER.select(text, events, scope) if text.strip() else events
+            return _Listing(
+                Rows(shown, count_since(shown, since) if since else None), text, is_complete
+            ), events
+
+        def show(result: tuple[_Listing, Sequence[Event]]) -> None:
+            listing, events = result
+            self._show(listing)
+            if not listing.is_complete:
+                self.refresh_view()
+                return
+            lead = "Since you last looked" if since else "So far"
+            self._summaries.run(
+                lambda: summarise(events, snapshot, workflow, since), partial(self.summary.show, lead)
+            )
+
+        self._latest.run(read, show)
+
+    def offers(self, name: str) -> bool:
+        if name == "back":
+            return bool(self.filter_box.value)
+        return name != "go_to_task" or self.events.current is not None
+
+    def do_filter(self) -> None:
+        self.remove_class("-zoomed")
+        self.filter_box.open()
+
+    def do_back(self) -> None:
+        if self.step_back():
+            return
+        if self.filter_box.value:
+            self.filter_box.reset()
+        else:
+            self.post_message(TaskWanted("", at_any_cost=False))
+
+    async def do_go_to_task(self) -> None:
+        await self._latest.finished()  # An enter typed ahead is meant for the filtered list.
+        self._go_to_task()
+
+    @on(RowOpened)
+    def _go_to_task(self) -> None:
+        if event := self.events.current:
+            self.post_message(TaskWanted(event.task_id))
+
+    def _scope(self, snapshot: Snapshot) -> Scope:
+        return Scope(snapshot, self.desk.now)
+
+    def _show(self, listing: _Listing) -> None:
+        self.events.show(listing.rows, afresh=listing.filter_text != self._shown_filter)
+        self._shown_filter = listing.filter_text
+        if listing.filter_text.strip():
+            self.events.empty_text = f"No entry matches the filter. Press {key_of('back')} to clear it."
+        else:
+            self.events.empty_text = (
+                "Nothing has happened yet. Every status change and verdict is listed here: "
+                f"press {key_of('view_tasks')}, then {key_of('status')} on a task."
+            )
+        count = len(listing.rows.events)
+        self.events.set_subtitle(
+            f"{count:,} {'entry' if count == 1 else 'entries'}"
+            if listing.is_complete
+            else "reading older entries…"
+        )
+        self._show_entry()
+        self.post_message(ContentArrived())
+
+    @on(CursorMoved)
+    def _show_entry(self) -> None:
+        event, workflow, now = self.events.current, self.desk.project.workflow, self.desk.now
+        task = self.desk.snapshot.tasks.get(event.task_id) if event else None
+        if event is None or task is None:
+            self.entry.set_title("Entry")
+            self.entry.show(remark("The whole of the entry under the cursor appears here."))
+            return
+
+        def page(ink: Ink, width: int) -> list[Strip]:
+            return history_lines([event.entry], workflow, now, ink, width)
+
+        self.entry.set_title(f"{task.title} · {self.desk.snapshot.section_name(task)}")
+        self.entry.show(page, event[:3])

@@ -1,0 +1,94 @@
+"""The app: it connects the store to the screen, and the keys to the actions."""
+
+import inspect
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.screen import Screen
+
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.ui.base_app import BaseApp
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dialogs.fields import clean_keeping_tabs
+from steroids_tui.ui.dispatch import Available, action_for
+from steroids_tui.ui.shell.commands import GlobalCommands
+from steroids_tui.ui.shell.screen import MainScreen
+from steroids_tui.ui.store import Store
+
+_TICK_SECONDS = 2
+
+
+class SteroidsApp(BaseApp[None]):
+    CSS_PATH: ClassVar = [
+        "shell/shell.tcss",
+        "dialogs/dialogs.tcss",
+        "tasks/tasks.tcss",
+        "review/review.tcss",
+        "disputes/disputes.tcss",
+        "activity/activity.tcss",
+    ]
+
+    def __init__(self, store: Store, *, last_look: datetime | None = None, first_view: str = "tasks") -> None:
+        super().__init__(store.project.config)
+        self.store = store
+        self.desk = Desk(self, store, last_look)
+        self.when_loaded: Callable[[], None] = lambda: None
+        self._first_view = first_view
+        self._shown_at = self.desk.now
+        self._lock_expiries: tuple[Snapshot | None, list[datetime]] = (None, [])
+
+    def get_default_screen(self) -> Screen[None]:
+        commands = GlobalCommands(self.desk, self._perform_next)
+        self.main = MainScreen(self.desk, [commands], self._first_view)
+        return self.main
+
+    def on_mount(self) -> None:
+        self.store.connect(partial(self.call_later, self.store.take_reports), self._show_store)
+        # Keys typed during the first load wait for the tasks that they are meant for.
+        self.typeahead.put(self._await_first_load, first=True)
+        self.set_interval(_TICK_SECONDS, self._tick)
+
+    async def deliver(self, event: events.Key | events.Paste) -> None:
+        if isinstance(event, events.Paste):
+            event.text = clean_keeping_tabs(event.text)
+        elif found := action_for(self.screen, event):
+            await self._perform(found)
+            return
+        await super().deliver(event)
+
+    async def _await_first_load(self) -> None:
+        await self.store.idle()
+        self.call_after_refresh(self.when_loaded)
+
+    async def _perform(self, found: Available) -> None:
+        self.desk.notice.hide()
+        if found.action.change and (refusal := self.desk.forbids(found.action.change)):
+            self.desk.complain(refusal)
+        elif inspect.isawaitable(running := found.handler()):
+            await running
+        self.main.refresh_footer()
+
+    def _perform_next(self, found: Available) -> None:
+        self.typeahead.put(partial(self._perform, found), first=True)
+
+    def _show_store(self) -> None:
+        self._shown_at = self.desk.now
+        if complaint := self.follow_theme_setting(self.desk.project.config):
+            self.desk.say(complaint, "warning")
+        self.main.refresh_all()
+
+    def _tick(self) -> None:
+        """Ages grow and locks expire without any file changing."""
+        now, snapshot = self.desk.now, self.store.snapshot
+        if self._lock_expiries[0] is not snapshot:
+            locks = [task.lock for task in snapshot.tasks.values() if task.lock]
+            locks += [section.lock for section in snapshot.sections.values() if section.lock]
+            self._lock_expiries = (snapshot, [lock.expires_at for lock in locks if lock.expires_at])
+        expired = any(self._shown_at < expiry <= now for expiry in self._lock_expiries[1])
+        if expired or abs((now - self._shown_at).total_seconds()) >= 30:
+            self.store.announce()
+        else:
+            self.main.view.reread()

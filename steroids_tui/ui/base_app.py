@@ -1,0 +1,57 @@
+"""What the main app and the welcome screen share: themes, signals and the order of keys."""
+
+import asyncio
+import os
+import signal
+from functools import partial
+from typing import TypeVar
+
+from textual import events
+from textual.app import App
+
+from steroids_tui.config.layers import Config
+from steroids_tui.ui.themes import DARK, TERMINAL, THEMES
+from steroids_tui.ui.typeahead import Typeahead
+
+Result = TypeVar("Result")
+
+
+class BaseApp(App[Result]):
+    TITLE = "steroids-tui"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.typeahead = Typeahead(self)
+        for theme in THEMES:
+            self.register_theme(theme)
+        self._configured_theme = ""
+        self.follow_theme_setting(config)
+        self._configured_theme = self.theme  # So that a wrong name is complained of once there is a screen.
+
+    def follow_theme_setting(self, config: Config) -> str:
+        """Returns a complaint if it names no theme. One chosen in the app stays until the setting changes."""
+        name = config.get("tui.theme")
+        if config.origin("tui.theme") == "default":
+            name = TERMINAL.name if self.no_color else os.environ.get("TEXTUAL_THEME") or name
+        if name == self._configured_theme:
+            return ""
+        self._configured_theme = name
+        self.theme = name if name in self.available_themes else DARK.name
+        return "" if self.theme == name else f"There is no theme “{name}”. Try dark, light or terminal."
+
+    async def deliver(self, event: events.Key | events.Paste) -> None:
+        await super().on_event(event)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.typeahead.put(partial(self.deliver, event))
+        else:
+            await super().on_event(event)
+
+    def on_mount(self) -> None:
+        if not self.is_headless:
+            # Left alone, these kill the app with the terminal still raw and changes still unsaved.
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, partial(self.exit, None, 128 + number))

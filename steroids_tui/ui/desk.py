@@ -1,0 +1,221 @@
+"""What the views share: the store, a way to speak to the person, and the path that every change takes."""
+
+from collections.abc import Callable, Hashable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from textual.app import App
+
+from steroids_tui.model.changes import Change
+from steroids_tui.model.errors import BadArguments, Locked, SteroidsError
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.text import clean, counted
+from steroids_tui.model.undo import UndoStack
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.dialogs.confirm import Confirm, Consent
+from steroids_tui.ui.disk_worker import Request, Result
+from steroids_tui.ui.shell.notice import Notice
+from steroids_tui.ui.store import Store
+
+
+class Bulk(NamedTuple):
+    """The words for an action on the marked tasks: `Move`, `Moved`, ` to “Checkout”`."""
+
+    verb: str
+    past: str
+    suffix: str = ""
+    warning: str = ""
+
+
+class Intent(NamedTuple):
+    """What goes with a batch of changes on its way to the disk."""
+
+    bulk: Bulk | None = None
+    # Called once the change is on screen.
+    then: Callable[[Plan], None] | None = None
+    # What the person typed for it, and the key under which that is kept should the change fail.
+    typed: dict[str, str] | None = None
+    form_key: Hashable = None
+
+
+class Desk:
+    def __init__(self, app: App[Any], store: Store, last_look: datetime | None) -> None:
+        self.app = app
+        self.store = store
+        self.project = store.project
+        self.last_look = last_look
+        self.notice = Notice()
+        self.undo_stack = UndoStack()
+        self.kept_forms: dict[Hashable, dict[str, str]] = {}
+        # Failures that came too late for the screen. They are printed after it.
+        self.last_words: list[str] = []
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.store.snapshot
+
+    @property
+    def now(self) -> datetime:
+        return self.project.clock()
+
+    def say(self, text: str, role: str = "") -> None:
+        self.notice.show(text, role)
+
+    def complain(self, error: SteroidsError) -> None:
+        self.say(reason(error), "error")
+
+    def forbids(self, kind: type[Change]) -> SteroidsError | None:
+        return self.project.forbids(kind, self.snapshot) or self.store.error
+
+    def objection(self, changes: Sequence[Change]) -> SteroidsError | None:
+        """Why none of the changes could be made. A lock is no objection: the person will be asked."""
+        try:
+            plan = self._plan(changes, force=True)
+        except SteroidsError as error:
+            return error
+        if plan.steps or not plan.refusals:
+            return None
+        first = plan.refusals[0].error
+        if len(changes) == 1 or isinstance(first, BadArguments):
+            return first
+        return SteroidsError(f"That applies to none of the {len(changes):,} marked tasks. {first.message}")
+
+    def attempt(
+        self, changes: Sequence[Change], intent: Intent | None = None, *, force: bool = False
+    ) -> None:
+        """Make the changes, after whichever question they call for."""
+        intent = intent or Intent()
+        if error := self.objection(changes):
+            self.complain(error)
+            return
+        plan = self._plan(changes, force=force)
+        locks = [refusal.error for refusal in plan.refusals if isinstance(refusal.error, Locked)]
+
+        def answered(consent: Consent | None) -> None:
+            if consent is Consent.OVERRIDING_LOCKS or (consent and not plan.steps):
+                self.attempt(changes, intent, force=True)
+            elif consent:
+                self._submit([step.change for step in plan.steps], intent, force=force)
+
+        if not plan.steps:
+            question = f"{locks[0].message}\n\nOverriding releases the lock, and your change stands."
+            self.app.push_screen(Confirm("Override", question), answered)
+        elif dialog := _confirmation(plan, intent.bulk, locked_too=bool(locks)):
+            self.app.push_screen(dialog, answered)
+        else:
+            answered(Consent.YES)
+
+    async def replay(self, *, undo: bool) -> None:
+        # What there is to take back is only known once it has been saved.
+        await self.store.idle()
+        word = "undo" if undo else "redo"
+        replay = self.undo_stack.next_replay(undo=undo)
+        if replay is None:
+            self.say(f"Nothing to {word}.")
+            return
+        try:
+            plan = self._plan(replay.changes, force=False)
+        except SteroidsError as error:
+            self.complain(error)
+            return
+
+        def saved(result: Result) -> None:
+            if isinstance(result, Plan):
+                self.undo_stack.record_replay(replay, result)
+            self._tell_surprises(result, plan, Intent())
+
+        self.store.submit(Request(replay.changes, False, saved), plan)
+        done = f"{'Undone' if undo else 'Redone'}: {replay.entry.summary}."
+        if not plan.refusals:
+            self.say(" ".join([done, *plan.warnings]), "warning" if plan.warnings else "success")
+        elif plan.steps:
+            spared = counted(len(plan.refusals), "task")
+            self.say(f"{done} Spared {spared}: {plan.refusals[0].error.message}", "warning")
+        else:
+            self.say(f"Cannot {word}, so it is left as it is: {plan.refusals[0].error.message}", "error")
+
+    def _plan(self, changes: Sequence[Change], *, force: bool) -> Plan:
+        if self.store.error:
+            raise self.store.error
+        return self.project.plan(self.snapshot, changes, force=force)
+
+    def _submit(self, changes: list[Change], intent: Intent, *, force: bool) -> None:
+        # Planned again: the files may have moved while a dialog was open.
+        try:
+            plan = self._plan(changes, force=force)
+            if not plan.steps:
+                plan.whole()
+        except SteroidsError as error:
+            self.say(f"{reason(error)}{_kept_note(intent)}", "error")
+            return
+
+        def saved(result: Result) -> None:
+            if isinstance(result, Plan) and result.steps:
+                self.undo_stack.record(result, _summary(result, intent.bulk))
+            self._tell_surprises(result, plan, intent)
+
+        self.kept_forms.pop(intent.form_key, None)
+        if plan.changes_anything:
+            self.store.submit(Request([step.change for step in plan.steps], force, saved), plan)
+        remarks = [*plan.warnings, *_skipped(plan)]
+        way_back = f"{key_of('undo')} undoes" if any(step.undo for step in plan.steps) else ""
+        text = " ".join([f"{_summary(plan, intent.bulk)}.", *remarks])
+        self.notice.show(text, "warning" if remarks else "success", way_back)
+        if intent.then:
+            intent.then(plan)
+
+    def _tell_surprises(self, result: Result, expected: Plan, intent: Intent) -> None:
+        """The screen has already shown `expected`. Anything else must be seen, whatever is open by now."""
+        if isinstance(result, Plan) and len(result.steps) >= len(expected.steps):
+            for notice in result.notices:
+                self._alert("Saved, with a problem", notice)
+            return
+        if intent.typed:
+            self.kept_forms[intent.form_key] = intent.typed
+        self.notice.hide()
+        if isinstance(result, Plan):
+            heading = "Only partly saved" if result.steps else "Not saved"
+            cause = " ".join(_skipped(result)) if result.steps else reason(result.refusals[0].error)
+        else:
+            heading, cause = "Not saved", reason(result)
+        self._alert(heading, cause, intent)
+
+    def _alert(self, heading: str, text: str, intent: Intent | None = None) -> None:
+        if self.app.is_running and self.app.return_code is None:
+            message = clean(text + (_kept_note(intent) if intent else ""))
+            self.app.notify(message, title=heading, severity="error", timeout=15, markup=False)
+        else:
+            kept = intent.typed if intent and intent.typed else {}
+            typed = "".join(f"\n  {name}: {value}" for name, value in kept.items())
+            self.last_words.append(clean(f"{heading}: {text}{typed}"))
+
+
+def reason(error: SteroidsError) -> str:
+    """A lock's suggestion names a flag of the command line, so it is left out."""
+    return error.message if isinstance(error, Locked) else error.explanation
+
+
+def _confirmation(plan: Plan, bulk: Bulk | None, *, locked_too: bool) -> Confirm | None:
+    if bulk:
+        return Confirm(
+            bulk.verb,
+            f"{bulk.verb} {counted(len(plan.steps), 'task')}{bulk.suffix}?",
+            warnings=[*filter(None, [bulk.warning]), *plan.warnings],
+            skipped=[refusal.error.message for refusal in plan.refusals],
+            locked_too=locked_too,
+        )
+    question = " ".join(step.confirmation for step in plan.steps).strip()
+    return Confirm(question.split()[0], question, warnings=plan.warnings) if question else None
+
+
+def _summary(plan: Plan, bulk: Bulk | None) -> str:
+    return f"{bulk.past} {counted(len(plan.steps), 'task')}{bulk.suffix}" if bulk else plan.steps[-1].summary
+
+
+def _skipped(plan: Plan) -> list[str]:
+    return [f"Skipped {len(plan.refusals):,}: {plan.refusals[0].error.message}"] if plan.refusals else []
+
+
+def _kept_note(intent: Intent) -> str:
+    return " What you typed is kept for your next try." if intent.typed else ""

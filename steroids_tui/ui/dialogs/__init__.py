@@ -1,0 +1,1 @@
+"""Dialogs. Each returns its answer and changes nothing itself."""

@@ -1,0 +1,79 @@
+"""A few fields to fill in. Enter sends them, from whichever field has the focus."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widget import Widget
+
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
+from steroids_tui.ui.dialogs.fields import Field, NotesControl, clean_keeping_tabs, control_for
+from steroids_tui.ui.editor import edit_text
+from steroids_tui.ui.widgets.hints import Hint
+
+Values = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Form:
+    heading: str
+    verb: str
+    fields: Sequence[Field]
+    intro: str = ""
+
+    def changed(self, values: Values) -> dict[str, str]:
+        """Only what the person altered, so that a value they left alone is never written back."""
+        return {one.name: values[one.name] for one in self.fields if values[one.name] != one.editable_value}
+
+
+class FormDialog(Dialog[Values]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,ctrl+s", "send", priority=True),
+        Binding("ctrl+o", "use_editor", priority=True),
+    ]
+
+    def __init__(self, form: Form, kept: Values, objection: Callable[[Values], str]) -> None:
+        """`kept` was typed last time and not saved. While `objection` has one, the form stays open."""
+        super().__init__(form.heading, [])
+        self._form = form
+        self._objection = objection
+        self._controls = {
+            one.name: control_for(one, kept.get(one.name, one.editable_value)) for one in form.fields
+        }
+        self._error = Prose(classes="error apart")
+
+    def body(self) -> Iterable[Widget]:
+        yield Prose(self._form.intro, classes="muted intro")
+        label_width = max(len(one.label) for one in self._form.fields)
+        for one in self._form.fields:
+            label = Prose(one.label and one.label.ljust(label_width + 2), classes="label")
+            yield Horizontal(label, self._controls[one.name], classes="field")
+        yield self._error
+
+    def on_descendant_focus(self) -> None:
+        notes = [Hint("ctrl+j", "New line"), Hint("ctrl+o", "$EDITOR")]
+        self.hints.show(
+            [
+                Hint("enter", self._form.verb, pinned=True),
+                *([Hint("tab", "Next")] if len(self._controls) > 1 else []),
+                *(notes if isinstance(self.focused, NotesControl) else []),
+                CANCEL,
+            ]
+        )
+
+    def action_send(self) -> None:
+        values = {name: control.value for name, control in self._controls.items()}
+        if objection := self._objection(values):
+            self._error.say(objection)
+        else:
+            self.answer(values)
+
+    def action_use_editor(self) -> None:
+        if isinstance(control := self.focused, NotesControl):
+            try:
+                control.fill(clean_keeping_tabs(edit_text(self.app, control.value)))
+            except SteroidsError as error:
+                self._error.say(error.explanation)

@@ -1,0 +1,110 @@
+"""Choosing one of several things: from a short menu by its key, or from a long list by typing."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+from textual.widgets import Input
+
+from steroids_tui.model.text import fold
+from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
+from steroids_tui.ui.drawing.lines import Line, fit
+from steroids_tui.ui.widgets.hints import Hint
+from steroids_tui.ui.widgets.line_list import LineList
+
+T = TypeVar("T")
+
+_TALLEST = 14
+
+
+class Option(NamedTuple, Generic[T]):
+    value: T
+    label: str
+    # Shown at the right. In a menu, pressing it chooses the option.
+    key: str = ""
+    role: str = ""
+    # Searched as well as the label.
+    aliases: str = ""
+
+
+class _Options(LineList[Option[T]], can_focus=False):
+    @property
+    def is_active(self) -> bool:
+        return True
+
+    def key_of(self, row: Option[T]) -> Hashable:
+        return id(row)
+
+    def draw_row(self, row: Option[T], index: int, width: int) -> Line:
+        return fit([(" ", ""), (row.label, row.role)], [(f" {row.key} ", "primary bold")], width)
+
+
+class _Chooser(Dialog[Option[T]]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down,ctrl+n,tab", "step(1)", priority=True),
+        Binding("up,ctrl+p,shift+tab", "step(-1)", priority=True),
+        Binding("pagedown", "step(10)", priority=True),
+        Binding("pageup", "step(-10)", priority=True),
+        Binding("enter", "choose", priority=True),
+    ]
+
+    def __init__(
+        self, heading: str, options: Sequence[Option[T]], current: T | None = None, *, intro: str = ""
+    ) -> None:
+        super().__init__(heading, [Hint("enter", "Choose", pinned=True), CANCEL])
+        self._options = options
+        self._intro = intro
+        self._list: _Options[T] = _Options()
+        self._list.empty_text = "Nothing matches."
+        self._list.styles.height = max(min(len(options), _TALLEST), 1)
+        self._list.reset_rows(options, next((i for i, one in enumerate(options) if one.value == current), 0))
+
+    def action_step(self, lines: int) -> None:
+        self._list.step(lines)
+
+    def action_choose(self) -> None:
+        if self._list.current:
+            self.answer(self._list.current)
+
+    def on_click(self, event: events.Click) -> None:
+        rows = self._list.content_region
+        on_a_row = rows.contains_point(event.screen_offset) and event.screen_x < rows.right - 1
+        if on_a_row and self._list.top + event.screen_y - rows.y == self._list.cursor:
+            self.action_choose()
+
+
+class Menu(_Chooser[T]):
+    def body(self) -> Iterable[Widget]:
+        yield Prose(self._intro, classes="intro")
+        yield self._list
+
+    def on_key(self, event: events.Key) -> None:
+        if chosen := next((option for option in self._options if option.key == event.key), None):
+            self.answer(chosen)
+        elif event.key in ("j", "k"):
+            self.action_step(1 if event.key == "j" else -1)
+
+
+class Picker(_Chooser[T]):
+    def body(self) -> Iterable[Widget]:
+        search = Input(placeholder="Type to search", compact=True, id="search")
+        search.cursor_blink = False
+        yield search
+        yield self._list
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        query = fold(event.value).strip()
+        matching = [
+            option
+            for option in self._options
+            if all(word in fold(f"{option.label} {option.aliases}") for word in query.split())
+        ]
+        if query or len(matching) != len(self._list.rows):
+            self._list.reset_rows(sorted(matching, key=lambda option: _rank(option, query)))
+
+
+def _rank(option: Option[T], query: str) -> tuple[bool, bool]:
+    names = (fold(option.label), fold(option.aliases))
+    return (bool(query) and query not in names, not any(name.startswith(query) for name in names))

@@ -1,0 +1,62 @@
+"""Finds what the actions mean for the widget that has the focus."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from textual.events import Key
+from textual.screen import Screen
+from textual.widgets import Input, TextArea
+
+from steroids_tui.ui.actions import ACTIONS, Action
+
+Handler = Callable[[], Awaitable[None] | None]
+
+
+class Available(NamedTuple):
+    action: Action
+    owner: object
+
+    @property
+    def handler(self) -> Handler:
+        handler: Handler = getattr(self.owner, f"do_{self.action.name}")
+        return handler
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether it is worth a place in the footer now. Its key works regardless, if only to say why not."""
+        offers = getattr(self.owner, "offers", None)
+        return offers is None or bool(offers(self.action.name))
+
+
+def available_actions(screen: Screen[Any], *, even_while_typing: bool = False) -> list[Available]:
+    """Nearest to the focus first. An action whose key a nearer one has taken is left out."""
+    typing = isinstance(screen.focused, Input | TextArea) and not even_while_typing
+    found: dict[str, Available] = {}
+    taken: set[tuple[str, ...]] = set()
+    for owner in _owners(screen):
+        kind: Any = type(owner)
+        for action in _actions_of(kind):
+            hidden = action.name in found or (action.keys and action.keys[:1] in taken)
+            if not hidden and (action.while_typing or not typing):
+                found[action.name] = Available(action, owner)
+                taken.add(action.keys[:1])
+    return list(found.values())
+
+
+def action_for(screen: Screen[Any], event: Key) -> Available | None:
+    key = event.character if event.is_printable and event.key != "space" else event.key
+    return next((one for one in available_actions(screen) if key in one.action.keys), None)
+
+
+def _owners(screen: Screen[Any]) -> Iterator[object]:
+    for node in (screen.focused or screen).ancestors_with_self:
+        yield node
+        yield from getattr(node, "helpers", ())
+        if node is screen:
+            return
+
+
+@cache
+def _actions_of(kind: type) -> tuple[Action, ...]:
+    return tuple(action for action in ACTIONS.values() if hasattr(kind, f"do_{action.name}"))

@@ -1,0 +1,192 @@
+"""Disputes, with the two positions side by side and the task's history."""
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.message import Message
+from textual.strip import Strip
+
+from steroids_tui.model.changes import Change, ResolveDispute, SetPosition
+from steroids_tui.model.disputes import Decision, Dispute, Side
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.tasks import Task
+from steroids_tui.model.text import quoted
+from steroids_tui.model.times import format_ago
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.asking import ask
+from steroids_tui.ui.desk import Desk, Intent
+from steroids_tui.ui.dialogs.fields import Field
+from steroids_tui.ui.dialogs.form import Form, Values
+from steroids_tui.ui.disputes.dispute_list import DisputeList
+from steroids_tui.ui.drawing.ink import Ink
+from steroids_tui.ui.drawing.lines import BLANK, joined, wrap
+from steroids_tui.ui.shell.view import DisputeWanted, ReviewWanted, TaskWanted, View
+from steroids_tui.ui.tasks.detail import audit_page
+from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
+from steroids_tui.ui.widgets.text_pane import Page, TextPane, remark
+
+_TALLEST_LIST = 10
+
+
+class DisputesView(View):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.dispute_list = DisputeList(desk)
+        self.positions = {side: TextPane(side.capitalize(), id=side.value) for side in Side}
+        self.case = TextPane("History", id="case")
+        self.columns = [[self.dispute_list], *([pane] for pane in self.positions.values()), [self.case]]
+
+    def compose(self) -> ComposeResult:
+        yield self.dispute_list
+        yield Container(*self.positions.values(), id="positions")
+        yield self.case
+
+    def enter(self, wish: Message | None) -> None:
+        super().enter(wish)
+        if isinstance(wish, DisputeWanted):
+            self.dispute_list.move_to_key(wish.dispute_id)
+            self.focus_pane(self.dispute_list)
+
+    def refresh_view(self) -> None:
+        disputes = self.dispute_list.in_order()
+        self.dispute_list.set_rows(disputes)
+        self.dispute_list.styles.height = min(max(len(disputes), 3), _TALLEST_LIST) + 2
+        open_count = sum(dispute.is_open for dispute in disputes)
+        self.dispute_list.set_subtitle(
+            f"{open_count:,} open, {len(disputes) - open_count:,} resolved" if disputes else ""
+        )
+        self._show_current()
+
+    def offers(self, name: str) -> bool:
+        dispute = self.dispute_list.current
+        if name == "back":
+            return self.has_class("-zoomed")
+        return dispute is not None and (
+            self._disputed_task() is not None if name == "review" else dispute.is_open
+        )
+
+    def do_back(self) -> None:
+        if not self.step_back():
+            self.post_message(TaskWanted("", at_any_cost=False))
+
+    @on(RowOpened)
+    def do_review(self) -> None:
+        if task := self._disputed_task():
+            self.post_message(ReviewWanted(task.id, [task.id]))
+
+    def do_side_with_coder(self) -> None:
+        self._resolve(Decision.CODER)
+
+    def do_side_with_reviewer(self) -> None:
+        self._resolve(Decision.REVIEWER)
+
+    def do_decide(self) -> None:
+        self._resolve(Decision.CUSTOM)
+
+    def do_positions(self) -> None:
+        dispute = self.dispute_list.current
+        if dispute is None:
+            return
+        # The side that has not spoken comes first, since that is nearly always the one to fill in.
+        sides = sorted(Side, key=lambda side: bool(dispute.position(side)))
+        fields = [
+            Field(side.value, side.capitalize(), dispute.position(side), multiline=True) for side in sides
+        ]
+        form = Form(f"Positions on {self._subject()}", "Save", fields)
+
+        def build(values: Values) -> list[Change]:
+            changes: list[Change] = []
+            seen = dispute
+            for name, position in (form.changed(values) or {Side.CODER: dispute.coder_position}).items():
+                changes.append(SetPosition(dispute.id, seen.revision, Side(name), position))
+                seen = seen._replace(**{f"{name}_position": position.strip()})  # type: ignore[arg-type]
+            return changes
+
+        ask(self.desk, ("positions", dispute.id), form, build)
+
+    @on(CursorMoved)
+    def _show_current(self) -> None:
+        dispute, task = self.dispute_list.current, self._disputed_task()
+        for side, pane in self.positions.items():
+            pane.show(_position_page(dispute, side), dispute and dispute.id)
+        self.case.set_title(f"History · {task.title}" if task else "History")
+        self.case.show(
+            self._case_page(dispute, task) if dispute else remark("The task's history appears here."),
+            dispute and dispute.id,
+        )
+
+    def _disputed_task(self) -> Task | None:
+        dispute = self.dispute_list.current
+        return self.desk.snapshot.tasks.get(dispute.task_id) if dispute else None
+
+    def _subject(self) -> str:
+        task = self._disputed_task()
+        return quoted(task.title, 40) if task else "a deleted task"
+
+    def _resolve(self, decision: Decision) -> None:
+        dispute, task, workflow = self.dispute_list.current, self._disputed_task(), self.desk.project.workflow
+        if dispute is None:
+            self.desk.say("There is no dispute here.")
+            return
+        place = self.dispute_list.cursor
+        status = workflow.done if decision is Decision.CODER else workflow.working
+        effect = f"The task goes to {status}." if dispute.holds_task and task else "No task moves."
+        custom = decision is Decision.CUSTOM
+        form = Form(
+            f"{'Decide' if custom else f'For the {decision}:'} {self._subject()}",
+            "Resolve",
+            [
+                Field(
+                    "notes",
+                    "",
+                    placeholder="Your decision, for the coder to follow" if custom else "Notes, if any",
+                    multiline=True,
+                )
+            ],
+            intro=effect,
+        )
+
+        def build(values: Values) -> list[Change]:
+            return [
+                ResolveDispute(
+                    dispute.id, dispute.revision, task.revision if task else None, decision, values["notes"]
+                )
+            ]
+
+        def to_next_open(plan: Plan) -> None:
+            if open_count := sum(one.is_open for one in self.dispute_list.rows):
+                self.dispute_list.move_to(min(place, open_count - 1))
+
+        ask(self.desk, ("resolve", dispute.id), form, build, Intent(then=to_next_open))
+
+    def _case_page(self, dispute: Dispute, task: Task | None) -> Page:
+        now, history = (
+            self.desk.now,
+            audit_page(self.desk, task) if task else remark("The task has been deleted."),
+        )
+
+        def page(ink: Ink, width: int) -> list[Strip]:
+            opened = f"opened by {dispute.created_by or 'somebody'} {format_ago(dispute.created_at, now)}"
+            lines = wrap(joined([(dispute.reason, "bold"), (opened, "muted")]), ink, width)
+            if not dispute.is_open:
+                outcome = (
+                    "with a custom decision"
+                    if dispute.resolution == Decision.CUSTOM
+                    else f"for the {dispute.resolution}"
+                )
+                who = f"by {dispute.resolved_by or 'somebody'} {format_ago(dispute.resolved_at, now)}"
+                lines += wrap(
+                    [(f"Resolved {outcome} {who}. ", "success"), (dispute.resolution_notes, "")], ink, width
+                )
+            return [*lines, BLANK, *history(ink, width)]
+
+        return page
+
+
+def _position_page(dispute: Dispute | None, side: Side) -> Page:
+    if dispute is None:
+        return remark(f"The {side}'s position appears here.")
+    if position := dispute.position(side):
+        return lambda ink, width: wrap([(position, "")], ink, width)
+    advice = f" Press {key_of('positions')} to add it." if dispute.is_open else ""
+    return remark(f"No position is recorded.{advice}")

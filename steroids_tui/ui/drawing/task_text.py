@@ -1,0 +1,93 @@
+"""How tasks, specs and history are worded and drawn, wherever they appear."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from textual.strip import Strip
+
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.specs import Excerpt
+from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Stage, Task, Verdict, Workflow
+from steroids_tui.model.text import clean
+from steroids_tui.model.times import format_age, format_local
+from steroids_tui.ui.drawing.ink import Ink
+from steroids_tui.ui.drawing.lines import Span, fit, joined, paint, width_of, wrap
+
+GLYPHS = {Stage.TODO: "○", Stage.DOING: "▶", Stage.REVIEW: "◆", Stage.STUCK: "▲", Stage.DONE: "✓"}
+_LONGEST_HISTORY = 1000
+
+
+def facts(task: Task, snapshot: Snapshot) -> list[Span]:
+    rejected = {0: "", 1: "rejected once", 2: "rejected twice"}.get(
+        task.rejections, f"rejected {task.rejections} times"
+    )
+    status = f"disputed ({task.status})" if task.disputed else task.status
+    return joined(
+        [
+            (f"{GLYPHS[task.stage]} {status}", task.stage),
+            (snapshot.section_name(task), ""),
+            (rejected, "error"),
+            (task.id[:8] if len(task.id) > 24 else task.id, "muted"),
+        ]
+    )
+
+
+def actor_span(actor: Actor) -> Span:
+    return (actor.name, "accent" if actor.kind is ActorKind.HUMAN else "muted")
+
+
+def what_happened(entry: AuditEntry, workflow: Workflow, *, brief: bool) -> list[Span]:
+    """A verdict, a note or a move; unless `brief`, with the status that it came from."""
+    stage = workflow.stage_of(entry.status)
+    origin = "" if brief or not entry.previous_status else f"{entry.previous_status} "
+    if entry.verdict:
+        verdict = ("✓ approved", "success") if entry.verdict is Verdict.APPROVED else ("↩ rejected", "error")
+        return [verdict] if brief else [verdict, (f"  {origin}→ {entry.status}", "muted")]
+    if entry.status == entry.previous_status:
+        return [("• note", "muted")]
+    return [(f"{origin}→ ", "muted"), (entry.status, stage)]
+
+
+def history_lines(
+    history: Sequence[AuditEntry], workflow: Workflow, now: datetime, ink: Ink, width: int
+) -> list[Strip]:
+    """Newest first, since that is what a small pane should show."""
+    entries = list(reversed(history[-_LONGEST_HISTORY:]))
+    spell = format_local if width >= 46 else format_age
+    times = [spell(entry.time, now) for entry in entries]
+    time_width = max(map(len, times), default=0)
+    rows = [[(f"{time:>{time_width}}  ", "muted")] for time in times]
+    actors = [[(" ", ""), actor_span(entry.actor)] for entry in entries]
+    room = width - time_width - 2 - max(map(width_of, actors), default=0)
+    brief = any(width_of(what_happened(entry, workflow, brief=False)) > room for entry in entries)
+    indent = " " * (time_width + 2 if width > 60 else 2)
+    lines = []
+    for entry, row, actor in zip(entries, rows, actors, strict=True):
+        lines.append(paint(fit([*row, *what_happened(entry, workflow, brief=brief)], actor, width), ink))
+        if entry.notes:
+            bar = [(f"{indent}│ ", "faint")]
+            lines += wrap([(entry.notes, "")], ink, width, bar, bar)
+    if len(history) > len(entries):
+        older = len(history) - len(entries)
+        lines += wrap(
+            [(f"{older:,} older entries: `steroids-tui tasks audit` lists them.", "muted")], ink, width
+        )
+    return lines
+
+
+def excerpt_lines(link: str, excerpt: Excerpt, ink: Ink, width: int, *, most_lines: int) -> list[Strip]:
+    # Imported on first use, by the thread that draws: together they take longer than the first frame.
+    from steroids_tui.ui.drawing.code import highlight, language_of
+    from steroids_tui.ui.drawing.markdown import render_markdown
+
+    lines = wrap([(excerpt.problem, "warning")], ink, width) if excerpt.problem else []
+    shown = "\n".join(excerpt.text[: most_lines * 200].split("\n")[:most_lines])
+    if excerpt.is_markdown:
+        lines += render_markdown(shown, ink, width)
+    else:
+        code = highlight(clean(shown), language_of(link.partition("#")[0]))
+        for number, line in enumerate(code, excerpt.first_line):
+            lines += wrap(line, ink, width, [(f"{number:>4} ", "faint")])
+    if len(shown) < len(excerpt.text.rstrip()):
+        lines += wrap([("… It goes on. Open it in your editor to read the rest.", "warning")], ink, width)
+    return lines

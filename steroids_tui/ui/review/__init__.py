@@ -1,0 +1,1 @@
+"""The review screen: a task beside its spec and its diff."""

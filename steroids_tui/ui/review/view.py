@@ -1,0 +1,205 @@
+"""One task at a time: why it was rejected before, what the spec asks, and what was done."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from steroids_tui.model.diffs import Work
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.tasks import Stage, Task, Verdict
+from steroids_tui.model.text import quoted
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.drawing.ink import Ink
+from steroids_tui.ui.drawing.lines import BLANK
+from steroids_tui.ui.drawing.task_text import excerpt_lines, history_lines
+from steroids_tui.ui.review.diff_lines import DiffLines
+from steroids_tui.ui.review.panes import DiffPane, FileList
+from steroids_tui.ui.shell.view import ReviewWanted, TaskWanted, View
+from steroids_tui.ui.tasks.commands import TaskCommands
+from steroids_tui.ui.tasks.detail import detail_page, heading
+from steroids_tui.ui.widgets.line_list import CursorMoved
+from steroids_tui.ui.widgets.text_pane import TextPane, remark
+
+_GUIDELINES = "AGENTS.md"
+_SPEC_LINES = 3000
+
+
+class ReviewView(View):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.brief, self.files = TextPane(id="brief"), FileList()
+        self.diff = DiffPane(self.files)
+        self.columns = [[self.brief], [self.diff, self.files]]
+        self.helpers = [TaskCommands(desk, self)]
+        self.current_task: Task | None = None
+        self.marked_tasks: Sequence[Task] = ()
+        self._queue: Sequence[str] = ()
+        # The stage that the task had when it was opened: the next one to open is another like it.
+        self._stage = Stage.REVIEW
+        self._moved_unseen = False
+        self._shows_working_tree = False
+
+    def compose(self) -> ComposeResult:
+        yield self.brief
+        yield Vertical(self.files, self.diff, id="work")
+
+    @property
+    def home(self) -> Widget:
+        return self.diff
+
+    def hidden_marks(self) -> int:
+        return 0
+
+    def hesitation(self) -> str:
+        moved, self._moved_unseen = self._moved_unseen, False
+        return (
+            "This task changed while you were reading. Nothing was done: look again, then repeat the key."
+            * moved
+        )
+
+    def acted(self, plan: Plan) -> None:
+        task = self.current_task
+        if task is not None and task.id in plan.snapshot.tasks and task.stage is self._stage:
+            return
+        wanted = self._stage if self._stage is Stage.DONE else Stage.REVIEW
+        following = (one for one in self._others(1) if one.stage is wanted)
+        if next_task := next(
+            (one for one in following if not plan.snapshot.live_lock(one, self.desk.now)), None
+        ):
+            self._open(next_task)
+        else:
+            self.desk.say(f"{self.desk.notice.text} No more to review in this list.", "success")
+            self.do_back(at_once=True)
+
+    def enter(self, wish: Message | None) -> None:
+        if isinstance(wish, ReviewWanted) and (task := self.desk.snapshot.tasks.get(wish.task_id)):
+            self._queue = wish.queue
+            self._open(task)
+            self.focus_pane(self.diff)
+        else:
+            super().enter(wish)
+
+    def refresh_view(self) -> None:
+        seen = self.current_task
+        if seen is None:
+            return
+        task = self.desk.snapshot.tasks.get(seen.id)
+        if task is None:
+            if not self.desk.store.moved_by_us:
+                self._moved_unseen = True
+                self.brief.show(remark(f"{quoted(seen.title)} has been deleted."))
+            return
+        self.current_task = task
+        if task.revision != seen.revision and not self.desk.store.moved_by_us:
+            self._moved_unseen = True
+            self.desk.say(f"{quoted(task.title)} has just changed. This is how it stands now.", "warning")
+            self._show_diff(task)
+        self._show_brief(task)
+
+    def reread(self) -> None:
+        self.brief.redraw()
+
+    def offers(self, name: str) -> bool:
+        if name == "working_tree":
+            return self._shows_working_tree or not self.files.rows
+        return name != "next_file" or len(self.files.rows) > 2
+
+    def do_back(self, *, at_once: bool = False) -> None:
+        if self.has_class("-zoomed") and not at_once:
+            self.step_back()
+        else:
+            self.post_message(
+                TaskWanted(self.current_task.id if self.current_task else "", at_any_cost=False)
+            )
+
+    def do_next_task(self) -> None:
+        self._step(1)
+
+    def do_previous_task(self) -> None:
+        self._step(-1)
+
+    def do_next_file(self) -> None:
+        self.diff.step_file(1)
+
+    def do_previous_file(self) -> None:
+        self.diff.step_file(-1)
+
+    def do_working_tree(self) -> None:
+        self._shows_working_tree = not self._shows_working_tree
+        if self.current_task:
+            self._show_diff(self.current_task)
+
+    def do_guidelines(self) -> None:
+        project = self.desk.project
+
+        def page(ink: Ink, width: int) -> list[Strip]:
+            return excerpt_lines(
+                _GUIDELINES, project.document(_GUIDELINES), ink, width, most_lines=_SPEC_LINES
+            )
+
+        self.app.push_screen(Reader(_GUIDELINES, page))
+
+    @on(CursorMoved, "#files")
+    def _file_chosen(self) -> None:
+        self.diff.show_landmark()
+
+    def _others(self, step: int) -> Iterator[Task]:
+        """The rest of the queue from here, once round."""
+        queue, tasks = self._queue, self.desk.snapshot.tasks
+        here = queue.index(self.current_task.id) if self.current_task else 0
+        ids = (queue[(here + step * offset) % len(queue)] for offset in range(1, len(queue)))
+        return (tasks[task_id] for task_id in ids if task_id in tasks)
+
+    def _step(self, step: int) -> None:
+        alike = (task for task in self._others(step) if task.stage is self._stage)
+        if task := next(alike, None) or next(self._others(step), None):
+            self._open(task)
+        else:
+            self.desk.say("There is no other task in this list.")
+
+    def _open(self, task: Task) -> None:
+        self.current_task, self._stage = task, task.stage
+        self._moved_unseen = self._shows_working_tree = False
+        self._show_brief(task)
+        self._show_diff(task)
+
+    def _show_brief(self, task: Task) -> None:
+        project, now, tasks = self.desk.project, self.desk.now, self.desk.snapshot.tasks
+
+        def notes(ink: Ink, width: int) -> list[Strip]:
+            said = [entry for entry in project.history(task) if entry.notes or entry.verdict]
+            rejected = any(entry.verdict is Verdict.REJECTED for entry in said)
+            title = heading("Earlier rejections and notes" if rejected else "Notes", ink, width)
+            return [BLANK, title, *history_lines(said, project.workflow, now, ink, width)] if said else []
+
+        waiting = sum(task_id in tasks and tasks[task_id].stage is Stage.REVIEW for task_id in self._queue)
+        self.brief.set_title(task.title)
+        folded = f"{key_of('pane_left')} Notes and spec" if self.is_narrow else ""
+        self.brief.set_subtitle(
+            " · ".join(filter(None, (folded, f"{waiting:,} in review" if waiting else "")))
+        )
+        self.brief.show(detail_page(self.desk, task, between=notes, spec_lines=_SPEC_LINES), task.id)
+
+    def _show_diff(self, task: Task) -> None:
+        project, now, of_tree = self.desk.project, self.desk.now, self._shows_working_tree
+        # Asked of git once, however often the pane is resized.
+        find_work = cache(project.working_tree if of_tree else partial(project.work, task))
+
+        def page(ink: Ink, width: int) -> DiffLines:
+            work: Work = find_work()
+            offer = not of_tree and not work.patches and work.has_working_tree
+            advice = f"Press {key_of('working_tree')} to see the working tree's uncommitted changes." * offer
+            return DiffLines(work, advice, now, ink, width)
+
+        self.diff.set_title("Diff · working tree, not this task's commits" if of_tree else "Diff")
+        # The last task's diff must not stand beside this task's spec, even for a moment.
+        self.diff.take_lines(remark("Asking git…")(self.diff.ink, 20), None)
+        self.diff.show(page, object())

@@ -1,0 +1,1 @@
+"""What surrounds every view: header, banner, footer, help and palette."""

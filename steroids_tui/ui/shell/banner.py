@@ -1,0 +1,42 @@
+"""Says so, for as long as it lasts, when the screen cannot show the files as they are."""
+
+import os
+
+from textual.content import Content
+from textual.widgets import Static
+
+from steroids_tui.model.text import clean_line
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.store import Store
+
+
+def problems_of(store: Store) -> list[str]:
+    """The worst first, with paths given from the project's root."""
+    snapshot = store.snapshot
+    messages = [
+        *([store.error.explanation] if store.error else []),
+        *([f"Read-only: {snapshot.read_only_reason}"] if snapshot.read_only_reason else []),
+        *(problem.message for problem in snapshot.problems),
+        *(problem.message for problem in store.project.config.problems),
+    ]
+    return [message.replace(f"{store.project.root}{os.sep}", "") for message in messages]
+
+
+class Banner(Static):
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = ""
+        self.display = False
+
+    def show(self, store: Store) -> None:
+        problems = problems_of(store)
+        text = clean_line(problems[0][:400]) if problems else ""
+        if store.error and store.has_loaded:
+            text += " This is the last good view."
+        if len(problems) > 1:
+            text += f" ({len(problems) - 1:,} more: press {key_of('problems')})"
+        if text != self.text:
+            self.text = text
+            self.update(Content(text))
+            self.set_class(store.error is not None, "-broken")
+            self.display = bool(text)

@@ -1,0 +1,87 @@
+"""The actions that work in every view."""
+
+from collections.abc import Callable
+
+from steroids_tui.ui.actions import ACTIONS, GROUPS, MOVEMENT, key_label
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dialogs.picker import Option, Picker
+from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.dispatch import Available, available_actions
+from steroids_tui.ui.drawing.lines import BLANK, wrap
+from steroids_tui.ui.shell.banner import problems_of
+from steroids_tui.ui.shell.help import help_page
+from steroids_tui.ui.themes import THEMES
+
+_LISTED_PROBLEMS = 500
+
+
+class GlobalCommands:
+    def __init__(self, desk: Desk, perform: Callable[[Available], None]) -> None:
+        self._desk = desk
+        self._app = desk.app
+        self._perform = perform
+
+    def offers(self, name: str) -> bool:
+        stack = self._desk.undo_stack
+        return {"undo": stack.can_undo, "redo": stack.can_redo}.get(name, True)
+
+    async def do_undo(self) -> None:
+        await self._desk.replay(undo=True)
+
+    async def do_redo(self) -> None:
+        await self._desk.replay(undo=False)
+
+    def do_mark_seen(self) -> None:
+        self._desk.last_look = self._desk.now
+        self._desk.store.announce()
+        self._desk.say("Everything so far counts as seen.", "success")
+
+    def do_help(self) -> None:
+        self._app.push_screen(Reader("Keys", help_page))
+
+    def do_problems(self) -> None:
+        problems = problems_of(self._desk.store)
+        if not problems:
+            self._desk.say("The project's files have no problems.")
+            return
+        self._app.push_screen(
+            Reader(
+                f"Problems ({len(problems):,})",
+                lambda ink, width: [
+                    line
+                    for problem in problems[:_LISTED_PROBLEMS]
+                    for line in (*wrap([(problem, "")], ink, width, [("▲ ", "warning")]), BLANK)
+                ],
+            )
+        )
+
+    def do_palette(self) -> None:
+        left_out = {"palette", *(action.name for action in GROUPS[MOVEMENT])}
+        found = {one.action.name: one for one in available_actions(self._app.screen, even_while_typing=True)}
+        options = [
+            Option(
+                found[name],
+                action.description,
+                "".join(map(key_label, action.keys[:1])),
+                "",
+                name.replace("_", " "),
+            )
+            for name, action in ACTIONS.items()
+            if name in found and name not in left_out
+        ]
+        self._app.push_screen(
+            Picker("Actions", options), lambda chosen: chosen and self._perform(chosen.value)
+        )
+
+    def do_theme(self) -> None:
+        def choose(chosen: Option[str] | None) -> None:
+            if chosen:
+                self._app.theme = chosen.value
+
+        names = dict.fromkeys([*(theme.name for theme in THEMES), *sorted(self._app.available_themes)])
+        self._app.push_screen(
+            Picker("Theme", [Option(name, name) for name in names], self._app.theme), choose
+        )
+
+    def do_quit(self) -> None:
+        self._app.exit()

@@ -1,0 +1,35 @@
+"""One message at a time, just above the footer, about what the last key did."""
+
+from textual.content import Content
+from textual.timer import Timer
+from textual.widgets import Static
+
+from steroids_tui.model.text import clean_line
+
+_SECONDS = {"success": 4, "": 4, "warning": 12, "error": 12}
+_LONGEST = 600
+
+
+class Notice(Static):
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = ""
+        self.display = False
+        self._timer: Timer | None = None
+
+    def show(self, text: str, role: str, aside: str = "") -> None:
+        self.hide()
+        self.text = clean_line(text[:_LONGEST])
+        self.update(Content.assemble(self.text, (aside and f"  {aside}", "$text-muted")))
+        self.set_classes(f"-{role}" if role else "")
+        self.display = True
+        self._timer = self.set_timer(_SECONDS[role], self.hide)
+
+    def hide(self) -> None:
+        if self._timer:
+            self._timer.stop()
+        self.text, self._timer = "", None
+        self.display = False
+
+    def on_click(self) -> None:
+        self.hide()

@@ -1,0 +1,114 @@
+"""What the main screen expects of a view, and what a view can ask of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual.message import Message
+from textual.widget import Widget
+
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.widgets.pane import Pane
+
+NARROW_BELOW = 100
+
+
+@dataclass
+class TaskWanted(Message):
+    task_id: str
+    # Whether to leave the list and the filter that the person had, if they hide the task.
+    at_any_cost: bool = True
+
+
+@dataclass
+class ReviewWanted(Message):
+    task_id: str
+    # The tasks around it, in the order that they are to be reviewed.
+    queue: Sequence[str]
+
+
+@dataclass
+class DisputeWanted(Message):
+    dispute_id: str
+
+
+class View(Widget):
+    """Its stylesheet folds panes away on a small screen; the class `-at-<pane id>` says which to keep."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        # In tab order, and grouped into columns from left to right.
+        self.columns: Sequence[Sequence[Pane]] = ()
+        self._last_focused: Widget | None = None
+
+    @property
+    def panes(self) -> list[Pane]:
+        return [pane for column in self.columns for pane in column]
+
+    @property
+    def home(self) -> Widget:
+        """The pane that has the focus at first, and that escape returns to."""
+        return self.panes[0]
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.app.size.width < NARROW_BELOW
+
+    def refresh_view(self) -> None:
+        """Show the store's snapshot as of now. Called only while the view is on screen."""
+
+    def reread(self) -> None:
+        """Called every few seconds, for what the store does not watch, such as a spec."""
+
+    def enter(self, wish: Message | None) -> None:
+        """The view has come on screen, perhaps because another one wanted something shown."""
+        self.refresh_view()
+        self.focus_pane(self._last_focused or self.home)
+
+    def focus_pane(self, pane: Widget) -> None:
+        self._keep_in_view(pane)
+        self.screen.set_focus(pane, scroll_visible=False)
+
+    def step_back(self) -> bool:
+        """Leave the zoom, or else a side pane. False if there was neither."""
+        if self.has_class("-zoomed"):
+            self.remove_class("-zoomed")
+        elif self.screen.focused is not self.home:
+            self.focus_pane(self.home)
+        else:
+            return False
+        return True
+
+    def do_next_pane(self) -> None:
+        self.focus_pane(self.panes[(self._focused_index() + 1) % len(self.panes)])
+
+    def do_previous_pane(self) -> None:
+        self.focus_pane(self.panes[self._focused_index() - 1])
+
+    def do_pane_left(self) -> None:
+        self._step_column(-1)
+
+    def do_pane_right(self) -> None:
+        self._step_column(1)
+
+    def do_zoom(self) -> None:
+        self.toggle_class("-zoomed")
+
+    def on_descendant_focus(self) -> None:
+        if isinstance(pane := self.screen.focused, Pane) and pane in self.panes:
+            self._keep_in_view(pane)
+
+    def _keep_in_view(self, pane: Widget) -> None:
+        previous, self._last_focused = self._last_focused, pane
+        if previous is not pane:
+            self.update_classes({f"-at-{one.id}": one is pane for one in self.panes})
+
+    def _focused_index(self) -> int:
+        panes: list[Widget] = [*self.panes]
+        return panes.index(self._last_focused) if self._last_focused in panes else 0
+
+    def _step_column(self, step: int) -> None:
+        pane = self.panes[self._focused_index()]
+        index = next(index for index, column in enumerate(self.columns) if pane in column) + step
+        if 0 <= index < len(self.columns):
+            self.focus_pane(self.columns[index][0])

@@ -1,0 +1,196 @@
+"""The actions on a task, or on the marked ones, wherever a task is in view."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from textual.message import Message
+
+from steroids_tui.model.changes import Approve, DeleteTask, EditTask, MoveTask, OpenDispute, Reject, SetStatus
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.tasks import NO_SECTION, Stage, Task
+from steroids_tui.model.text import counted, quoted
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.asking import ask
+from steroids_tui.ui.desk import Bulk, Desk, Intent
+from steroids_tui.ui.dialogs.form import Values
+from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
+from steroids_tui.ui.drawing.task_text import GLYPHS
+from steroids_tui.ui.editor import edit_file
+from steroids_tui.ui.shell.view import DisputeWanted
+from steroids_tui.ui.tasks import forms
+
+
+class TaskHost(Protocol):
+    """A view that has a task in front of the person."""
+
+    @property
+    def current_task(self) -> Task | None: ...
+
+    @property
+    def marked_tasks(self) -> Sequence[Task]: ...
+
+    def hesitation(self) -> str:
+        """Why the person may not be looking at `current_task`. Asking clears it."""
+
+    def hidden_marks(self) -> int: ...
+
+    def acted(self, plan: Plan) -> None: ...
+
+    def post_message(self, message: Message) -> bool: ...
+
+
+class TaskCommands:
+    def __init__(self, desk: Desk, host: TaskHost) -> None:
+        self._desk = desk
+        self._host = host
+
+    def offers(self, name: str) -> bool:
+        task = self._host.current_task
+        if self._host.marked_tasks:
+            return name not in ("dispute", "edit")
+        if task is None:
+            return False
+        judged = {"approve": (Stage.REVIEW,), "reject": (Stage.REVIEW, Stage.DONE)}
+        return task.stage in judged.get(name, tuple(Stage))
+
+    def do_approve(self) -> None:
+        if tasks := self._targets():
+            changes = [Approve(task.id, task.revision) for task in tasks]
+            self._desk.attempt(changes, self._intent("Approve", "Approved"))
+
+    def do_reject(self) -> None:
+        if tasks := self._targets():
+            ask(
+                self._desk,
+                ("reject", tasks[0].id),
+                forms.rejection(
+                    self._subject(tasks), reopens=all(task.stage is Stage.DONE for task in tasks)
+                ),
+                lambda values: [Reject(task.id, task.revision, values["notes"]) for task in tasks],
+                self._intent("Reject", "Rejected"),
+            )
+
+    def do_status(self) -> None:
+        def chosen(option: Option[str] | None) -> None:
+            if option:
+                changes = [SetStatus(task.id, task.revision, option.value) for task in tasks]
+                self._desk.attempt(changes, self._intent("Set", "Set", f" to {option.value}"))
+
+        workflow = self._desk.project.workflow
+        options: list[Option[str]] = []
+        for status in workflow.settable:
+            taken = {"j", "k", *(option.key for option in options)}
+            key, stage = (
+                next((letter for letter in status if letter not in taken), ""),
+                workflow.stage_of(status),
+            )
+            options.append(Option(status, f"{GLYPHS[stage]} {status}", key, stage))
+        if tasks := self._targets():
+            self._desk.app.push_screen(
+                Menu(f"Status of {self._subject(tasks)}", options, tasks[0].status), chosen
+            )
+
+    def do_move(self) -> None:
+        def chosen(option: Option[str | None] | None) -> None:
+            if option:
+                changes = [MoveTask(task.id, task.revision, option.value) for task in tasks]
+                self._desk.attempt(changes, self._intent("Move", "Moved", f" to {quoted(option.label)}"))
+
+        options: list[Option[str | None]] = [
+            Option(key, one.name) for key, one in self._desk.snapshot.sections.items()
+        ]
+        options.append(Option(None, NO_SECTION, role="muted"))
+        if tasks := self._targets():
+            self._desk.app.push_screen(
+                Picker(f"Move {self._subject(tasks)} to", options, tasks[0].section_id), chosen
+            )
+
+    def do_delete(self) -> None:
+        if tasks := self._targets():
+            changes = [DeleteTask(task.id, task.revision) for task in tasks]
+            self._desk.attempt(changes, self._intent("Delete", "Deleted"))
+
+    def do_edit(self) -> None:
+        task = self._single()
+        if task is None:
+            return
+        form = forms.task_edit(task)
+
+        def build(values: Values) -> list[EditTask]:
+            typed = form.changed(values).get
+            return [
+                EditTask(task.id, task.revision, typed("title"), typed("source_file"), typed("description"))
+            ]
+
+        ask(self._desk, ("edit", task.id), form, build)
+
+    def do_dispute(self) -> None:
+        task = self._single()
+        if task is None:
+            return
+        if held_by := self._desk.snapshot.holding_dispute(task.id):
+            self._host.post_message(DisputeWanted(held_by.id))
+            return
+
+        def build(values: Values) -> list[OpenDispute]:
+            return [
+                OpenDispute(
+                    task.id,
+                    task.revision,
+                    values["reason"],
+                    values["type"],
+                    values["coder"],
+                    values["reviewer"],
+                )
+            ]
+
+        then = None if self._host.marked_tasks else self._host.acted
+        ask(self._desk, ("dispute", task.id), forms.dispute(task), build, Intent(then=then))
+
+    def do_open_spec(self) -> None:
+        task = self._single()
+        if task and not task.source_file:
+            self._desk.say(f"No spec is linked. Press {key_of('edit')} to link one.")
+        elif task:
+            project = self._desk.project
+            try:
+                edit_file(
+                    self._desk.app,
+                    project.document_path(task.source_file),
+                    project.document(task.source_file).first_line,
+                )
+            except SteroidsError as error:
+                self._desk.complain(error)
+            self._desk.store.announce()
+
+    def do_copy_id(self) -> None:
+        if tasks := self._targets():
+            self._desk.app.copy_to_clipboard("\n".join(task.id for task in tasks))
+            self._desk.say(
+                f"Copied {tasks[0].id if len(tasks) == 1 else counted(len(tasks), 'id')}", "success"
+            )
+
+    def _targets(self) -> Sequence[Task]:
+        if self._host.marked_tasks:
+            return self._host.marked_tasks
+        task = self._single()
+        return [task] if task else []
+
+    def _single(self) -> Task | None:
+        if hesitation := self._host.hesitation():
+            self._desk.say(hesitation, "warning")
+            return None
+        if self._host.current_task is None:
+            self._desk.say("There is no task here.")
+        return self._host.current_task
+
+    def _subject(self, tasks: Sequence[Task]) -> str:
+        return counted(len(tasks), "marked task") if self._host.marked_tasks else quoted(tasks[0].title, 40)
+
+    def _intent(self, verb: str, past: str, suffix: str = "") -> Intent:
+        hidden = self._host.hidden_marks()
+        warning = f"Not in the list on screen: {counted(hidden, 'marked task')}." if hidden else ""
+        return Intent(
+            Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None, self._host.acted
+        )

@@ -1,0 +1,63 @@
+"""The forms that ask about tasks and sections."""
+
+from steroids_tui.model.disputes import MINOR
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import NO_SECTION, Task
+from steroids_tui.model.text import quoted
+from steroids_tui.ui.dialogs.fields import Field
+from steroids_tui.ui.dialogs.form import Form
+
+_SPEC_EXAMPLE = "docs/SPEC.md#login"
+
+
+def new_task(snapshot: Snapshot, section_id: str | None) -> Form:
+    sections = {**{key: section.name for key, section in snapshot.sections.items()}, "": NO_SECTION}
+    return Form(
+        "New task",
+        "Add",
+        [
+            Field("title", "Title"),
+            *([Field("section", "Section", section_id or "", options=sections)] if snapshot.sections else []),
+            Field("source_file", "Spec", placeholder=_SPEC_EXAMPLE),
+            Field("description", "Description", multiline=True),
+        ],
+    )
+
+
+def task_edit(task: Task) -> Form:
+    return Form(
+        "Edit task",
+        "Save",
+        [
+            Field("title", "Title", task.title),
+            Field("source_file", "Spec", task.source_file, _SPEC_EXAMPLE),
+            Field("description", "Description", task.description, multiline=True),
+        ],
+    )
+
+
+def rejection(subject: str, *, reopens: bool) -> Form:
+    verb = "Reopen" if reopens else "Reject"
+    return Form(
+        f"{verb} {subject}",
+        verb,
+        [Field("notes", "", placeholder="What must the coder change?", multiline=True)],
+    )
+
+
+def dispute(task: Task) -> Form:
+    kinds = {"major": "Major: holds the task", MINOR: "Minor: only logged"}
+    return Form(
+        f"Dispute {quoted(task.title, 50)}",
+        "Open",
+        [
+            Field("reason", "Reason", placeholder="What is the disagreement about?"),
+            Field("type", "Kind", "major", options=kinds),
+            Field("coder", "Coder", placeholder="The coder's position, if you know it", multiline=True),
+            Field("reviewer", "Reviewer", placeholder="The reviewer's position, or your own", multiline=True),
+        ],
+    )
+
+
+def section_name(heading: str, verb: str, name: str = "") -> Form:
+    return Form(heading, verb, [Field("name", "Name", name)])

@@ -1,0 +1,42 @@
+"""The tasks that are marked for a bulk action."""
+
+from collections.abc import Iterable, Mapping
+
+from steroids_tui.model.tasks import Task
+
+
+class Marks:
+    """Each task is held as it was when it was marked, since that is what the person decided about."""
+
+    def __init__(self) -> None:
+        self.tasks: dict[str, Task] = {}
+        # Where the range that is being marked began, and what was marked before it.
+        self.anchor_id: str | None = None
+        self._before_range: dict[str, Task] = {}
+
+    def toggle(self, tasks: Iterable[Task]) -> None:
+        """Mark them all, unless they all are marked already."""
+        self.anchor_id = None
+        chosen = {task.id: task for task in tasks}
+        if chosen.keys() <= self.tasks.keys():
+            self.tasks = {key: task for key, task in self.tasks.items() if key not in chosen}
+        else:
+            self.tasks |= chosen
+
+    def start_range(self, task: Task) -> None:
+        self.anchor_id, self._before_range = task.id, dict(self.tasks)
+        self.stretch_range([task])
+
+    def stretch_range(self, tasks: Iterable[Task]) -> None:
+        self.tasks = self._before_range | {task.id: self.tasks.get(task.id, task) for task in tasks}
+
+    def clear(self) -> None:
+        self.tasks, self.anchor_id = {}, None
+
+    def follow(self, before: Mapping[str, Task], after: Mapping[str, Task], *, ours: bool) -> None:
+        """Forget deleted tasks. A change of the person's own is one that they have seen."""
+        self.tasks = {
+            key: after[key] if ours and key in before and before[key].revision == task.revision else task
+            for key, task in self.tasks.items()
+            if key in after
+        }

@@ -1,0 +1,74 @@
+"""The actions in the sections pane."""
+
+from collections.abc import Callable
+
+from steroids_tui.model.changes import AddSection, DeleteSection, RenameSection, ReorderSection, new_id
+from steroids_tui.model.tasks import Section
+from steroids_tui.model.text import quoted
+from steroids_tui.ui.asking import ask
+from steroids_tui.ui.desk import Desk, Intent
+from steroids_tui.ui.tasks import forms
+from steroids_tui.ui.tasks.section_list import SectionList
+
+
+class SectionCommands:
+    def __init__(self, desk: Desk, sections: SectionList, open_section: Callable[[], None]) -> None:
+        self._desk = desk
+        self._sections = sections
+        self._open_section = open_section
+
+    def offers(self, name: str) -> bool:
+        row = self._sections.current
+        return name in ("open_section", "new_section") or bool(row and row.section)
+
+    def do_open_section(self) -> None:
+        self._open_section()
+
+    def do_new_section(self) -> None:
+        section_id = new_id()
+
+        def go_to_it(_: object) -> None:
+            self._sections.move_to_key(section_id)
+
+        form = forms.section_name("New section", "Add")
+        ask(
+            self._desk,
+            "new section",
+            form,
+            lambda values: [AddSection(values["name"], section_id)],
+            Intent(then=go_to_it),
+        )
+
+    def do_rename_section(self) -> None:
+        if section := self._section():
+            form = forms.section_name(f"Rename {quoted(section.name)}", "Rename", section.name)
+            ask(
+                self._desk,
+                ("rename", section.id),
+                form,
+                lambda values: [
+                    RenameSection(section.id, section.name, form.changed(values).get("name", section.name))
+                ],
+            )
+
+    def do_delete_section(self) -> None:
+        if section := self._section():
+            self._desk.attempt([DeleteSection(section.id, section.name)])
+
+    def do_section_down(self) -> None:
+        self._reorder(1)
+
+    def do_section_up(self) -> None:
+        self._reorder(-1)
+
+    def _reorder(self, step: int) -> None:
+        if section := self._section():
+            order = list(self._desk.snapshot.sections)
+            if 0 <= (place := order.index(section.id) + step) < len(order):
+                self._desk.attempt([ReorderSection(section.id, order[place], before=step < 0)])
+
+    def _section(self) -> Section | None:
+        row = self._sections.current
+        if row and row.section is None:
+            self._desk.say(f"{quoted(row.name)} is not a section.")
+        return row.section if row else None

@@ -1,0 +1,45 @@
+"""The sections pane."""
+
+from collections.abc import Hashable
+
+from steroids_tui.model.snapshot import Progress
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.drawing.lines import Line, Span, fit
+from steroids_tui.ui.tasks.lists import ListRow, Special
+from steroids_tui.ui.widgets.line_list import LineList
+
+_BAR_CELLS = 5
+
+
+class SectionList(LineList[ListRow]):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__("Sections", id="sections")
+        self._desk = desk
+        self.count_width = 0
+
+    def key_of(self, row: ListRow) -> Hashable:
+        return row.key
+
+    def is_selectable(self, row: ListRow) -> bool:
+        return row.key is not Special.DIVIDER
+
+    def draw_row(self, row: ListRow, index: int, width: int) -> Line:
+        done, total = row.progress
+        if row.key is Special.DIVIDER:
+            return [(" " + "─" * (width - 1), "faint")]
+        if row.key in (Special.NEEDS_ME, Special.APPROVED, Special.ALL):
+            role = "warning bold" if row.key is Special.NEEDS_ME and total else "muted"
+            return fit([(f" {row.name}", "")], [(f" {total:,}", role)], width)
+        lock = row.section and row.section.lock
+        locked = [(" ⊘", "secondary")] if lock and lock.is_live(self._desk.now) else []
+        count = (f" {f'{done}/{total}':>{self.count_width}}", "muted")
+        bar = [(" ", ""), *_bar(row.progress)] if width - self.count_width >= 18 else []
+        return fit([(f" {row.name}", "" if row.section else "muted")], [*locked, *bar, count], width)
+
+
+def _bar(progress: Progress) -> list[Span]:
+    done, total = progress
+    # Rounded down, so that a full bar means that all is done; but any progress shows.
+    halves = max(done * _BAR_CELLS * 2 // total, 1) if done else 0
+    filled = "━" * (halves // 2) + "╸" * (halves % 2)
+    return [(filled, "success"), ("─" * (_BAR_CELLS - len(filled)), "faint")]

@@ -1,0 +1,43 @@
+"""The app's own themes. Textual's built-in ones work too."""
+
+from dataclasses import replace
+
+from textual.theme import BUILTIN_THEMES, Theme
+
+DARK = Theme(
+    name="dark",
+    background="#14161c",
+    surface="#1c1f28",
+    panel="#262a36",
+    foreground="#d6dae4",
+    primary="#7fa6f5",
+    secondary="#6cc7d6",
+    accent="#c4a0f5",
+    success="#8fce86",
+    warning="#e6b866",
+    error="#f2808a",
+    variables={"border-blurred": "#3b4152", "text-muted": "#8a91a5"},
+)
+LIGHT = Theme(
+    name="light",
+    dark=False,
+    background="#fbfaf8",
+    surface="#f0eeea",
+    panel="#e5e3de",
+    foreground="#262a33",
+    primary="#2857bd",
+    secondary="#0d7085",
+    accent="#7a3fc0",
+    success="#25722d",
+    warning="#8f5a00",
+    error="#bd2838",
+    variables={"border-blurred": "#c2c1bf", "text-muted": "#656a75"},
+)
+_ANSI = BUILTIN_THEMES["ansi-dark"]
+TERMINAL = replace(
+    _ANSI,
+    name="terminal",
+    accent="ansi_magenta",
+    variables={**_ANSI.variables, "border-blurred": "ansi_bright_black"},
+)
+THEMES = (DARK, LIGHT, TERMINAL)

@@ -1,0 +1,65 @@
+"""Makes keys that are typed quickly act in order.
+
+Textual hands a key to whatever has the focus when it arrives, even if the key before it is about to open a
+dialog. The rest of `x`, `needs tests`, `enter` would then run as commands. Here each key waits its turn.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from textual.app import App
+from textual.message_pump import MessagePump
+
+Job = Callable[[], Awaitable[None]]
+
+# A message can cause another, as a dialog's answer opens the next one; but not without end.
+_MOST_ROUNDS = 8
+
+
+class Typeahead:
+    def __init__(self, app: App[Any]) -> None:
+        self._app = app
+        self._jobs: deque[Job] = deque()
+        self._running = False
+
+    def put(self, job: Job, *, first: bool = False) -> None:
+        (self._jobs.appendleft if first else self._jobs.append)(job)
+        if not self._running:
+            self._running = True
+            self._app.run_worker(self._run(), group="keys")
+
+    async def _run(self) -> None:
+        try:
+            while self._jobs:
+                await self._jobs.popleft()()
+                await self._settle()
+        finally:
+            self._running = False
+
+    async def _settle(self) -> None:
+        """Wait until every message that the job caused has bubbled up and been handled."""
+        quiet_rounds = 0
+        for _ in range(_MOST_ROUNDS):
+            path = self._focus_path()
+            for pump in path:
+                await _drained(pump)
+            is_quiet = path == self._focus_path() and not any(pump.message_queue_size for pump in path)
+            quiet_rounds = quiet_rounds + 1 if is_quiet else 0
+            if quiet_rounds == 2 or not self._app.screen_stack:
+                return
+
+    def _focus_path(self) -> list[MessagePump]:
+        if not self._app.screen_stack:
+            return []
+        screen = self._app.screen
+        return list((screen.focused or screen).ancestors_with_self)
+
+
+async def _drained(pump: MessagePump) -> None:
+    reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    if pump.call_later(reached.set_result, None):
+        # A widget that is being removed never gets to the callback.
+        ended = [] if isinstance(pump, App) else [pump.task]
+        await asyncio.wait([reached, *ended], return_when=asyncio.FIRST_COMPLETED)

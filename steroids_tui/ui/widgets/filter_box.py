@@ -1,0 +1,60 @@
+"""The line where a list's filter is typed."""
+
+from collections.abc import Callable
+
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Input
+
+from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.text import clean_line
+from steroids_tui.ui.widgets.pane import Pane
+
+
+class FilterBox(Input):
+    """Hidden until it is opened, and again once it is empty and left."""
+
+    class Filtered(Message):
+        """`filter_text` has changed."""
+
+    def __init__(self, example: str, target: Pane, check: Callable[[str], object]) -> None:
+        """`check` raises BadArguments for a text that is not a filter."""
+        super().__init__(placeholder=example, select_on_focus=False)
+        self.cursor_blink = False
+        self.border_title = "Filter"
+        self.display = False
+        # While what is typed is not a filter yet, the last text that was one stays in force.
+        self.filter_text = ""
+        self._target = target
+        self._check = check
+
+    def open(self) -> None:
+        self.display = True
+        self.screen.set_focus(self)
+
+    def reset(self) -> None:
+        self.value = ""
+        self.display = False
+        self.on_input_changed()
+
+    def do_apply_filter(self) -> None:
+        self.screen.set_focus(self._target)
+
+    def do_back(self) -> None:
+        self.screen.set_focus(self._target)
+        self.reset()
+
+    def on_blur(self) -> None:
+        self.display = bool(self.value) or self.screen.focused is self
+
+    def on_input_changed(self) -> None:
+        complaint = ""
+        try:
+            self._check(self.value)
+        except BadArguments as error:
+            complaint = clean_line(error.explanation)
+        self.set_class(bool(complaint), "-wrong")
+        self.border_subtitle = Content(complaint) if complaint else None
+        if not complaint and self.value != self.filter_text:
+            self.filter_text = self.value
+            self.post_message(self.Filtered())

@@ -1,0 +1,37 @@
+"""Background work of which only the newest request matters."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from textual.widget import Widget
+
+T = TypeVar("T")
+
+
+class Latest:
+    """Runs one job at a time in a thread. Requests that pile up meanwhile are replaced by the newest."""
+
+    def __init__(self, owner: Widget) -> None:
+        self._owner = owner
+        self._next: tuple[Callable[[], Any], Callable[[Any], None]] | None = None
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    def run(self, job: Callable[[], T], deliver: Callable[[T], None]) -> None:
+        """`deliver` gets the result on the event loop."""
+        self._next = (job, deliver)
+        if self._idle.is_set():
+            self._idle.clear()
+            self._owner.run_worker(self._work(), group="latest")
+
+    async def finished(self) -> None:
+        await self._idle.wait()
+
+    async def _work(self) -> None:
+        try:
+            while self._next:
+                (job, deliver), self._next = self._next, None
+                deliver(await asyncio.to_thread(job))
+        finally:
+            self._idle.set()

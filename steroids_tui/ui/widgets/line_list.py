@@ -1,0 +1,174 @@
+"""A list with a cursor, as fast at 100,000 rows as at 10."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from itertools import chain
+from operator import indexOf
+from typing import Generic, TypeVar
+
+from rich.segment import Segment
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+
+from steroids_tui.ui.drawing.lines import BLANK, Line, paint, wrap
+from steroids_tui.ui.widgets.pane import Pane
+
+Row = TypeVar("Row")
+
+# Rows kept in view beyond the cursor.
+_MARGIN = 2
+
+
+class _ListMessage(Message):
+    def __init__(self, source: Pane) -> None:
+        super().__init__()
+        self.source = source
+
+    @property
+    def control(self) -> Pane:
+        return self.source
+
+
+class CursorMoved(_ListMessage):
+    """The cursor was moved to another row. A reload that shifts the rows does not count."""
+
+
+class RowOpened(_ListMessage):
+    """A row was double-clicked."""
+
+
+class LineList(Pane, Generic[Row]):
+    def __init__(self, title: str = "", *, id: str | None = None) -> None:
+        super().__init__(title, id=id)
+        self.rows: Sequence[Row] = ()
+        self.cursor = 0
+        # Says what the list is for, and which key fills it.
+        self.empty_text = ""
+
+    @abstractmethod
+    def key_of(self, row: Row) -> Hashable:
+        """What stays the same about a row from one reload to the next."""
+
+    @abstractmethod
+    def draw_row(self, row: Row, index: int, width: int) -> Line: ...
+
+    def is_selectable(self, row: Row) -> bool:
+        return True
+
+    @property
+    def line_count(self) -> int:
+        return len(self.rows)
+
+    @property
+    def current(self) -> Row | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    @property
+    def is_active(self) -> bool:
+        return self.has_focus
+
+    def index_of(self, key: Hashable) -> int | None:
+        if self.cursor < len(self.rows) and self.key_of(self.rows[self.cursor]) == key:
+            return self.cursor
+        try:
+            return indexOf(map(self.key_of, self.rows), key)
+        except ValueError:
+            return None
+
+    def set_rows(self, rows: Sequence[Row], found: int | None = None) -> None:
+        """The cursor stays on its row and at its height. If the row is gone, it takes the next one.
+
+        `found` is where the cursor's row now is, from a list that knows without searching.
+        """
+        old_rows, old_cursor = self.rows, self.cursor
+        was_in_view = self.top <= old_cursor < self.top + self.height
+        self.rows = rows
+        if found is None:
+            found = self.index_of(self.key_of(old_rows[old_cursor])) if old_rows else 0
+        self.cursor = self._selectable_from(
+            self._survivor(old_rows, old_cursor) if found is None else found, 1
+        )
+        self.scroll_top_to(self.top and self.top + self.cursor - old_cursor)
+        if was_in_view:
+            self._reveal_cursor(margin=0)
+        self.refresh()
+
+    def reset_rows(self, rows: Sequence[Row], cursor: int = 0) -> None:
+        """Show another list altogether."""
+        self.rows, self.top = rows, 0
+        self.cursor = self._selectable_from(cursor, 1)
+        self._reveal_cursor()
+        self.refresh()
+
+    def move_to(self, index: int, direction: int = 1) -> None:
+        before = self.cursor
+        self.place_cursor(self._selectable_from(index, direction))
+        if self.cursor != before:
+            self.post_message(CursorMoved(self))
+
+    def place_cursor(self, index: int) -> None:
+        """As `move_to`, but nobody is told."""
+        self.refresh_line(self.cursor)
+        self.cursor = index
+        self.refresh_line(index)
+        self._reveal_cursor()
+
+    def move_to_key(self, key: Hashable) -> bool:
+        index = self.index_of(key)
+        if index is not None:
+            self.move_to(index)
+        return index is not None
+
+    def step(self, lines: int) -> None:
+        self.move_to(self.cursor + lines, 1 if lines > 0 else -1)
+
+    def draw_line(self, index: int, width: int) -> Strip:
+        if not self.rows:
+            lines = [BLANK] * (self.height > 5) + wrap(
+                [(self.empty_text, "muted")], self.ink, width, [(" ", "")]
+            )
+            return lines[index] if index < len(lines) else BLANK
+        if index >= len(self.rows):
+            return BLANK
+        strip = paint(self.draw_row(self.rows[index], index, width), self.ink)
+        if index != self.cursor:
+            return strip
+        wash = self.ink["cursor" if self.is_active else "resting"]
+        return Strip(Segment.apply_style(strip.adjust_cell_length(width), post_style=wash))
+
+    def on_resize(self) -> None:
+        self.scroll_top_to(self.top)
+        self._reveal_cursor()
+
+    def on_click(self, event: events.Click) -> None:
+        place = event.get_content_offset(self)
+        if place and place.x < self.line_width and self.top + place.y < len(self.rows):
+            top = self.top
+            self.move_to(top + place.y)
+            self.scroll_top_to(top)  # The row stays under the pointer, for a second click.
+            if event.chain == 2:
+                self.post_message(RowOpened(self))
+
+    def _reveal_cursor(self, margin: int = _MARGIN) -> None:
+        if self.height:
+            margin = min(margin, (self.height - 1) // 2)
+            self.scroll_top_to(
+                max(min(self.top, self.cursor - margin), self.cursor + margin - self.height + 1)
+            )
+
+    def _survivor(self, old_rows: Sequence[Row], old_cursor: int) -> int:
+        following = range(old_cursor + 1, len(old_rows))
+        # Usually one row has left, and the next one has taken its place.
+        if following and (found := self.index_of(self.key_of(old_rows[following[0]]))) is not None:
+            return found
+        places = {key: index for index, key in enumerate(map(self.key_of, self.rows))}
+        keys = (self.key_of(old_rows[index]) for index in chain(following, reversed(range(old_cursor))))
+        return next((places[key] for key in keys if key in places), 0)
+
+    def _selectable_from(self, index: int, direction: int) -> int:
+        count = len(self.rows)
+        index = max(min(index, count - 1), 0)
+        forwards, backwards = range(index, count), range(min(index, count - 1), -1, -1)
+        order = chain(forwards, backwards) if direction > 0 else chain(backwards, forwards)
+        return next((place for place in order if self.is_selectable(self.rows[place])), 0)

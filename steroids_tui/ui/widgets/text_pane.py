@@ -1,0 +1,68 @@
+"""A pane of text that is read and laid out off the event loop."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+
+from textual.strip import Strip
+
+from steroids_tui.ui.drawing.ink import Ink
+from steroids_tui.ui.drawing.lines import BLANK, wrap
+from steroids_tui.ui.widgets.latest import Latest
+from steroids_tui.ui.widgets.pane import Pane
+
+# Makes the lines for a width. It runs in a thread, so it may read files but must not touch widgets.
+Page = Callable[[Ink, int], Sequence[Strip]]
+
+_PADDING = Strip.blank(1)
+
+
+def remark(text: str) -> Page:
+    return lambda ink, width: wrap([(text, "muted")], ink, width)
+
+
+class TextPane(Pane):
+    def __init__(self, title: str = "", *, id: str | None = None) -> None:
+        super().__init__(title, id=id)
+        self.lines: Sequence[Strip] = ()
+        self._page: Page = remark("")
+        self._subject: Hashable = None
+        self._shown_subject: Hashable = None
+        self._latest = Latest(self)
+
+    @property
+    def line_count(self) -> int:
+        return len(self.lines)
+
+    def show(self, page: Page, subject: Hashable = None) -> None:
+        """The scroll position stays as long as the subject does."""
+        self._page, self._subject = page, subject
+        self.redraw()
+
+    def redraw(self) -> None:
+        page, subject, width = self._page, self._subject, self.line_width - 1
+        if width > 0:
+            ink = self.ink
+            self._latest.run(lambda: page(ink, width), partial(self._take_if_wanted, subject))
+
+    def _take_if_wanted(self, subject: Hashable, lines: Sequence[Strip]) -> None:
+        if subject == self._subject:
+            self.take_lines(lines, subject)
+
+    def take_lines(self, lines: Sequence[Strip], subject: Hashable) -> None:
+        if subject != self._shown_subject:
+            self._shown_subject, self.top = subject, 0
+        elif lines == self.lines:
+            return
+        self.lines = lines
+        self.scroll_top_to(self.top)
+        self.refresh()
+
+    def draw_line(self, index: int, width: int) -> Strip:
+        return Strip.join([_PADDING, self.lines[index]]) if index < len(self.lines) else BLANK
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
+
+    def on_resize(self) -> None:
+        self.scroll_top_to(self.top)
+        self.redraw()

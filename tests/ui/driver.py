@@ -1,0 +1,125 @@
+"""Drives the app through Pilot, and reads its screen as a person would."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+
+from steroids_tui.ui.app import SteroidsApp
+from steroids_tui.ui.store import Store
+
+DEADLINE = 20
+
+
+def key_event(key):
+    if key == "space":
+        return events.Key(key, " ")
+    return events.Key(key, key if len(key) == 1 else None)
+
+
+async def until(condition, describe=lambda: ""):
+    deadline = time.monotonic() + DEADLINE
+    while not condition():
+        assert time.monotonic() < deadline, f"The condition never held.\n{describe()}"
+        await asyncio.sleep(0.005)
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.app = pilot.app
+
+    @property
+    def lines(self):
+        """The top screen alone: with a dialog open, that is the dialog."""
+        screen = self.app.screen
+        screen._on_timer_update()
+        return [strip.text for strip in screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def prose(self):
+        """The screen with its line breaks and borders taken out, for a sentence that may wrap."""
+        return " ".join(self.text.translate(dict.fromkeys(map(ord, "│▐▌"), " ")).split())
+
+    @property
+    def footer(self):
+        return self.lines[-1]
+
+    @property
+    def notice(self):
+        return self.app.desk.notice.text
+
+    @property
+    def alerts(self):
+        return [f"{note.title}: {note.message}" for note in self.app._notifications]
+
+    @property
+    def has_dialog(self):
+        return len(self.app.screen_stack) > 1
+
+    @property
+    def cursor_id(self):
+        task = self.app.main.tasks.current_task
+        return task and task.id
+
+    @property
+    def listed_ids(self):
+        return [task.id for task in self.app.main.tasks.task_list.rows]
+
+    def send(self, *keys):
+        """All at once and without waiting, as from a fast typist."""
+        for key in keys:
+            self.app.post_message(key_event(key))
+
+    async def press(self, *keys):
+        self.send(*keys)
+        await self.settle()
+
+    async def type(self, text):
+        await self.press(*("space" if character == " " else character for character in text))
+
+    async def settle(self):
+        """Until every key is handled, every change is saved and every pane is drawn."""
+        app = self.app
+        async with asyncio.timeout(DEADLINE):
+            quiet_rounds = 0
+            while quiet_rounds < 2 and app.return_code is None:
+                await self.pilot._wait_for_screen()
+                if not app.screen_stack:
+                    return
+                await app.store.idle()
+                app.screen._on_timer_update()
+                pumps = [app, *app.screen.walk_children(with_self=True)]
+                busy = len(app.workers) or any(pump.message_queue_size for pump in pumps)
+                quiet_rounds = 0 if busy else quiet_rounds + 1
+                await asyncio.sleep(0.001 if busy else 0)
+
+    async def until(self, condition):
+        await until(condition, lambda: self.text)
+        await self.settle()
+
+    async def sees(self, text):
+        await self.until(lambda: text in self.prose)
+
+
+def app_for(project, **options):
+    store = Store(project)
+    store.wait_for_first_report(DEADLINE)
+    return SteroidsApp(store, **options)
+
+
+@asynccontextmanager
+async def opened(files, *, size=(160, 40), last_look=None, first_view="tasks", **project_options):
+    app = app_for(files.open(**project_options), last_look=last_look, first_view=first_view)
+    try:
+        async with app.run_test(size=size, notifications=True) as pilot:
+            driver = Driver(pilot)
+            await driver.settle()
+            yield driver
+    finally:
+        app.store.close()
