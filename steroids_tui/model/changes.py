@@ -56,6 +56,8 @@ class EditTask(TaskChange):
     title: str | None = None
     source_file: str | None = None
     description: str | None = None
+    # For an undo, which puts texts back with the space that stood around them.
+    verbatim: bool = False
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,9 @@ def find_dispute(snapshot: Snapshot, name: str) -> Dispute:
 
 def _find(items: Mapping[str, T], title_of: Callable[[T], str], name: str, noun: str, listing: str) -> T:
     """By id, then unique id prefix, then exact title, then a unique part of the title."""
-    if name in items:
-        return items[name]
-    wanted = name.strip()
+    wanted = name if name in items else name.strip()
+    if wanted in items:
+        return items[wanted]
     if not wanted:
         raise BadArguments(f"Name a {noun}: an empty text would match them all.")
     titles = {key: title_of(item) for key, item in items.items()}

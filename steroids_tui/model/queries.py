@@ -65,7 +65,10 @@ class Language(Generic[T]):
     def _refuse_misspelt(self, name: str | None, value: str) -> None:
         """Any other word with a colon, such as `fix:` or a URL, is searched for as it is."""
         if name and value and (close := get_close_matches(name.lower(), self.fields, n=1, cutoff=0.75)):
-            raise BadArguments(f"There is no filter field {quoted(name)}.", f"Did you mean {close[0]}:?")
+            raise BadArguments(
+                f"There is no filter field {quoted(name)}.",
+                f"Did you mean {close[0]}:? To search for the text, put it in quotes.",
+            )
 
 
 def _combined(options: list[Test[T]], *, negated: bool) -> Test[T]:
@@ -109,4 +112,4 @@ def section_test(value: str, snapshot: Snapshot) -> Test[str | None]:
 
 
 def actor_matches(actor: Actor, value: str) -> bool:
-    return value == actor.kind or value in fold(actor.signature if ":" in value else actor.name)
+    return value == actor.kind or value in fold(f"{actor.kind}:{actor.name}" if ":" in value else actor.name)

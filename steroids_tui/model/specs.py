@@ -12,6 +12,7 @@ from steroids_tui.model.text import fold
 
 _LINE_RANGE = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
 _EXPLICIT_ANCHOR = re.compile(r"""<a\s[^<>]*?(?:id|name)=["']([^"']+)["']|\{#([^}\s]+)\}""")
+_LONE_ANCHORS = re.compile(r"(?:</?a\b[^<>]*>\s*)+")
 _FRONT_MATTER = re.compile(r"---\n.*?\n(?:---|\.\.\.)\n", re.DOTALL)
 
 
@@ -33,7 +34,7 @@ class _Heading(NamedTuple):
 def split_source(source_file: str) -> tuple[str, str]:
     """`docs/SPEC.md#login` as the path and the anchor."""
     path, separator, anchor = source_file.strip().rpartition("#")
-    return (path, unquote(anchor)) if separator and "/" not in anchor else (source_file.strip(), "")
+    return (path, unquote(anchor)) if separator else (source_file.strip(), "")
 
 
 def excerpt_of(text: str, anchor: str, *, is_markdown: bool) -> Excerpt:
@@ -62,7 +63,8 @@ def _find_heading(headings: tuple[_Heading, ...], anchor: str) -> _Heading | Non
         if anchor == heading.slug or anchor in heading.explicit_anchors:
             return heading
     # People type anchors by hand: forgive case, accents, spaces and doubled hyphens.
-    return next((heading for heading in headings if _loose(heading.slug) == _loose(_slug(anchor))), None)
+    wanted = _loose(anchor)
+    return next((heading for heading in headings if wanted and _loose(heading.slug) == wanted), None)
 
 
 def _slug(title: str) -> str:
@@ -70,19 +72,22 @@ def _slug(title: str) -> str:
     return re.sub(r"[^\w\- ]", "", title.strip().lower()).replace(" ", "-")
 
 
-def _loose(slug: str) -> str:
-    return re.sub(r"[-_]+", "-", fold(slug)).strip("-")
+def _loose(anchor: str) -> str:
+    return re.sub(r"[-_]+", "-", _slug(fold(anchor))).strip("-")
 
 
 @lru_cache(maxsize=8)
 def _headings(text: str) -> tuple[_Heading, ...]:
-    seen: dict[str, int] = {}
+    repeats: dict[str, int] = {}
     headings = []
     for line, level, source, title in _scan_headings(text):
-        slug = _slug(_EXPLICIT_ANCHOR.sub("", title))
-        repeats = seen[slug] = seen.get(slug, -1) + 1
+        slug = first = _slug(_EXPLICIT_ANCHOR.sub("", title))
+        while slug in repeats:
+            repeats[first] += 1
+            slug = f"{first}-{repeats[first]}"
+        repeats[slug] = 0
         anchors = tuple(html or braces for html, braces in _EXPLICIT_ANCHOR.findall(source))
-        headings.append(_Heading(line, level, f"{slug}-{repeats}" if repeats else slug, anchors))
+        headings.append(_Heading(line, level, slug, anchors))
     return tuple(headings)
 
 
@@ -93,8 +98,12 @@ def _scan_headings(text: str) -> Iterator[tuple[int, int, str, str]]:
         text = "\n" * front[0].count("\n") + text[front.end() :]
     # Only the headings' inline markup is parsed, which is most of the cost of a long file.
     tokens, inline = MarkdownIt().disable("inline").parse(text), MarkdownIt()
+    above = ""
     for token, content in pairwise(tokens):
         if token.type == "heading_open" and token.map:
             parts = inline.parseInline(content.content)[0].children or []
             title = "".join(part.content for part in parts if part.type in ("text", "code_inline"))
-            yield token.map[0], int(token.tag[1]), content.content, title
+            yield token.map[0], int(token.tag[1]), above + content.content, title
+        elif token.content:
+            # An anchor that stands alone just above a heading names that heading.
+            above = token.content if _LONE_ANCHORS.fullmatch(token.content) else ""

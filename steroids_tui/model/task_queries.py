@@ -29,16 +29,17 @@ def word_test(word: str, scope: Scope) -> Test[Task]:
         return lambda task: (
             word in fold(task.title) or word in fold(task.description) or task.id.lower().startswith(word)
         )
-    return lambda task: word in fold(task.title) or word in fold(task.description) or task.id == word
+    return lambda task: word in fold(task.title) or word in fold(task.description) or task.id.lower() == word
 
 
 def _status(value: str, scope: Scope) -> Test[Task]:
-    start = normal_status(value)
-    return lambda task: (
-        task.status.startswith(start)
-        or task.stage == start
-        or (task.disputed and "disputed".startswith(start))
-    )
+    start = normal_status(value).replace("_", "")
+
+    @cache
+    def matches(status: str) -> bool:
+        return fold(status).replace("_", "").startswith(start)
+
+    return lambda task: matches(task.status) or task.stage == start or (task.disputed and matches("disputed"))
 
 
 def _stage(value: str, scope: Scope) -> Test[Task]:

@@ -131,11 +131,17 @@ class Workflow:
 
     def stage_of(self, status: str) -> Stage:
         """An unknown status is stuck, so that somebody looks at it."""
-        return self.stages.get(status, Stage.STUCK)
+        return self.stages.get(status) or Stage.STUCK
+
+    def status_of(self, spelling: str) -> str:
+        """One of the format's statuses, however it is cased or joined; any other in its normal form."""
+        status = normal_status(spelling)
+        letters = status.replace("_", "")
+        return next((known for known in self.stages if known.replace("_", "") == letters), status)
 
 
 @lru_cache(maxsize=1024)
 def normal_status(spelling: str) -> str:
     """`In Progress`, `in-progress` and `inProgress` are all `in_progress`."""
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})", "_", spelling.strip())
+    words = re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z][a-z]{2})", "_", spelling.strip())
     return re.sub(r"[\s_-]+", "_", words).lower()

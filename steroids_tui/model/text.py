@@ -9,6 +9,8 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _LINE_END = re.compile("\r\n?|[\u2028\u2029]")
 _LINE_BREAKS_AND_TABS = re.compile("[\n\t]+")
+# Letters whose accent Unicode does not take apart, and the quotes that editors curl.
+_PLAIN = str.maketrans("øłđħı‘’“”", "oldhi''\"\"")
 
 
 def clean(text: str) -> str:
@@ -32,7 +34,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=1 << 17)
 def _fold_unicode(text: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    decomposed = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)
     return "".join(character for character in decomposed if not unicodedata.combining(character))
 
 

@@ -13,7 +13,9 @@ _UNIT_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_80
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)")
 _LONGEST_DURATION = timedelta(days=36_500)
 # Outside these years a time is a mistake, and arithmetic on it can overflow.
-_YEARS = range(1900, 9000)
+_FIRST_YEAR, _LAST_YEAR = 1900, 8999
+# Seconds or milliseconds. Other runs of digits are dates, such as 20260310 and 20260310120000.
+_EPOCH = re.compile(r"(?:\d{9,10}|\d{13})(?:\.\d+)?")
 # Epoch seconds reach this in the year 5138; epoch milliseconds passed it in 1973.
 _EPOCH_MILLISECONDS_FROM = 1e11
 
@@ -29,29 +31,22 @@ def format_time(time: datetime) -> str:
 
 def parse_time(value: object) -> datetime | None:
     """A time in any unambiguous spelling, else None. One without a zone is UTC."""
-    time = None
-    if isinstance(value, str):
-        try:
-            time = datetime.fromisoformat(value)
-        except ValueError:
-            time = _parse_loose_time(value.strip())
-    elif isinstance(value, int | float) and not isinstance(value, bool):
-        time = _from_epoch(value)
-    if time is None or time.year not in _YEARS:
+    if not isinstance(value, str):
+        return parse_time(str(value)) if type(value) in (int, float) else None
+    try:
+        # Without the check, the first eight digits of an epoch time could pass for a date.
+        time = datetime.fromisoformat(value) if value[4:5] == "-" else _parse_loose_time(value.strip())
+    except ValueError:
+        time = _parse_loose_time(value.strip())
+    if time is None or not _FIRST_YEAR <= time.year <= _LAST_YEAR:
         return None
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-def _from_epoch(number: float) -> datetime | None:
-    try:
-        return datetime.fromtimestamp(number / 1000 if number >= _EPOCH_MILLISECONDS_FROM else number, UTC)
-    except (OverflowError, OSError, ValueError):
-        return None
-
-
 def _parse_loose_time(text: str) -> datetime | None:
-    if re.fullmatch(r"\d{9,14}(\.\d+)?", text):
-        return _from_epoch(float(text))
+    if _EPOCH.fullmatch(text):
+        number = float(text)
+        return datetime.fromtimestamp(number / 1000 if number >= _EPOCH_MILLISECONDS_FROM else number, UTC)
     # Imported here because nearly every file holds ISO times only.
     from steroids_tui.model.loose_times import parse_written_time
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
@@ -36,12 +35,12 @@ class Draft:
         self.disputes = dict(snapshot.disputes)
         self.edits: list[Edit] = []
         self.warnings: list[str] = []
+        self._previous_ids: Mapping[str, str | None] | None = None
         # Restored tasks, by the task that each follows. Placing them all at once keeps a bulk undo linear.
         self._restored_after: dict[str | None, list[str]] = {}
 
     def finish(self) -> Snapshot:
-        if self._restored_after:
-            self._place_restored()
+        self._place_restored()
         return replace(self.original, tasks=self.tasks, sections=self.sections, disputes=self.disputes)
 
     def task(self, task_id: str, revision: Revision | None = None) -> Task:
@@ -81,6 +80,8 @@ class Draft:
 
     def put_task(self, task: Task, entry: AuditEntry | None = None) -> Task:
         task = task._replace(stage=Stage.STUCK if task.disputed else self.workflow.stage_of(task.status))
+        if task.id not in self.tasks:
+            self._previous_ids = None
         self.edits.append(TaskEdit(self.tasks.get(task.id), task, entry))
         self.tasks[task.id] = task
         return task
@@ -99,8 +100,20 @@ class Draft:
         )
         return self.put_task(moved, AuditEntry(status, task.status, now, actor, verdict, notes))
 
-    def drop_task(self, task: Task) -> None:
+    def place_task(self, task_id: str, anchor_id: str, *, before: bool) -> tuple[str, bool] | None:
+        """Returns the anchor and side that would put it back, or None if it stands there already."""
+        self._place_restored()
+        tasks, self.tasks = self.tasks, placed(self.tasks, task_id, anchor_id, before=before)
+        self._previous_ids = None
+        return None if list(tasks) == list(self.tasks) else present_place(tasks, task_id)
+
+    def drop_task(self, task: Task) -> str | None:
+        """Returns the task that it followed. In a run of deletions, that one may have gone too."""
+        self._place_restored()
+        if self._previous_ids is None:
+            self._previous_ids = dict(zip(self.tasks, chain([None], self.tasks), strict=False))
         self.edits.append(TaskEdit(self.tasks.pop(task.id), None))
+        return self._previous_ids[task.id]
 
     def restore_task(self, task: Task, after_id: str | None) -> None:
         self.put_task(task._replace(disputed=self.holding_dispute(task.id) is not None))
@@ -132,15 +145,15 @@ class Draft:
         if self.original.disputes_error:
             raise self.original.disputes_error
 
-    @cached_property
-    def previous_task_ids(self) -> Mapping[str, str | None]:
-        """For each task, the one before it when the batch began."""
-        return dict(zip(self.original.tasks, chain([None], self.original.tasks), strict=False))
-
     def _place_restored(self) -> None:
-        followers = self._restored_after
+        followers, self._restored_after = self._restored_after, {}
+        if not followers:
+            return
         restored = set(chain.from_iterable(followers.values()))
-        waiting: list[str | None] = [key for key in reversed(self.tasks) if key not in restored]
+        # Those whose neighbour has gone meanwhile come last, still in their own order.
+        gone = [key for key in followers if key is not None and key not in self.tasks]
+        waiting: list[str | None] = [task_id for key in gone for task_id in followers[key]]
+        waiting += [key for key in reversed(self.tasks) if key not in restored]
         waiting.append(None)
         ordered: dict[str, Task] = {}
         while waiting:
@@ -148,7 +161,7 @@ class Draft:
             if key is not None:
                 ordered[key] = self.tasks[key]
             waiting.extend(followers.pop(key, ()))
-        # One whose neighbour has gone meanwhile comes last.
+        # Only tasks that claim to follow each other in a ring are still missing.
         self.tasks = ordered | self.tasks
 
     def _overrides(self, lock: Lock | None, subject: str) -> bool:
@@ -179,6 +192,8 @@ class Draft:
 
 def placed(items: Mapping[str, T], item_id: str, anchor_id: str, *, before: bool) -> dict[str, T]:
     """The same items, with one moved next to another."""
+    if item_id == anchor_id:
+        return dict(items)
     order = list(items)
     order.remove(item_id)
     order.insert(order.index(anchor_id) + (not before), item_id)

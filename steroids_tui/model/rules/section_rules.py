@@ -15,15 +15,17 @@ from steroids_tui.model.text import counted, fold, quoted
 
 def add_section(draft: Draft, change: AddSection) -> Outcome:
     name = _free_name(draft, change.name, owner_id=None)
+    if change.section_id in draft.sections:
+        raise Conflict(f"{quoted(name)} has been added already.")
     section = draft.put_section(Section(change.section_id, name, draft.context.now))
     return Outcome(f"Added section {quoted(name)}", DeleteSection(section.id, name, only_if_empty=True))
 
 
 def rename_section(draft: Draft, change: RenameSection) -> Outcome:
     section = _as_seen(draft, change)
+    if section.name in (change.name, change.name.strip()):
+        return Outcome(f"{quoted(section.name)} is unchanged")
     name = _free_name(draft, change.name, owner_id=section.id)
-    if name == section.name:
-        return Outcome(f"{quoted(name)} is unchanged")
     draft.put_section(draft.unlocked_section(section, quoted(section.name))._replace(name=name))
     undo = RenameSection(section.id, name, section.name)
     return Outcome(f"Renamed {quoted(section.name)} to {quoted(name)}", undo)
@@ -31,9 +33,12 @@ def rename_section(draft: Draft, change: RenameSection) -> Outcome:
 
 def reorder_section(draft: Draft, change: ReorderSection) -> Outcome:
     section, anchor = draft.section(change.section_id), draft.section(change.anchor_id)
+    reordered = placed(draft.sections, section.id, anchor.id, before=change.before)
+    if list(reordered) == list(draft.sections):
+        return Outcome(f"{quoted(section.name)} is there already")
     undo = ReorderSection(section.id, *present_place(draft.sections, section.id))
     draft.put_section(section)
-    draft.sections = placed(draft.sections, section.id, anchor.id, before=change.before)
+    draft.sections = reordered
     side = "before" if change.before else "after"
     return Outcome(f"Put {quoted(section.name)} {side} {quoted(anchor.name)}", undo)
 
@@ -50,6 +55,8 @@ def delete_section(draft: Draft, change: DeleteSection) -> Outcome:
         draft.put_task(task._replace(section_id=None))
     draft.drop_section(section)
     kept = f" Its {counted(len(members), 'task')} will stay, under {quoted(NO_SECTION)}." if members else ""
+    if held := sum(task.lock is not None and task.lock.is_live(draft.context.now) for task in members):
+        kept += f" Runners hold {held:,} of them, and keep their locks."
     name = quoted(section.name)
     return Outcome(f"Deleted section {name}", undo, f"Delete section {name}?{kept}")
 

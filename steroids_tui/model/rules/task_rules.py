@@ -13,8 +13,8 @@ from steroids_tui.model.changes import (
     SetStatus,
 )
 from steroids_tui.model.errors import BadArguments, Conflict, WrongState
-from steroids_tui.model.rules.draft import Draft, Outcome, placed, present_place, required
-from steroids_tui.model.tasks import NO_SECTION, Stage, Task, Verdict, normal_status
+from steroids_tui.model.rules.draft import Draft, Outcome, required
+from steroids_tui.model.tasks import NO_SECTION, Stage, Task, Verdict
 from steroids_tui.model.text import clean_line, quoted
 
 _NEEDS_TITLE = "A task needs a title."
@@ -41,15 +41,23 @@ def add_task(draft: Draft, change: AddTask) -> Outcome:
         )
     )
     if change.after_id is not None and change.after_id in draft.tasks:
-        draft.tasks = placed(draft.tasks, task.id, change.after_id, before=False)
+        draft.place_task(task.id, change.after_id, before=False)
     return Outcome(f"Added {quoted(title)}", DeleteTask(task.id, task.revision))
 
 
 def edit_task(draft: Draft, change: EditTask) -> Outcome:
     task = draft.task(change.task_id, change.revision)
-    title = task.title if change.title is None else required(change.title, _NEEDS_TITLE)
-    source_file = task.source_file if change.source_file is None else change.source_file.strip()
-    description = task.description if change.description is None else change.description.strip()
+
+    def edited_text(present: str, typed: str | None) -> str:
+        if typed is None or typed == present:
+            return present
+        return typed if change.verbatim else typed.strip()
+
+    title = edited_text(task.title, change.title)
+    if not title:
+        raise BadArguments(_NEEDS_TITLE)
+    source_file = edited_text(task.source_file, change.source_file)
+    description = edited_text(task.description, change.description)
     if (title, source_file, description) == (task.title, task.source_file, task.description):
         return Outcome(f"{quoted(title)} is unchanged")
     edited = draft.put_task(
@@ -61,13 +69,14 @@ def edit_task(draft: Draft, change: EditTask) -> Outcome:
         title=None if change.title is None else task.title,
         source_file=None if change.source_file is None else task.source_file,
         description=None if change.description is None else task.description,
+        verbatim=True,
     )
     return Outcome(f"Edited {quoted(title)}", undo)
 
 
 def set_status(draft: Draft, change: SetStatus) -> Outcome:
     task = draft.task(change.task_id, change.revision)
-    status, notes = normal_status(change.status), change.notes.strip()
+    status, notes = draft.workflow.status_of(change.status), change.notes.strip()
     if status not in (*draft.workflow.settable, task.status) and not isinstance(change, RevertStatus):
         raise BadArguments(
             f"{quoted(change.status)} is not a status that can be set.",
@@ -113,21 +122,21 @@ def move_task(draft: Draft, change: MoveTask) -> Outcome:
 def reorder_task(draft: Draft, change: ReorderTask) -> Outcome:
     task = draft.task(change.task_id)
     anchor = draft.tasks.get(change.anchor_id)
-    if anchor is None or anchor is task:
+    if anchor is None:
         raise Conflict(f"The task next to {quoted(task.title)} has been deleted meanwhile.")
-    undo = ReorderTask(task.id, *present_place(draft.tasks, task.id))
+    origin = draft.place_task(task.id, anchor.id, before=change.before)
+    if origin is None:
+        return Outcome(f"{quoted(task.title)} is there already")
     draft.put_task(task)
-    draft.tasks = placed(draft.tasks, task.id, anchor.id, before=change.before)
     side = "before" if change.before else "after"
-    return Outcome(f"Put {quoted(task.title)} {side} {quoted(anchor.title)}", undo)
+    return Outcome(f"Put {quoted(task.title)} {side} {quoted(anchor.title)}", ReorderTask(task.id, *origin))
 
 
 def delete_task(draft: Draft, change: DeleteTask) -> Outcome:
     task = draft.unlocked(draft.task(change.task_id, change.revision))
-    draft.drop_task(task)
+    undo = RestoreTask(task, draft.drop_task(task))
     if task.disputed:
         draft.warnings.append(f"The dispute about {quoted(task.title)} stays open.")
-    undo = RestoreTask(task, draft.previous_task_ids.get(task.id))
     return Outcome(f"Deleted {quoted(task.title)}", undo, f"Delete {quoted(task.title)} and its history?")
 
 
