@@ -1,8 +1,10 @@
 """Reading the specs and other documents that a project points to."""
 
+import os
 import re
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import unquote
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.reading import read_text
@@ -19,12 +21,15 @@ def locate_document(boundary: Boundary, source_file: str) -> tuple[Path, str]:
     if re.match(r"[a-z][a-z0-9+.-]*://", source_file.strip()):
         raise NotFound("This is a web address; only files in the project are opened.")
     name, anchor = split_source(source_file)
-    # The whole link may be a file's name, as C#.md is, or have been written on Windows.
-    for spelling, fragment in ((name, anchor), (source_file, ""), (name.replace("\\", "/"), anchor)):
+    # The whole link may be a file's name, as C#/notes.md is, or be written for Windows or for a browser.
+    readings = ((name, anchor), (source_file.strip(), ""), (unquote(name).replace("\\", "/"), anchor))
+    for spelling, fragment in readings:
         path = boundary.resolve(spelling)
-        if stamp_of(path) is not None:
+        if os.path.exists(path) and not os.path.isdir(path):
             return path, fragment
-    raise NotFound(f"{name} does not exist.")
+    if not name:
+        raise NotFound("The link names no file.")
+    raise NotFound(f"{name} is a folder." if os.path.isdir(path) else f"{name} does not exist.")
 
 
 def read_excerpt(boundary: Boundary, source_file: str) -> Excerpt:
@@ -43,6 +48,8 @@ def _excerpt(path: Path, anchor: str, stamp: Stamp) -> Excerpt:
     file = read_text(path, limit=_LARGEST_DOCUMENT, lossy=True)
     if file is None:
         raise NotFound(f"{path.name} does not exist.")
-    if "\0" in file.text:
+    is_markdown = path.suffix.lower() in _MARKDOWN_SUFFIXES
+    # A stray NUL, as pasted output leaves, is no reason to hide a spec.
+    if "\0" in file.text and (not is_markdown or file.text.count("\0") > len(file.text) // 1000 + 1):
         return Excerpt(problem="It is a binary file.")
-    return excerpt_of(file.text, anchor, is_markdown=path.suffix.lower() in _MARKDOWN_SUFFIXES)
+    return excerpt_of(file.text, anchor, is_markdown=is_markdown)

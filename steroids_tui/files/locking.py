@@ -1,5 +1,6 @@
 """The lock between writers. It is taken on the state folder itself, so no lock file exists."""
 
+import errno
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,8 @@ T = TypeVar("T")
 
 LOCK_TIMEOUT = 30.0
 _RETRY_INTERVAL = 0.005
+# How long a git checkout may take between removing the folder and making it again.
+_MISSING_FOLDER_PATIENCE = 1.0
 
 
 def write_under_lock(folder: Path, read_change_write: Callable[[], T]) -> T:
@@ -38,8 +41,16 @@ def retrying(path: Path, read_change_write: Callable[[], T]) -> T:
 
 @contextmanager
 def folder_lock(folder: Path) -> Iterator[None]:
-    deadline = time.monotonic() + LOCK_TIMEOUT
-    while (descriptor := _try_lock(folder)) is None:
+    last_seen = time.monotonic()
+    deadline = last_seen + LOCK_TIMEOUT
+    while True:
+        try:
+            if (descriptor := _try_lock(folder)) is not None:
+                break
+            last_seen = time.monotonic()
+        except OSError as error:
+            if error.errno != errno.ENOENT or time.monotonic() > last_seen + _MISSING_FOLDER_PATIENCE:
+                raise write_error(folder, error) from error
         if time.monotonic() > deadline:
             raise Busy(
                 f"Another program has held the lock on {folder} for {LOCK_TIMEOUT:g} s. Nothing was changed.",
@@ -55,18 +66,13 @@ def folder_lock(folder: Path) -> Iterator[None]:
 def _try_lock(folder: Path) -> int | None:
     from filelock import lock_descriptor  # Slow to import, and reading needs no lock.
 
-    try:
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    except OSError as error:
-        raise write_error(folder, error) from error
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     held = False
     try:
         # A git checkout can replace the folder, and a lock on the old one would keep nobody out.
         held = lock_descriptor(descriptor, blocking=False) and os.path.samestat(
             os.fstat(descriptor), folder.stat()
         )
-    except OSError as error:
-        raise write_error(folder, error) from error
     finally:
         if not held:
             os.close(descriptor)

@@ -64,8 +64,10 @@ def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> 
     encoding = _detect_encoding(data)
     body = data[len(encoding.mark) :]
     try:
-        text = body.decode(encoding.codec, "replace" if lossy else "strict")
+        text = body.decode(encoding.codec)
     except UnicodeDecodeError as error:
+        if lossy:
+            return TextFile(path, _best_reading(body, encoding), encoding, stamp_from(status))
         line = body[: error.start].decode(encoding.codec, "replace").count("\n") + 1
         cause = f"byte 0x{body[error.start]:02X} is not valid {encoding.codec.upper()}"
         raise BrokenFile(path, cause, line, "Save the file as UTF-8; it has not been changed.") from error
@@ -91,6 +93,12 @@ def _changes_soon(path: Path, stamp: Stamp) -> bool:
         if stamp_of(path) != stamp:
             return True
     return False
+
+
+def _best_reading(body: bytes, encoding: Encoding) -> str:
+    # With no valid UTF-8 beyond ASCII in it, this is what an older Windows editor saves.
+    is_legacy = encoding == Encoding() and body.decode(errors="ignore").isascii()
+    return body.decode("cp1252" if is_legacy else encoding.codec, "replace")
 
 
 def _detect_encoding(data: bytes) -> Encoding:

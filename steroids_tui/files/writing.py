@@ -36,7 +36,10 @@ class _Commit:
 
     def __call__(self) -> None:
         self.check()
-        self._temporary.replace(self._target)
+        try:
+            self._temporary.replace(self._target)
+        except OSError as error:
+            raise write_error(self._path, error) from error
         _sync_folder(self._target.parent)
 
 
@@ -73,8 +76,8 @@ def _write_like(original: Path, temporary: Path, data: bytes) -> None:
         status = original.stat()
     except FileNotFoundError:
         status = None
-    # A rename would go through a read-only file, which its owner made so for a reason.
-    if status and not os.access(original, os.W_OK):
+    # A rename would go through a read-only file, which its owner made so for a reason. Root respects it too.
+    if status and not (status.st_mode & 0o222 and os.access(original, os.W_OK)):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if status else 0o666)
     with os.fdopen(descriptor, "wb") as file:

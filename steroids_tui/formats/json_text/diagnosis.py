@@ -9,9 +9,9 @@ from steroids_tui.model.errors import BrokenFile
 
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)|^={7}\r?$", re.MULTILINE)
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*+"|(NaN|Infinity)')
+_LONG_NUMBER = re.compile(r"(?<!\d)\d{640}")
 _CAUSES = {
     "Expecting ',' delimiter": "a comma or a closing bracket is missing",
-    "Expecting a key and a colon": "a key in double quotes and a colon were expected",
     "Expecting ':' delimiter": "a colon is missing",
     "Expecting property name enclosed in double quotes": "a key in double quotes was expected",
     "Expecting value": "a value was expected",
@@ -34,7 +34,10 @@ def diagnose(file: TextFile, error: ValueError | RecursionError) -> BrokenFile:
         return BrokenFile(file.path, f"not valid JSON: {error} is not a JSON value", _line_at(text, position))
     if isinstance(error, RecursionError):
         return BrokenFile(file.path, "its values are nested too deeply")
-    return BrokenFile(file.path, "it has a number with too many digits")
+    number = _LONG_NUMBER.search(text)
+    return BrokenFile(
+        file.path, "it has a number with too many digits", number and _line_at(text, number.start())
+    )
 
 
 def _syntax_cause(text: str, error: json.JSONDecodeError) -> str:
@@ -43,6 +46,10 @@ def _syntax_cause(text: str, error: json.JSONDecodeError) -> str:
         return "the file ends too early"
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments"
+    if rest.startswith("```"):
+        return "it is wrapped in a Markdown code fence"
+    if rest.startswith(("'", "“", "”")):
+        return f"JSON takes only straight double quotes (column {error.colno})"
     if "trailing comma" in error.msg or (rest[0] in "]}" and text[: error.pos].rstrip().endswith(",")):
         return "a comma stands before a closing bracket"
     return f"{_CAUSES.get(error.msg, error.msg.removesuffix(' at').lower())} (column {error.colno})"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, chain
@@ -53,7 +54,16 @@ class JsonList:
         return layout.after(self.gaps[-2]) if self.items else layout.inner
 
     def with_items(self, items: list[str], layout: Layout) -> "JsonList":
-        return JsonList(items, _fitted(self.gaps, len(items), layout))
+        gaps = _fitted(self.gaps, len(items), layout)
+        if len(items) != len(self.items) and len(set(self.gaps[1:-1])) > 1:
+            # Blank lines that somebody put between groups stay with the items that they stand above.
+            own = dict(zip(self.items[1:], self.gaps[1:], strict=False))
+            usual = Counter(self.gaps[1:-1]).most_common(1)[0][0]
+            if items[: len(self.items)] == self.items:
+                gaps[len(self.items) : -1] = [usual] * (len(items) - len(self.items))
+            else:
+                gaps[1:-1] = [own.get(item, usual) for item in items[1:]]
+        return JsonList(items, gaps)
 
     def line_offsets(self) -> list[int]:
         """For each item, how many lines below the opening bracket it starts."""

@@ -47,10 +47,11 @@ def split_object(text: str, start: int, lists: Mapping[str, ListReader]) -> tupl
     gaps = [text[start + 1 : position]]
     more = not text.startswith("}", position)
     while more:
+        if not text.startswith('"', position):
+            raise json.JSONDecodeError("Expecting property name enclosed in double quotes", text, position)
         key, key_end = DECODER.raw_decode(text, position)
-        colon = _COLON.match(text, key_end)
-        if not isinstance(key, str) or not colon:
-            raise json.JSONDecodeError("Expecting a key and a colon", text, position)
+        if not (colon := _COLON.match(text, key_end)):
+            raise json.JSONDecodeError("Expecting ':' delimiter", text, skip_space(text, key_end))
         value: str | JsonList
         if key in lists and text.startswith("[", colon.end()):
             value, end = split_list(text, colon.end(), lists[key])

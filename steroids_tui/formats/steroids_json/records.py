@@ -38,7 +38,7 @@ def task_text(text: str | None, edit: TaskEdit, layout: Layout, section_id: IdSp
     record = _changed(
         text, before and _task_fields(before, section_id), _task_fields(task, section_id), layout
     )
-    if task.lock is None and (before is None or before.lock):
+    if before and before.lock and not task.lock:
         record.remove("lock")
     if entry:
         _append_to_audit(record, entry, layout)
@@ -51,7 +51,7 @@ def section_text(text: str | None, edit: SectionEdit, layout: Layout) -> str:
     if text is None:
         return layout.spell({"id": section.id, "name": section.name, "createdAt": _time(section.created_at)})
     record = _changed(text, before and {"name": before.name}, {"name": section.name}, layout)
-    if section.lock is None and (before is None or before.lock):
+    if before and before.lock and not section.lock:
         record.remove("lock")
     return record.text()
 

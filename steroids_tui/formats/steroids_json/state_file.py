@@ -80,14 +80,18 @@ def edited(
     edits: Sequence[E],
     result: Mapping[str, View],
     rewrite: Callable[[Any, E, Layout], str],
-) -> Document:
-    """The document with one table's edits made, and its records in the order of `result`."""
+) -> tuple[Document, dict[str, str]]:
+    """The document with one table's edits made, and its records in the order of `result`.
+
+    With it comes the last text of each edited record, which may since have been deleted.
+    """
     if not edits:
-        return document
+        return document, {}
     layout = document.record_layout(table.key)
     texts: dict[str, str] = {}
     for edit in edits:
         if edit.after is not None:
             texts[edit.after.id] = rewrite(texts.get(edit.after.id, edit.after.stored), edit, layout)
-    items = (texts.get(key) or str(view.stored) for key, view in result.items())
-    return document.with_records(table.key, table.with_unread(items))
+    items = {key: texts.get(key) or str(view.stored) for key, view in result.items()}
+    moved = {edit.after.id for edit in edits if edit.after and edit.after == edit.before}
+    return document.with_records(table.key, table.with_unread(items, moved)), texts

@@ -1,7 +1,7 @@
 """Loads and saves a Steroids JSON project."""
 
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -11,15 +11,16 @@ from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.home import STATE_FOLDER
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.stamps import stamp_of
-from steroids_tui.files.writing import replace_file, staged, write_error
+from steroids_tui.files.writing import ChangedMeanwhile, replace_file, staged, write_error
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.steroids_json import records, views
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
 from steroids_tui.formats.steroids_json.state_file import StateFile, edited
 from steroids_tui.formats.steroids_json.tables import Table
-from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError
-from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, TaskEdit
+from steroids_tui.model.changes import RestoreSection, RestoreTask
+from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError, WriteFailed
+from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
 from steroids_tui.model.snapshot import Problem, Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
@@ -85,7 +86,7 @@ class SteroidsJson(Format):
         return write_under_lock(self._folder, lambda: self._save(decide(self.load())))
 
     def _save(self, plan: Plan) -> Plan:
-        documents = self._edited_documents(plan)
+        documents, steps = self._edited_documents(plan)
         if not documents:
             return plan
         with ExitStack() as stack:
@@ -95,11 +96,12 @@ class SteroidsJson(Format):
             ]
             for commit in commits:
                 commit.check()
-            for commit in commits:
-                commit()
+            commits[0]()
+            for commit in commits[1:]:
+                _commit_disputes(commit)
         for file, document in documents:
             file.adopt(document, stamp_of(file.path))
-        saved = replace(plan, snapshot=self._snapshot())
+        saved = replace(plan, steps=steps, snapshot=self._snapshot())
         if documents[-1][0] is self._disputes_file:
             try:
                 write_dispute_log(self.boundary, saved.snapshot)
@@ -107,25 +109,25 @@ class SteroidsJson(Format):
                 return replace(saved, notices=(f"The dispute is saved, but not {LOG_NAME}. {error.message}",))
         return saved
 
-    def _edited_documents(self, plan: Plan) -> list[tuple[StateFile, Document]]:
+    def _edited_documents(self, plan: Plan) -> tuple[list[tuple[StateFile, Document]], tuple[Step, ...]]:
         """Tasks come first, so that a crash between the files leaves a dispute that can be resolved again."""
         result = plan.snapshot
         edits = list(plan.edits)
-        tasks = edited(
+        tasks, section_texts = edited(
             self._tasks_file.document,
             self._sections,
             [edit for edit in edits if isinstance(edit, SectionEdit)],
             result.sections,
             records.section_text,
         )
-        tasks = edited(
+        tasks, task_texts = edited(
             tasks,
             self._tasks,
             [edit for edit in edits if isinstance(edit, TaskEdit)],
             result.tasks,
             partial(records.task_text, section_id=records.spelled_ids(result.sections)),
         )
-        disputes = edited(
+        disputes, _ = edited(
             self._disputes_file.document,
             self._disputes,
             [edit for edit in edits if isinstance(edit, DisputeEdit)],
@@ -133,7 +135,8 @@ class SteroidsJson(Format):
             partial(records.dispute_text, task_id=records.spelled_ids(result.tasks)),
         )
         pairs = [(self._tasks_file, tasks), (self._disputes_file, disputes)]
-        return [(file, document) for file, document in pairs if document is not file.document]
+        steps = tuple(_with_whole_undo(step, task_texts, section_texts) for step in plan.steps)
+        return [(file, document) for file, document in pairs if document is not file.document], steps
 
     def _snapshot(self) -> Snapshot:
         tasks, disputes = self._tasks.views, self._disputes.views
@@ -152,3 +155,25 @@ class SteroidsJson(Format):
             read_only_reason=self._tasks_file.read_only_reason or self._disputes_file.read_only_reason,
             disputes_error=self._disputes_error,
         )
+
+
+def _commit_disputes(commit: Callable[[], None]) -> None:
+    """The tasks are saved by now, so a retry would move them twice and "nothing was changed" is untrue."""
+    try:
+        commit()
+    except (ChangedMeanwhile, SteroidsError) as error:
+        cause = "another program changed it" if isinstance(error, ChangedMeanwhile) else error.__cause__
+        raise WriteFailed(
+            f"{TASKS_FILE} is saved, but not {DISPUTES_FILE}: {cause}.", "Look at the dispute and try again."
+        ) from error
+
+
+def _with_whole_undo(step: Step, task_texts: Mapping[str, str], section_texts: Mapping[str, str]) -> Step:
+    """A record that was edited and then deleted in one batch comes back with those edits."""
+    match step.undo:
+        case RestoreTask(task=task) as undo if task.id in task_texts:
+            return step._replace(undo=replace(undo, task=task._replace(stored=task_texts[task.id])))
+        case RestoreSection(section=section) as undo if section.id in section_texts:
+            section = section._replace(stored=section_texts[section.id])
+            return step._replace(undo=replace(undo, section=section))
+    return step

@@ -1,6 +1,8 @@
 """One list of records in a file, with the view of each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Mapping
+from itertools import count
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from steroids_tui.formats.json_text.document import Document
@@ -19,6 +21,16 @@ class _Flawed(NamedTuple, Generic[View]):
     causes: list[str]
 
 
+class _Unread(NamedTuple):
+    """A record that has no view. It is written back untouched."""
+
+    item: str
+    # How many records with a view stand before it.
+    place: int
+    # The earlier record that has its id, if that is what hides it.
+    twin_id: str | None
+
+
 class Table(Generic[View]):
     """Remembers views by their record's text, so that a reload costs only what changed."""
 
@@ -31,8 +43,7 @@ class Table(Generic[View]):
         self._items: list[str] = []
         self._sound: dict[str, View] = {}
         self._flawed: dict[str, _Flawed[View]] = {}
-        # Records that have no view, with their places. They are written back untouched.
-        self._unread: list[tuple[int, str]] = []
+        self._unread: list[_Unread] = []
 
     def reader(self) -> ListReader:
         return ListReader(self._items, self._learn)
@@ -55,11 +66,19 @@ class Table(Generic[View]):
             self._sound = {item: sound[item] for item in items if item in sound}
             self._flawed = {item: self._flawed[item] for item in items if item in self._flawed}
 
-    def with_unread(self, items: Iterable[str]) -> list[str]:
-        """The items, with the unreadable records put back where they stood."""
-        merged = list(items)
-        for index, item in self._unread:
-            merged.insert(index, item)
+    def with_unread(self, items: Mapping[str, str], moved: Container[str]) -> list[str]:
+        """The items, with each unreadable record back behind the nearest one that has stayed in place."""
+        merged = list(items.values())
+        if not self._unread:
+            return merged
+        ends = {key: end for end, key in enumerate(items, 1)}
+        places = [0]
+        for key in self.views:
+            places.append(ends[key] if key in ends and key not in moved else places[-1])
+        # Ahead of its twin, a duplicate would be shown in the twin's place.
+        spots = [(max(places[one.place], ends.get(one.twin_id or "", 0)), one.item) for one in self._unread]
+        for spot, item in sorted(spots, key=itemgetter(0))[::-1]:
+            merged.insert(spot, item)
         return merged
 
     def _learn(self, item: str, value: Any) -> None:
@@ -81,12 +100,15 @@ class Table(Generic[View]):
     ) -> None:
         if item not in self._sound and item not in self._flawed:
             self._learn(item, DECODER.decode(item))
+        view: View | None
+        causes: list[str]
         view, causes = self._flawed.get(item) or _Flawed(self._sound[item], [])
+        own_id = view.id if view else None
         if view is not None and view.id in views:
             causes = [*causes, f"its id {quoted(view.id)} is taken by an earlier {self._noun}"]
             view = self._twin(view, views)
         if view is None:
-            self._unread.append((index, item))
+            self._unread.append(_Unread(item, len(views), own_id))
         else:
             views[view.id] = view
         if causes:
@@ -103,7 +125,8 @@ class Table(Generic[View]):
             return None
         defect = f"another task has the same id, {quoted(view.id)}"
         views[view.id] = first._replace(defect=defect)
-        return view._replace(id=f"{view.id}~{len(views) + 1}", defect=defect)
+        names = (f"{view.id}~{number}" for number in count(2))
+        return view._replace(id=next(name for name in names if name not in views), defect=defect)
 
     def _locate(self, document: Document, complaints: list[tuple[int, str]]) -> list[Problem]:
         problems = []

@@ -39,11 +39,11 @@ Record = dict[str, Any]
 
 _UNKNOWN = "unknown"
 _NOBODY = Actor(ActorKind.SYSTEM, _UNKNOWN)
-_APPROVALS = {
-    "true": Verdict.APPROVED,
-    "1": Verdict.APPROVED,
-    "false": Verdict.REJECTED,
-    "0": Verdict.REJECTED,
+# Looking a member up on its enum is slow enough to show in a loop over every audit entry.
+_REJECTED = Verdict.REJECTED
+_APPROVALS: dict[object, Verdict] = {
+    **dict.fromkeys((True, "true", "1"), Verdict.APPROVED),
+    **dict.fromkeys((False, "false", "0"), Verdict.REJECTED),
 }
 
 
@@ -73,21 +73,24 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         if type(entry) is not dict:
             flaws.append("an entry of its audit is not an object")
             continue
-        last, actor = entry, _actor(entry.get("actor"))
+        last, actor = entry, _actor(entry.get("actor") or _approval(entry).get("approvedBy"))
         if actor not in actors:
             actors.append(actor)
         verdict = _verdict(entry["approval"]) if "approval" in entry else None
-        rejections += verdict is Verdict.REJECTED
+        if verdict is _REJECTED:
+            rejections += 1
     if last is not None:
-        changed_at = _time(last, "timestamp", flaws) or created_at
+        changed_at = (
+            _time(last, "timestamp", flaws) or parse_time(_approval(last).get("approvedAt")) or created_at
+        )
     return Task(
         task_id,
         title,
         status,
         WORKFLOW.stage_of(status),
-        _text(record.get("sectionId")) or None,
-        _text(record.get("sourceFile")),
-        _text(record.get("description")),
+        _optional_text(record, "sectionId", flaws) or None,
+        _optional_text(record, "sourceFile", flaws),
+        _optional_text(record, "description", flaws),
         created_at,
         changed_at,
         len(audit),
@@ -118,18 +121,21 @@ def read_dispute(record: Record, stored: str, flaws: list[str]) -> Dispute:
     dispute_id, task_id = _id(record), _text(record.get("taskId"))
     if not task_id:
         raise Malformed("it has no taskId")
+    status = normal_status(_text(record.get("status")))
+    if status not in ("", "open", "resolved"):
+        flaws.append(f"its status {quoted(status)} is neither open nor resolved, so it counts as open")
     return Dispute(
         id=dispute_id,
         task_id=task_id,
         type=normal_status(_text(record.get("type"))) or "major",
-        is_open=normal_status(_text(record.get("status"))) != "resolved",
-        reason=_text(record.get("reason")),
-        coder_position=_text(record.get("coderPosition")),
-        reviewer_position=_text(record.get("reviewerPosition")),
+        is_open=status != "resolved",
+        reason=_optional_text(record, "reason", flaws),
+        coder_position=_optional_text(record, "coderPosition", flaws),
+        reviewer_position=_optional_text(record, "reviewerPosition", flaws),
         created_by=_signature(record.get("createdBy")),
         created_at=_time(record, "createdAt", flaws),
         resolution=normal_status(_text(record.get("resolution"))),
-        resolution_notes=_text(record.get("resolutionNotes")),
+        resolution_notes=_optional_text(record, "resolutionNotes", flaws),
         resolved_by=_signature(record.get("resolvedBy")),
         resolved_at=_time(record, "resolvedAt", flaws),
         stored=stored,
@@ -137,7 +143,7 @@ def read_dispute(record: Record, stored: str, flaws: list[str]) -> Dispute:
 
 
 def _entry(record: Record) -> AuditEntry:
-    approval = record["approval"] if type(record.get("approval")) is dict else {}
+    approval = _approval(record)
     notes = (_text(approval.get("notes")), _text(record.get("notes")))
     return AuditEntry(
         _status(record.get("status")),
@@ -147,6 +153,22 @@ def _entry(record: Record) -> AuditEntry:
         _verdict(approval),
         "\n".join(dict.fromkeys(filter(None, notes))),
     )
+
+
+def _approval(entry: Record) -> Record:
+    approval = entry.get("approval")
+    return approval if type(approval) is dict else {}
+
+
+def _optional_text(record: Record, key: str, flaws: list[str]) -> str:
+    value = record.get(key)
+    if type(value) is str:
+        return value
+    if value is None:
+        return ""
+    if value and not _text(value):
+        flaws.append(f"its {key} is not text")
+    return _text(value)
 
 
 def _text(value: Any) -> str:
@@ -162,7 +184,9 @@ def _id(record: Record) -> str:
 
 
 def _status(value: Any) -> str:
-    return normal_status(_text(value)) or _UNKNOWN
+    if type(value) is str and value in WORKFLOW.stages:
+        return value
+    return WORKFLOW.status_of(_text(value)) or _UNKNOWN
 
 
 def _time(record: Record, key: str, flaws: list[str]) -> datetime | None:
@@ -185,7 +209,8 @@ def _lock(record: Record, flaws: list[str]) -> Lock | None:
 
 
 def _verdict(approval: Any) -> Verdict | None:
-    return _APPROVALS.get(str(approval.get("approved")).lower()) if type(approval) is dict else None
+    approved = approval.get("approved") if type(approval) is dict else None
+    return _APPROVALS.get(approved if type(approved) is bool else str(approved).lower())
 
 
 def _actor(value: Any) -> Actor:
