@@ -79,6 +79,19 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         _action("decide", "d", "Resolve with your own decision", "Decide", changes.ResolveDispute),
         _action("positions", "e", "Add or edit the positions", "Positions", changes.SetPosition),
     ),
+    "Config": (
+        _action("accept_value", "enter tab", "Accept what is typed", "Accept", while_typing=True),
+        _action("save", "ctrl+s", "Show the diff, then save", "Save", while_typing=True),
+        _action("change", "enter e", "Change the value, or unfold the item", "Change"),
+        _action("toggle", "space", "Switch on or off, or take the next option", "On/off"),
+        _action("reset", "d delete", "Reset the field, or remove the item", "Reset"),
+        _action("add_item", "n", "Add to the list or map"),
+        _action("item_down", "J", "Move the item down"),
+        _action("item_up", "K", "Move the item up"),
+        _action("edit_file", "o", "Open the file in $EDITOR", "$EDITOR"),
+        _action("switch_file", "s", "Switch between project and global file", "Project/global"),
+        _action("changed_only", "c", "Show only changed settings, or all", "Changed only"),
+    ),
     "Lists": (
         _action("go_to_task", "enter", "Go to the task", "Go to task"),
         _action(
@@ -112,6 +125,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         _action("view_tasks", "1", "Tasks"),
         _action("view_disputes", "2", "Disputes"),
         _action("view_activity", "3", "Activity"),
+        _action("view_config", "4", "Config"),
         _action("problems", "P", "List the problems in the project's files"),
         _action("theme", "", "Choose a theme"),
         _action("palette", "ctrl+p", "Find an action by name", while_typing=True),

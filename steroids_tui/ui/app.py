@@ -29,6 +29,7 @@ class SteroidsApp(BaseApp[None]):
         "review/review.tcss",
         "disputes/disputes.tcss",
         "activity/activity.tcss",
+        "config/config.tcss",
     ]
 
     def __init__(self, store: Store, *, last_look: datetime | None = None, first_view: str = "tasks") -> None:
@@ -51,6 +52,9 @@ class SteroidsApp(BaseApp[None]):
         self.typeahead.put(self._await_first_load, first=True)
         self.set_interval(_TICK_SECONDS, self._tick)
 
+    async def action_quit(self) -> None:
+        self.main.do_quit()
+
     async def deliver(self, event: events.Key | events.Paste) -> None:
         if isinstance(event, events.Paste):
             event.text = clean_keeping_tabs(event.text)
@@ -61,6 +65,7 @@ class SteroidsApp(BaseApp[None]):
 
     async def _await_first_load(self) -> None:
         await self.store.idle()
+        await self.main.view.ready()
         self.call_after_refresh(self.when_loaded)
 
     async def _perform(self, found: Available) -> None:

@@ -82,6 +82,3 @@ class GlobalCommands:
         self._app.push_screen(
             Picker("Theme", [Option(name, name) for name in names], self._app.theme), choose
         )
-
-    def do_quit(self) -> None:
-        self._app.exit()

@@ -1,5 +1,6 @@
 """The main screen: a header, one view at a time, and a footer."""
 
+from functools import partial
 from importlib import import_module
 
 from textual import on
@@ -26,8 +27,9 @@ _VIEWS = {
     "review": "review.view.ReviewView",
     "disputes": "disputes.view.DisputesView",
     "activity": "activity.view.ActivityView",
+    "config": "config.view.ConfigView",
 }
-_TABS = {"tasks": "Tasks", "disputes": "Disputes", "activity": "Activity"}
+_TABS = {"tasks": "Tasks", "disputes": "Disputes", "activity": "Activity", "config": "Config"}
 _PINNED_HINTS = ("back", "help")
 
 
@@ -93,6 +95,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
         )
 
     async def show_view(self, name: str, wish: Message | None = None) -> None:
+        if name != self.view_name and self.view.holds_back(
+            partial(self.call_later, self.show_view, name, wish)
+        ):
+            return
         if name not in self._views:
             module, _, kind = _VIEWS[name].rpartition(".")
             view = self._views[name] = getattr(import_module(f"steroids_tui.ui.{module}"), kind)(self.desk)
@@ -102,6 +108,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         for other in self._views.values():
             other.display = other is self.view
         self.view.enter(wish)
+        await self.view.ready()
         self.refresh_frame()
 
     async def do_view_tasks(self) -> None:
@@ -113,10 +120,18 @@ class MainScreen(Screen[None], inherit_bindings=False):
     async def do_view_activity(self) -> None:
         await self.show_view("activity")
 
+    async def do_view_config(self) -> None:
+        await self.show_view("config")
+
     async def do_needs_me(self) -> None:
         again = self.view is self.tasks
-        await self.show_view("tasks")
-        self.tasks.show_needs(again=again)
+        if not self.view.holds_back(partial(self.call_later, self.do_needs_me)):
+            await self.show_view("tasks")
+            self.tasks.show_needs(again=again)
+
+    def do_quit(self) -> None:
+        if not self.view.holds_back(self.app.exit):
+            self.app.exit()
 
     def offers(self, name: str) -> bool:
         return self.view is self.tasks and self.tasks.has_unshown_needs

@@ -1,6 +1,6 @@
 """What the main screen expects of a view, and what a view can ask of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from textual.message import Message
@@ -56,6 +56,13 @@ class View(Widget):
 
     def refresh_view(self) -> None:
         """Show the store's snapshot as of now. Called only while the view is on screen."""
+
+    async def ready(self) -> None:
+        """Keys typed ahead wait for this, after the view has come on screen."""
+
+    def holds_back(self, leave: Callable[[], object]) -> bool:
+        """True if there is something to ask first. `leave` is then called if the person still wants to."""
+        return False
 
     def reread(self) -> None:
         """Called every few seconds, for what the store does not watch, such as a spec."""

@@ -1,0 +1,1 @@
+"""The Config view: a form made from the schema. No setting is named in here."""

@@ -1,0 +1,210 @@
+"""The actions on a row of the form."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from steroids_tui.config.draft import Draft
+from steroids_tui.config.keys import locate
+from steroids_tui.config.masking import masked
+from steroids_tui.config.schema import KeyPath, Setting
+from steroids_tui.config.typed_text import format_text, parse_text
+from steroids_tui.config.validation import allowed
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.text import quoted
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.config import edits
+from steroids_tui.ui.config.inline_editor import Question
+from steroids_tui.ui.config.rows import Kind, Row
+from steroids_tui.ui.dialogs.confirm import Confirm
+from steroids_tui.ui.dialogs.picker import Option, Picker
+
+if TYPE_CHECKING:
+    from steroids_tui.ui.config.view import ConfigView
+
+
+class RowCommands:
+    def __init__(self, view: "ConfigView") -> None:
+        self._view = view
+        self._desk = view.desk
+
+    def offers(self, name: str) -> bool:
+        row = self._view.settings.current
+        if row is None or self._view.obstacle():
+            return False
+        return {"reset": row.is_own and row.kind is not Kind.ADD, "toggle": _has_switch(row)}.get(name, True)
+
+    def do_change(self) -> None:
+        row = self._view.settings.current
+        if row and row.kind is Kind.ITEM:
+            self._view.expanded ^= {row.path}
+            self._view.rebuild()
+        elif row and row.kind in (Kind.ADD, Kind.COLLECTION):
+            self.do_add_item()
+        else:
+            self._with_own_row(self._change_value)
+
+    def do_toggle(self) -> None:
+        row = self._view.settings.current
+        if row and row.kind is Kind.ITEM and _has_switch(row) and row.holder:
+            place = self._view.settings.cursor
+            self._edit(lambda draft: edits.switch_item(draft, row))
+            named = (
+                index
+                for index, one in enumerate(self._view.settings.rows)
+                if one.kind is Kind.ITEM and one.label == row.label
+            )
+            self._view.settings.move_to(next(named, place))
+        elif row and row.kind is Kind.VALUE and row.setting.options:
+            self._with_own_row(self._next_option)
+        else:
+            self.do_change()
+
+    def do_add_item(self) -> None:
+        self._with_own_row(self._add)
+
+    def do_reset(self) -> None:
+        def reset(row: Row) -> None:
+            self._view.expanded -= {
+                path for path in self._view.expanded if row.kind is Kind.ITEM and path[:-1] == row.path[:-1]
+            }
+            self._edit(lambda draft: edits.remove(draft, row))
+
+        row = self._view.settings.current
+        if row and row.is_inherited_item and _has_switch(row):
+            self._desk.say(
+                f"It is inherited, so it cannot be removed here. {key_of('toggle')} switches it off."
+            )
+        elif row and row.kind is not Kind.ADD:
+            self._with_own_row(reset)
+
+    def do_item_down(self) -> None:
+        self._with_own_row(partial(self._move, 1))
+
+    def do_item_up(self) -> None:
+        self._with_own_row(partial(self._move, -1))
+
+    def _edit(self, change: Callable[[Draft], KeyPath | None]) -> None:
+        """If the change gives a path, the cursor goes there."""
+        paths: list[KeyPath | None] = []
+        try:
+            if obstacle := self._view.obstacle():
+                raise obstacle
+            self._view.drafts.edit(lambda draft: paths.append(change(draft)))
+        except SteroidsError as error:
+            self._desk.complain(error)
+        self._view.rebuild(cursor=next(iter(paths), None))
+
+    def _with_own_row(self, action: Callable[[Row], None]) -> None:
+        """A part of an inherited item can only be changed once the item has been copied into this file."""
+        view, row = self._view, self._view.settings.current
+        if obstacle := view.obstacle():
+            self._desk.complain(obstacle)
+            return
+        if row is None:
+            return
+        item = row.item
+        if item is None or item.is_own:
+            action(row)
+            return
+
+        def take_over(draft: Draft) -> KeyPath:
+            path = edits.take_over(draft, item)
+            view.expanded.add(path)
+            return (*path, *row.path[len(item.path) :])
+
+        def agreed(consent: object) -> None:
+            if consent:
+                self._edit(take_over)
+                if (own := view.settings.current) and own.item and own.item.is_own:
+                    action(own)
+
+        question = f"{quoted(item.label)} comes from the {item.origin} file. Copy it here, to change it?"
+        has_secret = masked(item.setting, item.value) != item.value
+        warnings = (
+            ["Its secrets are copied too, into a file that is usually committed."] if has_secret else []
+        )
+        view.app.push_screen(Confirm("Override", question, warnings=warnings), agreed)
+
+    def _change_value(self, row: Row) -> None:
+        def accept(value: Any) -> None:
+            self._edit(lambda draft: edits.set_value(draft, row, value))
+
+        if row.setting.type == "boolean":
+            accept(row.value is not True)
+        else:
+            self._ask(row.path, row.setting, row.value, accept)
+
+    def _next_option(self, row: Row) -> None:
+        options = row.setting.options
+        following = (
+            options[(options.index(row.value) + 1) % len(options)] if row.value in options else options[0]
+        )
+        self._edit(lambda draft: edits.set_value(draft, row, following))
+
+    def _move(self, step: int, row: Row) -> None:
+        def move(draft: Draft) -> KeyPath:
+            subject = row if isinstance(row.path[-1], int) else row.item or row
+            path = edits.move(draft, subject, step)
+            if (subject.path in self._view.expanded) != (path in self._view.expanded):
+                self._view.expanded ^= {subject.path, path}
+            return path
+
+        self._edit(move)
+
+    def _add(self, row: Row) -> None:
+        view = self._view
+        holder = row if row.kind is Kind.COLLECTION else row.holder or (row.item and row.item.holder)
+        if holder is None:
+            self._desk.say("Only a list or a map can be added to.")
+            return
+        member = holder.setting.child(0)
+        view.settings.move_to_key((Kind.ADD, holder.path, holder.applies))
+
+        def accept(value: Any, name: str = "") -> None:
+            def add(draft: Draft) -> KeyPath:
+                path = edits.add(draft, holder, value, name)
+                view.expanded.add(path)
+                # A new item's first field is filled in, so the cursor goes to its second.
+                return (*path, *list(member.children)[1:2])
+
+            if value is not None:
+                self._edit(add)
+
+        if holder.setting.type == "map":
+
+            def checked_name(text: str) -> str:
+                return str(locate(view.drafts.config.schema, (*holder.path, text.strip()))[0][-1])
+
+            def ask_value(name: str) -> None:
+                self._ask(
+                    (*holder.path, name), member, None, partial(accept, name=name), f"The value of {name}"
+                )
+
+            view.editor.open(Question(member, "", "A name", checked_name, ask_value))
+        elif member.type == "group":
+            field = edits.first_field(member)
+            self._ask((*holder.path, 0, field.name), field, None, accept, f"Its {field.name}")
+        else:
+            self._ask((*holder.path, 0), member, None, accept)
+
+    def _ask(
+        self, path: KeyPath, setting: Setting, value: Any, accept: Callable[[Any], None], prompt: str = ""
+    ) -> None:
+        view = self._view
+        if setting.options:
+            options = [Option(option, str(option)) for option in setting.options]
+            view.app.push_screen(
+                Picker(prompt or setting.name, options, value),
+                lambda chosen: accept(chosen.value) if chosen else None,
+            )
+        else:
+            parse = partial(parse_text, view.drafts.config.schema, path)
+            text = format_text(setting, value)
+            view.editor.open(
+                Question(setting, text, prompt or allowed(setting), parse, accept, setting.secret)
+            )
+
+
+def _has_switch(row: Row) -> bool:
+    return row.kind is Kind.ITEM and bool(row.holder and row.holder.setting.enabled_by)

@@ -1,0 +1,105 @@
+"""The form itself, and the tree of its categories."""
+
+from collections.abc import Hashable, Set
+from typing import Any
+
+from steroids_tui.config.layers import Config
+from steroids_tui.config.masking import masked
+from steroids_tui.config.schema import KeyPath, Setting
+from steroids_tui.config.sources import Origin, Scope
+from steroids_tui.config.typed_text import format_text
+from steroids_tui.ui.config.edits import is_switched_on
+from steroids_tui.ui.config.rows import Kind, Row
+from steroids_tui.ui.drawing.lines import Line, Span, column, fit, width_of
+from steroids_tui.ui.widgets.line_list import LineList
+
+LABEL_WIDTH = 30
+_ORIGIN_WIDTH = 10
+
+
+def value_text(setting: Setting, value: Any) -> str:
+    """Never a secret."""
+    return format_text(setting, masked(setting, value)) if value not in ([], {}) else ""
+
+
+def masking_layer(preview: Config, scope: Scope, row: Row) -> Origin | None:
+    """The higher layer, if any, that hides what the file in hand says here."""
+    whole = row.item or row
+    if whole.kind is Kind.ITEM and whole.holder and whole.holder.setting.merge_by:
+        return preview.masked_by((*whole.holder.path, whole.label), scope)
+    return preview.masked_by(row.path, scope) if row.kind is not Kind.ADD else None
+
+
+class CategoryTree(LineList[Row]):
+    def __init__(self) -> None:
+        super().__init__("Categories", id="categories")
+        self.empty_text = "No category has a match."
+
+    def key_of(self, row: Row) -> Hashable:
+        return row.key
+
+    def draw_row(self, row: Row, index: int, width: int) -> Line:
+        return fit([(" " + "  " * row.depth, ""), (row.label, "" if row.applies else "muted")], [], width)
+
+
+class SettingList(LineList[Row]):
+    def __init__(self, preview: Config, expanded: Set[KeyPath]) -> None:
+        super().__init__("Settings", id="settings")
+        self.preview = preview
+        self.scope: Scope = "project"
+        self.unsaved_keys: Set[str] = set()
+        self.is_editing = False
+        self._expanded = expanded
+
+    @property
+    def is_active(self) -> bool:
+        return self.has_focus or self.is_editing
+
+    def key_of(self, row: Row) -> Hashable:
+        return row.key
+
+    def is_selectable(self, row: Row) -> bool:
+        return row.kind not in (Kind.HEADING, Kind.ERROR)
+
+    def draw_row(self, row: Row, index: int, width: int) -> Line:
+        indent = "  " * row.depth
+        if row.kind is Kind.HEADING:
+            title = [(f" {indent}{row.label} ", "primary bold" if row.applies else "muted bold")]
+            return [*title, ("─" * (width - width_of(title)) * (row.depth == 0), "faint")]
+        if row.kind is Kind.ERROR:
+            return fit([(f" {indent}  ▲ {row.label}", "error")], [], width)
+        if row.kind is Kind.ADD:
+            return fit([(f" {indent}+ Add", "muted")], [], width)
+        is_unsaved = row.setting.key in self.unsaved_keys and row.holder is None
+        fold_mark = ("▾ " if row.path in self._expanded else "▸ ") if row.kind is Kind.ITEM else ""
+        label = column(f"{indent}{fold_mark}{row.label}", LABEL_WIDTH - 2)
+        left = [("•" if is_unsaved else " ", "warning"), (f"{label} ", "" if row.applies else "muted")]
+        return fit([*left, *_control(row)], [self._origin(row)], width)
+
+    def _origin(self, row: Row) -> Span:
+        if masker := masking_layer(self.preview, self.scope, row):
+            return (f" ▲ {masker} wins", "warning")
+        is_part = row.kind is Kind.ENTRY and isinstance(row.path[-1], int)
+        text = "" if is_part or (row.origin == "default" and row.value in (None, [], {})) else row.origin
+        return (f"{text:>{_ORIGIN_WIDTH}}", "accent" if row.is_own else "muted")
+
+
+def _control(row: Row) -> list[Span]:
+    setting, role = row.setting, "bold" if row.is_own else "" if row.applies else "muted"
+    is_foreign = setting.only_read_by and not (row.holder or row.item)
+    note = f"only for {setting.only_read_by}" if is_foreign else ""
+    if row.kind is Kind.COLLECTION:
+        return [("" if row.value else "empty  ", "muted italic"), (note, "muted")]
+    if row.kind is Kind.ITEM:
+        values = masked(setting, row.value) if isinstance(row.value, dict) else {}
+        texts = [value for value in values.values() if isinstance(value, str) and value != row.label]
+        off = [] if is_switched_on(row) else [("off  ", "warning")]
+        return [*off, (" · ".join(texts[:3]), "muted")]
+    if setting.type == "boolean" and isinstance(row.value, bool | None):
+        return [("━● on", "success") if row.value else ("○━ off", "muted"), (f"  {note}", "muted")]
+    text = value_text(setting, row.value)
+    return [
+        (text, role) if text else ("not set", "muted italic"),
+        (" ▾" if setting.options else "", "muted"),
+        (f"  {note}", "muted"),
+    ]

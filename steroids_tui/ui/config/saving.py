@@ -1,0 +1,138 @@
+"""From unsaved edits to the files: the diff, conflicts, and the question on leaving."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.strip import Strip
+
+from steroids_tui.config.draft import Draft, EditConflict
+from steroids_tui.config.rebasing import Choice, Clash
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.text import counted
+from steroids_tui.ui.config.drafts import FILE_NAMES
+from steroids_tui.ui.dialogs.picker import Menu, Option
+from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.drawing.ink import Ink
+from steroids_tui.ui.drawing.lines import BLANK, wrap
+
+if TYPE_CHECKING:
+    from steroids_tui.ui.config.view import ConfigView
+
+Then = Callable[[], object]
+
+_DIFF_ROLES = {"+": "success", "-": "error", "@": "faint"}
+
+
+class Saving:
+    def __init__(self, view: "ConfigView") -> None:
+        self._view = view
+        self._desk = view.desk
+
+    def ask_before_leaving(self, leave: Then) -> None:
+        def chosen(option: Option[str] | None) -> None:
+            if option and option.value == "save":
+                self.begin(leave)
+            elif option and option.value == "discard":
+                self._view.drafts.start_over({})
+                self._view.read_files()
+                leave()
+
+        count = sum(len(draft.changed_keys) or 1 for draft in self._view.drafts.unsaved)
+        options = [
+            Option("save", "Save", "s"),
+            Option("discard", "Discard the edits", "d"),
+            Option("stay", "Keep editing", "e"),
+        ]
+        intro = f"You have changed {counted(count, 'setting')} and not saved."
+        self._view.app.push_screen(Menu("Unsaved edits", options, intro=intro), chosen)
+
+    def begin(self, then: Then = lambda: None) -> None:
+        view = self._view
+        for draft in view.drafts.unsaved:
+            if errors := draft.errors:
+                view.show_error_row(draft.scope, errors[0].path)
+                self._desk.say(f"Not saved: {errors[0].statement}", "error")
+                return
+        if view.drafts.unsaved:
+            view.call_later(self._show_diff, {}, then)
+        else:
+            self._desk.say("There is nothing to save.")
+
+    async def _show_diff(self, choices: dict[str, Choice], then: Then) -> None:
+        """The diff is against the files as they are now, so conflicts are settled first."""
+        view = self._view
+        for draft in map(copy, view.drafts.unsaved):
+            try:
+                await asyncio.to_thread(draft.refresh, choices)
+            except EditConflict as conflict:
+                self._ask_about(conflict.clashes[0], choices, then)
+                return
+            except SteroidsError as error:
+                self._desk.say(
+                    f"{error.message} Your edits are kept; mend the file, then save again.", "error"
+                )
+                return
+            view.drafts.files = {**view.drafts.files, draft.scope: draft}
+            choices = {}
+        view.rebuild()
+        if drafts := view.drafts.unsaved:
+            dialog = Reader("Save these changes?", partial(_diff_page, drafts), agree="Save")
+            view.app.push_screen(dialog, partial(self._answered, then))
+        else:
+            self._desk.say("The files say this already.")
+            then()
+
+    def _answered(self, then: Then, agreed: bool | None) -> None:
+        if agreed:
+            self._view.call_later(self._write, then)
+
+    def _ask_about(self, clash: Clash, choices: dict[str, Choice], then: Then) -> None:
+        def chosen(option: Option[Choice] | None) -> None:
+            if option:
+                self._view.call_later(self._show_diff, {**choices, clash.key: option.value}, then)
+
+        options: list[Option[Choice]] = [
+            Option("mine", f"Mine: {_worded(clash.mine)}", "m"),
+            Option("theirs", f"Theirs: {_worded(clash.theirs)}", "t"),
+        ]
+        intro = f"Somebody else has changed {clash.key} in the file meanwhile. Which value stays?"
+        self._view.app.push_screen(Menu("Changed on disk", options, intro=intro), chosen)
+
+    async def _write(self, then: Then) -> None:
+        view, saved = self._view, []
+        for draft in map(copy, view.drafts.unsaved):
+            try:
+                await asyncio.to_thread(draft.save)
+            except EditConflict:
+                await self._show_diff({}, then)
+                return
+            except SteroidsError as error:
+                self._desk.say(f"{error.explanation} Your edits are kept.", "error")
+                return
+            view.drafts.start_over({**view.drafts.files, draft.scope: draft})
+            view.rebuild()
+            saved.append(draft.scope)
+        self._desk.say(f"Saved the {' and the '.join(saved)} file.", "success")
+        then()
+
+
+def _worded(value: object) -> str:
+    return "not set" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _diff_page(drafts: Sequence[Draft], ink: Ink, width: int) -> list[Strip]:
+    lines: list[Strip] = []
+    for draft in drafts:
+        lines += [*[BLANK] * bool(lines), *wrap([(FILE_NAMES[draft.scope], "secondary bold")], ink, width)]
+        for line in draft.diff().split("\n")[3:]:
+            role = _DIFF_ROLES.get(line[:1], "muted")
+            lines += wrap(
+                [("⋯" if line[:1] == "@" else line[1:], role)],
+                ink,
+                width,
+                [(f"{line[:1].strip('@'):1} ", role)],
+            )
+    return lines
