@@ -11,8 +11,10 @@ _SAFE_SETTINGS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "log.
 _SAFE_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_TERMINAL_PROMPT": "0"}
 
 
-def git_output(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> str | None:
-    """What git prints, or None if it is not installed or fails."""
+def git_output(
+    folder: Path, *arguments: str, settings: Mapping[str, str] | None = None, names: bool = False
+) -> str | None:
+    """What git prints, or None if it is not installed or fails. `names` keeps bytes that are not UTF-8."""
     environment = {**os.environ, **_SAFE_ENVIRONMENT}
     options = []
     # Not -c, which would cut a key at its first "=". Git before 2.31 refuses this, and so stays safe.
@@ -33,4 +35,6 @@ def git_output(folder: Path, *arguments: str, settings: Mapping[str, str] | None
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
-    return result.stdout.decode(errors="replace") if result.returncode == 0 else None
+    if result.returncode:
+        return None
+    return os.fsdecode(result.stdout) if names else result.stdout.decode(errors="replace")

@@ -30,6 +30,9 @@ _SETTINGS = {
     "core.bigFileThreshold": "16m",
     # Otherwise `git diff` rewrites the index, and looking must change nothing.
     "diff.autoRefreshIndex": "false",
+    "diff.orderFile": os.devnull,
+    "log.showRoot": "true",
+    "i18n.logOutputEncoding": "UTF-8",
 }
 _DIFF_OPTIONS = (
     "--patch",
@@ -54,16 +57,21 @@ def task_work(root: Path, task_id: str, place: WorkPlace) -> Work:
     if _git(root, "rev-parse", "--git-dir") is None:
         return _NO_GIT
     base = place.base or _head(root)
-    if place.worktree and (start := _merge_base(place.worktree, base, "HEAD")):
-        patch = _uncommitted(place.worktree, start, "The task's worktree")
+    # In a folder that is a worktree no longer, git would answer for the project around it.
+    worktree = place.worktree if place.worktree and os.path.exists(place.worktree / ".git") else None
+    if worktree and (start := _merge_base(worktree, base, "HEAD")):
+        patch = _uncommitted(worktree, start, "The task's worktree")
         if patch and patch.files:
             return Work((patch,))
     if place.branch and (start := _merge_base(root, base, place.branch)):
         text = _git(root, "diff", *_DIFF_OPTIONS, "--end-of-options", start, place.branch, *_PATHS)
         if files := parse_diff(text or ""):
             return Work((Patch(f"Branch {place.branch}", files),))
-    commits = list(dict.fromkeys([*_commits_naming(root, task_id), *_resolved(root, place.commits)]))
+    naming = _commits_naming(root, task_id)
+    commits = list(dict.fromkeys([*(naming or ()), *_resolved(root, place.commits)]))
     patches = tuple(filter(None, (_commit(root, commit) for commit in commits[:_MOST_COMMITS])))
+    if not patches and (commits or naming is None):
+        return Work((), "git cannot read the history, so this task's commits are not known.")
     if not patches:
         return Work((), "No commit names this task's id in its message.")
     older = len(commits) - len(patches)
@@ -87,6 +95,11 @@ def _git(folder: Path, *arguments: str, settings: Mapping[str, str] | None = Non
     return git_output(folder, *arguments, settings={**_SETTINGS, **(settings or {})})
 
 
+def _names(folder: Path, *arguments: str) -> list[str]:
+    """Byte for byte: a filter whose name was misread would not be turned off."""
+    return (git_output(folder, *arguments, names=True) or "").split("\0")[:-1]
+
+
 def _head(folder: Path) -> str:
     return next(iter(_resolved(folder, ["HEAD"])), "")
 
@@ -103,17 +116,27 @@ def _merge_base(folder: Path, one: str, other: str) -> str:
     return (_git(folder, "merge-base", "--end-of-options", one, other) or "").strip()
 
 
-def _commits_naming(root: Path, task_id: str) -> list[str]:
+def _commits_naming(root: Path, task_id: str) -> list[str] | None:
     search = ("--fixed-strings", "--regexp-ignore-case", f"--grep={id_search_text(task_id)}")
     log = _git(root, "log", "--exclude=refs/stash", "--all", "--no-merges", *search, "-z", "--format=%H %B")
-    entries = (entry.partition(" ") for entry in (log or "").split("\0"))
+    if log is None:
+        return None
+    entries = (entry.partition(" ") for entry in log.split("\0"))
     return [commit for commit, _, message in entries if names_task(message, task_id)]
 
 
 def _commit(root: Path, commit: str) -> Patch | None:
     facts = _git(root, "show", "--no-patch", "--format=%h%n%an%n%aI%n%s", "--end-of-options", commit)
+    # Not -m, which the configuration can turn into merging again, with its own merge drivers.
     text = _git(
-        root, "show", "--format=", "-m", "--first-parent", *_DIFF_OPTIONS, "--end-of-options", commit, *_PATHS
+        root,
+        "show",
+        "--format=",
+        "--diff-merges=first-parent",
+        *_DIFF_OPTIONS,
+        "--end-of-options",
+        commit,
+        *_PATHS,
     )
     if facts is None or text is None:
         return None
@@ -127,8 +150,7 @@ def _uncommitted(folder: Path, start: str, name: str) -> Patch | None:
     )
     if text is None:
         return None
-    listing = _git(folder, "ls-files", "--others", "--exclude-standard", "-z", "--", ".", _PATHS[-1]) or ""
-    untracked = listing.split("\0")[:-1]
+    untracked = _names(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ".", _PATHS[-1])
     new_files = [
         _new_file(folder, path, read=index < _MOST_NEW_FILES) for index, path in enumerate(untracked)
     ]
@@ -137,8 +159,8 @@ def _uncommitted(folder: Path, start: str, name: str) -> Patch | None:
 
 def _filters_off(folder: Path) -> dict[str, str]:
     """Comparing with the working tree would pipe each file through its `clean` filter."""
-    keys = (_git(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.") or "").split("\0")
-    drivers = {key.rpartition(".")[0] for key in keys if key}
+    keys = _names(folder, "config", "-z", "--name-only", "--list")
+    drivers = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
     off = {"clean": "", "process": "", "required": "false"}
     return {f"{driver}.{name}": value for driver in drivers for name, value in off.items()}
 

@@ -66,11 +66,10 @@ def names_task(message: str, task_id: str) -> bool:
     spellings = "|".join(map(re.escape, (task_id, id_search_text(task_id))))
     name = rf"(?:{spellings})(?![\w-]|\.\w)"
     if task_id.isalpha() or (len(task_id) < _DISTINCT_ID and task_id.replace(".", "").isdigit()):
-        return (
-            re.search(rf"(?:\btask(?:[ -]id)?[:\s#]+|\[(?=[^\]]*\])){name}", message, re.IGNORECASE)
-            is not None
-        )
-    return re.search(rf"(?<![\w-]){name}", message, re.IGNORECASE) is not None
+        pattern = rf"\btask(?:[ -]id)?[:\s#]+{name}|(?<!\w)\[{name}\]"
+    else:
+        pattern = rf"(?<![\w-]){name}"
+    return re.search(pattern, message, re.IGNORECASE) is not None
 
 
 def parse_diff(text: str) -> list[FileDiff]:
