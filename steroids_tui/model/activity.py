@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from steroids_tui.model.tasks import Actor, AuditEntry, Stage, Task, Verdict, Wo
 from steroids_tui.model.text import counted, fold
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
-# Up to this many new events are put in their places one by one; more, and the list is sorted again.
+# Up to this many events are put in or taken out one by one; more, and the list is sorted again.
 _FEW = 200
 
 
@@ -62,7 +61,11 @@ class ActivityLog:
                 appended = new[: len(old)] == old
                 added += new[len(old) :] if appended else new
                 removed += [] if appended else old
-        if added or removed:
+        if len(added) + len(removed) > _FEW:
+            # The same order as that of whole events, but sorted on a float, which is many times faster.
+            by_task = (event for key in sorted(known) for event in reversed(known[key][1]))
+            self._events = sorted(by_task, key=attrgetter("recency"))
+        elif added or removed:
             self._events = _merged(self._events, added, removed)
         return self._events
 
@@ -72,13 +75,11 @@ class ActivityLog:
 
 
 def _merged(events: list[Event], added: list[Event], removed: list[Event]) -> list[Event]:
-    gone = {event[:3] for event in removed}
-    merged = [event for event in events if event[:3] not in gone] if gone else events.copy()
-    if len(added) > _FEW:
-        # Reversed, so that a stable sort on the time alone leaves a task's later entry first.
-        return sorted([*reversed(added), *merged], key=attrgetter("recency"))
+    merged = events.copy()
+    for event in removed:
+        del merged[index_near(merged, event)]
     for event in added:
-        merged.insert(bisect_left(merged, event.recency, key=attrgetter("recency")), event)
+        merged.insert(index_near(merged, event), event)
     return merged
 
 
@@ -88,9 +89,7 @@ def _recency(time: datetime | None) -> float:
 
 def index_near(events: Sequence[Event], event: Event) -> int:
     """Where the event is, or where it would be."""
-    first = bisect_left(events, event.recency, key=attrgetter("recency"))
-    ties = takewhile(lambda index: events[index].recency == event.recency, range(first, len(events)))
-    return next((index for index in ties if events[index][:3] == event[:3]), first)
+    return bisect_left(events, event[:3], key=lambda one: one[:3])
 
 
 def count_since(events: Sequence[Event], since: datetime | None) -> int:
@@ -103,10 +102,13 @@ def summarise(
     """Such as `7 approved`, `4 rejected`, `1 dispute`: what matters most to a person comes first."""
     counts: Counter[str] = Counter()
     stage_words = {Stage.DONE: "completed", Stage.REVIEW: "sent to review", Stage.DOING: "started"}
-    for event in events[: count_since(events, since)]:
-        entry = event.entry
-        moved = entry.status != entry.previous_status
-        counts[entry.verdict or (moved and stage_words.get(workflow.stage_of(entry.status))) or "other"] += 1
+    kinds = Counter(
+        (entry.verdict, entry.previous_status, entry.status)
+        for _, _, _, entry in events[: count_since(events, since)]
+    )
+    for (verdict, previous, status), count in kinds.items():
+        move = stage_words.get(workflow.stage_of(status)) if status != previous else None
+        counts[verdict or move or "other"] += count
     opened = sum(not since or (one.created_at or _LONG_AGO) > since for one in snapshot.disputes.values())
     parts = [f"{counts[word]:,} {word}" for word in Verdict if counts[word]]
     parts += [counted(opened, "new dispute")] if opened else []
@@ -116,7 +118,12 @@ def summarise(
 
 def _word(word: str, scope: Scope) -> Test[Event]:
     task_ids = {task.id for task in scope.snapshot.tasks.values() if word in fold(task.title)}
-    return lambda event: event.task_id in task_ids or word in fold(event.entry.notes)
+
+    def matches(event: Event) -> bool:
+        notes = event.entry.notes
+        return event.task_id in task_ids or (notes != "" and word in fold(notes))
+
+    return matches
 
 
 def _by(value: str, scope: Scope) -> Test[Event]:

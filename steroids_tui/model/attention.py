@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import ActorKind, AuditEntry, Stage, Task, Verdict
+from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Stage, Task, Verdict
 from steroids_tui.model.text import counted, fold
 from steroids_tui.model.times import format_age, format_ago, format_local
 
@@ -50,12 +50,19 @@ def needs_of(snapshot: Snapshot, now: datetime, dispute_timeout: timedelta) -> d
         elif stage is review:
             if not snapshot.live_lock(task, now):
                 found[Need.REVIEW].append(task.id)
-        elif task.lock and stage is not todo and not snapshot.live_lock(task, now):
+        elif stage is not todo and _expired_lock(task, snapshot, now):
             found[Need.EXPIRED_LOCK].append(task.id)
     needs: dict[str, Need] = {}
     for need, task_ids in found.items():
         needs |= dict.fromkeys((task_id for task_id in task_ids if task_id not in needs), need)
     return needs
+
+
+def _expired_lock(task: Task, snapshot: Snapshot, now: datetime) -> Lock | None:
+    """A section's lock counts only for work that was begun under it."""
+    section = snapshot.section_of(task) if task.stage is Stage.DOING else None
+    lock = task.lock or (section.lock if section else None)
+    return lock if lock and not snapshot.live_lock(task, now) else None
 
 
 def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
@@ -111,10 +118,10 @@ def why_waiting(task: Task, snapshot: Snapshot, now: datetime, dispute_timeout: 
         return ""
     if task.stage is Stage.STUCK:
         return f"No runner picks up a task that is {task.status}. Set its status to go on."
-    if task.lock:
-        expired = format_age(task.lock.expires_at, now)
+    if lock := _expired_lock(task, snapshot, now):
+        expired = format_age(lock.expires_at, now)
         when = "has just expired" if expired == "now" else f"expired {expired} ago"
-        return f"The lock of runner {task.lock.runner_id[:8]} {when}; another runner may take over."
+        return f"The lock of runner {lock.runner_id[:8]} {when}; another runner may take over."
     if task.stage is Stage.REVIEW:
         return "Waiting for a review; no runner holds it."
     ahead = _queue_places(snapshot).get(task.id, 0)
