@@ -1,13 +1,15 @@
 """What the views share: the store, a way to speak to the person, and the path that every change takes."""
 
+import asyncio
 from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from textual.app import App
+from textual.message import Message
 
 from steroids_tui.model.changes import Change
-from steroids_tui.model.errors import BadArguments, Locked, SteroidsError
+from steroids_tui.model.errors import BadArguments, BrokenFile, Locked, SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean, counted
@@ -15,8 +17,14 @@ from steroids_tui.model.undo import UndoStack
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.dialogs.confirm import Confirm, Consent
 from steroids_tui.ui.disk_worker import Request, Result
+from steroids_tui.ui.drawing.lines import shortened
 from steroids_tui.ui.shell.notice import Notice
 from steroids_tui.ui.store import Store
+
+# How long the keys behind an undo wait for the last change to be saved.
+UNDO_PATIENCE = 1.0
+# A message may quote a status or a runner's id of any length, and a dialog must stay readable.
+_LONGEST_MESSAGE = 600
 
 
 class Bulk(NamedTuple):
@@ -37,6 +45,8 @@ class Intent(NamedTuple):
     # What the person typed for it, and the key under which that is kept should the change fail.
     typed: dict[str, str] | None = None
     form_key: Hashable = None
+    # Why the person may not have seen what they are changing. They are then asked first.
+    caution: str = ""
 
 
 class Desk:
@@ -50,6 +60,9 @@ class Desk:
         self.kept_forms: dict[Hashable, dict[str, str]] = {}
         # Failures that came too late for the screen. They are printed after it.
         self.last_words: list[str] = []
+        # Left by a view that opens the review screen and wants the person back afterwards.
+        self.way_back: Message | None = None
+        self._failed_saves = 0
 
     @property
     def snapshot(self) -> Snapshot:
@@ -76,7 +89,9 @@ class Desk:
             return error
         if plan.steps or not plan.refusals:
             return None
-        first = plan.refusals[0].error
+        errors = [refusal.error for refusal in plan.refusals]
+        # A change that lacks only its notes does apply, whichever other changes do not.
+        first = next((error for error in errors if isinstance(error, BadArguments)), errors[0])
         if len(changes) == 1 or isinstance(first, BadArguments):
             return first
         return SteroidsError(f"That applies to none of the {len(changes):,} marked tasks. {first.message}")
@@ -99,23 +114,27 @@ class Desk:
                 self._submit([step.change for step in plan.steps], intent, force=force)
 
         if not plan.steps:
-            question = f"{locks[0].message}\n\nOverriding releases the lock, and your change stands."
+            question = f"{reason(locks[0])}\n\nOverriding releases the lock, and your change stands."
             self.app.push_screen(Confirm("Override", question), answered)
-        elif dialog := _confirmation(plan, intent.bulk, locked_too=bool(locks)):
+        elif dialog := _confirmation(plan, intent, locked_too=bool(locks)):
             self.app.push_screen(dialog, answered)
         else:
             answered(Consent.YES)
 
     async def replay(self, *, undo: bool) -> None:
-        # What there is to take back is only known once it has been saved.
-        await self.store.idle()
         word = "undo" if undo else "redo"
+        if obstacle := await self._wait_for_saves():
+            self.say(f"{obstacle} Press {key_of(word)} again to {word}.", "warning")
+            return
         replay = self.undo_stack.next_replay(undo=undo)
         if replay is None:
             self.say(f"Nothing to {word}.")
             return
         try:
             plan = self._plan(replay.changes, force=False)
+            for refusal in plan.refusals:
+                if isinstance(refusal.error, BrokenFile):  # It will apply once the file is mended.
+                    raise refusal.error
         except SteroidsError as error:
             self.complain(error)
             return
@@ -134,6 +153,19 @@ class Desk:
             self.say(f"{done} Spared {spared}: {plan.refusals[0].error.message}", "warning")
         else:
             self.say(f"Cannot {word}, so it is left as it is: {plan.refusals[0].error.message}", "error")
+
+    async def _wait_for_saves(self) -> str:
+        """What there is to take back is known only once it is saved. Returns why not to go on, if at all."""
+        failed_before = self._failed_saves
+        try:
+            async with asyncio.timeout(UNDO_PATIENCE):
+                await self.store.idle()
+        except TimeoutError:
+            return "The last change is still being saved."
+        # The key was meant for the change that failed, and must not reach the one before it.
+        return "The last change was not saved; the one before it stands." * (
+            self._failed_saves > failed_before
+        )
 
     def _plan(self, changes: Sequence[Change], *, force: bool) -> Plan:
         if self.store.error:
@@ -171,6 +203,7 @@ class Desk:
             for notice in result.notices:
                 self._alert("Saved, with a problem", notice)
             return
+        self._failed_saves += 1
         if intent.typed:
             self.kept_forms[intent.form_key] = intent.typed
         self.notice.hide()
@@ -193,28 +226,45 @@ class Desk:
 
 def reason(error: SteroidsError) -> str:
     """A lock's suggestion names a flag of the command line, so it is left out."""
-    return error.message if isinstance(error, Locked) else error.explanation
+    return _brief(error.message if isinstance(error, Locked) else error.explanation)
 
 
-def _confirmation(plan: Plan, bulk: Bulk | None, *, locked_too: bool) -> Confirm | None:
-    if bulk:
+def _brief(message: str) -> str:
+    return shortened(message, _LONGEST_MESSAGE)
+
+
+def _confirmation(plan: Plan, intent: Intent, *, locked_too: bool) -> Confirm | None:
+    warnings = list(map(_brief, plan.warnings))
+    if bulk := intent.bulk:
         return Confirm(
             bulk.verb,
-            f"{bulk.verb} {counted(len(plan.steps), 'task')}{bulk.suffix}?",
-            warnings=[*filter(None, [bulk.warning]), *plan.warnings],
-            skipped=[refusal.error.message for refusal in plan.refusals],
+            f"{bulk.verb} {_affected(plan)}{bulk.suffix}?",
+            warnings=[*filter(None, [bulk.warning]), *warnings],
+            skipped=[
+                *(_brief(refusal.error.message) for refusal in plan.refusals),
+                *(f"{step.summary}." for step in plan.steps if not step.edits),
+            ],
             locked_too=locked_too,
         )
+    if intent.caution:
+        question = f"{intent.caution}\n\nIf you go on: {plan.steps[-1].summary}."
+        return Confirm("Go on", question, warnings=warnings)
     question = " ".join(step.confirmation for step in plan.steps).strip()
-    return Confirm(question.split()[0], question, warnings=plan.warnings) if question else None
+    return Confirm(question.split()[0], question, warnings=warnings) if question else None
+
+
+def _affected(plan: Plan) -> str:
+    return counted(sum(bool(step.edits) for step in plan.steps), "task")
 
 
 def _summary(plan: Plan, bulk: Bulk | None) -> str:
-    return f"{bulk.past} {counted(len(plan.steps), 'task')}{bulk.suffix}" if bulk else plan.steps[-1].summary
+    return f"{bulk.past} {_affected(plan)}{bulk.suffix}" if bulk else plan.steps[-1].summary
 
 
 def _skipped(plan: Plan) -> list[str]:
-    return [f"Skipped {len(plan.refusals):,}: {plan.refusals[0].error.message}"] if plan.refusals else []
+    return (
+        [f"Skipped {len(plan.refusals):,}: {_brief(plan.refusals[0].error.message)}"] if plan.refusals else []
+    )
 
 
 def _kept_note(intent: Intent) -> str:

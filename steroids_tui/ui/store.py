@@ -71,7 +71,7 @@ class Store:
                 ).snapshot
         self._finish(finished)
         self._on_change()
-        if not self._pending:
+        if not self._pending and (self.has_loaded or self.error):
             self._idle.set()
 
     def close(self) -> None:

@@ -1,6 +1,8 @@
 """Everything that has happened in the project, newest first."""
 
+import asyncio
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -48,6 +50,8 @@ class ActivityView(View):
         self._log = ActivityLog(desk.project.history)
         self._latest, self._summaries = Latest(self), Latest(self)
         self._shown_filter: str | None = None
+        self._shown = asyncio.Event()
+        self._summarised: tuple[Snapshot, datetime | None] | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self.summary, self.events, self.filter_box, self.entry)
@@ -71,6 +75,10 @@ class ActivityView(View):
             if not listing.is_complete:
                 self.refresh_view()
                 return
+            # Counting takes as long as filtering does, and a filter does not change the counts.
+            if self._summarised == (snapshot, since):
+                return
+            self._summarised = (snapshot, since)
             lead = "Since you last looked" if since else "So far"
             self._summaries.run(
                 lambda: summarise(events, snapshot, workflow, since), partial(self.summary.show, lead)
@@ -96,7 +104,10 @@ class ActivityView(View):
             self.post_message(TaskWanted("", at_any_cost=False))
 
     async def do_go_to_task(self) -> None:
-        await self._latest.finished()  # An enter typed ahead is meant for the filtered list.
+        # An enter typed ahead is meant for the filtered list; the older entries are not worth a wait.
+        if self._shown_filter != self.filter_box.filter_text:
+            self._shown.clear()
+            await self._shown.wait()
         self._go_to_task()
 
     @on(RowOpened)
@@ -110,6 +121,8 @@ class ActivityView(View):
     def _show(self, listing: _Listing) -> None:
         self.events.show(listing.rows, afresh=listing.filter_text != self._shown_filter)
         self._shown_filter = listing.filter_text
+        if listing.filter_text == self.filter_box.filter_text:
+            self._shown.set()
         if listing.filter_text.strip():
             self.events.empty_text = f"No entry matches the filter. Press {key_of('back')} to clear it."
         else:

@@ -71,7 +71,8 @@ class DisputesView(View):
 
     @on(RowOpened)
     def do_review(self) -> None:
-        if task := self._disputed_task():
+        if (dispute := self.dispute_list.current) and (task := self._disputed_task()):
+            self.desk.way_back = DisputeWanted(dispute.id)
             self.post_message(ReviewWanted(task.id, [task.id]))
 
     def do_side_with_coder(self) -> None:

@@ -58,7 +58,7 @@ def paint(line: Line, ink: Ink) -> Strip:
 def wrap(line: Line, ink: Ink, width: int, lead: Line = (), hang: Line | None = None) -> list[Strip]:
     """A paragraph. `lead` starts its first line, and `hang` (by default, as much space) the others."""
     lead_width = width_of(lead)
-    text = Text.assemble(*((clean(_shortened(part)), ink[role]) for part, role in line))
+    text = Text.assemble(*((clean(shortened(part)), ink[role]) for part, role in line))
     first, rest = paint(lead, ink), paint([(" " * lead_width, "")] if hang is None else hang, ink)
     return [
         Strip.join([rest if index else first, Strip(row.render(_CONSOLE))])
@@ -66,6 +66,6 @@ def wrap(line: Line, ink: Ink, width: int, lead: Line = (), hang: Line | None = 
     ]
 
 
-def _shortened(text: str) -> str:
-    extra = len(text) - _LONGEST_PARAGRAPH
-    return f"{text[:_LONGEST_PARAGRAPH]}… ({extra:,} more characters)" if extra > 0 else text
+def shortened(text: str, limit: int = _LONGEST_PARAGRAPH) -> str:
+    extra = len(text) - limit
+    return f"{text[:limit]}… ({extra:,} more characters)" if extra > 0 else text

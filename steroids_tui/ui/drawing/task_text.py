@@ -11,10 +11,11 @@ from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Stage, Task, 
 from steroids_tui.model.text import clean
 from steroids_tui.model.times import format_age, format_local
 from steroids_tui.ui.drawing.ink import Ink
-from steroids_tui.ui.drawing.lines import Span, fit, joined, paint, width_of, wrap
+from steroids_tui.ui.drawing.lines import Span, column, fit, joined, paint, shortened, width_of, wrap
 
 GLYPHS = {Stage.TODO: "○", Stage.DOING: "▶", Stage.REVIEW: "◆", Stage.STUCK: "▲", Stage.DONE: "✓"}
 _LONGEST_HISTORY = 1000
+_LONGEST_NAME = 100
 
 
 def facts(task: Task, snapshot: Snapshot) -> list[Span]:
@@ -24,8 +25,8 @@ def facts(task: Task, snapshot: Snapshot) -> list[Span]:
     status = f"disputed ({task.status})" if task.disputed else task.status
     return joined(
         [
-            (f"{GLYPHS[task.stage]} {status}", task.stage),
-            (snapshot.section_name(task), ""),
+            (f"{GLYPHS[task.stage]} {shortened(status, _LONGEST_NAME)}", task.stage),
+            (shortened(snapshot.section_name(task), _LONGEST_NAME), ""),
             (rejected, "error"),
             (task.id[:8] if len(task.id) > 24 else task.id, "muted"),
         ]
@@ -57,7 +58,10 @@ def history_lines(
     times = [spell(entry.time, now) for entry in entries]
     time_width = max(map(len, times), default=0)
     rows = [[(f"{time:>{time_width}}  ", "muted")] for time in times]
-    actors = [[(" ", ""), actor_span(entry.actor)] for entry in entries]
+    # A long name gives way, so that what happened can always be read.
+    names = (actor_span(entry.actor) for entry in entries)
+    most = max(width - time_width - 16, 6)
+    actors = [[(" ", ""), (column(name, min(width_of([(name, "")]), most)), role)] for name, role in names]
     room = width - time_width - 2 - max(map(width_of, actors), default=0)
     brief = any(width_of(what_happened(entry, workflow, brief=False)) > room for entry in entries)
     indent = " " * (time_width + 2 if width > 60 else 2)

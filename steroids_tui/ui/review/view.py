@@ -42,8 +42,11 @@ class ReviewView(View):
         self.current_task: Task | None = None
         self.marked_tasks: Sequence[Task] = ()
         self._queue: Sequence[str] = ()
+        self._way_back: Message | None = None
         # The stage that the task had when it was opened: the next one to open is another like it.
         self._stage = Stage.REVIEW
+        # The tasks decided here, each with the stage that it left.
+        self._decided: dict[str, Stage] = {}
         self._moved_unseen = False
         self._shows_working_tree = False
 
@@ -60,15 +63,14 @@ class ReviewView(View):
 
     def hesitation(self) -> str:
         moved, self._moved_unseen = self._moved_unseen, False
-        return (
-            "This task changed while you were reading. Nothing was done: look again, then repeat the key."
-            * moved
-        )
+        return "This task changed while you were reading." if moved else ""
 
     def acted(self, plan: Plan) -> None:
         task = self.current_task
         if task is not None and task.id in plan.snapshot.tasks and task.stage is self._stage:
             return
+        if task is not None:
+            self._decided[task.id] = self._stage
         wanted = self._stage if self._stage is Stage.DONE else Stage.REVIEW
         following = (one for one in self._others(1) if one.stage is wanted)
         if next_task := next(
@@ -81,7 +83,8 @@ class ReviewView(View):
 
     def enter(self, wish: Message | None) -> None:
         if isinstance(wish, ReviewWanted) and (task := self.desk.snapshot.tasks.get(wish.task_id)):
-            self._queue = wish.queue
+            self._queue, self._decided = wish.queue, {}
+            self._way_back, self.desk.way_back = self.desk.way_back, None
             self._open(task)
             self.focus_pane(self.diff)
         else:
@@ -90,6 +93,9 @@ class ReviewView(View):
     def refresh_view(self) -> None:
         seen = self.current_task
         if seen is None:
+            return
+        if returned := self._take_returned():
+            self._open(returned)
             return
         task = self.desk.snapshot.tasks.get(seen.id)
         if task is None:
@@ -116,9 +122,9 @@ class ReviewView(View):
         if self.has_class("-zoomed") and not at_once:
             self.step_back()
         else:
-            self.post_message(
-                TaskWanted(self.current_task.id if self.current_task else "", at_any_cost=False)
-            )
+            task_id = self.current_task.id if self.current_task else ""
+            way_back, self._way_back = self._way_back, None
+            self.post_message(way_back or TaskWanted(task_id, at_any_cost=False))
 
     def do_next_task(self) -> None:
         self._step(1)
@@ -150,6 +156,16 @@ class ReviewView(View):
     @on(CursorMoved, "#files")
     def _file_chosen(self) -> None:
         self.diff.show_landmark()
+
+    def _take_returned(self) -> Task | None:
+        """A task that an undo has just put back: the next key is meant for it. Not one that an agent has."""
+        tasks = self.desk.snapshot.tasks
+        back = [
+            tasks[key] for key, stage in self._decided.items() if key in tasks and tasks[key].stage is stage
+        ]
+        for task in back:
+            del self._decided[task.id]
+        return back[-1] if back and self.desk.store.moved_by_us else None
 
     def _others(self, step: int) -> Iterator[Task]:
         """The rest of the queue from here, once round."""
@@ -202,4 +218,5 @@ class ReviewView(View):
         self.diff.set_title("Diff · working tree, not this task's commits" if of_tree else "Diff")
         # The last task's diff must not stand beside this task's spec, even for a moment.
         self.diff.take_lines(remark("Asking git…")(self.diff.ink, 20), None)
+        self.diff.abandon_drawing()
         self.diff.show(page, object())

@@ -41,6 +41,9 @@ class TaskHost(Protocol):
 
 
 class TaskCommands:
+    """When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the
+    end. Refusing the key would let the text typed after it run as commands."""
+
     def __init__(self, desk: Desk, host: TaskHost) -> None:
         self._desk = desk
         self._host = host
@@ -60,6 +63,7 @@ class TaskCommands:
             self._desk.attempt(changes, self._intent("Approve", "Approved"))
 
     def do_reject(self) -> None:
+        caution = self._host.hesitation()
         if tasks := self._targets():
             ask(
                 self._desk,
@@ -68,14 +72,16 @@ class TaskCommands:
                     self._subject(tasks), reopens=all(task.stage is Stage.DONE for task in tasks)
                 ),
                 lambda values: [Reject(task.id, task.revision, values["notes"]) for task in tasks],
-                self._intent("Reject", "Rejected"),
+                self._intent("Reject", "Rejected", caution=caution),
             )
 
     def do_status(self) -> None:
+        caution = self._host.hesitation()
+
         def chosen(option: Option[str] | None) -> None:
             if option:
                 changes = [SetStatus(task.id, task.revision, option.value) for task in tasks]
-                self._desk.attempt(changes, self._intent("Set", "Set", f" to {option.value}"))
+                self._desk.attempt(changes, self._intent("Set", "Set", f" to {option.value}", caution))
 
         workflow = self._desk.project.workflow
         options: list[Option[str]] = []
@@ -92,10 +98,14 @@ class TaskCommands:
             )
 
     def do_move(self) -> None:
+        caution = self._host.hesitation()
+
         def chosen(option: Option[str | None] | None) -> None:
             if option:
                 changes = [MoveTask(task.id, task.revision, option.value) for task in tasks]
-                self._desk.attempt(changes, self._intent("Move", "Moved", f" to {quoted(option.label)}"))
+                self._desk.attempt(
+                    changes, self._intent("Move", "Moved", f" to {quoted(option.label)}", caution)
+                )
 
         options: list[Option[str | None]] = [
             Option(key, one.name) for key, one in self._desk.snapshot.sections.items()
@@ -112,6 +122,7 @@ class TaskCommands:
             self._desk.attempt(changes, self._intent("Delete", "Deleted"))
 
     def do_edit(self) -> None:
+        caution = self._host.hesitation()
         task = self._single()
         if task is None:
             return
@@ -123,9 +134,10 @@ class TaskCommands:
                 EditTask(task.id, task.revision, typed("title"), typed("source_file"), typed("description"))
             ]
 
-        ask(self._desk, ("edit", task.id), form, build)
+        ask(self._desk, ("edit", task.id), form, build, Intent(caution=caution))
 
     def do_dispute(self) -> None:
+        caution = self._host.hesitation()
         task = self._single()
         if task is None:
             return
@@ -146,7 +158,7 @@ class TaskCommands:
             ]
 
         then = None if self._host.marked_tasks else self._host.acted
-        ask(self._desk, ("dispute", task.id), forms.dispute(task), build, Intent(then=then))
+        ask(self._desk, ("dispute", task.id), forms.dispute(task), build, Intent(then=then, caution=caution))
 
     def do_open_spec(self) -> None:
         task = self._single()
@@ -179,7 +191,7 @@ class TaskCommands:
 
     def _single(self) -> Task | None:
         if hesitation := self._host.hesitation():
-            self._desk.say(hesitation, "warning")
+            self._desk.say(f"{hesitation} Nothing was done: look again, then repeat the key.", "warning")
             return None
         if self._host.current_task is None:
             self._desk.say("There is no task here.")
@@ -188,9 +200,8 @@ class TaskCommands:
     def _subject(self, tasks: Sequence[Task]) -> str:
         return counted(len(tasks), "marked task") if self._host.marked_tasks else quoted(tasks[0].title, 40)
 
-    def _intent(self, verb: str, past: str, suffix: str = "") -> Intent:
+    def _intent(self, verb: str, past: str, suffix: str = "", caution: str = "") -> Intent:
         hidden = self._host.hidden_marks()
         warning = f"Not in the list on screen: {counted(hidden, 'marked task')}." if hidden else ""
-        return Intent(
-            Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None, self._host.acted
-        )
+        bulk = Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None
+        return Intent(bulk, self._host.acted, caution=caution)

@@ -10,12 +10,14 @@ from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.ink import Ink
-from steroids_tui.ui.drawing.lines import BLANK, Line, fit, paint, width_of, wrap
+from steroids_tui.ui.drawing.lines import BLANK, Line, fit, paint, shortened, width_of, wrap
 from steroids_tui.ui.drawing.task_text import excerpt_lines, facts, history_lines
 from steroids_tui.ui.widgets.text_pane import Page
 
 # The detail pane follows the cursor, so it lays out little; the review screen shows much more.
 _SPEC_LINES = 200
+# A longer one would push the status and the spec out of sight.
+_LONGEST_TITLE = 300
 
 
 def heading(text: str, ink: Ink, width: int) -> Strip:
@@ -32,7 +34,7 @@ def detail_page(
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
-            yield [(task.title, "bold")]
+            yield [(shortened(task.title, _LONGEST_TITLE), "bold")]
         yield facts(task, snapshot)
         if task.defect:
             yield [(f"It cannot be changed: {task.defect}.", "error")]

@@ -11,7 +11,7 @@ _SPEC_EXAMPLE = "docs/SPEC.md#login"
 
 
 def new_task(snapshot: Snapshot, section_id: str | None) -> Form:
-    sections = {**{key: section.name for key, section in snapshot.sections.items()}, "": NO_SECTION}
+    sections = {**{key: one.name[:200] for key, one in snapshot.sections.items()}, "": NO_SECTION}
     return Form(
         "New task",
         "Add",

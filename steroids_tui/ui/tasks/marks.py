@@ -35,8 +35,14 @@ class Marks:
 
     def follow(self, before: Mapping[str, Task], after: Mapping[str, Task], *, ours: bool) -> None:
         """Forget deleted tasks. A change of the person's own is one that they have seen."""
-        self.tasks = {
-            key: after[key] if ours and key in before and before[key].revision == task.revision else task
-            for key, task in self.tasks.items()
-            if key in after
-        }
+
+        def followed(marked: Mapping[str, Task]) -> dict[str, Task]:
+            return {
+                key: after[key] if ours and key in before and before[key].revision == task.revision else task
+                for key, task in marked.items()
+                if key in after
+            }
+
+        self.tasks, self._before_range = followed(self.tasks), followed(self._before_range)
+        if self.anchor_id not in after:
+            self.anchor_id, self._before_range = None, {}

@@ -82,7 +82,7 @@ class TasksView(View):
         displaced, self._displaced = self._displaced, None
         if displaced is None or time.monotonic() - displaced[1] > REACTION_SECONDS:
             return ""
-        return f"{quoted(displaced[0].title)} has just left this list, so nothing was done. Check the cursor."
+        return f"{quoted(displaced[0].title)} has just left this list, and the cursor has moved."
 
     def acted(self, plan: Plan) -> None:
         self.task_list.marks.clear()

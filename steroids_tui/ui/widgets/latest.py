@@ -1,7 +1,9 @@
 """Background work of which only the newest request matters."""
 
 import asyncio
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from textual.widget import Widget
@@ -32,6 +34,21 @@ class Latest:
         try:
             while self._next:
                 (job, deliver), self._next = self._next, None
-                deliver(await asyncio.to_thread(job))
+                deliver(await _in_thread(job))
         finally:
             self._idle.set()
+
+
+async def _in_thread(job: Callable[[], T]) -> T:
+    """Not in the loop's own pool, whose threads are waited for: a slow git would then hold up quitting."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(job())
+            except Exception as error:  # noqa: BLE001 - raised again on the event loop
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, name="latest", daemon=True).start()
+    return await asyncio.wrap_future(outcome)

@@ -44,6 +44,10 @@ class TextPane(Pane):
             ink = self.ink
             self._latest.run(lambda: page(ink, width), partial(self._take_if_wanted, subject))
 
+    def abandon_drawing(self) -> None:
+        """Let the next page start at once, though the last one is still waiting for something slow."""
+        self._latest = Latest(self)
+
     def _take_if_wanted(self, subject: Hashable, lines: Sequence[Strip]) -> None:
         if subject == self._subject:
             self.take_lines(lines, subject)
