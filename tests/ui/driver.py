@@ -13,8 +13,8 @@ DEADLINE = 20
 
 
 def key_event(key):
-    if key == "space":
-        return events.Key(key, " ")
+    if key in ("space", " "):
+        return events.Key("space", " ")
     return events.Key(key, key if len(key) == 1 else None)
 
 
@@ -71,6 +71,26 @@ class Driver:
     def listed_ids(self):
         return [task.id for task in self.app.main.tasks.task_list.rows]
 
+    def pane(self, pane_id):
+        """What is inside one pane's border, as prose."""
+        x, y, width, height = self.app.screen.query_one(f"#{pane_id}").content_region
+        self.app.screen._on_timer_update()
+        strips = self.app.screen._compositor.render_strips()[y : y + height]
+        return " ".join(" ".join(strip.crop(x, x + width - 1).text for strip in strips).split())
+
+    def row(self, text):
+        """The first line of the screen that holds the text."""
+        return next(line for line in self.lines if text in line)
+
+    async def click(self, text, times=1):
+        line = self.row(text)
+        await self.pilot.click(offset=(line.index(text), self.lines.index(line)), times=times)
+        await self.settle()
+
+    async def resize(self, width, height):
+        await self.pilot.resize_terminal(width, height)
+        await self.settle()
+
     def send(self, *keys):
         """All at once and without waiting, as from a fast typist."""
         for key in keys:
@@ -81,7 +101,7 @@ class Driver:
         await self.settle()
 
     async def type(self, text):
-        await self.press(*("space" if character == " " else character for character in text))
+        await self.press(*text)
 
     async def settle(self):
         """Until every key is handled, every change is saved and every pane is drawn."""

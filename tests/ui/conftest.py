@@ -1,0 +1,11 @@
+import pytest
+
+from steroids_tui.ui import desk
+from steroids_tui.ui.tasks import view
+from tests.ui.driver import DEADLINE
+
+
+@pytest.fixture(autouse=True)
+def _however_slow_the_machine(monkeypatch):
+    monkeypatch.setattr(desk, "UNDO_PATIENCE", DEADLINE)
+    monkeypatch.setattr(view, "REACTION_SECONDS", DEADLINE)

@@ -1,0 +1,40 @@
+import pytest
+
+from steroids_tui.ui.actions import ACTIONS, key_label
+from tests.builders import task
+from tests.ui.driver import opened
+
+
+async def test_help_footer_and_palette_are_made_from_the_table(files):
+    async with opened(files.write([task("a", status="review")]), size=(100, 150)) as ui:
+        for action in (ACTIONS[name] for name in ("review", "approve", "reject", "status", "help")):
+            assert f"{key_label(action.keys[0])} {action.hint}" in ui.footer
+        await ui.press("?")
+        help_text = ui.prose
+        for action in ACTIONS.values():
+            assert " ".join([*map(key_label, action.keys), action.description]) in help_text
+
+        await ui.press("escape", "ctrl+p", *"appro")
+        assert "Approve a" in ui.prose
+        await ui.press("enter")
+        assert files.column("status") == ["completed"]
+        assert "Approve" not in ui.footer
+
+
+@pytest.mark.parametrize(
+    ("version", "reason"), [(1, "Start without --read-only"), (2, "Update steroids-tui")]
+)
+async def test_a_read_only_project_offers_no_change_and_says_why(files, version, reason):
+    files.save({"version": version, "tasks": [task("a", status="review"), task("b")]})
+    before = files.every_byte()
+    async with opened(files, read_only=version == 1) as ui:
+        assert "read-only" in ui.lines[0]
+        assert not [
+            action
+            for action in ACTIONS.values()
+            if action.change and action.hint and action.hint in ui.footer
+        ]
+        for keys in [*"ax!snemJd", "hn", "2c"]:
+            await ui.press(*keys)
+            assert reason in ui.notice
+    assert files.every_byte() == before

@@ -1,0 +1,42 @@
+from tests.builders import ago, dispute, rejections, task
+from tests.ui.driver import opened
+
+
+async def test_disputes_are_listed_completed_and_resolved_each_way(files):
+    disputes = [
+        dispute("done", "d", status="resolved", resolution="coder"),
+        dispute("first", "a", coderPosition="It is fine"),
+        dispute("stale", "b", createdAt=ago(days=9)),
+        dispute("last", "c", createdAt=ago(hours=1)),
+    ]
+    files.write([task(key, status="review", audit=rejections("Too slow")) for key in "abcd"], [], disputes)
+    async with opened(files) as ui:
+        await ui.press("a")
+        assert "Resolve the dispute instead" in ui.notice
+        await ui.press("!")
+        assert ui.pane("disputes").startswith("▲ Task b approach major stale 9d ▲ Task a approach major open")
+        assert "3 open, 1 resolved" in ui.text
+        assert "Too slow" in ui.pane("case")
+        await ui.press("enter", "escape", "e", *"Not so", "enter")
+        assert (ui.pane("coder"), ui.pane("reviewer")) == ("It is fine", "Not so")
+
+        await ui.press("c", "enter", "d", "enter")
+        assert "needs notes" in ui.prose
+        await ui.press(*"Split", "enter", "x", "enter")
+        assert files.column("status") == ["completed", "in_progress", "in_progress", "review"]
+        assert [one["resolution"] for one in files.disputes()] == ["coder", "coder", "reviewer", "custom"]
+        assert "Split" in (files.root / "dispute.md").read_text()
+        await ui.press("c")
+        assert "resolved already" in ui.notice
+
+
+async def test_a_minor_dispute_is_only_logged_and_a_major_one_holds_its_task(files):
+    async with opened(files.write([task("a", status="review")])) as ui:
+        await ui.press("!", *"style", "tab", "right", "enter")
+        assert "a Approve" in ui.footer
+        await ui.press("!", *"scope", "tab", "tab", *"Mine", "enter")
+
+        logged = [(one["type"], one["reason"], one.get("coderPosition") or "") for one in files.disputes()]
+        assert logged == [("minor", "style", ""), ("major", "scope", "Mine")]
+        assert "Held by a dispute" in ui.pane("detail")
+        assert files.column("status") == ["review"]
