@@ -43,7 +43,7 @@ async def test_the_newest_entries_can_be_used_while_the_rest_are_read(files, mon
     monkeypatch.setattr(view.ActivityLog, "events", lambda *_: released.wait() and [])
     async with opened(night(files)) as ui:
         try:
-            ui.send("3", "enter")
+            ui.send("3", "/", *"by:sonnet", "enter", "enter")
             await until(lambda: ui.cursor_id == "c")
         finally:
             released.set()

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -30,6 +29,12 @@ from steroids_tui.ui.widgets.text_pane import TextPane, remark
 _FIRST_TASKS = 500
 
 
+class _History(NamedTuple):
+    events: Sequence[Event]
+    snapshot: Snapshot
+    is_complete: bool
+
+
 class _Listing(NamedTuple):
     rows: Rows
     filter_text: str
@@ -48,43 +53,23 @@ class ActivityView(View):
         self.columns = [[self.events, self.entry]]
         self.events.empty_text = "Reading the history…"
         self._log = ActivityLog(desk.project.history)
-        self._latest, self._summaries = Latest(self), Latest(self)
+        self._reading, self._filtering, self._summaries = Latest(self), Latest(self), Latest(self)
+        self._history: _History | None = None
         self._shown_filter: str | None = None
         self._shown = asyncio.Event()
-        self._summarised: tuple[Snapshot, datetime | None] | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self.summary, self.events, self.filter_box, self.entry)
 
-    @on(FilterBox.Filtered)
     def refresh_view(self) -> None:
-        snapshot, since, text = self.desk.snapshot, self.desk.last_look, self.filter_box.filter_text
-        scope, workflow = self._scope(snapshot), self.desk.project.workflow
-        is_complete = self._shown_filter is not None or len(snapshot.tasks) <= _FIRST_TASKS
+        snapshot = self.desk.snapshot
+        is_complete = self._history is not None or len(snapshot.tasks) <= _FIRST_TASKS
 
-        def read() -> tuple[_Listing, Sequence[Event]]:
+        def read() -> _History:
             events = self._log.events(snapshot) if is_complete else self._log.newest(snapshot, _FIRST_TASKS)
-            shown = EVENT_FILTER.select(text, events, scope) if text.strip() else events
-            return _Listing(
-                Rows(shown, count_since(shown, since) if since else None), text, is_complete
-            ), events
+            return _History(events, snapshot, is_complete)
 
-        def show(result: tuple[_Listing, Sequence[Event]]) -> None:
-            listing, events = result
-            self._show(listing)
-            if not listing.is_complete:
-                self.refresh_view()
-                return
-            # Counting takes as long as filtering does, and a filter does not change the counts.
-            if self._summarised == (snapshot, since):
-                return
-            self._summarised = (snapshot, since)
-            lead = "Since you last looked" if since else "So far"
-            self._summaries.run(
-                lambda: summarise(events, snapshot, workflow, since), partial(self.summary.show, lead)
-            )
-
-        self._latest.run(read, show)
+        self._reading.run(read, self._take_history)
 
     def offers(self, name: str) -> bool:
         if name == "back":
@@ -114,6 +99,34 @@ class ActivityView(View):
     def _go_to_task(self) -> None:
         if event := self.events.current:
             self.post_message(TaskWanted(event.task_id))
+
+    def _take_history(self, history: _History) -> None:
+        self._history = history
+        self._filter()
+        if not history.is_complete:
+            self.refresh_view()
+            return
+        since, workflow = self.desk.last_look, self.desk.project.workflow
+        self._summaries.run(
+            lambda: summarise(history.events, history.snapshot, workflow, since),
+            partial(self.summary.show, "Since you last looked" if since else "So far"),
+        )
+
+    @on(FilterBox.Filtered)
+    def _filter(self) -> None:
+        """Apart from the reading, so that a filter works on the newest entries while the rest are read."""
+        history, since, text = self._history, self.desk.last_look, self.filter_box.filter_text
+        if history is None:
+            return
+        scope = self._scope(history.snapshot)
+
+        def select() -> _Listing:
+            shown = EVENT_FILTER.select(text, history.events, scope) if text.strip() else history.events
+            return _Listing(
+                Rows(shown, count_since(shown, since) if since else None), text, history.is_complete
+            )
+
+        self._filtering.run(select, self._show)
 
     def _scope(self, snapshot: Snapshot) -> Scope:
         return Scope(snapshot, self.desk.now)
