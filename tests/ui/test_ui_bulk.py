@@ -34,7 +34,7 @@ async def test_a_bulk_approval_counts_explains_its_skips_and_writes_once(files, 
 
 async def test_marks_and_ranges_are_rejected_set_moved_and_deleted(files):
     files.write([task("a"), *(task(key, status="review") for key in "bcde")], [section("s", "Shop")])
-    async with opened(files) as ui:
+    async with opened(files, size=(80, 24)) as ui:
         await ui.press("space", "space", "x", *"no", "enter")
         assert "Reject 1 task?" in ui.prose
         await ui.press("enter", "g", "v", "j", "j", "j", "k", "v", "s", "p")

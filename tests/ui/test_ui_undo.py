@@ -26,7 +26,7 @@ async def test_every_kind_of_change_is_undone_and_redone_and_history_only_grows(
         ["g", "space", "space", "d", "enter"],
         ["h", "n", "z", "enter"],
     ]
-    async with opened(files) as ui:
+    async with opened(files, size=(80, 24)) as ui:
         states = [standing(files)]
         for keys in changes:
             await ui.press(*keys)

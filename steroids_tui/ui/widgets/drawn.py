@@ -1,5 +1,7 @@
 """The base of every widget that draws its own lines."""
 
+from rich.style import Style
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -10,6 +12,7 @@ _INKS: dict[str, Ink] = {}
 
 class Drawn(Widget):
     ALLOW_SELECT = False
+    _paper: Style | None = None
 
     @property
     def ink(self) -> Ink:
@@ -18,7 +21,13 @@ class Drawn(Widget):
             _INKS[name] = Ink(self.app.current_theme)
         return _INKS[name]
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._paper = None
+        return super().render_lines(crop)
+
     def on_paper(self, strip: Strip, width: int) -> Strip:
         """Exactly `width` cells, over this widget's own background."""
-        paper = self.rich_style
-        return strip.apply_style(paper).adjust_cell_length(max(width, 0), paper)
+        # Once for each repaint and not each line: Textual works it out from every ancestor.
+        if self._paper is None:
+            self._paper = self.rich_style
+        return strip.apply_style(self._paper).adjust_cell_length(max(width, 0), self._paper)
