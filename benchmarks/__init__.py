@@ -1,0 +1,1 @@
+"""Speed, measured on the installed program in a real terminal: `make bench`."""

@@ -1,0 +1,80 @@
+"""Projects of any size: about 1.1 kB and four audit entries to a task."""
+
+import json
+import random
+import uuid
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+
+_START = datetime(2026, 1, 1, tzinfo=UTC)
+_SUBJECTS = ("basket", "checkout", "invoices", "login", "search", "shipping", "uploads")
+_TASKS_IN_A_SECTION = 500
+
+
+def title_mark(number: int) -> str:
+    """In the title of task `number`, and nowhere else."""
+    return f"T{number:06d}"
+
+
+def id_mark(number: int) -> str:
+    """The start of that task's id, which only the detail pane shows."""
+    return f"{number:08x}"
+
+
+def write_project(root: Path, count: int) -> Path:
+    chance = random.Random(count)
+    sections = [
+        {"id": f"section-{number}", "name": f"Milestone {number + 1}", "createdAt": _time(0)}
+        for number in range(count // _TASKS_IN_A_SECTION + 1)
+    ]
+    document = {
+        "version": 1,
+        "sections": sections,
+        "tasks": [_task(number, chance) for number in range(count)],
+    }
+    path = root / ".steroids/tasks.json"
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps(document, indent=2) + "\n")
+    parts = (
+        f"## {subject}\n\nWhat **{subject}** must do:\n\n- one thing\n- `another`\n" for subject in _SUBJECTS
+    )
+    (root / "SPEC.md").write_text("\n".join(parts))
+    return path
+
+
+def _task(number: int, chance: random.Random) -> dict[str, object]:
+    trail = ["pending", *["in_progress", "review"] * chance.randint(1, 3), "completed"]
+    # The first screenful waits for a review, so that there is always something to approve.
+    trail = trail[:3] if number < 50 else trail[: chance.choice([1, 2, -1, None, None, None])]
+    subject = chance.choice(_SUBJECTS)
+    return {
+        "id": id_mark(number) + str(uuid.UUID(int=chance.getrandbits(128), version=4))[8:],
+        "title": f"Rework the {subject} {title_mark(number)}",
+        "status": trail[-1],
+        "sectionId": f"section-{number // _TASKS_IN_A_SECTION}",
+        "sourceFile": f"SPEC.md#{subject}",
+        "createdAt": _time(number),
+        "audit": [_entry(*move, _time(number + 9 * step)) for step, move in enumerate(pairwise(trail), 1)],
+    }
+
+
+def _entry(previous: str, status: str, time: str) -> dict[str, object]:
+    model = "reviewer" if previous == "review" else "coder"
+    entry: dict[str, object] = {
+        "status": status,
+        "previousStatus": previous,
+        "timestamp": time,
+        "actor": {"type": "model", "model": model},
+    }
+    verdict = {
+        "approved": status == "completed",
+        "approvedBy": model,
+        "approvedAt": time,
+        "notes": "Checked.",
+    }
+    return entry | {"approval": verdict} if previous == "review" else entry
+
+
+def _time(minutes: int) -> str:
+    return f"{_START + timedelta(minutes=minutes):%Y-%m-%dT%H:%M:%SZ}"
