@@ -40,7 +40,7 @@ def _fold_unicode(text: str) -> str:
 
 def quoted(name: str, limit: int = 60) -> str:
     """A title or a name as it stands inside a message."""
-    line = clean_line(name)
+    line = clean_line(name[: limit * 8])
     return f"“{line if len(line) <= limit else line[: limit - 1] + '…'}”"
 
 

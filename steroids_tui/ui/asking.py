@@ -31,12 +31,6 @@ def ask(
     def changes(values: Values) -> Sequence[Change]:
         return build({name: value or too_long.get(name, "") for name, value in values.items()})
 
-    # Nobody should type notes for a change that was never going to be accepted.
-    early = desk.objection(build(whole))
-    if early and not isinstance(early, BadArguments):
-        desk.complain(early)
-        return
-
     def objection(values: Values) -> str:
         error = desk.objection(changes(values))
         if error is None or isinstance(error, BadArguments):
@@ -48,5 +42,12 @@ def ask(
         if values is not None:
             typed = desk.kept_forms[key] = shown.changed(values)
             desk.attempt(changes(values), (intent or Intent())._replace(typed=typed, form_key=key))
+        elif dialog.was_refused and key in desk.kept_forms:
+            desk.kept_forms[key] = shown.changed(dialog.values)
 
-    desk.app.push_screen(FormDialog(shown, desk.kept_forms.get(key, {}), objection), answered)
+    # A change that was never going to be accepted says so before anything is typed. Its form still opens,
+    # because the notes of somebody who is not looking would otherwise run as commands.
+    early = desk.objection(build(whole))
+    warning = reason(early) if early and not isinstance(early, BadArguments) else ""
+    dialog = FormDialog(shown, desk.kept_forms.get(key, {}), objection, warning)
+    desk.app.push_screen(dialog, answered)

@@ -144,7 +144,7 @@ class Desk:
                 self.undo_stack.record_replay(replay, result)
             self._tell_surprises(result, plan, Intent())
 
-        self.store.submit(Request(replay.changes, False, saved), plan)
+        self._send(Request(replay.changes, False, saved), plan)
         done = f"{'Undone' if undo else 'Redone'}: {replay.entry.summary}."
         if not plan.refusals:
             self.say(" ".join([done, *plan.warnings]), "warning" if plan.warnings else "success")
@@ -189,13 +189,17 @@ class Desk:
 
         self.kept_forms.pop(intent.form_key, None)
         if plan.changes_anything:
-            self.store.submit(Request([step.change for step in plan.steps], force, saved), plan)
+            self._send(Request([step.change for step in plan.steps], force, saved), plan)
         remarks = [*plan.warnings, *_skipped(plan)]
         way_back = f"{key_of('undo')} undoes" if any(step.undo for step in plan.steps) else ""
         text = " ".join([f"{_summary(plan, intent.bulk)}.", *remarks])
         self.notice.show(text, "warning" if remarks else "success", way_back)
         if intent.then:
             intent.then(plan)
+
+    def _send(self, request: Request, plan: Plan) -> None:
+        self.store.submit(request, plan)
+        self.app.call_after_refresh(request.shown.set)
 
     def _tell_surprises(self, result: Result, expected: Plan, intent: Intent) -> None:
         """The screen has already shown `expected`. Anything else must be seen, whatever is open by now."""

@@ -3,7 +3,7 @@
 import queue
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from steroids_tui.model.changes import Change
@@ -14,6 +14,7 @@ from steroids_tui.project import Project
 
 # Polling `stat` notices a rename, a rewrite, a deletion and a replaced folder alike; file events do not.
 POLL_INTERVAL = 0.1
+_LONGEST_FRAME = 0.2
 
 Result = Plan | SteroidsError
 
@@ -23,6 +24,8 @@ class Request:
     changes: list[Change]
     force: bool
     on_done: Callable[[Result], None]
+    # Set once the change is on screen. Saving a large file holds the GIL, and would delay that frame.
+    shown: threading.Event = field(default_factory=threading.Event)
 
 
 class Loaded(NamedTuple):
@@ -103,6 +106,7 @@ class DiskWorker:
 
     def _save(self, request: Request) -> None:
         result: Result
+        request.shown.wait(_LONGEST_FRAME)
         try:
             result = self._project.apply(lambda _: request.changes, force=request.force, partly=True)
             self._prepared(result.snapshot)

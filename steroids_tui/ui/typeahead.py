@@ -7,15 +7,19 @@ dialog. The rest of `x`, `needs tests`, `enter` would then run as commands. Here
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from textual.app import App
 from textual.message_pump import MessagePump
 
+from steroids_tui.ui.widgets.latest import BACKGROUND_GROUP
+
 Job = Callable[[], Awaitable[None]]
 
 # A message can cause another, as a dialog's answer opens the next one; but not without end.
 _MOST_ROUNDS = 8
+_LONGEST_HOLD = 0.015
 
 
 class Typeahead:
@@ -34,9 +38,24 @@ class Typeahead:
         try:
             while self._jobs:
                 await self._jobs.popleft()()
-                await self._settle()
+                await (self._settle() if self._jobs else self._settle_in_one_frame())
         finally:
             self._running = False
+
+    async def _settle_in_one_frame(self) -> None:
+        """Hold the frame for a moment, so that a cursor and the panes that follow it move together."""
+        settled = asyncio.create_task(self._settle())
+        try:
+            with self._app.batch_update(), suppress(TimeoutError):
+                async with asyncio.timeout(_LONGEST_HOLD):
+                    await asyncio.shield(settled)
+                    while any(worker.group == BACKGROUND_GROUP for worker in self._app.workers):
+                        await asyncio.sleep(0.001)
+            for screen in self._app.screen_stack[-1:]:
+                screen.check_idle()  # The end of a batch does not wake the screen by itself.
+            await settled
+        finally:
+            settled.cancel()
 
     async def _settle(self) -> None:
         """Wait until every message that the job caused has bubbled up and been handled."""
@@ -59,7 +78,7 @@ class Typeahead:
 
 async def _drained(pump: MessagePump) -> None:
     reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    if pump.call_later(reached.set_result, None):
+    if pump.call_later(lambda: reached.set_result(None)):
         # A widget that is being removed never gets to the callback.
         ended = [] if isinstance(pump, App) else [pump.task]
         await asyncio.wait([reached, *ended], return_when=asyncio.FIRST_COMPLETED)

@@ -27,7 +27,7 @@ async def test_disputes_are_listed_completed_and_resolved_each_way(files):
         assert [one["resolution"] for one in files.disputes()] == ["coder", "coder", "reviewer", "custom"]
         assert "Split" in (files.root / "dispute.md").read_text()
         await ui.press("c")
-        assert "resolved already" in ui.notice
+        assert "resolved already" in ui.prose
 
 
 async def test_a_minor_dispute_is_only_logged_and_a_major_one_holds_its_task(files):

@@ -16,9 +16,12 @@ async def test_keys_typed_in_one_burst_act_in_order(files):
 
 async def test_a_verdict_is_audited_and_only_given_where_it_applies(files):
     async with opened(files.write([task("a"), task("b", status="review")])) as ui:
-        for key in "ax":
-            await ui.press(key)
-            assert "only a task in review" in ui.notice
+        await ui.press("a")
+        assert "only a task in review" in ui.notice
+        await ui.press("x")
+        assert "only a task in review" in ui.prose
+        await ui.press(*"dne", "enter", "escape")
+        assert files.column("id") == ["a", "b"], "notes for a refused rejection must not run as commands"
         await ui.press("j", "x", "enter")
         assert "A rejection needs notes" in ui.prose
         await ui.press("escape", "a")

@@ -1,6 +1,6 @@
 """The frame that every dialog shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -9,13 +9,18 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
 from steroids_tui.model.text import clean, clean_line
 from steroids_tui.ui.widgets.hints import Hint, Hints
+from steroids_tui.ui.widgets.text_pane import Page, TextPane
 
 Answer = TypeVar("Answer")
+
+# The frame's border and padding, and the hints.
+_FRAME_HEIGHT = 6
 
 CANCEL = Hint("escape", "Cancel", pinned=True)
 
@@ -50,6 +55,8 @@ class Dialog(ModalScreen[Answer | None]):
 
     def on_resize(self, event: events.Resize) -> None:
         self.set_class(event.size.height < 30, "-short")
+        for pane in self.query(FittingPane):
+            pane.fit()
 
 
 class Prose(Static):
@@ -62,3 +69,19 @@ class Prose(Static):
     def say(self, text: str) -> None:
         self.update(Content(clean(text)))
         self.display = bool(text)
+
+
+class FittingPane(TextPane):
+    """As tall as its text, and scrolling when the screen is too short for that."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self.styles.height = 1
+        self.show(page)
+
+    def take_lines(self, lines: Sequence[Strip], subject: Hashable) -> None:
+        super().take_lines(lines, subject)
+        self.fit()
+
+    def fit(self) -> None:
+        self.styles.height = max(min(len(self.lines), self.app.size.height - _FRAME_HEIGHT), 1)

@@ -7,10 +7,11 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
+from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
+from steroids_tui.ui.drawing.lines import Line, wrap
 from steroids_tui.ui.widgets.hints import Hint
 
-_LISTED = 5
+_LISTED = 200
 
 
 class Consent(Enum):
@@ -36,19 +37,21 @@ class Confirm(Dialog[Consent]):
     ) -> None:
         force = [Hint("f", "Override locks too")] if locked_too else []
         super().__init__(verb, [Hint("enter", verb, pinned=True), *force, CANCEL])
-        self._question, self._warnings, self._skipped, self._locked_too = (
-            question,
-            warnings,
-            skipped,
-            locked_too,
-        )
+        self._locked_too = locked_too
+        self._lines: list[Line] = [[(question, "")]]
+        if warnings:
+            self._lines += [[], *_listed(warnings, "warning")]
+        if skipped:
+            self._lines += [
+                [],
+                [(f"{len(skipped):,} will be skipped:", "warning")],
+                *_listed(skipped, "muted"),
+            ]
 
     def body(self) -> Iterable[Widget]:
-        yield Prose(self._question)
-        yield Prose(_listed(self._warnings), classes="warning apart")
-        if self._skipped:
-            yield Prose(f"{len(self._skipped):,} will be skipped:", classes="warning apart")
-            yield Prose(_listed(self._skipped), classes="muted list")
+        yield FittingPane(
+            lambda ink, width: [strip for line in self._lines for strip in wrap(line, ink, width)]
+        )
 
     def action_agree(self) -> None:
         self.answer(Consent.YES)
@@ -58,6 +61,6 @@ class Confirm(Dialog[Consent]):
             self.answer(Consent.OVERRIDING_LOCKS)
 
 
-def _listed(lines: Sequence[str]) -> str:
-    more = [f"… and {len(lines) - _LISTED:,} more"] if len(lines) > _LISTED else []
-    return "\n".join([*lines[:_LISTED], *more])
+def _listed(texts: Sequence[str], role: str) -> list[Line]:
+    more = [f"… and {len(texts) - _LISTED:,} more"] if len(texts) > _LISTED else []
+    return [[(text, role)] for text in (*texts[:_LISTED], *more)]

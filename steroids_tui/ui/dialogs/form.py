@@ -35,7 +35,7 @@ class FormDialog(Dialog[Values]):
         Binding("ctrl+o", "use_editor", priority=True),
     ]
 
-    def __init__(self, form: Form, kept: Values, objection: Callable[[Values], str]) -> None:
+    def __init__(self, form: Form, kept: Values, objection: Callable[[Values], str], error: str = "") -> None:
         """`kept` was typed last time and not saved. While `objection` has one, the form stays open."""
         super().__init__(form.heading, [])
         self._form = form
@@ -43,7 +43,12 @@ class FormDialog(Dialog[Values]):
         self._controls = {
             one.name: control_for(one, kept.get(one.name, one.editable_value)) for one in form.fields
         }
-        self._error = Prose(classes="error apart")
+        self._error = Prose(error, classes="error apart")
+        self.was_refused = False
+
+    @property
+    def values(self) -> Values:
+        return {name: control.value for name, control in self._controls.items()}
 
     def body(self) -> Iterable[Widget]:
         yield Prose(self._form.intro, classes="muted intro")
@@ -65,11 +70,11 @@ class FormDialog(Dialog[Values]):
         )
 
     def action_send(self) -> None:
-        values = {name: control.value for name, control in self._controls.items()}
-        if objection := self._objection(values):
+        if objection := self._objection(self.values):
+            self.was_refused = True
             self._error.say(objection)
         else:
-            self.answer(values)
+            self.answer(self.values)
 
     def action_use_editor(self) -> None:
         if isinstance(control := self.focused, NotesControl):

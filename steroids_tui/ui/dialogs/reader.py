@@ -1,28 +1,14 @@
 """A long text to scroll through, and perhaps to agree to."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.events import Resize
-from textual.strip import Strip
 from textual.widget import Widget
 
-from steroids_tui.ui.dialogs.base import CANCEL, Dialog
+from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
 from steroids_tui.ui.widgets.hints import Hint
-from steroids_tui.ui.widgets.text_pane import Page, TextPane
-
-# The frame's border and padding, and the hints.
-_FRAME_HEIGHT = 6
-
-
-class _FittingPane(TextPane):
-    def take_lines(self, lines: Sequence[Strip], subject: Hashable) -> None:
-        super().take_lines(lines, subject)
-        self.fit()
-
-    def fit(self) -> None:
-        self.styles.height = max(min(len(self.lines), self.app.size.height - _FRAME_HEIGHT), 1)
+from steroids_tui.ui.widgets.text_pane import Page
 
 
 class Reader(Dialog[bool]):
@@ -38,14 +24,10 @@ class Reader(Dialog[bool]):
             [Hint("enter", agree, pinned=True), CANCEL] if agree else [Hint("escape", "Close", pinned=True)]
         )
         super().__init__(heading, [*ends, Hint("j", "Down"), Hint("k", "Up")])
-        self._pane = _FittingPane()
-        self._pane.show(page)
+        self._page = page
 
     def body(self) -> Iterable[Widget]:
-        yield self._pane
-
-    def on_resize(self, event: Resize) -> None:
-        self._pane.fit()
+        yield FittingPane(self._page)
 
     def action_agree(self) -> None:
         self.answer(True)

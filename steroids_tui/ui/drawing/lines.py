@@ -1,6 +1,7 @@
 """Lines made of spans: a text and the role that it is drawn in."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -52,6 +53,12 @@ def joined(parts: Iterable[Span], separator: str = " · ") -> list[Span]:
 
 
 def paint(line: Line, ink: Ink) -> Strip:
+    return _painted(tuple(line), ink)
+
+
+# A strip remembers what has been worked out about it, so the same one is quicker to draw again.
+@lru_cache(maxsize=1024)
+def _painted(line: tuple[Span, ...], ink: Ink) -> Strip:
     return Strip([Segment(clean_line(text), ink[role]) for text, role in line if text])
 
 

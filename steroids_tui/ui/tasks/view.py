@@ -105,6 +105,7 @@ class TasksView(View):
                 "The tasks will appear once the file is mended." if desk.store.error else "Loading…"
             )
             self.task_list.refresh()
+            self._show_current_task()
             return
         self._lists = lists = Lists(desk.snapshot, desk.now, desk.project.dispute_timeout, desk.last_look)
         rows = lists.rows()

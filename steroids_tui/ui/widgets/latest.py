@@ -7,8 +7,11 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from textual.widget import Widget
+from textual.worker import WorkType
 
 T = TypeVar("T")
+
+BACKGROUND_GROUP = "latest"
 
 
 class Latest:
@@ -25,7 +28,8 @@ class Latest:
         self._next = (job, deliver)
         if self._idle.is_set():
             self._idle.clear()
-            self._owner.run_worker(self._work(), group="latest")
+            work: WorkType[None] = self._work
+            self._owner.run_worker(work, group=BACKGROUND_GROUP)
 
     async def finished(self) -> None:
         await self._idle.wait()

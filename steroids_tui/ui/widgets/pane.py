@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-from rich.segment import Segment
+from rich.cells import cell_len
 from textual import events
 from textual.content import Content
 from textual.geometry import Region
@@ -10,6 +10,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from steroids_tui.model.text import clean_line
+from steroids_tui.ui.drawing.lines import column, paint
 from steroids_tui.ui.widgets.drawn import Drawn
 
 _WHEEL_LINES = 3
@@ -28,6 +29,8 @@ class Pane(Drawn, can_focus=True):
         self.top = 0
         self.helpers: list[object] = []
         self._title = self._subtitle = ""
+        # The width and the thumb, measured once for all the lines that are being drawn.
+        self._frame = (0, range(0))
         self.set_title(title)
 
     @property
@@ -54,7 +57,7 @@ class Pane(Drawn, can_focus=True):
     def set_subtitle(self, subtitle: str) -> None:
         if subtitle != self._subtitle:
             self._subtitle = subtitle
-            self.border_subtitle = Content(clean_line(subtitle[:200]))
+            self.refresh(Region(0, self.height, self.size.width, 1))
 
     def scroll_top_to(self, top: int) -> None:
         top = max(min(top, self.line_count - self.height), 0)
@@ -65,18 +68,37 @@ class Pane(Drawn, can_focus=True):
     def refresh_line(self, index: int) -> None:
         self.refresh(Region(0, index - self.top, self.size.width, 1))
 
-    def render_line(self, y: int) -> Strip:
-        line = self.on_paper(self.draw_line(self.top + y, self.line_width), self.line_width)
-        return Strip.join([line, self.on_paper(self._scroll_bar_cell(y), 1)])
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._frame = (self.line_width, self._thumb())
+        lines = super().render_lines(crop)
+        if self._subtitle and crop.bottom == self.outer_size.height > self.height and lines:
+            lines[-1] = self._bottom_border().crop(crop.x, crop.right)
+        return lines
 
-    def _scroll_bar_cell(self, y: int) -> Strip:
+    def render_line(self, y: int) -> Strip:
+        width, thumb = self._frame
+        line = self.on_paper(self.draw_line(self.top + y, width), width)
+        return Strip.join([line, self.on_paper(paint([("▐", "faint")] if y in thumb else [], self.ink), 1)])
+
+    def _bottom_border(self) -> Strip:
+        """With the subtitle in it. Textual's own subtitle would redraw the whole pane at each change."""
+        width, height = self.outer_size
+        border = super().render_lines(Region(0, height - 1, width, 1))[0]
+        text = f" {column(self._subtitle, min(cell_len(self._subtitle), width - 6))} "
+        label = self.on_paper(paint([(text, "muted")], self.ink), cell_len(text))
+        start = width - 2 - label.cell_length
+        return (
+            Strip.join([border.crop(0, start), label, border.crop(width - 2, width)]) if start > 0 else border
+        )
+
+    def _thumb(self) -> range:
+        """The lines that the scroll bar's thumb covers."""
         hidden = self.line_count - self.height
-        if hidden > 0:
-            length = max(self.height * self.height // self.line_count, 1)
-            start = round(self.top / hidden * (self.height - length))
-            if start <= y < start + length:
-                return Strip([Segment("▐", self.ink["faint"])], 1)
-        return Strip([])
+        if hidden <= 0:
+            return range(0)
+        length = max(self.height * self.height // self.line_count, 1)
+        start = round(self.top / hidden * (self.height - length))
+        return range(start, start + length)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
