@@ -1,16 +1,23 @@
 """One open project. Every change, from the app or the command line, is made through it."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from steroids_tui.config.keys import Key, locate
 from steroids_tui.config.layers import Config, config_stamp, load_config
+from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.documents import locate_document, read_excerpt
+from steroids_tui.files.grants import Claim, add_grants, grants_stamp, remove_grants
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.detection import open_format
-from steroids_tui.model.changes import Change, Context
+from steroids_tui.formats.keeping import Keeper
+from steroids_tui.hooks.jobs import Job
+from steroids_tui.hooks.project_hooks import Hooks
+from steroids_tui.model.changes import Change, Context, DeleteTask
 from steroids_tui.model.diffs import Work
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.plans import Plan
@@ -18,9 +25,19 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Task, Workflow
 from steroids_tui.model.times import Clock, utc_now
+from steroids_tui.trust.claims import SPEC_USE
+from steroids_tui.trust.project_trust import Trust
+from steroids_tui.trust.typed_specs import trust_typed_specs
+
+if TYPE_CHECKING:
+    from steroids_tui.backups.project_backups import Backups
+    from steroids_tui.config.draft import Draft
+    from steroids_tui.config.rebasing import Choice
 
 
 class Project:
+    """What only some commands need is imported where it is used, so that listing tasks stays quick."""
+
     def __init__(
         self,
         storage: Format,
@@ -29,6 +46,7 @@ class Project:
         read_only: bool = False,
         clock: Clock = utc_now,
         settings: Sequence[str] = (),
+        no_hooks: bool = False,
     ) -> None:
         self._storage = storage
         self._named_actor = actor
@@ -39,8 +57,13 @@ class Project:
         self.format_title = storage.title
         self.workflow: Workflow = storage.workflow
         self._settings = settings
-        self._config_stamp = config_stamp(self.root)
-        self.config: Config = load_config(self.root, flags=settings)
+        self._no_hooks = no_hooks
+        self._documents = Boundary(self.root, SPEC_USE)
+        self.state_files = storage.state_files
+        # Takes the hooks of each saved change. Without it, `apply` runs them and waits.
+        self.dispatch_hooks: Callable[[Iterable[Job]], None] | None = None
+        self._config_stamp = config_stamp(self.root), grants_stamp(self.root)
+        self._configure(load_config(self.root, flags=settings))
 
     @classmethod
     def open(
@@ -52,17 +75,20 @@ class Project:
         read_only: bool = False,
         clock: Clock = utc_now,
         settings: Sequence[str] = (),
+        no_hooks: bool = False,
     ) -> "Project":
         """The project at or above `start`. With no actor, the person at the keyboard acts.
 
         `settings` are `KEY=VALUE` texts that override the configuration.
         """
         storage = open_format(start, format_name)
-        return cls(storage, actor=actor, read_only=read_only, clock=clock, settings=settings)
+        return cls(
+            storage, actor=actor, read_only=read_only, clock=clock, settings=settings, no_hooks=no_hooks
+        )
 
     def refresh_config(self) -> bool:
-        """Read the configuration again if a file of it has changed, and say whether one had."""
-        stamp = config_stamp(self.root)
+        """Read the configuration again if it or the project's trust has changed, and say whether one had."""
+        stamp = config_stamp(self.root), grants_stamp(self.root)
         if stamp == self._config_stamp:
             return False
         config = load_config(self.root, flags=self._settings)
@@ -70,8 +96,54 @@ class Project:
             # A file that is half written keeps its last good values, and still reports its problem.
             if any(problem.kind == "broken" for problem in layer.problems):
                 config = config.with_layer(replace(self.config.layer(layer.origin), problems=layer.problems))
-        self.config, self._config_stamp = config, stamp
+        self._configure(config)
+        self._config_stamp = stamp
         return True
+
+    def _configure(self, config: Config) -> None:
+        self.trust = Trust(self.root, config, self.state_files)
+        self.hooks = Hooks(self.root, config, self.trust, switched_off=self._no_hooks)
+        self.config: Config = config
+
+    def has_setting(self, key: Key) -> bool:
+        """Whether the setting has an effect in this project's format."""
+        return locate(self.config.schema, key)[1].applies_to(self.format_name)
+
+    def save_config(
+        self, draft: "Draft", choices: "Mapping[str, Choice] | None" = None, *, typed: Key | None = None
+    ) -> list[str]:
+        """`Draft.save`, and what a person's edits wrote is trusted. Returns warnings."""
+        from steroids_tui.trust.as_written import save_trusted
+
+        self.require_writable()
+        if self._is_person:
+            return save_trusted(draft, self.root, choices, typed)
+        draft.save(choices)
+        return []
+
+    def grant(self, shown: Iterable[Claim]) -> None:
+        """Trust just these. One whose setting has changed since it was shown goes on waiting."""
+        self.require_writable()
+        if not self._is_person:
+            raise NotPermitted("Only a person can trust a project.", "Ask them to run `steroids-tui trust`.")
+        add_grants(self.root, shown)
+
+    def revoke(self) -> None:
+        self.require_writable()
+        remove_grants(self.root)
+
+    def keeper(self) -> Keeper:
+        """Raises NotPermitted, with the reason, in a format without backups and purge. Touches no file."""
+        return self._storage.keeper()
+
+    def backups(self) -> "Backups":
+        from steroids_tui.backups.project_backups import Backups
+
+        return Backups(self._storage.boundary, self.keeper(), self.config, self.trust, self.clock())
+
+    @property
+    def _is_person(self) -> bool:
+        return self._named_actor is None or self._named_actor.kind is ActorKind.HUMAN
 
     @cached_property
     def actor(self) -> Actor:
@@ -86,7 +158,8 @@ class Project:
         return timedelta(days=self.config.get("disputes.timeoutDays"))
 
     def stamp(self) -> Hashable:
-        return self._storage.stamp()
+        # With trust, a linked file that could not be opened may now be.
+        return self._storage.stamp(), self._config_stamp[1]
 
     def load(self) -> Snapshot:
         return self._storage.load()
@@ -96,10 +169,10 @@ class Project:
 
     def document(self, link: str) -> Excerpt:
         """The part of a project file that a link such as a task's `source_file` names."""
-        return read_excerpt(self._storage.boundary, link)
+        return read_excerpt(self._documents, link)
 
     def document_path(self, link: str) -> Path:
-        return locate_document(self._storage.boundary, link)[0]
+        return locate_document(self._documents, link)[0]
 
     def work(self, task: Task) -> Work:
         """What git holds of the work done for a task."""
@@ -114,16 +187,26 @@ class Project:
 
     def forbids(self, kind: type[Change], snapshot: Snapshot) -> NotPermitted | None:
         """Why no change of this kind can be made here, if none can."""
+        return self._why_read_only(snapshot) or self._storage.lacks(kind)
+
+    def require_writable(self, snapshot: Snapshot | None = None) -> None:
+        if refusal := self._why_read_only(snapshot):
+            raise refusal
+
+    def _why_read_only(self, snapshot: Snapshot | None) -> NotPermitted | None:
         if self.read_only:
             return NotPermitted("The project is open read-only.", "Start without --read-only to change it.")
-        if snapshot.read_only_reason:
+        if snapshot and snapshot.read_only_reason:
             return NotPermitted(
                 f"The project is read-only: {snapshot.read_only_reason}", "Update steroids-tui."
             )
-        return self._storage.lacks(kind)
+        return None
 
     def plan(self, snapshot: Snapshot, changes: Iterable[Change], *, force: bool = False) -> Plan:
-        """What the changes would do. Touches no file."""
+        """What the changes would do, and which hooks they would fire. Touches no file."""
+        return self.hooks.foresee(self._plan(snapshot, changes, force), self.workflow)
+
+    def _plan(self, snapshot: Snapshot, changes: Iterable[Change], force: bool) -> Plan:
         batch = list(changes)
         for kind in dict.fromkeys(map(type, batch)):
             if refusal := self.forbids(kind, snapshot):
@@ -136,10 +219,36 @@ class Project:
         """Make, in one write, the changes that `choose` picks from the state as it is under the lock.
 
         A refusal is raised and nothing is written, unless `partly` lets the other changes go ahead.
+        Hooks fire afterwards, with the lock released.
         """
+        before, backups = Snapshot(), None
 
         def decide(snapshot: Snapshot) -> Plan:
-            plan = self.plan(snapshot, choose(snapshot), force=force)
-            return plan if partly else plan.whole()
+            nonlocal before, backups
+            before, plan = snapshot, self._plan(snapshot, choose(snapshot), force)
+            plan = plan if partly else plan.whole()
+            if self._needs_backup(plan):
+                backups = self.backups()
+                backups.take("before a deletion")
+            return plan
 
-        return self._storage.apply(decide)
+        def then(plan: Plan) -> Plan:
+            if backups:
+                backups.tidy()
+                plan = plan.with_notices(backups.warnings)
+            if plan.changes_anything and self.config.get("tasks.file") and self.has_setting("tasks.file"):
+                from steroids_tui.checklist.following import follow
+
+                return plan.with_notices(
+                    follow(self.trust, self.workflow, before, plan.snapshot, plan.task_changes())
+                )
+            return plan
+
+        plan = self._storage.apply(decide, then)
+        if self._is_person:
+            plan = plan.with_notices(trust_typed_specs(self.root, plan))
+        return self.hooks.fire(plan, self.workflow, self.clock(), self.dispatch_hooks)
+
+    def _needs_backup(self, plan: Plan) -> bool:
+        deletes = any(isinstance(step.change, DeleteTask) for step in plan.steps)
+        return deletes and self.has_setting("backup.beforePurge") and self.backups().is_due_before_purge

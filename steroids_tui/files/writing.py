@@ -40,7 +40,7 @@ class _Commit:
             self._temporary.replace(self._target)
         except OSError as error:
             raise write_error(self._path, error) from error
-        _sync_folder(self._target.parent)
+        sync_folder(self._target.parent)
 
 
 @contextmanager
@@ -99,7 +99,7 @@ def _clear_leftovers(target: Path) -> None:
                 sibling.unlink()
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     # The rename has happened, so a file system that cannot sync a folder is no reason to report failure.
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

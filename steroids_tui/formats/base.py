@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from steroids_tui.files.confinement import Boundary
+from steroids_tui.formats.keeping import Keeper
 from steroids_tui.model.changes import Change, Context
 from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted
@@ -26,6 +27,8 @@ class Format(ABC):
     workflow: ClassVar[Workflow]
     # The changes that the format can make, each with its rule.
     rules: ClassVar[Rules]
+    # What it opens by a fixed name from the root. A link in such a place needs trust.
+    state_files: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, boundary: Boundary) -> None:
         self.boundary = boundary
@@ -48,10 +51,13 @@ class Format(ABC):
         """Oldest first."""
 
     @abstractmethod
-    def apply(self, decide: Callable[[Snapshot], Plan]) -> Plan:
+    def apply(
+        self, decide: Callable[[Snapshot], Plan], then: Callable[[Plan], Plan] = lambda plan: plan
+    ) -> Plan:
         """With other writers kept out: load afresh, call `decide`, and store its plan in one write.
 
         `decide` may be called again if the state moves meanwhile. The result has the snapshot as stored.
+        It passes through `then` before other writers are let in again.
         """
 
     def plan(self, snapshot: Snapshot, changes: Iterable[Change], context: Context) -> Plan:
@@ -61,6 +67,10 @@ class Format(ABC):
     def work_place(self, task: Task) -> WorkPlace:
         """The commits, branch or worktree that the format records for a task."""
         return WorkPlace()
+
+    def keeper(self) -> Keeper:
+        """Raises NotPermitted, with the reason, if the format has no backups and no purge."""
+        raise NotPermitted(f"A {self.title} project cannot be backed up, restored or purged from here.")
 
     def lacks(self, kind: type[Change]) -> NotPermitted | None:
         return None if kind in self.rules else NotPermitted(f"A {self.title} project cannot {kind.ability}.")

@@ -1,7 +1,7 @@
 """What a batch of changes would do, worked out before anything is written."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,6 +31,8 @@ class DisputeEdit(NamedTuple):
 
 
 Edit = TaskEdit | SectionEdit | DisputeEdit
+# A task before a whole batch and after it.
+TaskChangePair = tuple[Task | None, Task | None]
 
 
 class Step(NamedTuple):
@@ -58,6 +60,12 @@ class Plan:
     snapshot: Snapshot
     # What went wrong around a write that itself succeeded.
     notices: tuple[str, ...] = ()
+    # The hooks that it would fire or, once it is saved, has fired.
+    hooks: tuple[str, ...] = ()
+    # A warning for each hook that would have fired but may not.
+    skipped_hooks: tuple[str, ...] = ()
+    # Set beforehand if a section or project hook would fire. The last step's confirmation ends with it.
+    hook_question: str = ""
 
     @property
     def edits(self) -> Iterator[Edit]:
@@ -70,6 +78,18 @@ class Plan:
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         return (*dict.fromkeys(warning for step in self.steps for warning in step.warnings), *self.notices)
+
+    def task_changes(self) -> list[TaskChangePair]:
+        """One pair for each task that is touched, however many steps touch it."""
+        first: dict[str, Task | None] = {}
+        for edit in self.edits:
+            if isinstance(edit, TaskEdit) and (task := edit.before or edit.after):
+                first.setdefault(task.id, edit.before)
+        return [(before, self.snapshot.tasks.get(key)) for key, before in first.items()]
+
+    def with_notices(self, notices: Iterable[str]) -> "Plan":
+        added = tuple(notices)
+        return replace(self, notices=(*self.notices, *added)) if added else self
 
     def whole(self) -> "Plan":
         """This plan if every change was accepted; otherwise raises the first refusal."""

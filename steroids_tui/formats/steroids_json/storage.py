@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.home import STATE_FOLDER
+from steroids_tui.files.home import BACKUP_FOLDER, STATE_FOLDER
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.stamps import stamp_of
 from steroids_tui.files.writing import ChangedMeanwhile, replace_file, staged, write_error
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.json_text.document import Document
+from steroids_tui.formats.keeping import Keeper
 from steroids_tui.formats.steroids_json import records, views
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
 from steroids_tui.formats.steroids_json.state_file import StateFile, edited
@@ -27,6 +28,11 @@ from steroids_tui.model.tasks import AuditEntry, Stage, Task
 
 TASKS_FILE = f"{STATE_FOLDER}/tasks.json"
 DISPUTES_FILE = f"{STATE_FOLDER}/disputes.json"
+_BACKED_UP = (
+    TASKS_FILE,
+    DISPUTES_FILE,
+    *(f"{STATE_FOLDER}/{name}" for name in ("config.yaml", "ids.json", "hooks.yaml")),
+)
 
 
 class SteroidsJson(Format):
@@ -34,6 +40,7 @@ class SteroidsJson(Format):
     title = "Steroids JSON"
     workflow = views.WORKFLOW
     rules = STANDARD_RULES
+    state_files = (*_BACKED_UP, BACKUP_FOLDER, LOG_NAME)
 
     def __init__(self, boundary: Boundary) -> None:
         super().__init__(boundary)
@@ -80,10 +87,17 @@ class SteroidsJson(Format):
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
 
-    def apply(self, decide: Callable[[Snapshot], Plan]) -> Plan:
+    def keeper(self) -> Keeper:
+        from steroids_tui.formats.steroids_json.keeper import JsonKeeper  # Most commands never need it.
+
+        return JsonKeeper(self.boundary, _BACKED_UP, self._tasks_file, self._disputes_file)
+
+    def apply(
+        self, decide: Callable[[Snapshot], Plan], then: Callable[[Plan], Plan] = lambda plan: plan
+    ) -> Plan:
         if not os.path.isdir(self._folder):
             self.load()  # Says that the file is gone, which is clearer than failing to lock.
-        return write_under_lock(self._folder, lambda: self._save(decide(self.load())))
+        return write_under_lock(self._folder, lambda: then(self._save(decide(self.load()))))
 
     def _save(self, plan: Plan) -> Plan:
         documents, steps = self._edited_documents(plan)

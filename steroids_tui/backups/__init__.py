@@ -1,0 +1,1 @@
+"""Copies of a project's state files, and where they are kept."""

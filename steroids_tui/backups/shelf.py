@@ -1,0 +1,141 @@
+"""The folders that hold one project's backups: making, listing and removing them."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.files.reading import read_text
+from steroids_tui.files.writing import sync_folder, write_error
+from steroids_tui.model.errors import BrokenFile, WriteFailed
+from steroids_tui.model.progress import OnProgress
+
+MANIFEST = "backup.json"
+OLD_CHECKLIST = "TODO.md"
+
+_TIME_FORMAT = "%Y-%m-%dT%H-%M-%S"
+_NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)(?:-(\d+))?")
+_UNFINISHED = ".unfinished-"
+
+
+class Backup(NamedTuple):
+    path: Path
+    time: datetime | None
+    # Why it was taken; empty for one that another program made.
+    reason: str
+    files: tuple[str, ...]
+    # The `tasks.file` that it holds a copy of, and that copy's name.
+    checklist: tuple[str, str] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+
+def read_backup(path: Path) -> Backup:
+    """Raises OSError if the folder cannot be listed."""
+    files = tuple(sorted(entry.name for entry in path.iterdir() if entry.name != MANIFEST))
+    time, reason, checklist = None, "", None
+    with suppress(ValueError):
+        if named := _NAME.fullmatch(path.name):
+            time = datetime.strptime(named[1], _TIME_FORMAT).replace(tzinfo=UTC)
+    with suppress(BrokenFile, ValueError, KeyError, TypeError, RecursionError):
+        if file := read_text(path / MANIFEST):
+            manifest = json.loads(file.text)
+            reason = str(manifest["reason"])
+            if manifest["checklist"]["copy"] in files:
+                checklist = (str(manifest["checklist"]["setting"]), manifest["checklist"]["copy"])
+    return Backup(path, time, reason, files, checklist)
+
+
+def list_backups(folders: Sequence[Path], main_name: str) -> list[Backup]:
+    """Newest first. A folder counts only if both its name and its content are a backup's."""
+    found = []
+    for folder in folders:
+        for path in _entries(folder):
+            if (named := _NAME.fullmatch(path.name)) and not path.is_symlink():
+                with suppress(OSError):
+                    backup = read_backup(path)
+                    if backup.time and (backup.reason or {main_name, OLD_CHECKLIST} & set(backup.files)):
+                        found.append((backup.time, int(named[2] or 1), backup))
+    return [backup for *_, backup in sorted(found, key=lambda one: one[:2], reverse=True)]
+
+
+def write_backup(
+    folder: Path,
+    sources: Mapping[str, Path],
+    manifest: Mapping[str, object],
+    now: datetime,
+    progress: OnProgress,
+) -> Backup:
+    """It gets its name only once all of it is on disk. The caller holds the project's lock."""
+    unfinished = None
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(folder / ".gitignore"):
+            _write(folder / ".gitignore", b"*\n")
+        for leftover in folder.glob(f"{_UNFINISHED}*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        unfinished = Path(tempfile.mkdtemp(prefix=_UNFINISHED, dir=folder))
+        for done, (name, source) in enumerate(sources.items()):
+            progress(f"Backing up {name}", done, len(sources))
+            _write(unfinished / name, read_bytes(source))
+            shutil.copymode(source, unfinished / name)
+        _write(unfinished / MANIFEST, f"{json.dumps(manifest, indent=2)}\n".encode())
+        sync_folder(unfinished)
+        path = unfinished.rename(_free_name(folder, now))
+        sync_folder(folder)
+        sync_folder(folder.parent)
+        return read_backup(path)
+    except OSError as error:
+        failure = write_error(folder, error)
+        raise type(failure)(f"The backup failed. {failure.message}", failure.suggestion) from error
+    finally:
+        if unfinished:
+            shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def remove_backup(backup: Backup) -> None:
+    """Renamed first, so that an interruption leaves no half of a backup that passes for a whole one."""
+    try:
+        shutil.rmtree(backup.path.rename(backup.path.with_name(f"{_UNFINISHED}{backup.name}")))
+    except OSError as error:
+        raise WriteFailed(f"Cannot remove {backup.path}: {str(error.strerror).lower()}.") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    if not os.path.isfile(path):
+        raise BrokenFile(path, "it is not a regular file")
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BrokenFile(path, f"it cannot be read ({error.strerror})") from error
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return list(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise BrokenFile(folder, f"it cannot be read ({error.strerror})") from error
+
+
+def _free_name(folder: Path, now: datetime) -> Path:
+    stem = now.astimezone(UTC).strftime(_TIME_FORMAT)
+    paths = (folder / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def _write(path: Path, data: bytes) -> None:
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,1 @@
+"""The Markdown checklist: reading one, writing one, and keeping one in step."""

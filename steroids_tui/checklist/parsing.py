@@ -1,0 +1,125 @@
+"""Finding the headings and tasks in a checklist.
+
+This goes by lines and not by CommonMark, which has no `-[ ]` and takes a deeply indented list for code.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from steroids_tui.model.tasks import NO_SECTION, Stage
+from steroids_tui.model.text import clean_line, fold
+
+MARKS = {Stage.TODO: " ", Stage.DOING: "-", Stage.REVIEW: "o", Stage.DONE: "x"}
+
+_STAGES = {mark: stage for stage, mark in MARKS.items()} | dict.fromkeys("✓✔", Stage.DONE)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_ITEM = re.compile(
+    r"(?P<indent>[\s>\ufeff]*)(?P<bullet>[-*+•–—]|\d{1,9}[.)])\s*"
+    r"\[(?P<mark>\s*[-xXoO✓✔]\s*|\s*)\](?![(\[])\s*(?P<title>\S(?:.*\S)?)"
+)
+_HEADING = re.compile(r"[\s\ufeff]*(?P<level>#{1,6}(?=\s)|#{2,6}(?!#))\s*(?P<name>\S(?:.*\S)?)")
+_UNDERLINE = re.compile(r" {0,3}(?:={2,}|-{3,})\s*")
+_BULLET = re.compile(r"\s|[-*+>]\s|\d+[.)]\s|[-=*_]{3}")
+_FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})")
+_FRONT_MATTER_KEY = re.compile(r"[\w-]+:")
+
+# A section's name and a title, in the form in which they are compared. No section is "".
+Key = tuple[str, str]
+
+
+class Heading(NamedTuple):
+    line: int
+    name: str
+    span: tuple[int, int]
+    # Its underline, if it has one.
+    last_line: int
+
+
+class Item(NamedTuple):
+    line: int
+    # Empty for none.
+    section: str
+    match: re.Match[str]
+
+    @property
+    def title(self) -> str:
+        return self.match["title"]
+
+    @property
+    def stage(self) -> Stage:
+        return _STAGES[self.match["mark"].strip().lower() or " "]
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.section, self.title)
+
+
+class Checklist(NamedTuple):
+    # With their line ends.
+    lines: list[str]
+    headings: list[Heading]
+    items: list[Item]
+
+
+def key_of(section: str, title: str) -> Key:
+    return section_key(section), _spaced(unicodedata.normalize("NFC", title))
+
+
+def section_key(name: str) -> str:
+    key = fold(_spaced(_without_closing_marks(name.strip())))
+    return "" if key == NO_SECTION.lower() else key
+
+
+def parse_checklist(text: str) -> Checklist:
+    lines = _LINE.findall(text)
+    headings: list[Heading] = []
+    items: list[Item] = []
+    section, paragraph = "", None
+    for number, line in _prose(lines):
+        heading = None
+        if item := _ITEM.match(line):
+            items.append(Item(number, section, item))
+        elif marked := _HEADING.match(line):
+            name, start = _without_closing_marks(marked["name"]), marked.start("name")
+            heading = Heading(number, name, (start, start + len(name)), number)
+        elif paragraph == number - 1 and _UNDERLINE.fullmatch(line):
+            name = lines[number - 1].strip()
+            heading = Heading(number - 1, name, (0, len(name)), number)
+        elif line.strip() and not _BULLET.match(line):
+            paragraph = number
+        if heading:
+            headings.append(heading)
+            section = heading.name if section_key(heading.name) else ""
+    return Checklist(lines, headings, items)
+
+
+def _prose(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """The lines outside code fences, comments and front matter."""
+    closing: re.Pattern[str] | None = None
+    for number, line in enumerate(lines):
+        if closing:
+            closing = None if closing.match(line) else closing
+        elif fence := _FENCE.match(line):
+            closing = re.compile(rf"[\s>]*{fence[1]}{fence[1][0]}*\s*$")
+        elif line.lstrip().startswith("<!--"):
+            closing = None if "-->" in line else re.compile(".*-->")
+        elif number == 0 and _opens_front_matter(lines):
+            closing = re.compile(r"---\s*$")
+        else:
+            yield number, line
+
+
+def _opens_front_matter(lines: list[str]) -> bool:
+    rules = (line.rstrip() == "---" for line in lines)
+    return next(rules) and any(rules) and bool(_FRONT_MATTER_KEY.match(lines[1]))
+
+
+def _without_closing_marks(name: str) -> str:
+    bare = name.rstrip("#")
+    return bare.rstrip() if bare[-1:].isspace() else name
+
+
+def _spaced(text: str) -> str:
+    return " ".join(clean_line(" ".join(text.split())).split())

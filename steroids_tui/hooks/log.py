@@ -1,0 +1,42 @@
+"""The log of a project's hooks: one JSON object to a line, in the person's home."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from steroids_tui.files.home import global_folder, project_key
+from steroids_tui.files.reading import read_text
+from steroids_tui.hooks.jobs import HookResult
+
+_LARGEST_LOG = 1 << 20
+
+
+def log_path(root: Path) -> Path:
+    return global_folder() / "hooks" / f"{project_key(root)}.jsonl"
+
+
+def append_result(root: Path, result: HookResult) -> None:
+    """One write in append mode, so that several processes need no lock."""
+    path = log_path(root)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(FileNotFoundError):
+        if path.stat().st_size > _LARGEST_LOG:
+            path.replace(_older(path))
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb", buffering=0) as file:
+        file.write(f"{json.dumps(result._asdict())}\n".encode())
+
+
+def read_log(root: Path) -> list[HookResult]:
+    """Newest first. A line that a crash has cut short is passed over."""
+    results = []
+    for path in (_older(log_path(root)), log_path(root)):
+        file = read_text(path, lossy=True)
+        for line in file.text.splitlines() if file else ():
+            with suppress(ValueError, TypeError):
+                results.append(HookResult(**json.loads(line)))
+    return results[::-1]
+
+
+def _older(path: Path) -> Path:
+    return path.with_suffix(".old.jsonl")

@@ -1,0 +1,88 @@
+"""What a hook is told about an event. These shapes are a public contract."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from steroids_tui.hooks.events import PROJECT_COMPLETED, SECTION_COMPLETED, Event
+from steroids_tui.hooks.jobs import Payload
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Section, Stage, Task
+from steroids_tui.model.times import format_time
+
+_SAMPLE_SECTION = Section("sample-section", "Sample section")
+_SAMPLE_TASK = Task("sample-task", "Sample task", "completed", Stage.DONE, "sample-section", "SPEC.md#sample")
+_SAMPLE_STATUSES = {"task.created": "pending", "task.updated": "in_progress", "dispute.created": "review"}
+
+
+def payload_of(event: Event, snapshot: Snapshot, root: Path, now: datetime) -> Payload:
+    project = {"name": root.name, "path": str(root)}
+    return {
+        "event": event.name,
+        "timestamp": format_time(now),
+        "project": project,
+        **_details(event, snapshot),
+    }
+
+
+def sample_payload(name: str, root: Path, now: datetime) -> Payload:
+    """A made-up event of that name, to try a hook on."""
+    task = _SAMPLE_TASK._replace(status=_SAMPLE_STATUSES.get(name, _SAMPLE_TASK.status))
+    event = Event(name)
+    if name.startswith("task."):
+        event = Event(name, task, None if name == "task.created" else "review")
+    elif name.startswith("dispute."):
+        dispute = Dispute("sample-dispute", task.id, "major", True, "Sample reason", created_at=now)
+        resolved = dispute._replace(is_open=False, resolution="coder", resolved_at=now)
+        event = Event(name, dispute if name == "dispute.created" else resolved)
+    elif name == SECTION_COMPLETED:
+        event = Event(name, _SAMPLE_SECTION)
+    return payload_of(event, Snapshot({task.id: task}, {_SAMPLE_SECTION.id: _SAMPLE_SECTION}), root, now)
+
+
+def _details(event: Event, snapshot: Snapshot) -> dict[str, Any]:
+    match event.subject:
+        case Task() as task:
+            return {"task": _task(task, snapshot, event.previous_status)}
+        case Section() as section:
+            tasks = [{"id": task.id, "title": task.title} for task in snapshot.tasks_in(section.id)]
+            return {
+                "section": {"id": section.id, "name": section.name, "taskCount": len(tasks)},
+                "tasks": tasks,
+            }
+        case Dispute() as dispute:
+            held = snapshot.tasks.get(dispute.task_id)
+            return {"task": held and _task(held, snapshot, None), "dispute": _dispute(dispute)}
+    return {"summary": {"totalTasks": len(snapshot.tasks)}} if event.name == PROJECT_COMPLETED else {}
+
+
+def _task(task: Task, snapshot: Snapshot, previous_status: str | None) -> Payload:
+    section = snapshot.section_of(task)
+    return {
+        "id": task.id,
+        "title": task.title,
+        "status": task.status,
+        "previousStatus": previous_status,
+        "section": section.name if section else None,
+        "sectionId": task.section_id,
+        "sourceFile": task.source_file or None,
+    }
+
+
+def _dispute(dispute: Dispute) -> Payload:
+    return {
+        "id": dispute.id,
+        "taskId": dispute.task_id,
+        "type": dispute.type,
+        "status": dispute.status,
+        "reason": dispute.reason,
+        "coderPosition": dispute.coder_position or None,
+        "reviewerPosition": dispute.reviewer_position or None,
+        "resolution": dispute.resolution or None,
+        "resolutionNotes": dispute.resolution_notes or None,
+        "createdBy": dispute.created_by or None,
+        "createdAt": dispute.created_at and format_time(dispute.created_at),
+        "resolvedBy": dispute.resolved_by or None,
+        "resolvedAt": dispute.resolved_at and format_time(dispute.resolved_at),
+    }

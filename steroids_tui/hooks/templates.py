@@ -1,0 +1,89 @@
+"""Filling `{{task.title}}` and `${NAME}` in. It takes one pass, so what is filled in is never read again."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from steroids_tui.config.masking import MASK
+from steroids_tui.hooks.jobs import HookFailed, Payload
+
+_PLACEHOLDER = re.compile(r"\{\{\s*(?P<path>\w+(?:\.\w+)*)\s*\}\}|\$\{(?P<variable>[A-Za-z_]\w*)\}")
+_CONTROLS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]+")
+_MISSING = object()
+
+
+class Filler:
+    """With `masked`, variables are hidden, and one that is not set is noted instead of raised."""
+
+    def __init__(self, payload: Payload, *, masked: bool = False) -> None:
+        self.payload = payload
+        self.secrets: list[str] = []
+        self.complaints: list[str] = []
+        self._masked = masked
+
+    def argument(self, template: str) -> str:
+        return self._fill(template, lambda text: text.replace("\0", "\ufffd"))
+
+    def url(self, template: str) -> str:
+        """A variable may hold the whole address or a part with slashes, so it is not encoded."""
+        return self._fill(template, lambda text: quote(text, safe=""), str.strip)
+
+    def header(self, template: str) -> str:
+        return _CONTROLS.sub(" ", self._fill(template, str)).strip()
+
+    def body(self, template: Any) -> str:
+        if isinstance(template, str):
+            return self._fill(template, _inside_quotes, _inside_quotes)
+        return json.dumps(self._data(template), default=str)
+
+    def _data(self, template: Any) -> Any:
+        if isinstance(template, Mapping):
+            return {self._fill(str(name), str): self._data(value) for name, value in template.items()}
+        if isinstance(template, list):
+            return [self._data(item) for item in template]
+        if not isinstance(template, str):
+            return template
+        alone = _PLACEHOLDER.fullmatch(template)
+        value = self._look_up(alone["path"]) if alone and alone["path"] else None
+        return value if isinstance(value, dict | list) else self._fill(template, str)
+
+    def _fill(
+        self, template: str, encode: Callable[[str], str], encode_variable: Callable[[str], str] = str
+    ) -> str:
+        def filled(match: re.Match[str]) -> str:
+            if match["variable"]:
+                return encode_variable(self._variable(match["variable"]))
+            value = self._look_up(match["path"])
+            if value is _MISSING:
+                self.complaints.append(f"{match[0]} is not in this event's payload, and stays as it is.")
+                return match[0]
+            text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+            return encode(text.encode(errors="replace").decode())
+
+        return _PLACEHOLDER.sub(filled, template)
+
+    def _variable(self, name: str) -> str:
+        if name not in os.environ:
+            if not self._masked:
+                raise HookFailed(f"needs the variable {name}, which is not set")
+            self.complaints.append(f"The variable {name} is not set, so the hook would fail.")
+        if self._masked:
+            return MASK
+        self.secrets.append(os.environ[name])
+        return os.environ[name]
+
+    def _look_up(self, path: str) -> Any:
+        value: Any = self.payload
+        for step in path.split("."):
+            if isinstance(value, list) and step.isdecimal():
+                value = value[int(step)] if int(step) < len(value) else None
+            elif value is not None:
+                value = value.get(step, _MISSING) if isinstance(value, Mapping) else _MISSING
+        return value
+
+
+def _inside_quotes(text: str) -> str:
+    return json.dumps(text)[1:-1]

@@ -1,0 +1,1 @@
+"""Purging, restoring, importing and exporting. Call these from the thread that loads and saves."""

@@ -1,0 +1,181 @@
+"""Going back to a backup. It works while the state is broken, and doing it twice does no harm."""
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.backups.project_backups import Backups
+from steroids_tui.backups.shelf import OLD_CHECKLIST, Backup, read_backup, read_bytes
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.files.stamps import stamp_of
+from steroids_tui.files.writing import ChangedMeanwhile, staged
+from steroids_tui.model.errors import BrokenFile, Locked, SteroidsError, WriteFailed
+from steroids_tui.model.progress import OnProgress, no_progress
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.text import clean_line, counted
+from steroids_tui.project import Project
+from steroids_tui.upkeep.checklists import import_checklist, read_items
+from steroids_tui.upkeep.differences import differences
+
+# By real path. None removes the file.
+_Contents = Mapping[Path, bytes | None]
+
+
+class RestorePreview(NamedTuple):
+    backup: Backup
+    # Reads on from "Restoring it": "brings back 3 tasks, changes 1 task".
+    summary: str
+    lines: list[str]
+    # The names of the files that would be replaced or removed.
+    files: list[str]
+    changes_anything: bool
+    # The runners whose locks stand in the way, unless forced.
+    lock_holders: list[str]
+    warnings: list[str]
+
+
+class Restored(NamedTuple):
+    # The state from just before; None if there was nothing to change.
+    safety_backup: Backup | None
+    warnings: list[str]
+
+
+def preview_restore(project: Project, backup: Backup) -> RestorePreview:
+    """Changes nothing. Raises BrokenFile for a backup that cannot be restored."""
+    backups, present = project.backups(), _present(project)
+    wanted = backups.check(backup := _read_again(backup))
+    files = [path.name for path in _contents(project, backups, backup, wanted, present)]
+    lines: list[str] = []
+    if wanted is None:
+        count = _importable(project, backup, present)
+        summary = f"imports {counted(count, 'task')} from its {OLD_CHECKLIST}" if count else ""
+    elif present is None:
+        summary = f"replaces the broken state with {counted(len(wanted.tasks), 'task')}"
+    else:
+        summary, lines = differences(present, wanted)
+    words = summary or (f"changes only {', '.join(files)}" if files else "changes nothing")
+    holders = _lock_holders(project, present) if files else []
+    return RestorePreview(
+        backup, clean_line(words), lines, files, bool(summary or files), holders, backups.warnings
+    )
+
+
+def restore(
+    project: Project, backup: Backup, *, force: bool = False, progress: OnProgress = no_progress
+) -> Restored:
+    """Checks the backup, backs up the present state, then replaces the files. Raises Locked unless forced."""
+    backups = project.backups()
+
+    def work() -> tuple[Backup | None, bool]:
+        progress("Checking the backup", 0, 3)
+        checked = _read_again(backup)
+        wanted, present = backups.check(checked), _present(project)
+        project.require_writable(present)
+        contents = _contents(project, backups, checked, wanted, present)
+        imports = wanted is None and _importable(project, checked, present) > 0
+        if not (contents or imports):
+            return None, False
+        if contents and not force:
+            require_no_locks(_lock_holders(project, present))
+        progress("Backing up the present state", 1, 3)
+        stamps = {path: stamp_of(path) for path in contents}
+        safety = backups.take("before a restore")
+        progress("Restoring", 2, 3)
+        with ExitStack() as stack:
+            commits = [
+                stack.enter_context(staged(path, data, expected=stamps[path]))
+                for path, data in contents.items()
+                if data is not None
+            ]
+            for commit in commits:
+                commit.check()
+            try:
+                for commit in commits:
+                    commit()
+                for path in (path for path, data in contents.items() if data is None):
+                    path.unlink(missing_ok=True)
+            except (SteroidsError, ChangedMeanwhile, OSError) as error:
+                cause = "another program changed a file" if isinstance(error, ChangedMeanwhile) else error
+                raise WriteFailed(
+                    f"The restore stopped half way: {error.__cause__ or cause}.",
+                    f"Run it again. The state from before is in {safety.path}.",
+                ) from error
+        try:
+            backups.keeper.refresh_reports(project.load())
+        except SteroidsError as error:
+            backups.warnings.append(f"The dispute log does not show the restored state. {error.message}")
+        return safety, imports
+
+    safety, imports = backups.keeper.exclusively(work)
+    if imports:
+        backups.warnings += import_checklist(project, backup.path / OLD_CHECKLIST).plan.warnings
+    return Restored(safety, list(dict.fromkeys(backups.warnings)))
+
+
+def require_no_locks(holders: list[str]) -> None:
+    if holders:
+        raise Locked(
+            f"Runner {', '.join(holders)} is at work here.", "Stop it, or restore anyway with --force."
+        )
+
+
+def _read_again(backup: Backup) -> Backup:
+    try:
+        return read_backup(backup.path)
+    except OSError as error:
+        raise BrokenFile(
+            backup.path, f"it cannot be read ({error.strerror})", None, "Choose another."
+        ) from error
+
+
+def _present(project: Project) -> Snapshot | None:
+    try:
+        return project.load()
+    except BrokenFile:
+        return None
+
+
+def _importable(project: Project, backup: Backup, present: Snapshot | None) -> int:
+    path = backup.path / OLD_CHECKLIST
+    if present is None or project.read_only:
+        return len(read_items(path))
+    return len(import_checklist(project, path, dry_run=True).tasks)
+
+
+def _lock_holders(project: Project, present: Snapshot | None) -> list[str]:
+    now = project.clock()
+    locks = (
+        [one.lock for group in (present.tasks, present.sections) for one in group.values()] if present else []
+    )
+    return sorted({clean_line(lock.runner_id) for lock in locks if lock and lock.is_live(now)})
+
+
+def _contents(
+    project: Project, backups: Backups, backup: Backup, wanted: Snapshot | None, present: Snapshot | None
+) -> _Contents:
+    """Only what differs. Destinations never come from the backup, which may be anyone's."""
+    keeper, boundary = backups.keeper, Boundary(project.root)
+    contents: dict[Path, bytes | None] = {}
+    if wanted is None:
+        return (
+            {} if present else {boundary.resolve(name): data for name, data in keeper.empty_state().items()}
+        )
+    for name in keeper.files:
+        if Path(name).name in backup.files:
+            contents[boundary.resolve(name)] = read_bytes(backup.path / Path(name).name)
+        elif name in keeper.absent_means_empty:
+            contents[boundary.resolve(name)] = None
+    if checklist := backups.checklist():
+        if backup.checklist and backup.checklist[0] == project.config.get("tasks.file"):
+            contents[checklist] = read_bytes(backup.path / backup.checklist[1])
+        else:
+            backups.warnings.append(
+                f"The backup has no copy of {checklist.name}; `tasks export` rewrites it."
+            )
+    return {
+        path: data
+        for path, data in contents.items()
+        if data != (read_bytes(path) if os.path.exists(path) else None)
+    }
