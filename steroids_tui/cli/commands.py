@@ -31,6 +31,9 @@ class Argument(NamedTuple):
     choices: tuple[str, ...] = ()
     # Raises ArgumentTypeError for a text that it cannot take.
     convert: Callable[[str], object] = str
+    # For a positional that may be left out, and a flag that may be given again.
+    optional: bool = False
+    repeats: bool = False
 
     @property
     def is_flag(self) -> bool:
@@ -48,8 +51,10 @@ class Command(NamedTuple):
     name: str
     summary: str
     example: str
-    run: "Callable[[Invocation], Result]"
+    # None for a command that opens the app, on `view`.
+    run: "Callable[[Invocation], Result] | None"
     arguments: tuple[Argument, ...] = ()
+    view: str = ""
 
 
 class Group(NamedTuple):

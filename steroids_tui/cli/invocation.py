@@ -1,17 +1,24 @@
 """One run of a command: its arguments, its project, and the one way in which it changes things."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
 from steroids_tui.cli.commands import Json, Result
 from steroids_tui.cli.common_flags import named_actor
 from steroids_tui.cli.confirmation import confirm
+from steroids_tui.cli.progress import progress_line
 from steroids_tui.cli.short_ids import short_ids
+from steroids_tui.config.layers import Config, load_config
+from steroids_tui.config.problems import Problem as ConfigProblem
 from steroids_tui.model.changes import Change
+from steroids_tui.model.errors import BadArguments, NoProject
 from steroids_tui.model.plans import Plan
-from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.progress import OnProgress
+from steroids_tui.model.snapshot import Problem, Snapshot
 from steroids_tui.model.text import counted
 from steroids_tui.project import Project
 
@@ -26,26 +33,70 @@ class Invocation:
         self.start = start
         self._actor = named_actor(arguments)
         self._latest = Snapshot()
-        self._plan_warnings: Sequence[str] = ()
+        self._own_warnings: list[str] = []
+        self.warns_of_config = True
+
+    def open_project(self) -> Project:
+        flags = self.arguments
+        return Project.open(
+            self.start,
+            format_name=flags.format,
+            actor=self._actor,
+            read_only=flags.read_only,
+            settings=flags.set or (),
+            no_hooks=flags.no_hooks,
+        )
 
     @cached_property
     def project(self) -> Project:
-        flags = self.arguments
-        return Project.open(
-            self.start, format_name=flags.format, actor=self._actor, read_only=flags.read_only
-        )
+        return self.open_project()
+
+    @cached_property
+    def project_if_any(self) -> Project | None:
+        try:
+            return self.project
+        except NoProject:
+            if not os.path.isdir(os.path.expanduser(self.start)):
+                raise
+            return None
+
+    @cached_property
+    def config(self) -> Config:
+        """Outside a project, all but the project's layer."""
+        project = self.project_if_any
+        return project.config if project else load_config(None, flags=self.arguments.set or ())
+
+    def typed_path(self, text: str) -> Path:
+        """As the shell would take it: from the current folder."""
+        if not text.strip():
+            raise BadArguments("The file's name is empty.")
+        return Path(os.path.expanduser(text)).absolute()
+
+    def progress(self) -> AbstractContextManager[OnProgress]:
+        return progress_line(quiet=self.arguments.quiet)
+
+    def warn(self, *warnings: str) -> None:
+        self._own_warnings += warnings
+
+    def note(self, plan: Plan) -> None:
+        """Take on what a plan has to warn of."""
+        self._latest = plan.snapshot
+        self.warn(*plan.warnings, *plan.skipped_hooks)
 
     @property
     def warnings(self) -> list[str]:
         """Worth giving on failure too: a task that is not found may be one that could not be read."""
-        problems = self._latest.problems
+        problems: list[Problem | ConfigProblem] = [
+            *self._latest.problems,
+            *(self.config.problems if self.warns_of_config else ()),
+        ]
         listed = problems if self.arguments.verbose else problems[:_LISTED_PROBLEMS]
         warnings = [problem.message for problem in listed]
         if unlisted := len(problems) - len(listed):
             warnings.append(f"And {counted(unlisted, 'more problem')}; --verbose lists them all.")
         if self._latest.read_only_reason:
             warnings.append(f"The project is read-only: {self._latest.read_only_reason}")
-        return [*warnings, *self._plan_warnings]
+        return [*warnings, *dict.fromkeys(self._own_warnings)]
 
     def load(self) -> Snapshot:
         self._latest = self.project.load()
@@ -67,7 +118,7 @@ class Invocation:
         else:
             _ = self.project.actor  # Finding the name runs git, which other writers should not wait for.
             plan = self.project.apply(choose_noting_problems, force=self.arguments.force)
-        self._latest, self._plan_warnings = plan.snapshot, plan.warnings
+        self.note(plan)
         return plan
 
     def change_after_asking(self, choose: Choose) -> Plan:

@@ -1,5 +1,6 @@
 """Opens the app. This is the command line's only way to Textual."""
 
+import os
 import sys
 from argparse import Namespace
 
@@ -9,7 +10,7 @@ from steroids_tui.cli.screen import is_terminal
 from steroids_tui.model.errors import BadArguments
 
 
-def launch(arguments: Namespace) -> int:
+def launch(arguments: Namespace, first_view: str) -> int:
     if arguments.json:
         raise BadArguments("--json needs a command.", "Try `steroids-tui tasks list --json`.")
     start, actor = start_folder(arguments), named_actor(arguments)
@@ -18,12 +19,18 @@ def launch(arguments: Namespace) -> int:
             "The app needs a terminal for its input and output.",
             "In a script, give a command such as `steroids-tui tasks list`; --help lists them.",
         )
+    from steroids_tui.hooks.project_hooks import NO_HOOKS_VARIABLE
     from steroids_tui.ui.launch import run_app
 
+    if arguments.no_hooks:
+        # As a variable, it also reaches every project that the app opens and every program that it starts.
+        os.environ[NO_HOOKS_VARIABLE] = "1"
     return run_app(
         start,
         format_name=arguments.format,
         actor=actor,
         read_only=arguments.read_only or arguments.dry_run,
         demo=arguments.demo,
+        settings=arguments.set or (),
+        first_view=first_view,
     )

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from steroids_tui import __version__
@@ -35,22 +35,37 @@ def _answer(line: Line, output: Output) -> tuple[int, str]:
     try:
         if line.has("--help") or line.has("--version"):
             return 0, output.success(_about(line), warnings)
-        arguments = parse(line)
-        if line.command is None:
-            return launch(arguments), ""
-        # Imported here because it brings the formats, which the version and a typing mistake do not need.
+        arguments = _parsed(line, output)
+        if line.command is None or line.command.run is None:
+            return launch(arguments, line.command.view if line.command else "tasks"), ""
+        # Imported here because it brings the formats, which the version and the help do not need.
         from steroids_tui.cli.invocation import Invocation
 
         with _folder(arguments) as start:
             invocation = Invocation(arguments, start)
+            output.follow(invocation.config)
+            arguments.verbose = output.verbose
             try:
                 result = line.command.run(invocation)
             finally:
                 warnings = invocation.warnings
         return 0, output.success(result, warnings)
     except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001
-        error = _explained(cause, verbose=line.has("--verbose"))
+        error = _explained(cause, verbose=output.verbose)
         return error.exit_code, output.failure(error, warnings)
+
+
+def _parsed(line: Line, output: Output) -> Namespace:
+    """A mistake on the line is reported in the format that the settings ask for, if they can be found."""
+    try:
+        return parse(line)
+    except SteroidsError:
+        from steroids_tui.cli.invocation import Invocation
+
+        with suppress(SteroidsError):
+            arguments = parse(Line(flags=[flag for flag in line.flags if flag[0] in ("--project", "--set")]))
+            output.follow(Invocation(arguments, start_folder(arguments)).config)
+        raise
 
 
 def _about(line: Line) -> Result:

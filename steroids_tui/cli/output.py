@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Sequence
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from steroids_tui.cli.commands import Json, Result
 from steroids_tui.cli.line import Line
@@ -13,6 +13,9 @@ from steroids_tui.cli.streams import is_utf8, write_err, write_out
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import clean, clean_line
 from steroids_tui.model.times import format_time, utc_now
+
+if TYPE_CHECKING:
+    from steroids_tui.config.layers import Config
 
 # What `json` leaves raw and a terminal, a line splitter or UTF-8 would not take as text.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -23,8 +26,14 @@ class Output:
         self._command = line.command_name
         self._json = line.has("--json")
         self._quiet = line.has("--quiet")
-        self._verbose = line.has("--verbose")
+        self.verbose = line.has("--verbose")
         self._colour = not line.has("--no-color")
+
+    def follow(self, config: "Config") -> None:
+        """A flag on the line still counts, whatever the settings say."""
+        self._json |= config.get("output.format") == "json"
+        self.verbose |= config.get("output.verbose")
+        self._colour &= config.get("output.colors")
 
     def success(self, result: Result, warnings: Sequence[str]) -> str:
         """Prints the warnings, and returns what belongs on stdout."""
@@ -77,4 +86,4 @@ class Output:
         write_err(f"{self._screen(sys.stderr).paint(label, style)} {text}\n")
 
     def _screen(self, stream: TextIO | None) -> Screen:
-        return screen_of(stream, colour=self._colour, fit=not self._verbose)
+        return screen_of(stream, colour=self._colour, fit=not self.verbose)

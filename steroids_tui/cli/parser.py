@@ -83,7 +83,11 @@ def help_text(line: Line) -> str:
 def _command_help(words: str, command: Command) -> str:
     parser = _Parser(words, command.arguments)
     needed = [
-        f"{argument.name} {argument.placeholder}" if argument.is_flag else argument.placeholder
+        f"{argument.name} {argument.placeholder}"
+        if argument.is_flag
+        else f"[{argument.placeholder}]"
+        if argument.optional
+        else argument.placeholder
         for argument in command.arguments
         if argument.required or not argument.is_flag
     ]
@@ -97,7 +101,9 @@ def _require_command(line: Line, parser: _Parser) -> None:
     if line.command or not (line.group or line.values):
         return
     names = [command.name for command in line.group.commands] if line.group else GROUP_NAMES
-    typed = line.values[0] if line.values else ""
+    if not line.values:
+        parser.refuse(f"{parser.prog} needs a command; choose from {', '.join(names)}.")
+    typed = line.values[0]
     parser.refuse(f"{quoted(typed)} is not a command; choose from {', '.join(names)}.", typed, names)
 
 
@@ -112,6 +118,8 @@ def _declare(container: _ActionsContainer, arguments: Iterable[Argument]) -> Non
             metavar=argument.placeholder,
             choices=argument.choices or None,
             type=partial(_unmarked, argument),
+            action="append" if argument.repeats else "store",
+            nargs="?" if argument.optional else None,
         )
         action.required |= argument.required
 

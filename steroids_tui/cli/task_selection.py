@@ -16,7 +16,7 @@ ALL = "all"
 _DISPUTED = "disputed"
 
 
-def _count(text: str) -> int:
+def whole_number(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 19):
         raise ArgumentTypeError(f"{quoted(text)} is not a whole number from 0")
     return int(text)
@@ -35,8 +35,8 @@ SELECTION_FLAGS = (
         choices=tuple(order.value for order in SortOrder),
         convert=str.lower,
     ),
-    Argument("--limit", "show at most this many", "N", convert=_count),
-    Argument("--offset", "skip this many first", "N", convert=_count),
+    Argument("--limit", "show at most this many", "N", convert=whole_number),
+    Argument("--offset", "skip this many first", "N", convert=whole_number),
 )
 
 

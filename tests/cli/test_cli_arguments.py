@@ -1,3 +1,4 @@
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -146,10 +147,14 @@ def test_the_app_gets_the_common_flags_and_its_error_is_reported(cli, monkeypatc
     monkeypatch.setattr("steroids_tui.cli.launch.is_terminal", lambda stream: True)
     ended = cli("--project", "there", "--dry-run", "--user", "lead", "--format", "steroids-json")
     actor = Actor(ActorKind.HUMAN, "lead")
-    assert calls == [
-        (Path("there"), {"format_name": "steroids-json", "actor": actor, "read_only": True, "demo": False})
-    ]
+    options = {"format_name": "steroids-json", "actor": actor, "read_only": True, "demo": False}
+    assert calls == [(Path("there"), options | {"settings": (), "first_view": "tasks"})]
     assert (ended.code, ended.err) == (3, "error: Nothing here.\n")
+
+    monkeypatch.setenv("STEROIDS_NO_HOOKS", "0")
+    cli("config", "browse", "--set", "tui.theme=light", "--no-hooks")
+    assert (calls[1][1]["first_view"], calls[1][1]["settings"]) == ("config", ["tui.theme=light"])
+    assert os.environ["STEROIDS_NO_HOOKS"] == "1"
 
 
 def test_a_command_on_the_demo_leaves_the_real_project_alone(cli, shop):

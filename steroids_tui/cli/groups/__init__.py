@@ -9,6 +9,11 @@ GROUP_NAMES = (
     "tasks",
     "sections",
     "dispute",
+    "config",
+    "trust",
+    "hooks",
+    "purge",
+    "backup",
 )
 
 

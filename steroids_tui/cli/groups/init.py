@@ -1,10 +1,15 @@
 """`init`: start a project."""
 
+from pathlib import Path
+
 from steroids_tui.cli.commands import Command, Group, Result
+from steroids_tui.cli.confirmation import agrees, can_ask
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.formats.detection import create_project
 from steroids_tui.formats.steroids_json.storage import SteroidsJson
 from steroids_tui.model.errors import BadArguments, NotPermitted
+from steroids_tui.model.text import counted
+from steroids_tui.upkeep.checklists import find_checklist, import_checklist
 
 
 def _init(call: Invocation) -> Result:
@@ -16,7 +21,25 @@ def _init(call: Invocation) -> Result:
     root = call.start.expanduser().resolve()
     summary = f"Created a project in {root}" if created else f"{root} is a project already"
     project = {"name": root.name, "path": str(root), "format": SteroidsJson.name}
-    return call.outcome([summary], {"project": project}, changed=created)
+    imported, remarks = _offer_checklist(call, root) if created else (0, [])
+    return call.outcome([summary, *remarks], {"project": project, "imported": imported}, changed=created)
+
+
+def _offer_checklist(call: Invocation, root: Path) -> tuple[int, list[str]]:
+    """How many tasks were imported, and what to say of it."""
+    if not (found := find_checklist(root)):
+        return 0, []
+    (path, count), given = found, call.arguments
+    finding = f"{path.name} has {counted(count, 'task')}"
+    asks = can_ask() and not given.dry_run
+    if not (given.yes or (asks and agrees(f"{finding}. Import them, and keep the file in step?"))):
+        return 0, [f"{finding}; `steroids-tui tasks import {path.name} --link` takes them in"]
+    if not given.dry_run:
+        with call.progress() as progress:
+            imported = import_checklist(call.open_project(), path, link=True, progress=progress)
+        call.note(imported.plan)
+        call.warn(*imported.warnings)
+    return count, [f"Imported {counted(count, 'task')}, and {path.name} now follows them"]
 
 
 _SUMMARY = "Start a project in this folder, unless it is one already."

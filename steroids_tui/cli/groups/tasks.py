@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import chain
 
+from steroids_tui.cli.checklist_commands import CHECKLIST_COMMANDS
 from steroids_tui.cli.commands import Argument, Command, Group, Result
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import entry_json, excerpt_json, task_json
@@ -243,5 +244,6 @@ GROUP = Group(
             (TASK, Argument("--notes", "what the coder should change", "TEXT", required=True)),
         ),
         Command("delete", "Delete a task and its history.", "tasks delete refund --yes", _delete, (TASK,)),
+        *CHECKLIST_COMMANDS,
     ),
 )

@@ -1,0 +1,129 @@
+"""`backup`: copy the project's state, and go back to a copy."""
+
+from collections.abc import Sequence
+
+from steroids_tui.backups.shelf import Backup
+from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
+from steroids_tui.cli.confirmation import confirm
+from steroids_tui.cli.invocation import Invocation
+from steroids_tui.cli.screen import Style
+from steroids_tui.cli.tables import Cell, Column, table
+from steroids_tui.model.text import counted
+from steroids_tui.model.times import format_ago, format_time
+from steroids_tui.upkeep.backup_commands import clean_backups, create_backup, find_backup
+from steroids_tui.upkeep.restore import preview_restore, require_no_locks, restore
+
+_COLUMNS = (Column("NAME"), Column("TAKEN"), Column("WHY", shrinks=True), Column("FILES", shrinks=True))
+_LISTED = 20
+
+
+def _create(call: Invocation) -> Result:
+    call.project.require_writable()
+    if call.arguments.dry_run:
+        backups = call.project.backups()
+        summary = f"Backed up {', '.join(backups.sources())} in {backups.folder}"
+        call.warn(*backups.warnings)
+        return call.outcome([summary], {"backup": None, "removed": []}, changed=True)
+    with call.progress() as progress:
+        backup, removed, warnings = create_backup(call.project, progress)
+    call.warn(*warnings)
+    summaries = [
+        f"Backed up to {backup.path}",
+        *[f"Removed {counted(len(removed), 'expired backup')}"] * bool(removed),
+    ]
+    return call.outcome(
+        summaries, {"backup": _json(backup), "removed": list(map(_json, removed))}, changed=True
+    )
+
+
+def _list(call: Invocation) -> Result:
+    backups, now = call.project.backups(), call.project.clock()
+    found = backups.all()
+    call.warn(*backups.warnings)
+
+    def row(backup: Backup) -> Sequence[Cell]:
+        files = Cell(", ".join(backup.files), Style.DIM)
+        return Cell(backup.name), Cell(format_ago(backup.time, now)), Cell(backup.reason), files
+
+    return Result(
+        lambda: {"backups": list(map(_json, found))},
+        lambda screen: table(screen, _COLUMNS, map(row, found)),
+        f"{counted(len(found), 'backup')}."
+        if found
+        else "No backups yet. Take one with `steroids-tui backup create`.",
+    )
+
+
+def _restore(call: Invocation) -> Result:
+    project, given = call.project, call.arguments
+    project.require_writable()
+    backup = find_backup(project, given.path)
+    shown, safety = preview_restore(project, backup), None
+    lines = shown.lines
+    if len(lines) > _LISTED and not given.verbose:
+        lines = [*lines[:_LISTED], f"and {counted(len(lines) - _LISTED, 'other')}; --verbose lists them all"]
+    call.warn(*shown.warnings)
+    if not given.force:
+        require_no_locks(shown.lock_holders)
+    if shown.changes_anything and not given.dry_run:
+        if not given.yes:
+            confirm(f"Restoring {backup.name} {shown.summary}. Go ahead?", lines)
+        with call.progress() as progress:
+            safety, warnings = restore(project, backup, force=given.force, progress=progress)
+        call.warn(*warnings)
+    summaries = [f"Restored {backup.name}, which {shown.summary}"]
+    summaries += [f"The state from before is in {safety.path}"] if safety else []
+    data = {
+        "backup": _json(backup),
+        "safetyBackup": safety and _json(safety),
+        "files": shown.files,
+        "changes": shown.lines,
+    }
+    result = call.outcome(summaries, data, changed=shown.changes_anything)
+    return result._replace(lines=lambda screen: lines if given.dry_run else ())
+
+
+def _clean(call: Invocation) -> Result:
+    call.project.require_writable()
+    backups, given = call.project.backups(), call.arguments
+    due = backups.expired()
+    call.warn(*backups.warnings)
+    if due and not given.dry_run:
+        if not given.yes:
+            confirm(f"Remove {counted(len(due), 'expired backup')}?")
+        with call.progress() as progress:
+            due = clean_backups(call.project, due, progress)
+    summaries = [f"Removed {backup.name}" for backup in due] or ["No backup has expired"]
+    return call.outcome(summaries, {"removed": list(map(_json, due))}, changed=bool(due))
+
+
+def _json(backup: Backup) -> Json:
+    return {
+        "name": backup.name,
+        "path": str(backup.path),
+        "createdAt": backup.time and format_time(backup.time),
+        "reason": backup.reason or None,
+        "files": backup.files,
+    }
+
+
+GROUP = Group(
+    "Copy the project's state, and go back to a copy.",
+    (
+        Command("list", "List the backups, newest first. The default.", "backup list", _list),
+        Command("create", "Take a backup, and remove the expired ones.", "backup create", _create),
+        Command(
+            "restore",
+            "Go back to a backup. The present state is backed up first.",
+            "backup restore latest --dry-run",
+            _restore,
+            (Argument("path", "its name or its folder, or latest for the newest good one"),),
+        ),
+        Command(
+            "clean",
+            "Remove the backups that are older than backup.retentionDays.",
+            "backup clean --yes",
+            _clean,
+        ),
+    ),
+)

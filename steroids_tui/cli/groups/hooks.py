@@ -1,0 +1,187 @@
+"""`hooks`: list, try and run hooks, and read their log."""
+
+from collections.abc import Iterator, Sequence
+
+from steroids_tui.cli.commands import Argument, Command, Group, Result
+from steroids_tui.cli.invocation import Invocation
+from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.tables import Cell, Column, heading, paragraph, table
+from steroids_tui.cli.task_selection import whole_number
+from steroids_tui.config.keys import locate
+from steroids_tui.files.grants import HOW_TO_TRUST
+from steroids_tui.hooks.calls import preview_lines
+from steroids_tui.hooks.events import SECTION_COMPLETED, Event
+from steroids_tui.hooks.jobs import HookFailed, HookResult, Payload
+from steroids_tui.hooks.log import read_log
+from steroids_tui.hooks.payloads import payload_of, sample_payload
+from steroids_tui.hooks.project_hooks import Entry, run_now
+from steroids_tui.model.errors import BadArguments, NotFound
+from steroids_tui.model.lookup import find_task
+from steroids_tui.model.text import counted, quoted
+from steroids_tui.model.times import format_local, parse_time
+
+_USUAL_LOG_LENGTH = 20
+_COLUMNS = (Column("NAME", True), Column("EVENT"), Column("ORIGIN"), Column("STATE"), Column("CALLS", True))
+
+
+def _list(call: Invocation) -> Result:
+    entries = call.project.hooks.entries
+    shapes = [
+        call.config.shown(("hooks", hook["name"])) | {"origin": origin, "trusted": is_trusted}
+        for hook, origin, is_trusted in entries
+    ]
+
+    def row(entry: Entry) -> Sequence[Cell]:
+        hook = entry.hook
+        state = Cell("on", Style.GREEN) if entry.is_trusted else Cell("untrusted", Style.YELLOW)
+        return (
+            Cell(hook["name"]),
+            Cell(hook["event"] or ""),
+            Cell(entry.origin),
+            state if hook["enabled"] else Cell("off", Style.DIM),
+            Cell(hook.get("command") or hook.get("url") or ""),
+        )
+
+    _warn_of_untrusted(call, entries)
+    return Result(
+        lambda: {"hooks": shapes},
+        lambda screen: table(screen, _COLUMNS, map(row, entries)),
+        f"{counted(len(entries), 'hook')}."
+        if entries
+        else "No hooks. Add one with `steroids-tui config browse`.",
+    )
+
+
+def _test(call: Invocation) -> Result:
+    payload = _payload(call)
+    entries = [
+        one
+        for one in call.project.hooks.entries
+        if one.hook["enabled"] and one.hook["event"] == payload["event"]
+    ]
+    previews = {entry.hook["name"]: preview_lines(entry.hook, payload) for entry in entries}
+    shapes = [
+        {"name": one.hook["name"], "trusted": one.is_trusted, "preview": previews[one.hook["name"]]}
+        for one in entries
+    ]
+
+    def lines(screen: Screen) -> Iterator[str]:
+        for name, preview in previews.items():
+            yield heading(screen, name)
+            yield from paragraph(screen, "\n".join(preview))
+
+    _warn_of_untrusted(call, entries)
+    remark = "Nothing was run or sent." if entries else f"No hook is set for {payload['event']}."
+    return Result(lambda: {"payload": payload, "hooks": shapes}, lines, remark)
+
+
+def _run(call: Invocation) -> Result:
+    if call.arguments.dry_run:
+        return _test(call)
+    hooks, payload = call.project.hooks, _payload(call)
+    call.project.require_writable()
+    call.warn(*hooks.skipped(payload["event"]))
+    if hooks.switched_off:
+        call.warn("Hooks are switched off by --no-hooks or STEROIDS_NO_HOOKS.")
+    jobs = hooks.jobs(payload)
+    results = run_now(jobs)
+    if failures := [result.message for result in results if not result.ok]:
+        raise HookFailed("\n".join(failures), "`steroids-tui hooks logs` has their output.")
+    started = [job.hook["name"] for job in jobs if job.hook.get("async")]
+    background = f", and started {len(started)} in the background" if started else ""
+    return Result(
+        lambda: {"hooks": [result._asdict() for result in results], "started": started},
+        lambda screen: _result_lines(call, screen, results),
+        f"Ran {counted(len(results), 'hook')}{background}.",
+    )
+
+
+def _logs(call: Invocation) -> Result:
+    given = call.arguments
+    results = [one for one in read_log(call.project.root) if given.hook in (None, one.hook)]
+    page = results[: _USUAL_LOG_LENGTH if given.limit is None else given.limit][::-1]
+    return Result(
+        lambda: {"logs": [result._asdict() for result in page], "total": len(results)},
+        lambda screen: _result_lines(call, screen, page),
+        f"{len(page):,} of {counted(len(results), 'call')}." if results else "No hook has run yet.",
+    )
+
+
+def _payload(call: Invocation) -> Payload:
+    project, name = call.project, call.arguments.event
+    events = locate(call.config.schema, ("hooks", 0, "event"))[1].options
+    if name not in events:
+        raise BadArguments(f"{quoted(name)} is not an event.", f"Choose from {', '.join(events)}.")
+    if call.arguments.task is None:
+        return sample_payload(name, project.root, project.clock())
+    snapshot = call.load()
+    task = find_task(snapshot, call.arguments.task)
+    if name.startswith("task."):
+        history = project.history(task)
+        event = Event(name, task, history[-1].previous_status if history else None)
+    elif name.startswith("dispute."):
+        event = Event(name, next(reversed(snapshot.disputes_of(task.id)), None))
+    elif name == SECTION_COMPLETED:
+        event = Event(name, snapshot.section_of(task))
+    else:
+        raise BadArguments(f"{name} is about no task.", "Leave out --task.")
+    if event.subject is None:
+        raise NotFound(f"{quoted(task.title)} has no {name.partition('.')[0]}.")
+    return payload_of(event, snapshot, project.root, project.clock())
+
+
+def _warn_of_untrusted(call: Invocation, entries: Sequence[Entry]) -> None:
+    names = [entry.hook["name"] for entry in entries if entry.hook["enabled"] and not entry.is_trusted]
+    call.warn(*(f"The hook {quoted(name)} is not trusted. {HOW_TO_TRUST}" for name in names))
+
+
+def _result_lines(call: Invocation, screen: Screen, results: Sequence[HookResult]) -> Iterator[str]:
+    for result in results:
+        time = format_local(parse_time(result.time), call.project.clock())
+        message = result._replace(output="").message
+        style = Style.PLAIN if result.ok else Style.RED
+        yield f"{screen.paint(time, Style.DIM)}  {screen.paint(message, style)}"
+        if result.output:
+            yield from paragraph(screen, result.output)
+
+
+_EVENT = (
+    Argument("event", "such as task.completed"),
+    Argument("--task", "use this task, its section or its dispute in place of a sample", "TASK"),
+)
+
+GROUP = Group(
+    "List, try and run hooks, and read their log.",
+    (
+        Command("list", "List the hooks, with where each comes from. The default.", "hooks list", _list),
+        Command(
+            "test",
+            "Show what an event's hooks would run or send.",
+            "hooks test task.completed",
+            _test,
+            _EVENT,
+        ),
+        Command(
+            "run",
+            "Run an event's hooks now. Exits 6 if one fails.",
+            "hooks run task.completed --task refund",
+            _run,
+            _EVENT,
+        ),
+        Command(
+            "logs",
+            "Show the latest calls of this project's hooks.",
+            "hooks logs --hook announce --limit 5",
+            _logs,
+            (
+                Argument("--hook", "only the hook of this name", "NAME"),
+                Argument(
+                    "--limit",
+                    f"show at most this many (default: {_USUAL_LOG_LENGTH})",
+                    "N",
+                    convert=whole_number,
+                ),
+            ),
+        ),
+    ),
+)

@@ -1,0 +1,139 @@
+"""`purge`: remove completed tasks, orphaned ids and old runner logs."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from steroids_tui.cli.commands import Argument, Command, Group, Result
+from steroids_tui.cli.confirmation import confirm
+from steroids_tui.cli.invocation import Invocation
+from steroids_tui.cli.json_shapes import task_json
+from steroids_tui.cli.screen import Screen
+from steroids_tui.cli.tables import block
+from steroids_tui.cli.task_selection import section_id_named
+from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.text import clean_line, counted
+from steroids_tui.upkeep.destinations import require_own_file
+from steroids_tui.upkeep.purge import Purged, purge
+from steroids_tui.upkeep.purge_preview import PurgePreview, PurgeScope, parse_age, preview_purge
+
+_LISTED = 20
+
+
+def _purge(scope: PurgeScope, call: Invocation) -> Result:
+    project, given = call.project, vars(call.arguments)
+    if given.get("backup") and given.get("no_backup"):
+        raise BadArguments("--backup and --no-backup cannot go together.")
+    if given["older_than"] is not None:
+        scope = scope._replace(older_than=parse_age(given["older_than"]))
+    snapshot = call.load()
+    project.require_writable(snapshot)
+    if given.get("section") is not None:
+        scope = scope._replace(section_ids=(section_id_named(snapshot, given["section"]),))
+    archive = call.typed_path(given["archive"]) if given.get("archive") is not None else None
+    archive = archive and require_own_file(project, archive, may_be_checklist=False)
+    shown = preview_purge(project, scope)
+    backup = bool(given.get("backup") or (shown.backs_up and not given.get("no_backup")))
+    backup = backup and bool(shown.tasks or shown.orphans)
+    if given["dry_run"] or shown.is_empty:
+        plans = ["A backup is taken first"] * backup + [f"They are added to {archive}"] * bool(
+            archive and shown.tasks
+        )
+        return _report(call, Purged(shown, None, None, []), plans)
+    if not given["yes"]:
+        confirm(
+            f"Purge {shown.amounts}, {'after' if backup else 'without'} a backup?",
+            _lines(call, shown, Screen()),
+        )
+    with call.progress() as progress:
+        purged = purge(
+            project,
+            shown,
+            archive=archive,
+            backup=backup,
+            keep_audit=bool(given.get("keep_audit")),
+            progress=progress,
+        )
+    call.warn(*purged.warnings)
+    places = [f"The backup is {purged.backup.path}"] if purged.backup else []
+    return _report(call, purged, places + [f"The archive is {purged.archive}"] * bool(purged.archive))
+
+
+def _report(call: Invocation, purged: Purged, remarks: list[str]) -> Result:
+    done, now = purged.done, call.project.clock()
+    data = {
+        "tasks": [task_json(task, done.snapshot, now) for task in done.tasks],
+        "kept": [{"id": task.id, "title": task.title, "reason": reason} for task, reason in done.kept],
+        "orphans": [{"kind": orphan.kind, "id": orphan.id} for orphan in done.orphans],
+        "logs": [str(path) for path in done.logs],
+        "backup": str(purged.backup.path) if purged.backup else None,
+        "archive": str(purged.archive) if purged.archive else None,
+    }
+    summary = "There is nothing to purge" if done.is_empty else f"Purged {done.amounts}"
+    result = call.outcome([summary, *remarks], data, changed=not done.is_empty)
+    return result._replace(lines=lambda screen: () if call.arguments.quiet else _lines(call, done, screen))
+
+
+def _lines(call: Invocation, preview: PurgePreview, screen: Screen) -> list[str]:
+    def listed(texts: list[str]) -> Iterator[str]:
+        shown = texts if call.arguments.verbose else texts[:_LISTED]
+        yield from (f"  {clean_line(text)}" for text in shown)
+        if len(shown) < len(texts):
+            yield f"  and {counted(len(texts) - len(shown), 'other')}; --verbose lists them all"
+
+    going = [
+        *(task.title for task in preview.tasks),
+        *(one.description for one in preview.orphans),
+        *map(str, preview.logs),
+    ]
+    staying = [f"{task.title}: {reason}" for task, reason in preview.kept]
+    return [*block(screen, "Goes", listed(going)), *block(screen, "Stays", listed(staying))][1:]
+
+
+_AGE = Argument(
+    "--older-than", "spare what is younger, such as 30d or 3mo (default: the retention settings)", "D"
+)
+_BACKUP = (
+    Argument("--backup", "take a backup first, whatever the settings say"),
+    Argument("--no-backup", "take no backup"),
+)
+_TASKS = (
+    _AGE,
+    Argument("--section", "only this section's tasks; '' is the tasks with none", "SECTION"),
+    Argument("--archive", "first add the tasks to this Markdown file", "FILE"),
+    Argument("--keep-audit", "keep their history, in the purged list of tasks.json"),
+    *_BACKUP,
+)
+
+GROUP = Group(
+    "Remove completed tasks, orphaned ids and old runner logs.",
+    (
+        Command(
+            "tasks",
+            "Remove completed tasks. One that is locked or has an open dispute stays.",
+            "purge tasks --older-than 30d --archive ARCHIVE.md",
+            partial(_purge, PurgeScope()),
+            _TASKS,
+        ),
+        Command(
+            "ids",
+            "Remove disputes whose task is gone, and references to nothing.",
+            "purge ids --orphaned --dry-run",
+            partial(_purge, PurgeScope(tasks=False, ids=True)),
+            (Argument("--orphaned", "the only ids that are ever purged; it may be left out"), _AGE, *_BACKUP),
+        ),
+        Command(
+            "logs",
+            "Remove old runner logs.",
+            "purge logs --older-than 2w",
+            partial(_purge, PurgeScope(tasks=False, logs=True)),
+            (_AGE,),
+        ),
+        Command(
+            "all",
+            "Purge tasks, ids and logs.",
+            "purge all --yes",
+            partial(_purge, PurgeScope(ids=True, logs=True)),
+            _TASKS,
+        ),
+    ),
+)
