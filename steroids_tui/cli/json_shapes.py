@@ -65,18 +65,8 @@ def dispute_json(dispute: Dispute, snapshot: Snapshot, *, stale: bool) -> Json:
         "id": dispute.id,
         "taskId": dispute.task_id,
         "taskTitle": task.title if task else None,
-        "type": dispute.type,
-        "status": dispute.status,
         "stale": stale,
-        "reason": dispute.reason,
-        "coderPosition": dispute.coder_position or None,
-        "reviewerPosition": dispute.reviewer_position or None,
-        "resolution": dispute.resolution or None,
-        "resolutionNotes": dispute.resolution_notes or None,
-        "createdBy": dispute.created_by or None,
-        "createdAt": _time(dispute.created_at),
-        "resolvedBy": dispute.resolved_by or None,
-        "resolvedAt": _time(dispute.resolved_at),
+        **dispute.json_fields(),
     }
 
 

@@ -71,18 +71,4 @@ def _task(task: Task, snapshot: Snapshot, previous_status: str | None) -> Payloa
 
 
 def _dispute(dispute: Dispute) -> Payload:
-    return {
-        "id": dispute.id,
-        "taskId": dispute.task_id,
-        "type": dispute.type,
-        "status": dispute.status,
-        "reason": dispute.reason,
-        "coderPosition": dispute.coder_position or None,
-        "reviewerPosition": dispute.reviewer_position or None,
-        "resolution": dispute.resolution or None,
-        "resolutionNotes": dispute.resolution_notes or None,
-        "createdBy": dispute.created_by or None,
-        "createdAt": dispute.created_at and format_time(dispute.created_at),
-        "resolvedBy": dispute.resolved_by or None,
-        "resolvedAt": dispute.resolved_at and format_time(dispute.resolved_at),
-    }
+    return {"id": dispute.id, "taskId": dispute.task_id, **dispute.json_fields()}

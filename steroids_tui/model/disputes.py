@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
+from steroids_tui.model.times import format_time
+
 MINOR = "minor"
 DISPUTE_TYPES = ("major", MINOR, "coder", "reviewer", "system")
 
@@ -46,6 +48,22 @@ class Dispute(NamedTuple):
     @property
     def revision(self) -> tuple[object, ...]:
         return (self.is_open, self.type, self.reason, self.coder_position, self.reviewer_position)
+
+    def json_fields(self) -> dict[str, object]:
+        """All but its ids, as files, commands and hooks spell them."""
+        return {
+            "type": self.type,
+            "status": self.status,
+            "reason": self.reason,
+            "coderPosition": self.coder_position or None,
+            "reviewerPosition": self.reviewer_position or None,
+            "resolution": self.resolution or None,
+            "resolutionNotes": self.resolution_notes or None,
+            "createdBy": self.created_by or None,
+            "createdAt": self.created_at and format_time(self.created_at),
+            "resolvedBy": self.resolved_by or None,
+            "resolvedAt": self.resolved_at and format_time(self.resolved_at),
+        }
 
     def position(self, side: Side) -> str:
         return self.coder_position if side is Side.CODER else self.reviewer_position

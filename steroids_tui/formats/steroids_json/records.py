@@ -6,7 +6,6 @@ from datetime import datetime
 
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import ListReader, split_object
-from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Section, Task, Verdict
 from steroids_tui.model.times import format_time
@@ -59,10 +58,8 @@ def section_text(text: str | None, edit: SectionEdit, layout: Layout) -> str:
 def dispute_text(text: str | None, edit: DisputeEdit, layout: Layout, task_id: IdSpeller) -> str:
     before, dispute = edit
     if text is None:
-        return layout.spell(
-            {"id": dispute.id, "taskId": task_id(dispute.task_id), **_dispute_fields(dispute)}
-        )
-    return _changed(text, before and _dispute_fields(before), _dispute_fields(dispute), layout).text()
+        return layout.spell({"id": dispute.id, "taskId": task_id(dispute.task_id), **dispute.json_fields()})
+    return _changed(text, before and before.json_fields(), dispute.json_fields(), layout).text()
 
 
 def _changed(text: str, before: Fields | None, after: Fields, layout: Layout) -> JsonObject:
@@ -110,22 +107,6 @@ def _entry_fields(entry: AuditEntry) -> Fields:
         return {**fields, **notes}
     approved = entry.verdict is Verdict.APPROVED
     return {**fields, "approval": {"approved": approved, "approvedBy": name, "approvedAt": time, **notes}}
-
-
-def _dispute_fields(dispute: Dispute) -> Fields:
-    return {
-        "type": dispute.type,
-        "status": dispute.status,
-        "reason": dispute.reason,
-        "coderPosition": dispute.coder_position or None,
-        "reviewerPosition": dispute.reviewer_position or None,
-        "resolution": dispute.resolution or None,
-        "resolutionNotes": dispute.resolution_notes or None,
-        "createdBy": dispute.created_by,
-        "createdAt": _time(dispute.created_at),
-        "resolvedBy": dispute.resolved_by or None,
-        "resolvedAt": _time(dispute.resolved_at),
-    }
 
 
 def _time(time: datetime | None) -> str | None:
