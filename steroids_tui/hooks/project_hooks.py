@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -12,7 +13,7 @@ from steroids_tui.config.layers import Config
 from steroids_tui.config.sources import Origin
 from steroids_tui.files.grants import HOW_TO_TRUST
 from steroids_tui.hooks.events import PROJECT_COMPLETED, SECTION_COMPLETED, Event, events_of
-from steroids_tui.hooks.jobs import CHAIN_VARIABLE, Hook, HookResult, Job, Payload
+from steroids_tui.hooks.jobs import CHAIN_VARIABLE, Ending, Hook, HookResult, Job, Payload
 from steroids_tui.hooks.payloads import payload_of
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Section, Workflow
@@ -118,7 +119,7 @@ class Hooks:
 def run_now(jobs: Iterable[Job]) -> list[HookResult]:
     """In order. An async hook is only started, and has a result only if that fails."""
     # Imported here: they bring subprocess, which a change that fires nothing does not need.
-    from steroids_tui.hooks.delivery import deliver
+    from steroids_tui.hooks.delivery import deliver, record
     from steroids_tui.hooks.dispatcher import Dispatcher
 
     batch = list(jobs)
@@ -127,8 +128,16 @@ def run_now(jobs: Iterable[Job]) -> list[HookResult]:
         dispatcher = Dispatcher(results.append)
         dispatcher.submit(background)
         dispatcher.close()
-    failed = [result for result in results if not result.ok]
-    return [*failed, *(deliver(job) for job in batch if not job.hook.get("async"))]
+    ended = [result for result in results if not result.ok]
+    waiting = deque(job for job in batch if not job.hook.get("async"))
+    try:
+        while waiting:
+            ended.append(deliver(waiting[0]))
+            waiting.popleft()
+    except KeyboardInterrupt:
+        # The change is saved by now, and must not look as if it were the thing that was interrupted.
+        ended += [record(job, Ending(False, "was cancelled by Ctrl+C")) for job in waiting]
+    return ended
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from steroids_tui.hooks.log import log_path, read_log
 from steroids_tui.hooks.preview import preview_hook
 from steroids_tui.model.changes import AddTask
 from tests.builders import NOW
-from tests.cli.processes import PATIENCE, environment, run
+from tests.cli.processes import PATIENCE, environment, on_terminal, run
 from tests.hooks.helpers import NASTY, Pipe, configure, events, heard, recorder, shell, webhook
 
 
@@ -59,6 +59,18 @@ def test_a_timeout_ends_the_whole_process_group(cli, shop, home):
     assert "timed out after 0.5 s" in cli("tasks", "approve", "t2").err
     assert held.receive() == b"up\n"
     assert held.all_writers_have_gone()
+
+
+def test_an_interruption_cancels_the_hooks_aloud_and_the_change_stands(shop, home):
+    started, _ = Pipe(shop.root / "started"), Pipe(shop.root / "never")
+    slow = shell("slow", "task.completed", "echo > started; read x < never")
+    configure(home, hooks=[slow, recorder("task.completed")])
+    with on_terminal(shop, "tasks", "approve", "t2") as terminal:
+        started.receive()
+        terminal.type("\x03")
+        code, shown = terminal.finish()
+    assert (code, shown.count("was cancelled"), "Approved" in shown, heard(shop)) == (0, 2, True, [])
+    assert [result.ok for result in read_log(shop.root)] == [False, False]
 
 
 def test_an_async_hook_outlives_the_command_and_is_logged(shop, home):
