@@ -41,3 +41,9 @@ def files(tmp_path):
     root = tmp_path / "shop"
     root.mkdir()
     return Files(root)
+
+
+@pytest.fixture
+def no_backups(home, monkeypatch):
+    """For a test that compares every byte of a project after a deletion."""
+    monkeypatch.setenv("STEROIDS_BACKUP_ENABLED", "false")

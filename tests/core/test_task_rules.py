@@ -140,6 +140,7 @@ def test_undoing_a_status_adds_to_the_history(files, name, status):
 
 
 @pytest.mark.parametrize("name", ["edit", "move", "delete"])
+@pytest.mark.usefixtures("no_backups")
 def test_other_undos_give_back_the_same_bytes(files, name):
     before = files.every_byte()
     plan = do(files, CHANGES[name](*seen(files, "b")))
@@ -240,6 +241,7 @@ def test_read_only_refuses_even_a_plan(files):
 
 @pytest.mark.parametrize("doomed", ["a", "d", "ab", "ba", "bd", "cab", "abcd", "dcba"])
 @pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.usefixtures("no_backups")
 def test_a_bulk_deletion_is_restored_to_the_byte(files, doomed, step):
     files.update("a", lock=None, extra={"kept": [1.5]})
     files.update("d", lock=lock(expires=ago(days=1)))
