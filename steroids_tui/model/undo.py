@@ -37,6 +37,8 @@ class Entry:
 
     summary: str
     moves: tuple[_Move, ...]
+    # The hooks that the change fired, which undoing it cannot call back.
+    hooks: tuple[str, ...] = ()
 
 
 class Replay(NamedTuple):
@@ -70,7 +72,7 @@ class UndoStack:
         if plan.changes_anything:
             self._undone.clear()
         if moves := self._reversals(plan.steps):
-            self._done.append(Entry(summary, moves))
+            self._done.append(Entry(summary, moves, plan.hooks))
 
     def next_replay(self, *, undo: bool) -> Replay | None:
         stack = self._done if undo else self._undone
@@ -84,7 +86,7 @@ class UndoStack:
             source.pop()
         moves = self._redoings(replay, plan) if replay.is_undo else self._reversals(plan.steps)
         if moves:
-            target.append(Entry(replay.entry.summary, moves))
+            target.append(Entry(replay.entry.summary, moves, () if replay.is_undo else plan.hooks))
 
     def _reversals(self, steps: Iterable[Step]) -> tuple[_Move, ...]:
         return tuple(self._move(step.undo, step, step.change) for step in steps if step.undo)[::-1]

@@ -17,6 +17,9 @@ from steroids_tui.ui.dispatch import Available, action_for
 from steroids_tui.ui.shell.commands import GlobalCommands
 from steroids_tui.ui.shell.screen import MainScreen
 from steroids_tui.ui.store import Store
+from steroids_tui.ui.upkeep.commands import UpkeepCommands
+from steroids_tui.ui.upkeep.hooks import HookCommands
+from steroids_tui.ui.upkeep.trust import TrustCommands
 
 _TICK_SECONDS = 2
 
@@ -30,12 +33,14 @@ class SteroidsApp(BaseApp[None]):
         "disputes/disputes.tcss",
         "activity/activity.tcss",
         "config/config.tcss",
+        "upkeep/upkeep.tcss",
     ]
 
     def __init__(self, store: Store, *, last_look: datetime | None = None, first_view: str = "tasks") -> None:
         super().__init__(store.project.config)
         self.store = store
         self.desk = Desk(self, store, last_look)
+        self._hooks, self._trust = HookCommands(self.desk), TrustCommands(self.desk)
         self.when_loaded: Callable[[], None] = lambda: None
         self._first_view = first_view
         self._shown_at = self.desk.now
@@ -43,7 +48,9 @@ class SteroidsApp(BaseApp[None]):
 
     def get_default_screen(self) -> Screen[None]:
         commands = GlobalCommands(self.desk, self._perform_next)
-        self.main = MainScreen(self.desk, [commands], self._first_view)
+        self.main = MainScreen(
+            self.desk, [commands, self._hooks, self._trust, UpkeepCommands(self.desk)], self._first_view
+        )
         return self.main
 
     def on_mount(self) -> None:
@@ -51,6 +58,13 @@ class SteroidsApp(BaseApp[None]):
         # Keys typed during the first load wait for the tasks that they are meant for.
         self.typeahead.put(self._await_first_load, first=True)
         self.set_interval(_TICK_SECONDS, self._tick)
+
+    def finish(self) -> str:
+        """Once the screen has gone: save what is left and let go of the hooks. Returns a remark, if any."""
+        self.store.close()
+        remark = self._hooks.close()
+        self.store.take_reports()
+        return remark
 
     async def action_quit(self) -> None:
         self.main.do_quit()
@@ -67,6 +81,7 @@ class SteroidsApp(BaseApp[None]):
         await self.store.idle()
         await self.main.view.ready()
         self.call_after_refresh(self.when_loaded)
+        self.typeahead.put(self._trust.ask_on_opening)
 
     async def _perform(self, found: Available) -> None:
         self.desk.notice.hide()

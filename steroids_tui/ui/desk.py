@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from textual.app import App
 from textual.message import Message
 
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BadArguments, BrokenFile, Locked, SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.text import clean, counted
-from steroids_tui.model.undo import UndoStack
+from steroids_tui.model.text import clean, counted, quoted
+from steroids_tui.model.undo import Replay, UndoStack
 from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.base_app import BaseApp
 from steroids_tui.ui.dialogs.confirm import Confirm, Consent
 from steroids_tui.ui.disk_worker import Request, Result
 from steroids_tui.ui.drawing.lines import shortened
@@ -50,7 +50,7 @@ class Intent(NamedTuple):
 
 
 class Desk:
-    def __init__(self, app: App[Any], store: Store, last_look: datetime | None) -> None:
+    def __init__(self, app: BaseApp[None], store: Store, last_look: datetime | None) -> None:
         self.app = app
         self.store = store
         self.project = store.project
@@ -63,6 +63,8 @@ class Desk:
         # Left by a view that opens the review screen and wants the person back afterwards.
         self.way_back: Message | None = None
         self._failed_saves = 0
+        # Whether one of those was a change that could not be saved, and not just a hook or a side file.
+        self.lost_a_change = False
 
     @property
     def snapshot(self) -> Snapshot:
@@ -71,6 +73,13 @@ class Desk:
     @property
     def now(self) -> datetime:
         return self.project.clock()
+
+    @property
+    def is_on_screen(self) -> bool:
+        return self.app.is_running and self.app.return_code is None
+
+    def report(self, done: str, warnings: Sequence[str] = (), aside: str = "") -> None:
+        self.notice.show(" ".join([f"{done}.", *warnings]), "warning" if warnings else "success", aside)
 
     def say(self, text: str, role: str = "") -> None:
         self.notice.show(text, role)
@@ -139,20 +148,30 @@ class Desk:
             self.complain(error)
             return
 
+        if plan.hook_question:
+            dialog = Confirm(word.capitalize(), plan.hook_question, warnings=plan.warnings)
+            self.app.push_screen(dialog, lambda agreed: self._send_replay(replay, plan) if agreed else None)
+        else:
+            self._send_replay(replay, plan)
+
+    def _send_replay(self, replay: Replay, plan: Plan) -> None:
         def saved(result: Result) -> None:
             if isinstance(result, Plan):
                 self.undo_stack.record_replay(replay, result)
             self._tell_surprises(result, plan, Intent())
 
         self._send(Request(replay.changes, False, saved), plan)
-        done = f"{'Undone' if undo else 'Redone'}: {replay.entry.summary}."
-        if not plan.refusals:
-            self.say(" ".join([done, *plan.warnings]), "warning" if plan.warnings else "success")
-        elif plan.steps:
-            spared = counted(len(plan.refusals), "task")
-            self.say(f"{done} Spared {spared}: {plan.refusals[0].error.message}", "warning")
-        else:
-            self.say(f"Cannot {word}, so it is left as it is: {plan.refusals[0].error.message}", "error")
+        word, done = ("undo", "Undone") if replay.is_undo else ("redo", "Redone")
+        cause = plan.refusals[0].error.message if plan.refusals else ""
+        if not plan.steps:
+            self.say(f"Cannot {word}, so it is left as it is: {cause}", "error")
+            return
+        fired = ", ".join(map(quoted, replay.entry.hooks))
+        remarks = [
+            f"Spared {counted(len(plan.refusals), 'task')}: {cause}" if cause else "",
+            f"Its hooks had already fired, and cannot be taken back: {fired}." if fired else "",
+        ]
+        self.report(f"{done}: {replay.entry.summary}", [*filter(None, remarks), *plan.warnings])
 
     async def _wait_for_saves(self) -> str:
         """What there is to take back is known only once it is saved. Returns why not to go on, if at all."""
@@ -190,10 +209,10 @@ class Desk:
         self.kept_forms.pop(intent.form_key, None)
         if plan.changes_anything:
             self._send(Request([step.change for step in plan.steps], force, saved), plan)
-        remarks = [*plan.warnings, *_skipped(plan)]
         way_back = f"{key_of('undo')} undoes" if any(step.undo for step in plan.steps) else ""
-        text = " ".join([f"{_summary(plan, intent.bulk)}.", *remarks])
-        self.notice.show(text, "warning" if remarks else "success", way_back)
+        self.report(
+            _summary(plan, intent.bulk), [*plan.warnings, *plan.skipped_hooks, *_skipped(plan)], way_back
+        )
         if intent.then:
             intent.then(plan)
 
@@ -205,21 +224,24 @@ class Desk:
         """The screen has already shown `expected`. Anything else must be seen, whatever is open by now."""
         if isinstance(result, Plan) and len(result.steps) >= len(expected.steps):
             for notice in result.notices:
-                self._alert("Saved, with a problem", notice)
+                self.alert("Saved, with a problem", notice)
             return
         self._failed_saves += 1
+        self.lost_a_change |= not self.is_on_screen
         if intent.typed:
             self.kept_forms[intent.form_key] = intent.typed
-        self.notice.hide()
+        if self.is_on_screen:
+            self.notice.hide()
         if isinstance(result, Plan):
             heading = "Only partly saved" if result.steps else "Not saved"
             cause = " ".join(_skipped(result)) if result.steps else reason(result.refusals[0].error)
         else:
             heading, cause = "Not saved", reason(result)
-        self._alert(heading, cause, intent)
+        self.alert(heading, cause, intent)
 
-    def _alert(self, heading: str, text: str, intent: Intent | None = None) -> None:
-        if self.app.is_running and self.app.return_code is None:
+    def alert(self, heading: str, text: str, intent: Intent | None = None) -> None:
+        """For what goes wrong in the background. It shows over any dialog, or is printed after the app."""
+        if self.is_on_screen:
             message = clean(text + (_kept_note(intent) if intent else ""))
             self.app.notify(message, title=heading, severity="error", timeout=15, markup=False)
         else:
@@ -254,7 +276,7 @@ def _confirmation(plan: Plan, intent: Intent, *, locked_too: bool) -> Confirm | 
         question = f"{intent.caution}\n\nIf you go on: {plan.steps[-1].summary}."
         return Confirm("Go on", question, warnings=warnings)
     question = " ".join(step.confirmation for step in plan.steps).strip()
-    return Confirm(question.split()[0], question, warnings=warnings) if question else None
+    return Confirm(question.split()[0].strip(","), question, warnings=warnings) if question else None
 
 
 def _affected(plan: Plan) -> str:

@@ -3,14 +3,21 @@
 import queue
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from steroids_tui.files.grants import Claim
 from steroids_tui.model.changes import Change
-from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.plans import Plan
+from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project import Project
+
+if TYPE_CHECKING:
+    from steroids_tui.backups.shelf import Backup
 
 # Polling `stat` notices a rename, a rewrite, a deletion and a replaced folder alike; file events do not.
 POLL_INTERVAL = 0.1
@@ -28,8 +35,36 @@ class Request:
     shown: threading.Event = field(default_factory=threading.Event)
 
 
+@dataclass(frozen=True, eq=False)
+class Errand:
+    """Any other work that loads or saves, such as a purge."""
+
+    work: Callable[[OnProgress], Any]
+    # These two are called on the event loop; `on_done` with the result, or with a SteroidsError.
+    on_done: Callable[[Any], None]
+    on_progress: OnProgress
+    writes: bool
+
+
 class Loaded(NamedTuple):
     result: Snapshot | SteroidsError
+
+
+class GoodBackup(NamedTuple):
+    """The way back from the broken file that was just reported."""
+
+    backup: "Backup | None"
+
+
+class Finished(NamedTuple):
+    errand: Errand
+    result: Any
+
+
+class Call(NamedTuple):
+    """Something for the event loop to do, which changes no data."""
+
+    function: Callable[[], object]
 
 
 class Saved(NamedTuple):
@@ -38,14 +73,16 @@ class Saved(NamedTuple):
 
 
 class Reconfigured(NamedTuple):
-    """The project's `config` is a new one."""
+    """The project's `config` or its trust is a new one."""
+
+    untrusted: list[Claim]
 
 
 class Crashed(NamedTuple):
     error: Exception
 
 
-Report = Loaded | Saved | Reconfigured | Crashed
+Report = Loaded | GoodBackup | Saved | Finished | Call | Reconfigured | Crashed
 
 
 class DiskWorker:
@@ -54,15 +91,16 @@ class DiskWorker:
     def __init__(self, project: Project, report: Callable[[Report], None]) -> None:
         self._project = project
         self._report = report
-        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[Request | Errand | None] = queue.SimpleQueue()
         self._stamp: Hashable = object()
         self._latest: Snapshot | None = None
+        self._is_broken = False
         self._thread = threading.Thread(target=self._run, name="disk", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
-    def save(self, request: Request) -> None:
+    def put(self, request: Request | Errand) -> None:
         self._requests.put(request)
 
     def stop(self, *, wait: bool) -> None:
@@ -73,6 +111,7 @@ class DiskWorker:
 
     def _run(self) -> None:
         try:
+            self._report(Reconfigured(self._project.trust.waiting()))
             self._poll()
             _ = self._project.actor  # Asks git, which the first key press should not wait for.
             while True:
@@ -83,13 +122,16 @@ class DiskWorker:
                     continue
                 if request is None:
                     return
-                self._save(request)
+                if isinstance(request, Errand):
+                    self._do(request)
+                else:
+                    self._save(request)
         except Exception as error:  # noqa: BLE001 - handed to the main thread, which raises it
             self._report(Crashed(error))
 
     def _poll(self) -> None:
         if self._project.refresh_config():
-            self._report(Reconfigured())
+            self._report(Reconfigured(self._project.trust.waiting()))
         # Stamped before reading: a write during the load is then seen by the next poll.
         stamp = self._project.stamp()
         if stamp == self._stamp:
@@ -100,7 +142,12 @@ class DiskWorker:
         except SteroidsError as error:
             self._latest = None
             self._report(Loaded(error))
+            if isinstance(error, BrokenFile) and not self._is_broken:
+                self._is_broken = True
+                with suppress(SteroidsError):
+                    self._report(GoodBackup(self._project.backups().latest_good()))
             return
+        self._is_broken = False
         if not (self._latest and _same(self._latest, snapshot)):
             self._report(Loaded(self._prepared(snapshot)))
 
@@ -113,6 +160,17 @@ class DiskWorker:
         except SteroidsError as error:
             result = error
         self._report(Saved(request, result))
+
+    def _do(self, errand: Errand) -> None:
+        def progress(doing: str, done: int, total: int) -> None:
+            self._report(Call(partial(errand.on_progress, doing, done, total)))
+
+        try:
+            result = errand.work(progress)
+        except SteroidsError as error:
+            result = error
+        self._poll()  # So that the screen shows the outcome along with the word of it.
+        self._report(Finished(errand, result))
 
     def _prepared(self, snapshot: Snapshot) -> Snapshot:
         self._latest = snapshot

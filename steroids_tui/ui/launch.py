@@ -85,14 +85,14 @@ def _run(project: Project, first_view: str) -> int:
     try:
         app.run()
     finally:
-        store.close()
+        remark = app.finish()
         if store.has_loaded:
             with suppress(SteroidsError):  # A home that cannot be written only costs the "since" line.
                 save_last_look(project.root, app.desk.now)
-        for words in app.desk.last_words:
+        for words in filter(None, [*app.desk.last_words, remark]):
             with suppress(OSError):
                 print(words, file=sys.stderr)
-    return app.return_code or int(bool(app.desk.last_words))
+    return app.return_code or int(app.desk.lost_a_change)
 
 
 def _tune_for_typing() -> None:

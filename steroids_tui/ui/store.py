@@ -5,12 +5,30 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
 
+from steroids_tui.files.grants import Claim
 from steroids_tui.model.errors import NotPermitted, SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project import Project
-from steroids_tui.ui.disk_worker import Crashed, DiskWorker, Loaded, Report, Request, Saved
+from steroids_tui.ui.disk_worker import (
+    Call,
+    Crashed,
+    DiskWorker,
+    Errand,
+    Finished,
+    GoodBackup,
+    Loaded,
+    Reconfigured,
+    Report,
+    Request,
+    Saved,
+)
+
+if TYPE_CHECKING:
+    from steroids_tui.backups.shelf import Backup
 
 
 class Store:
@@ -22,10 +40,13 @@ class Store:
         # Why the files cannot be read just now. The snapshot is then the last good one.
         self.error: SteroidsError | None = None
         self.has_loaded = False
+        self.good_backup: Backup | None = None
+        self.untrusted: list[Claim] = []
         # Whether the snapshot last moved because the person changed something, and not an agent.
         self.moved_by_us = False
         self._saved = self.snapshot
         self._pending: list[Request] = []
+        self._errands: list[Errand] = []
         self._reports: deque[Report] = deque()
         self._reported = threading.Event()
         self._idle = asyncio.Event()
@@ -50,9 +71,18 @@ class Store:
         """Show the plan at once and save its changes. If that fails, they are taken back."""
         self._pending.append(request)
         self._idle.clear()
-        self._worker.save(request)
+        self._worker.put(request)
         self.snapshot, self.moved_by_us = plan.snapshot, True
         self._on_change()
+
+    def run(self, errand: Errand) -> None:
+        self._errands.append(errand)
+        self._idle.clear()
+        self._worker.put(errand)
+
+    def from_thread(self, function: Callable[[], object]) -> None:
+        """Have it called on the event loop or, if the app has just ended, by `close`. For any thread."""
+        self._receive(Call(function))
 
     def announce(self) -> None:
         """Have the screen drawn again, because something beside the snapshot has moved, such as the time."""
@@ -60,49 +90,55 @@ class Store:
         self._on_change()
 
     def take_reports(self) -> None:
-        if not self._reports:
-            return
-        finished = self._absorb_reports()
-        self.snapshot, self.moved_by_us = self._saved, False
-        for request in self._pending:
-            with suppress(NotPermitted):  # The worker is about to report the same refusal.
-                self.snapshot = self.project.plan(
-                    self.snapshot, request.changes, force=request.force
-                ).snapshot
-        self._finish(finished)
-        self._on_change()
-        if not self._pending and (self.has_loaded or self.error):
+        reports = [self._reports.popleft() for _ in range(len(self._reports))]
+        callbacks = list(filter(None, map(self._absorb, reports)))
+        if not all(isinstance(report, Call) for report in reports):
+            self.snapshot, self.moved_by_us = self._with_pending(self._saved), False
+            self._on_change()
+        for callback in callbacks:
+            callback()
+        if not (self._pending or self._errands) and (self.has_loaded or self.error):
             self._idle.set()
 
     def close(self) -> None:
-        """Finish saving. The requests' callbacks still run, so no failure goes untold."""
-        self._wake = lambda: None
-        self._worker.stop(wait=bool(self._pending))
-        self._finish(self._absorb_reports())
+        """Finish saving. The callbacks still run, so no failure goes untold."""
+        self._wake = self._on_change = lambda: None
+        self._worker.stop(wait=bool(self._pending) or any(errand.writes for errand in self._errands))
+        self.take_reports()
+
+    def _with_pending(self, snapshot: Snapshot) -> Snapshot:
+        for request in self._pending:
+            with suppress(NotPermitted):  # The worker is about to report the same refusal.
+                snapshot = self.project.plan(snapshot, request.changes, force=request.force).snapshot
+        return snapshot
 
     def _receive(self, report: Report) -> None:
         self._reports.append(report)
-        self._reported.set()
+        if isinstance(report, Loaded | Crashed):
+            self._reported.set()
         self._wake()
 
-    def _absorb_reports(self) -> list[Saved]:
-        finished = []
-        while self._reports:
-            match report := self._reports.popleft():
-                case Crashed(error):
-                    raise error
-                case Loaded(SteroidsError() as error):
-                    self.error = error
-                case Loaded(Snapshot() as snapshot):
-                    self._saved, self.error, self.has_loaded = snapshot, None, True
-                case Saved(request, result):
-                    self._pending.remove(request)
-                    finished.append(report)
-                    if isinstance(result, Plan):
-                        self._saved, self.error = result.snapshot, None
-        return finished
-
-    @staticmethod
-    def _finish(finished: list[Saved]) -> None:
-        for request, result in finished:
-            request.on_done(result)
+    def _absorb(self, report: Report) -> Callable[[], object] | None:
+        """Returns whoever is to be told, once the screen is up to date."""
+        match report:
+            case Crashed(error):
+                raise error
+            case Loaded(SteroidsError() as error):
+                self.error = error
+            case Loaded(Snapshot() as snapshot):
+                self._saved, self.error, self.has_loaded, self.good_backup = snapshot, None, True, None
+            case GoodBackup(backup):
+                self.good_backup = backup
+            case Reconfigured(untrusted):
+                self.untrusted = untrusted
+            case Saved(request, result):
+                self._pending.remove(request)
+                if isinstance(result, Plan):
+                    self._saved, self.error = result.snapshot, None
+                return partial(request.on_done, result)
+            case Finished(errand, result):
+                self._errands.remove(errand)
+                return partial(errand.on_done, result)
+            case Call(function):
+                return function
+        return None

@@ -38,4 +38,6 @@ async def config_form(files, project_text=None, global_text=None, *, size=(80, 2
         (Path.home() / ".steroids").mkdir(exist_ok=True)
         (Path.home() / ".steroids/config.yaml").write_text(global_text)
     async with opened(files, size=size, first_view="config", **options) as driver:
+        if "Trust this project?" in driver.text:
+            await driver.press("enter")
         yield ConfigForm(driver, files)

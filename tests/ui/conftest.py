@@ -1,6 +1,6 @@
 import pytest
 
-from steroids_tui.ui import desk
+from steroids_tui.ui import desk, errands
 from steroids_tui.ui.tasks import view
 from tests.ui.driver import DEADLINE
 
@@ -9,3 +9,4 @@ from tests.ui.driver import DEADLINE
 def _however_slow_the_machine(monkeypatch):
     monkeypatch.setattr(desk, "UNDO_PATIENCE", DEADLINE)
     monkeypatch.setattr(view, "REACTION_SECONDS", DEADLINE)
+    monkeypatch.setattr(errands, "PATIENCE", DEADLINE)

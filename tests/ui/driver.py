@@ -103,6 +103,12 @@ class Driver:
     async def type(self, text):
         await self.press(*text)
 
+    async def choose(self, words):
+        """From the palette."""
+        await self.press("ctrl+p")
+        await self.type(words)
+        await self.press("enter")
+
     async def settle(self):
         """Until every key is handled, every change is saved and every pane is drawn."""
         app = self.app
@@ -142,4 +148,4 @@ async def opened(files, *, size=(160, 40), last_look=None, first_view="tasks", *
             await driver.settle()
             yield driver
     finally:
-        app.store.close()
+        app.finish()

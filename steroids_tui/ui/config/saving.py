@@ -102,10 +102,10 @@ class Saving:
         self._view.app.push_screen(Menu("Changed on disk", options, intro=intro), chosen)
 
     async def _write(self, then: Then) -> None:
-        view, saved = self._view, []
+        view, saved, warnings = self._view, [], []
         for draft in map(copy, view.drafts.unsaved):
             try:
-                await asyncio.to_thread(draft.save)
+                warnings += await asyncio.to_thread(self._desk.project.save_config, draft)
             except EditConflict:
                 await self._show_diff({}, then)
                 return
@@ -115,7 +115,7 @@ class Saving:
             view.drafts.start_over({**view.drafts.files, draft.scope: draft})
             view.rebuild()
             saved.append(draft.scope)
-        self._desk.say(f"Saved the {' and the '.join(saved)} file.", "success")
+        self._desk.report(f"Saved the {' and the '.join(saved)} file", warnings)
         then()
 
 

@@ -22,14 +22,14 @@ from steroids_tui.ui.config.lists import LABEL_WIDTH, CategoryTree, SettingList
 from steroids_tui.ui.config.rows import Kind, RowBuilder, with_errors
 from steroids_tui.ui.config.saving import Saving
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.drawing.lines import wrap
 from steroids_tui.ui.editor import edit_file
 from steroids_tui.ui.shell.view import TaskWanted, View
+from steroids_tui.ui.upkeep.hooks import HookPreview
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.latest import Latest
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 from steroids_tui.ui.widgets.pane import ContentArrived
-from steroids_tui.ui.widgets.text_pane import TextPane, remark
+from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
 
 
 class ConfigView(View):
@@ -45,7 +45,7 @@ class ConfigView(View):
         self.columns = [[self.categories], [self.settings, self.about]]
         self.changed_only = False
         self._commands = RowCommands(self)
-        self.settings.helpers = [self._commands]
+        self.settings.helpers = [self._commands, HookPreview(desk, self.settings)]
         self._saving = Saving(self)
         self._reading = Latest(self)
 
@@ -241,9 +241,7 @@ class ConfigView(View):
         lines = list(about_lines(row, settings.preview, self.drafts.scope, self.desk.project.format_name))
         if self.drafts.fault and (obstacle := self.obstacle()):
             lines.insert(0, [(obstacle.explanation, "error")])
-        self.about.show(
-            lambda ink, width: [strip for line in lines if line for strip in wrap(line, ink, width)], row.key
-        )
+        self.about.show(paragraphs(lambda: filter(None, lines)), row.key)
 
     def _show_titles(self) -> None:
         unsaved = sum(len(draft.changed_keys) or 1 for draft in self.drafts.unsaved)

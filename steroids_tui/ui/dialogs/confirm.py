@@ -8,8 +8,9 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
-from steroids_tui.ui.drawing.lines import Line, wrap
+from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.widgets.hints import Hint
+from steroids_tui.ui.widgets.text_pane import paragraphs
 
 _LISTED = 200
 
@@ -49,9 +50,7 @@ class Confirm(Dialog[Consent]):
             ]
 
     def body(self) -> Iterable[Widget]:
-        yield FittingPane(
-            lambda ink, width: [strip for line in self._lines for strip in wrap(line, ink, width)]
-        )
+        yield FittingPane(paragraphs(lambda: self._lines))
 
     def action_agree(self) -> None:
         self.answer(Consent.YES)

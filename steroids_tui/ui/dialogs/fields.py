@@ -6,12 +6,15 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.events import Key
+from textual.message import Message
 from textual.strip import Strip
 from textual.widgets import Input, TextArea
 
 from steroids_tui.model.text import clean, clean_line, fold
 from steroids_tui.ui.drawing.lines import Span, fit, paint, width_of
 from steroids_tui.ui.widgets.drawn import Drawn
+
+NO_YES = {"no": "No", "yes": "Yes"}
 
 
 @dataclass(frozen=True)
@@ -73,22 +76,27 @@ class ChoiceControl(Drawn, can_focus=True):
         self._options = spec.options
         self.value = value if value in spec.options else next(iter(spec.options))
 
+    class Changed(Message):
+        """Another option has been chosen."""
+
     def action_turn(self, step: int) -> None:
         values = list(self._options)
-        self.value = values[(values.index(self.value) + step) % len(values)]
-        self.refresh()
+        self._choose(values[(values.index(self.value) + step) % len(values)])
 
     def on_key(self, event: Key) -> None:
         """A letter goes to the next option that starts with it."""
         if event.character and event.character.isalnum():
-            values = list(self._options)
+            values, letter = list(self._options), fold(event.character)
             start = values.index(self.value) + 1
             turn = values[start:] + values[:start]
-            self.value = next(
-                (one for one in turn if fold(self._options[one]).startswith(fold(event.character))),
-                self.value,
+            self._choose(
+                next((one for one in turn if fold(self._options[one]).startswith(letter)), self.value)
             )
-            self.refresh()
+
+    def _choose(self, value: str) -> None:
+        self.value = value
+        self.refresh()
+        self.post_message(self.Changed())
 
     def on_click(self) -> None:
         self.action_turn(1)

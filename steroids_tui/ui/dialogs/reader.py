@@ -19,15 +19,18 @@ class Reader(Dialog[bool]):
         Binding("enter,ctrl+s", "agree"),
     ]
 
-    def __init__(self, heading: str, page: Page, *, agree: str = "") -> None:
+    def __init__(self, heading: str, page: Page, *, agree: str = "", must_be_seen: bool = False) -> None:
+        """With `must_be_seen`, an enter that was typed before the text appeared does not count."""
         ends = (
             [Hint("enter", agree, pinned=True), CANCEL] if agree else [Hint("escape", "Close", pinned=True)]
         )
         super().__init__(heading, [*ends, Hint("j", "Down"), Hint("k", "Up")])
-        self._page = page
+        self._pane = FittingPane(page)
+        self._must_be_seen = must_be_seen
 
     def body(self) -> Iterable[Widget]:
-        yield FittingPane(self._page)
+        yield self._pane
 
     def action_agree(self) -> None:
-        self.answer(True)
+        if self._pane.lines or not self._must_be_seen:
+            self.answer(True)

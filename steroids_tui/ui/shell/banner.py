@@ -5,7 +5,8 @@ import os
 from textual.content import Content
 from textual.widgets import Static
 
-from steroids_tui.model.text import clean_line
+from steroids_tui.model.text import clean_line, counted
+from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.store import Store
 
@@ -16,10 +17,16 @@ def problems_of(store: Store) -> list[str]:
     messages = [
         *([store.error.explanation] if store.error else []),
         *([f"Read-only: {snapshot.read_only_reason}"] if snapshot.read_only_reason else []),
+        *([_waiting_for_trust(store)] if store.untrusted else []),
         *(problem.message for problem in snapshot.problems),
         *(problem.message for problem in store.project.config.problems),
     ]
     return [message.replace(f"{store.project.root}{os.sep}", "") for message in messages]
+
+
+def _waiting_for_trust(store: Store) -> str:
+    count = counted(len(store.untrusted), "setting")
+    return f"Skipped until you trust this project: {count}. Press {key_of('trust')} to see."
 
 
 class Banner(Static):
@@ -33,6 +40,9 @@ class Banner(Static):
         text = clean_line(problems[0][:400]) if problems else ""
         if store.error and store.has_loaded:
             text += " This is the last good view."
+        if store.error and store.good_backup:
+            age = format_ago(store.good_backup.time, store.project.clock())
+            text += f" Press {key_of('backups')} for the latest good backup, from {age}."
         if len(problems) > 1:
             text += f" ({len(problems) - 1:,} more: press {key_of('problems')})"
         if text != self.text:

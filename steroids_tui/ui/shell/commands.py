@@ -7,10 +7,10 @@ from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.dispatch import Available, available_actions
-from steroids_tui.ui.drawing.lines import BLANK, wrap
 from steroids_tui.ui.shell.banner import problems_of
 from steroids_tui.ui.shell.help import help_page
 from steroids_tui.ui.themes import THEMES
+from steroids_tui.ui.widgets.text_pane import paragraphs
 
 _LISTED_PROBLEMS = 500
 
@@ -44,16 +44,8 @@ class GlobalCommands:
         if not problems:
             self._desk.say("The project's files have no problems.")
             return
-        self._app.push_screen(
-            Reader(
-                f"Problems ({len(problems):,})",
-                lambda ink, width: [
-                    line
-                    for problem in problems[:_LISTED_PROBLEMS]
-                    for line in (*wrap([(problem, "")], ink, width, [("▲ ", "warning")]), BLANK)
-                ],
-            )
-        )
+        lines = [[("▲ ", "warning"), (problem, "")] for problem in problems[:_LISTED_PROBLEMS]]
+        self._app.push_screen(Reader(f"Problems ({len(problems):,})", paragraphs(lambda: lines)))
 
     def do_palette(self) -> None:
         left_out = {"palette", *(action.name for action in GROUPS[MOVEMENT])}

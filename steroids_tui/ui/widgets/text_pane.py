@@ -1,12 +1,12 @@
 """A pane of text that is read and laid out off the event loop."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 
 from textual.strip import Strip
 
 from steroids_tui.ui.drawing.ink import Ink
-from steroids_tui.ui.drawing.lines import BLANK, wrap
+from steroids_tui.ui.drawing.lines import BLANK, Line, wrap
 from steroids_tui.ui.widgets.latest import Latest
 from steroids_tui.ui.widgets.pane import Pane
 
@@ -18,6 +18,10 @@ _PADDING = Strip.blank(1)
 
 def remark(text: str) -> Page:
     return lambda ink, width: wrap([(text, "muted")], ink, width)
+
+
+def paragraphs(lines: Callable[[], Iterable[Line]]) -> Page:
+    return lambda ink, width: [strip for line in lines() for strip in wrap(line, ink, width)]
 
 
 class TextPane(Pane):

@@ -1,0 +1,1 @@
+"""Hooks, trust, purge, backups and checklists in the app."""
