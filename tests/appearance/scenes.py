@@ -1,0 +1,22 @@
+"""The demo project at a fixed moment, and a picture of the app on it."""
+
+from datetime import UTC, datetime, timedelta
+
+from steroids_tui.demo.build import build_demo
+from tests.builders import Files
+from tests.ui.driver import opened
+
+MORNING = datetime(2026, 3, 10, 9, 0, tzinfo=UTC)
+
+
+async def photograph(root, keys, size, theme="dark", prepare=None):
+    """An SVG of the screen after the keys, which are given as words."""
+    build_demo(root, MORNING)
+    files = Files(root)
+    if prepare:
+        prepare(files)
+    options = {"clock": lambda: MORNING, "actor": None, "settings": [f"tui.theme={theme}"]}
+    async with opened(files, size=size, last_look=MORNING - timedelta(hours=14), **options) as ui:
+        for key in keys.split():
+            await ui.press(key)
+        return ui.app.export_screenshot(simplify=True)

@@ -1,0 +1,60 @@
+"""How each screen looks. After a change on purpose: `make snapshots`, then look at what changed."""
+
+import pytest
+from pytest_textual_snapshot import SVGImageExtension, normalize_svg
+
+from tests.appearance.scenes import photograph
+
+SMALL, MEDIUM, LARGE = (80, 24), (120, 36), (200, 50)
+
+
+def conflict_markers(files):
+    files.tasks_path.write_text(files.tasks_path.read_text().replace('  "tasks"', '<<<<<<< HEAD\n  "tasks"'))
+
+
+def no_tasks(files):
+    files.write(disputes=[])
+
+
+def some_settings(files):
+    (files.folder / "config.yaml").write_text("backup:\n  retentionDays: 14  # a fortnight\n")
+
+
+def a_hook(files):
+    hook = "{name: deploy, event: section.completed, type: script, command: ./deploy.sh, args: [--live]}"
+    (files.folder / "config.yaml").write_text(f"hooks:\n  - {hook}\n")
+
+
+SCENES = {
+    "trust": ("", SMALL, "dark", a_hook),
+    "purge": ("ctrl+p p u r g e enter tab 5 d", SMALL),
+    "backups": ("ctrl+p p u r g e enter enter B", MEDIUM, "light"),
+    "tasks_small_dark": ("", SMALL),
+    "tasks_small_light": ("h", SMALL, "light"),
+    "tasks_large_dark": ("", LARGE),
+    "tasks_large_light": ("", LARGE, "light"),
+    "needs_me": ("i j j j", MEDIUM),
+    "filter": ("/ r e j e c t e d : > 1", SMALL),
+    "reject": ("x N o space t e s t", SMALL),
+    "new_task": ("n", SMALL, "light"),
+    "locked": ("j s p", SMALL),
+    "bulk": ("v j j j j a", SMALL),
+    "help": ("?", MEDIUM),
+    "palette": ("ctrl+p m o", SMALL),
+    "review_small": ("enter", SMALL),
+    "review_large_light": ("enter", LARGE, "light"),
+    "disputes": ("2 j", MEDIUM),
+    "resolve": ("2 d", SMALL),
+    "activity": ("3 / v e r d i c t : a , r enter", MEDIUM),
+    "config_small": ("4 / r e t e n t i o n D enter enter 0", SMALL, "dark", some_settings),
+    "config_hook": ("4 / h o o k s enter n c i enter space j space escape", MEDIUM, "light"),
+    "config_diff": ("4 c enter 7 enter ctrl+s", SMALL, "dark", some_settings),
+    "broken_file": ("", SMALL, "dark", conflict_markers),
+    "empty": ("", SMALL, "dark", no_tasks),
+}
+
+
+@pytest.mark.parametrize("name", SCENES)
+async def test_screen(name, snapshot, tmp_path):
+    picture = await photograph(tmp_path / "shop", *SCENES[name])
+    assert normalize_svg(picture) == snapshot(extension_class=SVGImageExtension)
