@@ -23,7 +23,7 @@ snapshots: .venv/.dev
 
 # The README's screenshot and the generated tables under docs/.
 docs: .venv/.dev
-	$(BIN)/python docs/generate.py
+	$(BIN)/python -m docs.generate
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.run
