@@ -268,6 +268,9 @@ runners:
     _min: 1
     _default: 5
     _description: After this many rejections of a task, the runner opens a dispute and moves on.
+  section:
+    _type: string
+    _description: The section that a runner works on when it is given no section and no task.
   agentTimeout:
     _type: duration
     _min: 0.01s

@@ -1,6 +1,7 @@
 """One open project. Every change, from the app or the command line, is made through it."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from steroids_tui.config.keys import Key, locate
 from steroids_tui.config.layers import Config, config_stamp, load_config
+from steroids_tui.files.assignment import inherited_assignment
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.documents import locate_document, read_excerpt
 from steroids_tui.files.grants import Claim, add_grants, grants_stamp, remove_grants
@@ -21,6 +23,7 @@ from steroids_tui.model.changes import Change, Context, DeleteTask
 from steroids_tui.model.diffs import Work
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.plans import Plan
+from steroids_tui.model.runners import Assignment, Role, Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Task, Workflow
@@ -49,14 +52,16 @@ class Project:
         no_hooks: bool = False,
     ) -> None:
         self._storage = storage
-        self._named_actor = actor
+        # Set when an agent runs this program. It then acts as that agent, whoever is named.
+        self.assignment = inherited_assignment()
+        self._named_actor = Actor(ActorKind.MODEL, self.assignment.model) if self.assignment else actor
         self.read_only = read_only
         self.clock = clock
         self.root: Path = storage.boundary.root
         self.format_name = storage.name
         self.format_title = storage.title
         self.workflow: Workflow = storage.workflow
-        self._settings = settings
+        self.settings = settings
         self._no_hooks = no_hooks
         self._documents = Boundary(self.root, SPEC_USE)
         self.state_files = storage.state_files
@@ -86,12 +91,30 @@ class Project:
             storage, actor=actor, read_only=read_only, clock=clock, settings=settings, no_hooks=no_hooks
         )
 
+    def reopened(self) -> "Project":
+        """The same project with a state of its own, for another thread to load and change."""
+        return Project(
+            type(self._storage)(self._storage.boundary),
+            actor=self._named_actor,
+            read_only=self.read_only,
+            clock=self.clock,
+            settings=self.settings,
+            no_hooks=self._no_hooks,
+        )
+
+    def acting_for(self, assignment: Assignment) -> "Project":
+        """The same project, in the same thread, as a runner changes it in an agent's name."""
+        other = copy(self)
+        other.assignment = assignment
+        other.actor = other._named_actor = Actor(ActorKind.MODEL, assignment.model)
+        return other
+
     def refresh_config(self) -> bool:
         """Read the configuration again if it or the project's trust has changed, and say whether one had."""
         stamp = config_stamp(self.root), grants_stamp(self.root)
         if stamp == self._config_stamp:
             return False
-        config = load_config(self.root, flags=self._settings)
+        config = load_config(self.root, flags=self.settings)
         for layer in config.layers:
             # A file that is half written keeps its last good values, and still reports its problem.
             if any(problem.kind == "broken" for problem in layer.problems):
@@ -185,6 +208,22 @@ class Project:
 
         return working_tree(self.root)
 
+    def runners(self) -> Sequence[Runner]:
+        """Of all projects, with their processes checked now. For any thread. Raises BrokenFile."""
+        return self._storage.runners()
+
+    def why_no_runner(self) -> NotPermitted | None:
+        """Why runners cannot be started or stopped from here, if they cannot. Touches no file."""
+        if not self._storage.uses_our_runner:
+            return NotPermitted(f"A {self.format_title} project's runners are started by its own tool.")
+        if self.assignment:
+            return NotPermitted("An agent cannot start or stop runners.")
+        return self._why_read_only(None)
+
+    def require_may_force(self) -> None:
+        if self.assignment and self.assignment.role is Role.CODER:
+            raise NotPermitted("A coder cannot use --force.", "Leave other runners' locks alone.")
+
     def forbids(self, kind: type[Change], snapshot: Snapshot) -> NotPermitted | None:
         """Why no change of this kind can be made here, if none can."""
         return self._why_read_only(snapshot) or self._storage.lacks(kind)
@@ -207,11 +246,13 @@ class Project:
         return self.hooks.foresee(self._plan(snapshot, changes, force), self.workflow)
 
     def _plan(self, snapshot: Snapshot, changes: Iterable[Change], force: bool) -> Plan:
+        if force:
+            self.require_may_force()
         batch = list(changes)
         for kind in dict.fromkeys(map(type, batch)):
             if refusal := self.forbids(kind, snapshot):
                 raise refusal
-        return self._storage.plan(snapshot, batch, Context(self.actor, self.clock(), force))
+        return self._storage.plan(snapshot, batch, Context(self.actor, self.clock(), force, self.assignment))
 
     def apply(
         self, choose: Callable[[Snapshot], Iterable[Change]], *, force: bool = False, partly: bool = False

@@ -11,7 +11,7 @@ from steroids_tui.model.times import utc_now
 
 
 @contextmanager
-def demo_project() -> Iterator[Path]:
+def demo_project(live: bool = False) -> Iterator[Path]:
     """Yields the project's root. Meanwhile HOME is a scratch folder, which spares the person's settings."""
     real_home = os.environ.get("HOME")
     with tempfile.TemporaryDirectory(prefix="steroids-demo-", ignore_cleanup_errors=True) as name:

@@ -12,6 +12,7 @@ from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.rules.planner import Rules, make_plan
+from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Task, Workflow
 
@@ -29,6 +30,8 @@ class Format(ABC):
     rules: ClassVar[Rules]
     # What it opens by a fixed name from the root. A link in such a place needs trust.
     state_files: ClassVar[tuple[str, ...]] = ()
+    # Whether this program's runner may work on it. Other tools have runners of their own.
+    uses_our_runner: ClassVar[bool] = False
 
     def __init__(self, boundary: Boundary) -> None:
         self.boundary = boundary
@@ -67,6 +70,10 @@ class Format(ABC):
     def work_place(self, task: Task) -> WorkPlace:
         """The commits, branch or worktree that the format records for a task."""
         return WorkPlace()
+
+    def runners(self) -> Sequence[Runner]:
+        """Other projects' too, where they are recorded together. Cheap; never writes. Raises BrokenFile."""
+        return ()
 
     def keeper(self) -> Keeper:
         """Raises NotPermitted, with the reason, if the format has no backups and no purge."""

@@ -2,13 +2,13 @@
 
 import json
 import os
-import signal
 import subprocess
 import tempfile
 import time
 from contextlib import suppress
 from typing import IO
 
+from steroids_tui.files.programs import absolute_search_path, end_group
 from steroids_tui.hooks.calls import ScriptCall
 from steroids_tui.hooks.jobs import CHAIN_VARIABLE, Ending
 
@@ -41,7 +41,7 @@ def run_script(call: ScriptCall, timeout: float, chain: list[str]) -> Ending:
             code = _wait(process, timeout, output)
         finally:
             if process.returncode is None:
-                _end_group(process)
+                end_group(process, _GRACE)
         output.seek(max(0, os.fstat(output.fileno()).st_size - _READ_OUTPUT))
         text = output.read(_READ_OUTPUT).decode(errors="replace")
     if code is None:
@@ -50,9 +50,7 @@ def run_script(call: ScriptCall, timeout: float, chain: list[str]) -> Ending:
 
 
 def _environment(chain: list[str]) -> dict[str, str]:
-    # A relative entry would let the repository supply a program that a global hook calls by its bare name.
-    path = os.pathsep.join(folder for folder in os.get_exec_path() if folder.startswith("/"))
-    return {**os.environ, "PATH": path or os.defpath, CHAIN_VARIABLE: json.dumps(chain)}
+    return {**os.environ, "PATH": absolute_search_path(), CHAIN_VARIABLE: json.dumps(chain)}
 
 
 def _wait(process: "subprocess.Popen[bytes]", timeout: float, output: IO[bytes]) -> int | None:
@@ -63,11 +61,3 @@ def _wait(process: "subprocess.Popen[bytes]", timeout: float, output: IO[bytes])
         if os.fstat(output.fileno()).st_size > _LARGEST_OUTPUT:
             os.ftruncate(output.fileno(), 0)
     return None
-
-
-def _end_group(process: "subprocess.Popen[bytes]") -> None:
-    for ending in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, ending)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE)

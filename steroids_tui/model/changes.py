@@ -2,10 +2,11 @@
 
 import uuid
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import ClassVar
 
 from steroids_tui.model.disputes import Decision, Side
+from steroids_tui.model.runners import Assignment
 from steroids_tui.model.tasks import Actor, Revision, Section, Task
 
 
@@ -20,6 +21,7 @@ class Context:
     actor: Actor
     now: datetime
     force: bool = False
+    assignment: Assignment | None = None
 
 
 @dataclass(frozen=True)
@@ -202,3 +204,37 @@ class ReopenDispute(DisputeChange):
     ability = "reopen disputes"
     revision: Revision | None
     status: str
+
+
+@dataclass(frozen=True)
+class HoldLock(Change):
+    """Takes the lock for a runner, or renews the one that it has."""
+
+    ability = "lock tasks"
+    task_id: str
+    runner_id: str
+    duration: timedelta
+
+
+@dataclass(frozen=True)
+class HoldSectionLock(Change):
+    ability = "lock sections"
+    section_id: str
+    runner_id: str
+    duration: timedelta
+
+
+@dataclass(frozen=True)
+class ReleaseLock(Change):
+    """`runner_id` is the holder that was seen. If another holds the lock by now, this is refused."""
+
+    ability = "release locks"
+    task_id: str
+    runner_id: str
+
+
+@dataclass(frozen=True)
+class ReleaseSectionLock(Change):
+    ability = "release section locks"
+    section_id: str
+    runner_id: str

@@ -6,6 +6,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 
+class Role(StrEnum):
+    CODER = "coder"
+    REVIEWER = "reviewer"
+
+
+class Assignment(NamedTuple):
+    """An agent at work for a runner. Its changes pass that runner's locks, and bear the model's name."""
+
+    runner_id: str
+    role: Role
+    model: str
+    # Empty between tasks.
+    task_id: str = ""
+
+
 class RunnerState(StrEnum):
     RUNNING = "running"
     IDLE = "idle"
@@ -44,6 +59,8 @@ class Runner(NamedTuple):
     log_path: Path | None = None
     # Checked when the runner was read: its process has ended, or its pid is another program's by now.
     is_gone: bool = False
+    # What tells its process from a later one with the same pid. Without it, no signal is sent.
+    process_mark: str = ""
 
     def state(self, now: datetime, stale_after: timedelta) -> RunnerState:
         if not self.reported.is_working:

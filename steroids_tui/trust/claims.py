@@ -22,9 +22,7 @@ Values = Mapping[str, Any]
 
 def hook_claim(hook: Values, origin: Origin) -> Claim | None:
     """`hook` is as its layer gives it. Switching a hook off and on again does not bring the question back."""
-    command = os.path.expanduser(hook.get("command", ""))
-    is_relative = "/" in command and not command.startswith("/")
-    if not (origin == "project" or (origin == "global" and is_relative)):
+    if not _needs_trust(origin, hook.get("command", "")):
         return None
     fields = {name: value for name, value in hook.items() if name != "enabled"}
     return Claim.of(f"{origin} hook {hook['name']}", fields, map(clean_line, _hook_lines(hook, origin)))
@@ -32,10 +30,9 @@ def hook_claim(hook: Values, origin: Origin) -> Claim | None:
 
 def agent_claims(layer: Layer) -> Iterator[tuple[str, Claim]]:
     """Each with its setting's key."""
-    if layer.origin != "project":
-        return
     for setting in layer.schema.child("ai").settings():
-        if not setting.only_read_by and (value := layer.get(setting.key)):
+        value = None if setting.only_read_by else layer.get(setting.key)
+        if value and _needs_trust(layer.origin, value[0] if isinstance(value, list) else ""):
             shown = shlex.join(value) if isinstance(value, list) else value
             line = clean_line(f"Runners start agents with {setting.key}: {shown}")
             yield setting.key, Claim.of(setting.key, value, [line])
@@ -58,6 +55,12 @@ def spec_claims(root: Path, links: Iterable[str]) -> Iterator[Claim]:
     names = {split_source(link)[0] for link in set(links) if link and "://" not in link}
     spellings = names | {unquote(name).replace("\\", "/") for name in names}
     return filter(None, map(boundary.claim, sorted(spellings)))
+
+
+def _needs_trust(origin: Origin, program: str) -> bool:
+    """A program that the person's own file names by a relative path is still the repository's."""
+    program = os.path.expanduser(program)
+    return origin == "project" or (origin == "global" and "/" in program and not program.startswith("/"))
 
 
 def _hook_lines(hook: Values, origin: Origin) -> Iterator[str]:

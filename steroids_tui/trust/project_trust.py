@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from steroids_tui.config.layers import Config
+from steroids_tui.config.sources import Origin
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.grants import Claim, read_grants
 from steroids_tui.model.errors import OutsideProject
@@ -28,6 +29,10 @@ class Trust:
 
     def waiting(self, snapshot: Snapshot | None = None) -> list[Claim]:
         return [claim for claim in self.claims(snapshot) if not self.allows(claim)]
+
+    def waiting_agent_claims(self) -> list[Claim]:
+        in_effect = (*self._agent_claims_in_effect("global"), *self._agent_claims_in_effect("project"))
+        return [claim for claim in in_effect if not self.allows(claim)]
 
     def allows(self, claim: Claim | None) -> bool:
         return claim is None or claim.is_among(self._grants)
@@ -61,9 +66,14 @@ class Trust:
             None, (self.hook_claim(one["name"]) for one in config.get("hooks") if one["enabled"])
         )
         yield from (claim for _, claim in claims.agent_claims(config.layer("project")))
+        yield from self._agent_claims_in_effect("global")
         for key in claims.PATH_SETTINGS:
             if claim := claims.path_claim(self._root, key, config.layer(config.origin(key))):
                 yield claim
+
+    def _agent_claims_in_effect(self, origin: Origin) -> Iterator[Claim]:
+        found = claims.agent_claims(self._config.layer(origin))
+        return (claim for key, claim in found if self._config.origin(key) == origin)
 
     def _link_claims(self) -> Iterable[Claim]:
         return filter(None, map(Boundary(self._root).claim, self._state_files))

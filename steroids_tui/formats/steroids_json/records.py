@@ -7,7 +7,7 @@ from datetime import datetime
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import ListReader, split_object
 from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
-from steroids_tui.model.tasks import ActorKind, AuditEntry, Section, Task, Verdict
+from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Section, Task, Verdict
 from steroids_tui.model.times import format_time
 
 # A value of None or "" leaves these members out; any other member is then null.
@@ -37,8 +37,8 @@ def task_text(text: str | None, edit: TaskEdit, layout: Layout, section_id: IdSp
     record = _changed(
         text, before and _task_fields(before, section_id), _task_fields(task, section_id), layout
     )
-    if before and before.lock and not task.lock:
-        record.remove("lock")
+    if before:
+        _put_lock(record, before.lock, task.lock, layout)
     if entry:
         _append_to_audit(record, entry, layout)
     return record.text()
@@ -50,8 +50,8 @@ def section_text(text: str | None, edit: SectionEdit, layout: Layout) -> str:
     if text is None:
         return layout.spell({"id": section.id, "name": section.name, "createdAt": _time(section.created_at)})
     record = _changed(text, before and {"name": before.name}, {"name": section.name}, layout)
-    if before and before.lock and not section.lock:
-        record.remove("lock")
+    if before:
+        _put_lock(record, before.lock, section.lock, layout)
     return record.text()
 
 
@@ -73,6 +73,16 @@ def _changed(text: str, before: Fields | None, after: Fields, layout: Layout) ->
         else:
             record.set_value(key, value, layout)
     return record
+
+
+def _put_lock(record: JsonObject, before: Lock | None, lock: Lock | None, layout: Layout) -> None:
+    if lock == before:
+        return
+    if lock is None:
+        record.remove("lock")
+    else:
+        times = {"acquiredAt": _time(lock.acquired_at), "expiresAt": _time(lock.expires_at)}
+        record.set_value("lock", {"runnerId": lock.runner_id, **times}, layout)
 
 
 def _append_to_audit(record: JsonObject, entry: AuditEntry, layout: Layout) -> None:

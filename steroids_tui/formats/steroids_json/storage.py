@@ -23,6 +23,7 @@ from steroids_tui.model.changes import RestoreSection, RestoreTask
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError, WriteFailed
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
+from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Problem, Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
 
@@ -41,6 +42,7 @@ class SteroidsJson(Format):
     workflow = views.WORKFLOW
     rules = STANDARD_RULES
     state_files = (*_BACKED_UP, BACKUP_FOLDER, LOG_NAME)
+    uses_our_runner = True
 
     def __init__(self, boundary: Boundary) -> None:
         super().__init__(boundary)
@@ -86,6 +88,11 @@ class SteroidsJson(Format):
 
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
+
+    def runners(self) -> Sequence[Runner]:
+        from steroids_tui.formats.steroids_json.runner_state import read_runners  # It brings psutil.
+
+        return read_runners()
 
     def keeper(self) -> Keeper:
         from steroids_tui.formats.steroids_json.keeper import JsonKeeper  # Most commands never need it.

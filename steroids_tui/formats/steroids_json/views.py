@@ -53,7 +53,7 @@ class Malformed(Exception):
 
 def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
     """Sums up the audit without making its entries: they are only needed for the task on screen."""
-    task_id, title = _id(record), _text(record.get("title"))
+    task_id, title = _id(record), text_of(record.get("title"))
     if not title:
         raise Malformed("it has no title")
     status = _status(record.get("status"))
@@ -111,30 +111,30 @@ def read_history(stored: str) -> list[AuditEntry]:
 
 
 def read_section(record: Record, stored: str, flaws: list[str]) -> Section:
-    section_id, name = _id(record), _text(record.get("name"))
+    section_id, name = _id(record), text_of(record.get("name"))
     if not name:
         raise Malformed("it has no name")
     return Section(section_id, name, _time(record, "createdAt", flaws), _lock(record, flaws), stored)
 
 
 def read_dispute(record: Record, stored: str, flaws: list[str]) -> Dispute:
-    dispute_id, task_id = _id(record), _text(record.get("taskId"))
+    dispute_id, task_id = _id(record), text_of(record.get("taskId"))
     if not task_id:
         raise Malformed("it has no taskId")
-    status = normal_status(_text(record.get("status")))
+    status = normal_status(text_of(record.get("status")))
     if status not in ("", "open", "resolved"):
         flaws.append(f"its status {quoted(status)} is neither open nor resolved, so it counts as open")
     return Dispute(
         id=dispute_id,
         task_id=task_id,
-        type=normal_status(_text(record.get("type"))) or "major",
+        type=normal_status(text_of(record.get("type"))) or "major",
         is_open=status != "resolved",
         reason=_optional_text(record, "reason", flaws),
         coder_position=_optional_text(record, "coderPosition", flaws),
         reviewer_position=_optional_text(record, "reviewerPosition", flaws),
         created_by=_signature(record.get("createdBy")),
         created_at=_time(record, "createdAt", flaws),
-        resolution=normal_status(_text(record.get("resolution"))),
+        resolution=normal_status(text_of(record.get("resolution"))),
         resolution_notes=_optional_text(record, "resolutionNotes", flaws),
         resolved_by=_signature(record.get("resolvedBy")),
         resolved_at=_time(record, "resolvedAt", flaws),
@@ -144,7 +144,7 @@ def read_dispute(record: Record, stored: str, flaws: list[str]) -> Dispute:
 
 def _entry(record: Record) -> AuditEntry:
     approval = _approval(record)
-    notes = (_text(approval.get("notes")), _text(record.get("notes")))
+    notes = (text_of(approval.get("notes")), text_of(record.get("notes")))
     return AuditEntry(
         _status(record.get("status")),
         _status(record["previousStatus"]) if record.get("previousStatus") else None,
@@ -166,19 +166,19 @@ def _optional_text(record: Record, key: str, flaws: list[str]) -> str:
         return value
     if value is None:
         return ""
-    if value and not _text(value):
+    if value and not text_of(value):
         flaws.append(f"its {key} is not text")
-    return _text(value)
+    return text_of(value)
 
 
-def _text(value: Any) -> str:
+def text_of(value: Any) -> str:
     """Hand-made ids and titles are often numbers."""
     kind = type(value)
     return value if kind is str else str(value) if kind is int or kind is float else ""
 
 
 def _id(record: Record) -> str:
-    if found := _text(record.get("id")):
+    if found := text_of(record.get("id")):
         return found
     raise Malformed("it has no id")
 
@@ -186,7 +186,7 @@ def _id(record: Record) -> str:
 def _status(value: Any) -> str:
     if type(value) is str and value in WORKFLOW.stages:
         return value
-    return WORKFLOW.status_of(_text(value)) or _UNKNOWN
+    return WORKFLOW.status_of(text_of(value)) or _UNKNOWN
 
 
 def _time(record: Record, key: str, flaws: list[str]) -> datetime | None:
@@ -203,8 +203,8 @@ def _lock(record: Record, flaws: list[str]) -> Lock | None:
         return None
     if type(lock) is not dict:
         flaws.append("its lock is not an object")
-        return Lock(_text(lock) or _UNKNOWN)
-    runner_id = _text(lock.get("runnerId")) or _UNKNOWN
+        return Lock(text_of(lock) or _UNKNOWN)
+    runner_id = text_of(lock.get("runnerId")) or _UNKNOWN
     return Lock(runner_id, parse_time(lock.get("acquiredAt")), _time(lock, "expiresAt", flaws))
 
 
@@ -219,15 +219,15 @@ def _actor(value: Any) -> Actor:
             return _actor_of(value.get("type"), value.get("user"), value.get("model"))
         except TypeError:  # A list or an object where a name should be.
             return _NOBODY
-    kind, colon, name = _text(value).partition(":")
+    kind, colon, name = text_of(value).partition(":")
     if colon and kind in (ActorKind.HUMAN, ActorKind.MODEL):
         return Actor(ActorKind(kind), name)
-    return Actor(ActorKind.MODEL, _text(value)) if _text(value) else _NOBODY
+    return Actor(ActorKind.MODEL, text_of(value)) if text_of(value) else _NOBODY
 
 
 @lru_cache(maxsize=1024)
 def _actor_of(kind: Any, user: Any, model: Any) -> Actor:
-    kind, user, model = _text(kind).strip().lower(), _text(user), _text(model)
+    kind, user, model = text_of(kind).strip().lower(), text_of(user), text_of(model)
     if kind == ActorKind.HUMAN or (user and not model):
         return Actor(ActorKind.HUMAN, user or _UNKNOWN)
     if kind == ActorKind.MODEL or model:
@@ -236,4 +236,4 @@ def _actor_of(kind: Any, user: Any, model: Any) -> Actor:
 
 
 def _signature(value: Any) -> str:
-    return _actor(value).signature if type(value) is dict else _text(value)
+    return _actor(value).signature if type(value) is dict else text_of(value)

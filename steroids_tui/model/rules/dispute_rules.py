@@ -58,6 +58,7 @@ def set_position(draft: Draft, change: SetPosition) -> Outcome:
 
 
 def resolve_dispute(draft: Draft, change: ResolveDispute) -> Outcome:
+    draft.refuse_coder("resolve a dispute")
     dispute = _open(draft, change)
     notes = change.notes.strip()
     outcome = f"for the {change.decision}"

@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from steroids_tui.model.changes import Change, Context
 from steroids_tui.model.disputes import Dispute
-from steroids_tui.model.errors import BadArguments, Conflict, Locked, NotFound, WrongState
+from steroids_tui.model.errors import BadArguments, Conflict, Locked, NotFound, NotPermitted, WrongState
 from steroids_tui.model.plans import DisputeEdit, Edit, SectionEdit, TaskEdit
+from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Lock, Revision, Section, Stage, Task, Verdict, Workflow
 from steroids_tui.model.text import clean_line, quoted
@@ -64,6 +65,12 @@ class Draft:
 
     def unlocked(self, task: Task) -> Task:
         """The task without the locks that cover it, if the person may have it. A rule's last check."""
+        if self._is_own(task.lock):
+            return task
+        if self.context.assignment and self.context.assignment.task_id == task.id:
+            raise Conflict(
+                f"{quoted(task.title)} has been taken from your runner meanwhile.", "Stop work on it."
+            )
         section = self.sections.get(task.section_id) if task.section_id is not None else None
         if self._overrides(task.lock, quoted(task.title)):
             task = self.put_task(task._replace(lock=None))
@@ -88,6 +95,8 @@ class Draft:
 
     def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
         """Give the task a status, with the history entry that says so."""
+        if status == self.workflow.done != task.status:
+            self.refuse_coder("approve or complete a task")
         actor, now = self.context.actor, self.context.now
         moved = task._replace(
             status=status,
@@ -141,6 +150,10 @@ class Draft:
             (one for one in self.disputes.values() if one.task_id == task_id and one.holds_task), None
         )
 
+    def refuse_coder(self, action: str) -> None:
+        if self.context.assignment and self.context.assignment.role is Role.CODER:
+            raise NotPermitted(f"A coder cannot {action}.", "That is for the reviewer or a person.")
+
     def require_disputes(self) -> None:
         if self.original.disputes_error:
             raise self.original.disputes_error
@@ -164,9 +177,13 @@ class Draft:
         # Only tasks that claim to follow each other in a ring are still missing.
         self.tasks = ordered | self.tasks
 
+    def _is_own(self, lock: Lock | None) -> bool:
+        assignment = self.context.assignment
+        return lock is not None and assignment is not None and lock.runner_id == assignment.runner_id
+
     def _overrides(self, lock: Lock | None, subject: str) -> bool:
         now = self.context.now
-        if lock is None or not lock.is_live(now):
+        if lock is None or not lock.is_live(now) or self._is_own(lock):
             return False
         holder = f"runner {clean_line(lock.runner_id)}"
         if not self.context.force:

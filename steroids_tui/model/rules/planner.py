@@ -7,7 +7,7 @@ from steroids_tui.model import changes
 from steroids_tui.model.changes import Change, Context
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan, Refusal, Step
-from steroids_tui.model.rules import dispute_rules, section_rules, task_rules
+from steroids_tui.model.rules import dispute_rules, lock_rules, section_rules, task_rules
 from steroids_tui.model.rules.draft import Draft, Outcome
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Workflow
@@ -36,6 +36,10 @@ STANDARD_RULES: Rules = {
     changes.ResolveDispute: dispute_rules.resolve_dispute,
     changes.WithdrawDispute: dispute_rules.withdraw_dispute,
     changes.ReopenDispute: dispute_rules.reopen_dispute,
+    changes.HoldLock: lock_rules.hold_lock,
+    changes.HoldSectionLock: lock_rules.hold_section_lock,
+    changes.ReleaseLock: lock_rules.release_lock,
+    changes.ReleaseSectionLock: lock_rules.release_section_lock,
 }
 
 

@@ -96,6 +96,7 @@ def set_status(draft: Draft, change: SetStatus) -> Outcome:
 
 
 def approve(draft: Draft, change: Approve) -> Outcome:
+    draft.refuse_coder("approve a task")
     task = _judged(draft, change, "approved", (draft.workflow.review,))
     summary = f"Approved {quoted(task.title)}"
     return _transition(draft, task, draft.workflow.done, change.notes.strip(), Verdict.APPROVED, summary)

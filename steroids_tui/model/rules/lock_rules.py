@@ -1,0 +1,58 @@
+"""Taking, renewing and releasing locks. None of it moves a revision or makes history."""
+
+from steroids_tui.model.changes import HoldLock, HoldSectionLock, ReleaseLock, ReleaseSectionLock
+from steroids_tui.model.errors import Conflict, Locked
+from steroids_tui.model.rules.draft import Draft, Outcome
+from steroids_tui.model.tasks import Lock
+from steroids_tui.model.text import clean_line, quoted
+
+
+def hold_lock(draft: Draft, change: HoldLock) -> Outcome:
+    task = draft.task(change.task_id)
+    draft.put_task(task._replace(lock=_held(draft, task.lock, change, quoted(task.title))))
+    return Outcome(f"Locked {quoted(task.title)}")
+
+
+def hold_section_lock(draft: Draft, change: HoldSectionLock) -> Outcome:
+    section = draft.section(change.section_id)
+    draft.put_section(section._replace(lock=_held(draft, section.lock, change, quoted(section.name))))
+    return Outcome(f"Locked section {quoted(section.name)}")
+
+
+def release_lock(draft: Draft, change: ReleaseLock) -> Outcome:
+    task = draft.task(change.task_id)
+    outcome = _released(task.lock, change.runner_id, quoted(task.title))
+    if task.lock:
+        draft.put_task(task._replace(lock=None))
+    return outcome
+
+
+def release_section_lock(draft: Draft, change: ReleaseSectionLock) -> Outcome:
+    section = draft.section(change.section_id)
+    outcome = _released(section.lock, change.runner_id, f"section {quoted(section.name)}")
+    if section.lock:
+        draft.put_section(section._replace(lock=None))
+    return outcome
+
+
+def _held(draft: Draft, lock: Lock | None, change: HoldLock | HoldSectionLock, subject: str) -> Lock:
+    now = draft.context.now
+    if lock and lock.runner_id == change.runner_id:
+        return lock._replace(expires_at=now + change.duration)
+    if lock and lock.is_live(now):
+        raise Locked(f"{subject} is locked by runner {clean_line(lock.runner_id)}.")
+    return Lock(change.runner_id, now, now + change.duration)
+
+
+def _released(lock: Lock | None, runner_id: str, subject: str) -> Outcome:
+    if lock is None:
+        return Outcome(f"There is no lock on {subject}")
+    holder = f"runner {clean_line(lock.runner_id)}"
+    if lock.runner_id != runner_id:
+        raise Conflict(
+            f"The lock on {subject} has passed to {holder} meanwhile.", "Look at it again before you decide."
+        )
+    return Outcome(
+        f"Released the lock of {holder} on {subject}",
+        confirmation=f"Release the lock that {holder} holds on {subject}?",
+    )

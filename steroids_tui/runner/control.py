@@ -1,0 +1,133 @@
+"""Starting and stopping runners from outside. Each call blocks, and may come from any thread."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+from steroids_tui.files.processes import has_gone, signal_marked
+from steroids_tui.formats.steroids_json.runner_state import change_state
+from steroids_tui.model.errors import Locked, NoProject, NotPermitted
+from steroids_tui.model.runners import Runner, RunnerState
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.text import clean_line, counted
+from steroids_tui.project import Project
+from steroids_tui.runner.backlog import Orders, is_free, open_tasks, orders_for
+from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
+from steroids_tui.runner.locks import release_locks
+from steroids_tui.runner.readiness import require_control, require_ready, state_of
+from steroids_tui.runner.slots import no_slot
+
+# Longer than an agent is given to end.
+_STOP_PATIENCE = 10.0
+_LOOK_INTERVAL = 0.02
+
+
+def start_detached(project: Project, orders: Orders | None = None) -> str:
+    """Returns the runner's id once it has registered. It outlives this program and its terminal."""
+    require_control(project)
+    project = project.reopened()
+    snapshot = project.load()
+    orders = orders or orders_for(project, snapshot, None, None)
+    require_startable(project, snapshot, orders)
+    request = [str(project.root), list(project.settings), project.hooks.switched_off, orders]
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", "steroids_tui.runner.detached"],
+            input=json.dumps(request).encode(),
+            capture_output=True,
+            cwd="/",
+            start_new_session=True,
+            check=False,
+        )
+    except OSError as error:
+        raise RunnerFailed(f"The runner got no process: {error}.") from error
+    try:
+        reply = json.loads(child.stdout)
+    except ValueError as error:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
+        raise RunnerFailed(f"The runner ended before it had started: {clean_line(cause)}") from error
+    if "id" in reply:
+        return str(reply["id"])
+    raise (NoSlot if reply["code"] == NoSlot.code else RunnerFailed)(reply["message"], reply["suggestion"])
+
+
+def require_startable(project: Project, snapshot: Snapshot, orders: Orders) -> None:
+    """Raises the reason why a runner would have nothing to do at once. Changes nothing."""
+    require_ready(project, snapshot)
+    working = sum(
+        runner.project_path == project.root and runner.process_mark != "" and not runner.is_gone
+        for runner in project.runners()
+        if runner.reported.is_working
+    )
+    if working >= (limit := project.config.get("runners.maxConcurrent")):
+        raise no_slot(working, limit)
+    tasks, now = open_tasks(snapshot, project.workflow, orders), project.clock()
+    if not tasks:
+        raise NoWork("No task waits for a runner.", "Add one, or resolve a dispute.")
+    if not any(is_free(snapshot, task, now) for task in tasks):
+        raise Locked(
+            "Every task that waits is locked by another runner.", "Stop that runner, or release its locks."
+        )
+
+
+def stop_runner(project: Project, runner: Runner) -> str:
+    """Says what happened. A dead runner's record is cleared, and its locks are released."""
+    require_control(project)
+    name = f"Runner {clean_line(runner.id)[:8]}"
+    present = _present(project, runner.id)
+    if present is None or not present.reported.is_working:
+        return f"{name} has ended already."
+    state = state_of(project, present)
+    if state is RunnerState.DEAD or (state is RunnerState.STALE and present.pid is None):
+        return f"{name} was {state}. {clear_runner(project, present)}"
+    if present.pid is None or not present.process_mark:
+        raise NotPermitted(
+            f"{name} was not started by this program, so there is no telling which process it is.",
+            "End it where it was started.",
+        )
+    # A suspended process must run again to hear that it should stop.
+    _signal(present, signal.SIGTERM, signal.SIGCONT)
+    after = _present(project, runner.id)
+    if after is None or not after.reported.is_working:
+        return f"{name} has stopped."
+    _signal(present, signal.SIGKILL)
+    return f"{name} did not stop by itself, and was killed. {clear_runner(project, present)}"
+
+
+def clear_runner(project: Project, runner: Runner) -> str:
+    """For one that has no process. The record goes last: it is what says that the locks are free to take."""
+    released = 0
+    if own := _project_of(project, runner):
+        released = len(release_locks(own, lambda lock: lock.runner_id == runner.id).steps)
+    change_state(lambda state: state["runners"].pop(runner.id, None))
+    locks = f", and {counted(released, 'lock')} released" if released else ""
+    return f"Its record is cleared{locks}."
+
+
+def _project_of(project: Project, runner: Runner) -> Project | None:
+    if runner.project_path is None or runner.project_path == project.root:
+        return project.reopened()
+    try:
+        own = Project.open(runner.project_path, format_name=project.format_name)
+    except NoProject:
+        return None
+    return own if own.root == runner.project_path else None
+
+
+def _present(project: Project, runner_id: str) -> Runner | None:
+    return next((runner for runner in project.runners() if runner.id == runner_id), None)
+
+
+def _signal(runner: Runner, *numbers: int) -> None:
+    """Then waits for a while for its process to end."""
+    assert runner.pid is not None
+    try:
+        for number in numbers:
+            signal_marked(runner.pid, runner.process_mark, number)
+    except PermissionError as error:
+        raise NotPermitted(f"Process {runner.pid} belongs to another user.") from error
+    deadline = time.monotonic() + _STOP_PATIENCE
+    while not has_gone(runner.pid, runner.process_mark, None) and time.monotonic() < deadline:
+        time.sleep(_LOOK_INTERVAL)
