@@ -1,6 +1,7 @@
 """One project's backups, as its settings have them."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,6 +16,8 @@ from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError
 from steroids_tui.model.progress import OnProgress, no_progress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.trust.project_trust import Trust
+
+BEFORE_A_RESTORE = "before a restore"
 
 
 class Backups:
@@ -87,18 +90,27 @@ class Backups:
         raise BrokenFile(backup.path, f"it has no {main_name}", None, "Choose another backup.")
 
     def latest_good(self) -> Backup | None:
-        for backup in self.all():
-            with suppress(SteroidsError):
-                self.check(backup)
-                return backup
-        return None
+        """Not one that a restore took of the state that it replaced, or restoring twice would undo itself."""
+        return self._first_good(backup for backup in self.all() if backup.reason != BEFORE_A_RESTORE)
 
     def expired(self) -> list[Backup]:
         """Never the newest, nor the newest that can be restored."""
         limit = self._now - timedelta(days=self._config.get("backup.retentionDays"))
         old = [backup for backup in self.all()[1:] if backup.time and backup.time < limit]
-        spared = self.latest_good() if old else None
+        if old and self._config.doubt("backup.retentionDays"):
+            self.warnings.append(
+                "No backup is removed while a mistake in the settings may hide backup.retentionDays."
+            )
+            return []
+        spared = self._first_good(self.all()) if old else None
         return [backup for backup in old if backup != spared]
+
+    def _first_good(self, backups: Iterable[Backup]) -> Backup | None:
+        for backup in backups:
+            with suppress(SteroidsError):
+                self.check(backup)
+                return backup
+        return None
 
     def tidy(self) -> list[Backup]:
         """Remove the expired ones after a new one was taken. A failure is only a warning."""

@@ -19,6 +19,7 @@ _ITEM = re.compile(
     r"(?P<indent>[\s>\ufeff]*)(?P<bullet>[-*+•–—]|\d{1,9}[.)])\s*"
     r"\[(?P<mark>\s*[-xXoO✓✔]\s*|\s*)\](?![(\[])\s*(?P<title>\S(?:.*\S)?)"
 )
+_STRAY = re.compile(r"[\s>]*(?:[-*+]|\d{1,9}[.)])\s*\[[^\]\d]\]\s+\S")
 _HEADING = re.compile(r"[\s\ufeff]*(?P<level>#{1,6}(?=\s)|#{2,6}(?!#))\s*(?P<name>\S(?:.*\S)?)")
 _UNDERLINE = re.compile(r" {0,3}(?:={2,}|-{3,})\s*")
 _BULLET = re.compile(r"\s|[-*+>]\s|\d+[.)]\s|[-=*_]{3}")
@@ -61,6 +62,8 @@ class Checklist(NamedTuple):
     lines: list[str]
     headings: list[Heading]
     items: list[Item]
+    # Lines that look like tasks, but whose mark has no meaning here, such as [~].
+    strays: list[int]
 
 
 def key_of(section: str, title: str) -> Key:
@@ -76,11 +79,14 @@ def parse_checklist(text: str) -> Checklist:
     lines = _LINE.findall(text)
     headings: list[Heading] = []
     items: list[Item] = []
+    strays: list[int] = []
     section, paragraph = "", None
     for number, line in _prose(lines):
         heading = None
         if item := _ITEM.match(line):
             items.append(Item(number, section, item))
+        elif _STRAY.match(line):
+            strays.append(number)
         elif marked := _HEADING.match(line):
             name, start = _without_closing_marks(marked["name"]), marked.start("name")
             heading = Heading(number, name, (start, start + len(name)), number)
@@ -92,7 +98,7 @@ def parse_checklist(text: str) -> Checklist:
         if heading:
             headings.append(heading)
             section = heading.name if section_key(heading.name) else ""
-    return Checklist(lines, headings, items)
+    return Checklist(lines, headings, items, strays)
 
 
 def _prose(lines: list[str]) -> Iterator[tuple[int, str]]:

@@ -41,6 +41,10 @@ class Config:
         """
         return deepcopy(value_at(self.schema, self._values, locate(self.schema, key)[0]))
 
+    def written(self, key: Key) -> Any:
+        """As `get`, but items have only the fields that their file gives them."""
+        return deepcopy(value_at(self.schema, self._merged, locate(self.schema, key)[0]))
+
     def shown(self, key: Key = ()) -> Any:
         """As `get`, with secrets masked. With no key, everything."""
         return masked(locate(self.schema, key)[1], self.get(key))
@@ -69,6 +73,20 @@ class Config:
         origins, origin = [layer.origin for layer in self.layers], self.origin(key)
         return origin if origins.index(origin) > origins.index(scope) else None
 
+    def doubt(self, key: str) -> Problem | None:
+        """Why the value may not be what the person meant. Nothing should be deleted by such a value."""
+        origins = [layer.origin for layer in self.layers]
+        for layer in self.layers[origins.index(self.origin(key)) :]:
+            for problem in layer.problems:
+                is_about_it = f"{key}.".startswith(f"{problem.key}.") or key in problem.advice
+                if problem.kind == "broken" or is_about_it or f" {key.partition('.')[0]}?" in problem.advice:
+                    return problem
+        return None
+
+    def beneath(self, scope: Scope) -> "Config":
+        """What that file inherits."""
+        return Config(self.schema, self.layers[: [layer.origin for layer in self.layers].index(scope)])
+
     def layer(self, origin: Origin) -> Layer:
         return next(layer for layer in self.layers if layer.origin == origin)
 
@@ -81,11 +99,15 @@ class Config:
         return tuple(problem for layer in self.layers for problem in layer.problems)
 
     @cached_property
-    def _values(self) -> Any:
+    def _merged(self) -> Any:
         values = None
         for layer in self.layers:
             values = merge_values(self.schema, values, layer.values)
-        return with_item_defaults(self.schema, values)
+        return values
+
+    @cached_property
+    def _values(self) -> Any:
+        return with_item_defaults(self.schema, self._merged)
 
     def _replaced_whole(self, key: Key) -> KeyPath:
         """The list or the named item that holds the key, since those come from one layer; else the key."""

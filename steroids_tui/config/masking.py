@@ -1,5 +1,6 @@
 """Keeping secrets off the screen."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,9 @@ from steroids_tui.config.yaml_nodes import Node
 
 MASK = "********"
 
+# One that is a ${VARIABLE} is no secret, and is worth seeing.
+_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)(?!\$\{)[^/@\s]+@")
+
 
 def masked(setting: Setting, value: Any) -> Any:
     """The value with every secret in it replaced by the mask."""
@@ -15,7 +19,14 @@ def masked(setting: Setting, value: Any) -> Any:
         return {name: masked(_inner(setting, name), entry) for name, entry in value.items()}
     if isinstance(value, list):
         return [masked(_inner(setting, 0), item) for item in value]
-    return MASK if setting.secret and value not in (None, "") else value
+    if setting.secret and value not in (None, ""):
+        return MASK
+    return without_passwords(value) if isinstance(value, str) else value
+
+
+def without_passwords(text: str) -> str:
+    """An address such as https://user:password@host holds a secret, whichever setting it is in."""
+    return _URL_PASSWORD.sub(rf"\1{MASK}@", text)
 
 
 def masked_text(text: str, secrets: Iterable[Node]) -> str:
@@ -24,7 +35,7 @@ def masked_text(text: str, secrets: Iterable[Node]) -> str:
         lines = text[start:end].splitlines(keepends=True)
         hidden = (line.replace(line.strip(), MASK) if line.strip() else line for line in lines)
         text = text[:start] + "".join(hidden) + text[end:]
-    return text
+    return without_passwords(text)
 
 
 def _inner(setting: Setting, step: str | int) -> Setting:

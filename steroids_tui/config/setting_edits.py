@@ -24,7 +24,7 @@ def put(schema: Setting, text: str, path: KeyPath, value: Any) -> str:
     """Every item in `path` is given by its position. None removes the value. Raises Refused."""
     place = _find(schema, text, path)
     old, kind = place.written, place.setting.type
-    if same(old, value):
+    if same(old, value) or not (path or old or value):
         return text
     if value is None:
         return drop(schema, text, path)

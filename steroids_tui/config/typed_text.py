@@ -1,6 +1,7 @@
 """Values as people type them: after `config set` or `--set`, in a variable, or in a form's field."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from steroids_tui.config.keys import Key, locate
@@ -28,6 +29,9 @@ def parse_text(schema: Setting, key: Key, text: str) -> Any:
         raise WrongValue(Problem("invalid", f"cannot be read: {error.cause}", path)) from error
     holder = locate(schema, path[:-1])[1]
     if holder.type == "array" and setting.type == "group":
+        if holder.merge_by and isinstance(path[-1], str) and node.kind == "map":
+            # The key has named the item already.
+            node = replace(node, members=_map_node({holder.merge_by: path[-1]}).members | node.members)
         value = reader.read_item(holder, node, path).written
     else:
         value = reader.read(setting, node, path).written

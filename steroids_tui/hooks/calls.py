@@ -10,7 +10,7 @@ from typing import NamedTuple
 from steroids_tui.config.masking import MASK
 from steroids_tui.hooks.jobs import Hook, Payload
 from steroids_tui.hooks.templates import Filler
-from steroids_tui.model.text import clean_line
+from steroids_tui.model.text import spelled_out
 
 
 class ScriptCall(NamedTuple):
@@ -47,7 +47,7 @@ def preview_lines(hook: Hook, payload: Payload) -> list[str]:
     """What the hook would do, safe to show and with its secrets masked."""
     filler = Filler(payload, masked=True)
     lines = [*_described(hook, call_of(hook, filler)), *dict.fromkeys(filler.complaints)]
-    return [clean_line(line) for line in lines]
+    return [spelled_out(line) for line in lines]
 
 
 def _described(hook: Hook, call: ScriptCall | WebCall) -> Iterator[str]:

@@ -27,6 +27,12 @@ def clean_line(text: str) -> str:
     return clean(_LINE_BREAKS_AND_TABS.sub(" ", _LINE_END.sub("\n", text)))
 
 
+def spelled_out(text: str) -> str:
+    """On one line with nothing hidden, for a command that a person is asked to judge: a line break is ⏎."""
+    shown = (one if one.isprintable() else "⏎" if one == "\n" else ascii(one)[1:-1] for one in text)
+    return text if text.isprintable() else "".join(shown)
+
+
 def fold(text: str) -> str:
     """The form in which text is compared: no case, no accents."""
     return text.lower() if text.isascii() else _fold_unicode(text)

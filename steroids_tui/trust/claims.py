@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from steroids_tui.config.masking import without_passwords
 from steroids_tui.config.sources import Layer, Origin
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.grants import Claim
 from steroids_tui.model.specs import split_source
-from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.text import quoted, spelled_out
 
 PATH_SETTINGS = ("backup.path", "tasks.file")
 SPEC_USE = "spec"
@@ -25,7 +26,7 @@ def hook_claim(hook: Values, origin: Origin) -> Claim | None:
     if not _needs_trust(origin, hook.get("command", "")):
         return None
     fields = {name: value for name, value in hook.items() if name != "enabled"}
-    return Claim.of(f"{origin} hook {hook['name']}", fields, map(clean_line, _hook_lines(hook, origin)))
+    return Claim.of(f"{origin} hook {hook['name']}", fields, map(spelled_out, _hook_lines(hook, origin)))
 
 
 def agent_claims(layer: Layer) -> Iterator[tuple[str, Claim]]:
@@ -34,7 +35,7 @@ def agent_claims(layer: Layer) -> Iterator[tuple[str, Claim]]:
         value = None if setting.only_read_by else layer.get(setting.key)
         if value and _needs_trust(layer.origin, value[0] if isinstance(value, list) else ""):
             shown = shlex.join(value) if isinstance(value, list) else value
-            line = clean_line(f"Runners start agents with {setting.key}: {shown}")
+            line = spelled_out(f"Runners start agents with {setting.key}: {shown}")
             yield setting.key, Claim.of(setting.key, value, [line])
 
 
@@ -70,7 +71,7 @@ def _hook_lines(hook: Values, origin: Origin) -> Iterator[str]:
         if hook.get("cwd"):
             yield f"  in {hook['cwd']}"
         return
-    yield f"{subject} sends: {hook.get('method', 'POST')} {hook.get('url')}"
+    yield f"{subject} sends: {hook.get('method', 'POST')} {without_passwords(hook.get('url', ''))}"
     for name, value in hook.get("headers", {}).items():
         # The value is a secret, but the variables that it would send away are just what must be seen.
         variables = [part.partition("}")[0] for part in value.split("${")[1:]]

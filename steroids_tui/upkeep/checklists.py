@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.checklist.following import section_of
-from steroids_tui.checklist.parsing import Item, key_of, parse_checklist, section_key
+from steroids_tui.checklist.parsing import Checklist, Item, key_of, parse_checklist, section_key
 from steroids_tui.checklist.rendering import render_checklist
 from steroids_tui.config.draft import Draft
 from steroids_tui.files.confinement import Boundary
@@ -53,6 +53,10 @@ def find_checklist(root: Path) -> tuple[Path, int] | None:
 
 
 def read_items(path: Path) -> list[Item]:
+    return _read_checklist(path).items
+
+
+def _read_checklist(path: Path) -> Checklist:
     try:
         file = read_text(path)
     except BrokenFile:
@@ -64,7 +68,7 @@ def read_items(path: Path) -> list[Item]:
         raise NotFound(f"{path} does not exist.")
     if "\0" in file.text:
         raise BrokenFile(path, "it is not a text file", None, "Name a Markdown checklist.")
-    return parse_checklist(file.text).items
+    return parse_checklist(file.text)
 
 
 def import_checklist(
@@ -78,7 +82,7 @@ def import_checklist(
     """Adds the tasks that the project lacks, in one write. A relative path starts at the project's root."""
     path = project.root / os.path.expanduser(path)
     progress(f"Reading {path.name}", 0, 2)
-    items = read_items(path)
+    _, _, items, strays = _read_checklist(path)
     # Prepared first, so that a config file which cannot take the link stops the import too.
     draft = _link_draft(project, path) if link else None
     progress(f"Importing {counted(len(items), 'task')}", 1, 2)
@@ -90,6 +94,9 @@ def import_checklist(
         project.require_writable()
         plan = project.apply(lambda snapshot: _changes(project, snapshot, items))
     warnings = [] if items else [f"{path} has no line such as “- [ ] Title” outside code fences."]
+    if strays:
+        numbers = ", ".join(str(line + 1) for line in strays[:10]) + (", …" if strays[10:] else "")
+        warnings.append(f"{path}: skipped line {numbers}, where the mark is none of [ ], [-], [o] and [x].")
     if draft and not dry_run:
         warnings += project.save_config(draft, typed=_LINK)
     tasks = [after for before, after in plan.task_changes() if after and not before]

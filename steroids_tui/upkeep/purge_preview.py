@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.formats.keeping import Orphan
-from steroids_tui.model.errors import BadArguments, NotFound
+from steroids_tui.model.errors import BadArguments, BadConfig, NotFound
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, quoted
@@ -70,19 +70,29 @@ def preview_purge(project: Project, scope: PurgeScope) -> PurgePreview:
     if any(key is not None and key not in snapshot.sections for key in scope.section_ids):
         raise NotFound("The section has been deleted meanwhile.")
 
-    def age(key: str) -> timedelta | None:
-        return project.config.duration(key) if scope.older_than is None else scope.older_than
+    def age(key: str, is_needed: bool) -> timedelta | None:
+        if scope.older_than is not None or not is_needed:
+            return scope.older_than
+        if doubt := project.config.doubt(key):
+            raise BadConfig(
+                f"Nothing is purged while {key} is in doubt. {doubt.message}", "Mend that, or give an age."
+            )
+        return project.config.duration(key)
 
-    tasks, kept = _sorted_out(project, snapshot, scope, age("retention.completedTasks"))
+    tasks, kept = _sorted_out(project, snapshot, scope, age("retention.completedTasks", scope.tasks))
     orphans = keeper.orphans(snapshot, tasks) if scope.ids else []
-    limit = now - (age("retention.orphanedIds") or timedelta())
+    limit = now - (age("retention.orphanedIds", scope.ids) or timedelta())
     locked = {
         one.id
         for one in orphans
         if one.kind == "sectionId" and snapshot.live_lock(snapshot.tasks[one.id], now)
     }
     orphans = [one for one in orphans if (one.time is None or one.time <= limit) and one.id not in locked]
-    logs = old_logs(project.root, now - (age("runners.logRetention") or timedelta())) if scope.logs else []
+    logs = (
+        old_logs(project.root, now - (age("runners.logRetention", scope.logs) or timedelta()))
+        if scope.logs
+        else []
+    )
     return PurgePreview(scope, snapshot, tasks, kept, orphans, logs, project.backups().is_due_before_purge)
 
 

@@ -6,18 +6,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.backups.project_backups import Backups
+from steroids_tui.backups.project_backups import BEFORE_A_RESTORE, Backups
 from steroids_tui.backups.shelf import OLD_CHECKLIST, Backup, read_backup, read_bytes
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.stamps import stamp_of
 from steroids_tui.files.writing import ChangedMeanwhile, staged
-from steroids_tui.model.errors import BrokenFile, Locked, SteroidsError, WriteFailed
+from steroids_tui.model.errors import BrokenFile, Conflict, Locked, SteroidsError, WriteFailed
 from steroids_tui.model.progress import OnProgress, no_progress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean_line, counted
 from steroids_tui.project import Project
 from steroids_tui.upkeep.checklists import import_checklist, read_items
 from steroids_tui.upkeep.differences import differences
+
+_SETTINGS_FILE = "config.yaml"
 
 # By real path. None removes the file.
 _Contents = Mapping[Path, bytes | None]
@@ -34,6 +36,10 @@ class RestorePreview(NamedTuple):
     # The runners whose locks stand in the way, unless forced.
     lock_holders: list[str]
     warnings: list[str]
+
+    @property
+    def effect(self) -> tuple[object, ...]:
+        return (self.summary, self.lines, self.lock_holders)
 
 
 class Restored(NamedTuple):
@@ -55,6 +61,8 @@ def preview_restore(project: Project, backup: Backup) -> RestorePreview:
         summary = f"replaces the broken state with {counted(len(wanted.tasks), 'task')}"
     else:
         summary, lines = differences(present, wanted)
+    if summary and _SETTINGS_FILE in files:
+        summary += f", and sets {_SETTINGS_FILE} back"
     words = summary or (f"changes only {', '.join(files)}" if files else "changes nothing")
     holders = _lock_holders(project, present) if files else []
     return RestorePreview(
@@ -63,14 +71,24 @@ def preview_restore(project: Project, backup: Backup) -> RestorePreview:
 
 
 def restore(
-    project: Project, backup: Backup, *, force: bool = False, progress: OnProgress = no_progress
+    project: Project,
+    backup: Backup,
+    *,
+    shown: RestorePreview | None = None,
+    force: bool = False,
+    progress: OnProgress = no_progress,
 ) -> Restored:
-    """Checks the backup, backs up the present state, then replaces the files. Raises Locked unless forced."""
+    """Checks the backup, backs up the present state, then replaces the files. Raises Locked unless forced.
+
+    If the person agreed to `shown`, a restore that would by now do something else is refused.
+    """
     backups = project.backups()
 
     def work() -> tuple[Backup | None, bool]:
         progress("Checking the backup", 0, 3)
         checked = _read_again(backup)
+        if shown and preview_restore(project, checked).effect != shown.effect:
+            raise Conflict("The project has changed meanwhile, so nothing was restored.", "Look at it again.")
         wanted, present = backups.check(checked), _present(project)
         project.require_writable(present)
         contents = _contents(project, backups, checked, wanted, present)
@@ -81,7 +99,7 @@ def restore(
             require_no_locks(_lock_holders(project, present))
         progress("Backing up the present state", 1, 3)
         stamps = {path: stamp_of(path) for path in contents}
-        safety = backups.take("before a restore")
+        safety = backups.take(BEFORE_A_RESTORE)
         progress("Restoring", 2, 3)
         with ExitStack() as stack:
             commits = [
@@ -174,6 +192,11 @@ def _contents(
             backups.warnings.append(
                 f"The backup has no copy of {checklist.name}; `tasks export` rewrites it."
             )
+    elif backup.checklist:
+        name = clean_line(backup.checklist[0])
+        backups.warnings.append(
+            f"{name} is not linked now, so it stays as it is; `tasks export` rewrites it."
+        )
     return {
         path: data
         for path, data in contents.items()

@@ -39,7 +39,7 @@ def test_set_and_unset_leave_the_rest_of_the_file(cli, shop):
         ("config set backup.retentionDays 0", 2, "from 1"),
         ("config set backup.retentionDay 3", 2, "Did you mean backup.retentionDays?"),
         ("config set tasks.file ''", 2, "config unset"),
-        ("config set hooks.new.command ls", 2, "event is missing"),
+        ("config set hooks.new.command ls", 4, "There is no hooks.new"),
         ("config set output.colors no --read-only", 5, "--read-only"),
         ("config get hooks.nobody.event", 4, "no item"),
         ("config", 2, "needs a command"),

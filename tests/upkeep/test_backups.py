@@ -155,3 +155,20 @@ def test_a_format_without_them_says_so(cli, aged, monkeypatch, line):
     monkeypatch.setattr(SteroidsJson, "keeper", Format.keeper)
     ended = cli(*line.split(), "--yes")
     assert (ended.code, "cannot be backed up, restored or purged" in ended.err) == (5, True)
+
+
+def test_restoring_the_latest_twice_does_not_undo_itself_and_names_the_settings(cli, files):
+    files.write([task("a")])
+    cli.data("backup", "create")
+    cli.data("config", "set", "backup.retentionDays", "9")
+    cli.data("backup", "create")
+    original = files.tasks_path.read_bytes()
+    cli.data("config", "set", "backup.retentionDays", "99")
+    cli.data("tasks", "add", "Later")
+    project = files.open()
+    assert (
+        preview_restore(project, project.backups().latest_good()).summary
+        == "removes 1 task, and sets config.yaml back"
+    )
+    assert [cli.data("backup", "restore", "latest", "--yes")["changed"] for _ in range(2)] == [True, False]
+    assert files.tasks_path.read_bytes() == original

@@ -69,7 +69,9 @@ def _restore(call: Invocation) -> Result:
         if not given.yes:
             confirm(f"Restoring {backup.name} {shown.summary}. Go ahead?", lines)
         with call.progress() as progress:
-            safety, warnings = restore(project, backup, force=given.force, progress=progress)
+            safety, warnings = restore(
+                project, backup, shown=None if given.yes else shown, force=given.force, progress=progress
+            )
         call.warn(*warnings)
     summaries = [f"Restored {backup.name}, which {shown.summary}"]
     summaries += [f"The state from before is in {safety.path}"] if safety else []

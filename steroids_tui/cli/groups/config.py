@@ -9,6 +9,7 @@ from steroids_tui.cli.commands import Argument, Command, Group, Result
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.screen import Screen, Style
 from steroids_tui.cli.tables import Cell, Column, table
+from steroids_tui.config import named_items
 from steroids_tui.config.draft import Draft
 from steroids_tui.config.keys import dotted, locate, name_of
 from steroids_tui.config.layers import Config
@@ -82,7 +83,25 @@ def _set(call: Invocation) -> Result:
     value = parse_text(call.config.schema, key, call.arguments.value)
     if value is None:
         raise BadArguments(f"{clean_line(key)} is given no value.", "`config unset` removes one.")
-    return _edit(call, lambda draft: draft.set(key, value), "Set")
+    return _edit(call, lambda draft: _put(call, draft, locate(call.config.schema, key)[0], value), "Set")
+
+
+def _put(call: Invocation, draft: Draft, path: KeyPath, value: Any) -> None:
+    item, rest, beneath = path[:2], path[2:], call.config.beneath(draft.scope)
+    if not (rest and isinstance(item[-1], str) and locate(beneath.schema, item[:-1])[1].merge_by):
+        draft.set(path, value)
+        return
+    name = clean_line(dotted(item))
+    if named_items.needs_copy(draft, beneath, item, str(rest[0]), value):
+        if named_items.holds_secrets(beneath, item) and not call.arguments.force:
+            raise NotPermitted(
+                f"Changing {name} here would copy its secrets from the global file into the project's.",
+                "Change it with --global, or add --force.",
+            )
+        call.warn(f"{name} is copied from the global file, and no longer follows it.")
+    elif beneath.written(item) is None and draft.get(item) is None:
+        raise NotFound(f"There is no {name}.", f"Give it whole: config set {name} '{{field: value, ...}}'.")
+    named_items.set_field(draft, beneath, item, rest, value)
 
 
 def _unset(call: Invocation) -> Result:
