@@ -1,13 +1,11 @@
 """When the person last looked at a project. It is theirs, so it is kept in their home and not the project."""
 
-import hashlib
 import json
-import os
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from steroids_tui.files.home import global_folder
+from steroids_tui.files.home import global_folder, project_key
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.reading import read_text
 from steroids_tui.files.stamps import stamp_of
@@ -37,4 +35,4 @@ def save_last_look(root: Path, time: datetime) -> None:
 
 
 def _record_path(root: Path) -> Path:
-    return global_folder() / "seen" / f"{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}.json"
+    return global_folder() / "seen" / f"{project_key(root)}.json"

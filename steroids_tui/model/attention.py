@@ -7,6 +7,8 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 
+from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.sightings import Sighting, abandoned_tasks
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Stage, Task, Verdict
 from steroids_tui.model.text import counted, fold
@@ -24,13 +26,17 @@ class Need(IntEnum):
     STALE_DISPUTE = 0
     DISPUTE = 1
     STUCK = 2
-    REJECTION_LOOP = 3
-    REVIEW = 4
-    EXPIRED_LOCK = 5
-    MINOR_DISPUTE = 6
+    RUNNER_GONE = 3
+    RUNNER_STALE = 4
+    REJECTION_LOOP = 5
+    REVIEW = 6
+    EXPIRED_LOCK = 7
+    MINOR_DISPUTE = 8
 
 
-def needs_of(snapshot: Snapshot, now: datetime, dispute_timeout: timedelta) -> dict[str, Need]:
+def needs_of(
+    snapshot: Snapshot, now: datetime, dispute_timeout: timedelta, sightings: Sequence[Sighting] = ()
+) -> dict[str, Need]:
     """For each task that needs a person, its most urgent reason. The most urgent tasks come first."""
     found: dict[Need, list[str]] = {need: [] for need in Need}
     for dispute in snapshot.disputes.values():
@@ -38,6 +44,8 @@ def needs_of(snapshot: Snapshot, now: datetime, dispute_timeout: timedelta) -> d
             need = Need.DISPUTE if dispute.holds_task else Need.MINOR_DISPUTE
             stale = dispute.holds_task and dispute.is_stale(now, dispute_timeout)
             found[Need.STALE_DISPUTE if stale else need].append(dispute.task_id)
+    for task_id, seen in abandoned_tasks(snapshot, sightings).items():
+        found[Need.RUNNER_STALE if seen.state is RunnerState.STALE else Need.RUNNER_GONE].append(task_id)
     done, todo, stuck, review = Stage.DONE, Stage.TODO, Stage.STUCK, Stage.REVIEW
     for task in snapshot.tasks.values():
         stage = task.stage
@@ -73,6 +81,8 @@ def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
         Need.STALE_DISPUTE: "stale dispute",
         Need.DISPUTE: "open dispute",
         Need.STUCK: f"stuck: {task.status}",
+        Need.RUNNER_GONE: "runner gone",
+        Need.RUNNER_STALE: "runner stale",
         Need.REVIEW: "needs review",
         Need.EXPIRED_LOCK: "lock expired",
         Need.MINOR_DISPUTE: "minor dispute",
@@ -103,12 +113,23 @@ def approved_by_models(snapshot: Snapshot, since: datetime | None) -> list[Task]
     ]
 
 
-def why_waiting(task: Task, snapshot: Snapshot, now: datetime, dispute_timeout: timedelta) -> str:
+def why_waiting(
+    task: Task,
+    snapshot: Snapshot,
+    now: datetime,
+    dispute_timeout: timedelta,
+    sightings: Sequence[Sighting] = (),
+) -> str:
     """Empty for a task that is done."""
     if dispute := snapshot.holding_dispute(task.id):
         kind = "stale dispute" if dispute.is_stale(now, dispute_timeout) else "dispute"
         age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
+    if seen := abandoned_tasks(snapshot, sightings).get(task.id):
+        lock = snapshot.live_lock(task, now)
+        until = f" until {format_local(lock.expires_at, now)}" if lock and lock.expires_at else ""
+        outlook = f"Its lock holds{until} unless you release it." if lock else "Another may take over."
+        return f"Runner {seen.runner.id[:8]} is {seen.state if seen.state.is_lost else 'gone'}. {outlook}"
     if lock := snapshot.live_lock(task, now):
         subject = "Locked" if lock is task.lock else "Its section is locked"
         expiry = lock.expires_at

@@ -93,6 +93,24 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         _action("switch_file", "s", "Switch between project and global file", "Project/global"),
         _action("changed_only", "c", "Show only changed settings, or all", "Changed only"),
     ),
+    "Runners": (
+        _action("start_runner", "n", "Start a runner, which outlives the app", "Start"),
+        _action("stop_runner", "x", "Stop the runner, or clear a dead one", "Stop"),
+        _action(
+            "release_lock",
+            "U",
+            "Release the runner's or the task's lock",
+            "Release lock",
+            changes.ReleaseLock,
+        ),
+        _action("all_runners", "a", "Show other projects' runners too, or not", "All projects"),
+        _action("follow", "G end", "In the log: go to the end and follow it", "Follow"),
+        _action("older_match", "n", "In the log: the match before", "Older match"),
+        _action("newer_match", "N", "In the log: the match after", "Newer match"),
+        _action("wrap", "w", "Wrap the log's long lines, or not", "Wrap"),
+        _action("taller", "=", "Make the split taller"),
+        _action("shorter", "-", "Make the split shorter"),
+    ),
     "Lists": (
         _action("go_to_task", "enter", "Go to the task", "Go to task"),
         _action(
@@ -140,6 +158,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         _action("view_disputes", "2", "Disputes"),
         _action("view_activity", "3", "Activity"),
         _action("view_config", "4", "Config"),
+        _action("runners", "r", "Show or hide the runners", "Runners"),
+        _action("focus_runners", "R", "Go into the runners' split, or out of it"),
         _action("problems", "P", "List the problems in the project's files"),
         _action("theme", "", "Choose a theme"),
         _action("palette", "ctrl+p", "Find an action by name", while_typing=True),

@@ -8,8 +8,10 @@ from typing import ClassVar
 
 from textual import events
 from textual.screen import Screen
+from textual.widgets import Input
 
-from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.sightings import locked_by
+from steroids_tui.model.text import clean_line
 from steroids_tui.ui.base_app import BaseApp
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.fields import clean_keeping_tabs
@@ -17,6 +19,7 @@ from steroids_tui.ui.dispatch import Available, action_for
 from steroids_tui.ui.shell.commands import GlobalCommands
 from steroids_tui.ui.shell.screen import MainScreen
 from steroids_tui.ui.store import Store
+from steroids_tui.ui.undoing import UndoCommands
 from steroids_tui.ui.upkeep.commands import UpkeepCommands
 from steroids_tui.ui.upkeep.hooks import HookCommands
 from steroids_tui.ui.upkeep.trust import TrustCommands
@@ -34,6 +37,7 @@ class SteroidsApp(BaseApp[None]):
         "activity/activity.tcss",
         "config/config.tcss",
         "upkeep/upkeep.tcss",
+        "runners/runners.tcss",
     ]
 
     def __init__(self, store: Store, *, last_look: datetime | None = None, first_view: str = "tasks") -> None:
@@ -44,12 +48,13 @@ class SteroidsApp(BaseApp[None]):
         self.when_loaded: Callable[[], None] = lambda: None
         self._first_view = first_view
         self._shown_at = self.desk.now
-        self._lock_expiries: tuple[Snapshot | None, list[datetime]] = (None, [])
 
     def get_default_screen(self) -> Screen[None]:
         commands = GlobalCommands(self.desk, self._perform_next)
         self.main = MainScreen(
-            self.desk, [commands, self._hooks, self._trust, UpkeepCommands(self.desk)], self._first_view
+            self.desk,
+            [commands, UndoCommands(self.desk), self._hooks, self._trust, UpkeepCommands(self.desk)],
+            self._first_view,
         )
         return self.main
 
@@ -57,21 +62,27 @@ class SteroidsApp(BaseApp[None]):
         self.store.connect(partial(self.call_later, self.store.take_reports), self._show_store)
         # Keys typed during the first load wait for the tasks that they are meant for.
         self.typeahead.put(self._await_first_load, first=True)
+        self.desk.runners.start(self.main.refresh_runners)
         self.set_interval(_TICK_SECONDS, self._tick)
 
     def finish(self) -> str:
         """Once the screen has gone: save what is left and let go of the hooks. Returns a remark, if any."""
+        self.desk.runners.stop()
         self.store.close()
         remark = self._hooks.close()
         self.store.take_reports()
         return remark
 
     async def action_quit(self) -> None:
-        self.main.do_quit()
+        """Textual's own ctrl+q, which would otherwise go through a form and drop what is typed in it."""
+        if self.screen is self.main:
+            self.main.do_quit()
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
         if isinstance(event, events.Paste):
-            event.text = clean_keeping_tabs(event.text)
+            # A one-line box would drop all but the first line.
+            tidy = clean_line if isinstance(self.focused, Input) else clean_keeping_tabs
+            event.text = tidy(event.text.strip("\r\n") if tidy is clean_line else event.text)
         elif found := action_for(self.screen, event):
             await self._perform(found)
             return
@@ -96,18 +107,14 @@ class SteroidsApp(BaseApp[None]):
 
     def _show_store(self) -> None:
         self._shown_at = self.desk.now
-        if complaint := self.follow_theme_setting(self.desk.project.config):
-            self.desk.say(complaint, "warning")
+        self.follow_theme_setting(self.desk.project.config)
         self.main.refresh_all()
 
     def _tick(self) -> None:
         """Ages grow and locks expire without any file changing."""
-        now, snapshot = self.desk.now, self.store.snapshot
-        if self._lock_expiries[0] is not snapshot:
-            locks = [task.lock for task in snapshot.tasks.values() if task.lock]
-            locks += [section.lock for section in snapshot.sections.values() if section.lock]
-            self._lock_expiries = (snapshot, [lock.expires_at for lock in locks if lock.expires_at])
-        expired = any(self._shown_at < expiry <= now for expiry in self._lock_expiries[1])
+        now = self.desk.now
+        locks = (one.lock for held in locked_by(self.store.snapshot).values() for one in held)
+        expired = any(lock and lock.is_live(self._shown_at) != lock.is_live(now) for lock in locks)
         if expired or abs((now - self._shown_at).total_seconds()) >= 30:
             self.store.announce()
         else:

@@ -22,24 +22,24 @@ class BaseApp(App[Result]):
     ALLOW_SELECT = False
 
     def __init__(self, config: Config) -> None:
-        super().__init__()
+        # Told late of the terminal's own colours, Textual would turn them all into black.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.typeahead = Typeahead(self)
         for theme in THEMES:
             self.register_theme(theme)
         self._configured_theme = ""
         self.follow_theme_setting(config)
-        self._configured_theme = self.theme  # So that a wrong name is complained of once there is a screen.
 
-    def follow_theme_setting(self, config: Config) -> str:
-        """Returns a complaint if it names no theme. One chosen in the app stays until the setting changes."""
+    def follow_theme_setting(self, config: Config) -> None:
+        """A theme chosen in the app stays until the setting changes."""
         name = config.get("tui.theme")
         if config.origin("tui.theme") == "default":
-            name = TERMINAL.name if self.no_color else os.environ.get("TEXTUAL_THEME") or name
-        if name == self._configured_theme:
-            return ""
-        self._configured_theme = name
-        self.theme = name if name in self.available_themes else DARK.name
-        return "" if self.theme == name else f"There is no theme “{name}”. Try dark, light or terminal."
+            name = os.environ.get("TEXTUAL_THEME") or name
+        if name != self._configured_theme:
+            self._configured_theme = name
+            self.theme = (
+                TERMINAL.name if self.no_color else name if name in self.available_themes else DARK.name
+            )
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
         await super().on_event(event)

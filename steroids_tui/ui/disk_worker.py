@@ -1,16 +1,18 @@
 """The one thread that loads and saves, so that the keyboard never waits for the disk."""
 
+import math
 import queue
 import threading
-from collections.abc import Callable, Hashable
+import time
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from steroids_tui.files.grants import Claim
 from steroids_tui.model.changes import Change
-from steroids_tui.model.errors import BrokenFile, SteroidsError
+from steroids_tui.model.errors import BrokenFile, Busy, Conflict, SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.snapshot import Snapshot
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 # Polling `stat` notices a rename, a rewrite, a deletion and a replaced folder alike; file events do not.
 POLL_INTERVAL = 0.1
 _LONGEST_FRAME = 0.2
+_RETRY_INTERVAL = 1.0
 
 Result = Plan | SteroidsError
 
@@ -30,6 +33,8 @@ Result = Plan | SteroidsError
 class Request:
     changes: list[Change]
     force: bool
+    # What the person was asked about completion hooks. Saving must not fire any others.
+    hook_question: str
     on_done: Callable[[Result], None]
     # Set once the change is on screen. Saving a large file holds the GIL, and would delay that frame.
     shown: threading.Event = field(default_factory=threading.Event)
@@ -94,7 +99,9 @@ class DiskWorker:
         self._requests: queue.SimpleQueue[Request | Errand | None] = queue.SimpleQueue()
         self._stamp: Hashable = object()
         self._latest: Snapshot | None = None
-        self._is_broken = False
+        self._is_broken = self._is_stopping = False
+        self._retry_at = math.inf
+        self._busy: Busy | None = None
         self._thread = threading.Thread(target=self._run, name="disk", daemon=True)
 
     def start(self) -> None:
@@ -105,6 +112,7 @@ class DiskWorker:
 
     def stop(self, *, wait: bool) -> None:
         """Every request made so far is saved first."""
+        self._is_stopping = True
         self._requests.put(None)
         if wait and self._thread.is_alive():
             self._thread.join()
@@ -134,13 +142,15 @@ class DiskWorker:
             self._report(Reconfigured(self._project.trust.waiting()))
         # Stamped before reading: a write during the load is then seen by the next poll.
         stamp = self._project.stamp()
-        if stamp == self._stamp:
+        if stamp == self._stamp and time.monotonic() < self._retry_at:
             return
-        self._stamp = stamp
+        self._stamp, self._retry_at = stamp, math.inf
         try:
             snapshot = self._project.load()
         except SteroidsError as error:
             self._latest = None
+            if isinstance(error.__cause__, OSError):  # The disk may recover without the file changing.
+                self._retry_at = time.monotonic() + _RETRY_INTERVAL
             self._report(Loaded(error))
             if isinstance(error, BrokenFile) and not self._is_broken:
                 self._is_broken = True
@@ -152,13 +162,25 @@ class DiskWorker:
             self._report(Loaded(self._prepared(snapshot)))
 
     def _save(self, request: Request) -> None:
+        def choose(snapshot: Snapshot) -> list[Change]:
+            if self._project.hooks.entries:
+                question = self._project.plan(snapshot, request.changes, force=request.force).hook_question
+                if question not in ("", request.hook_question):
+                    raise Conflict(
+                        "By now this would fire a hook that you were not asked about.", "Do it again."
+                    )
+            return request.changes
+
         result: Result
         request.shown.wait(_LONGEST_FRAME)
         try:
-            result = self._project.apply(lambda _: request.changes, force=request.force, partly=True)
+            if self._is_stopping and self._busy:
+                raise self._busy  # Quitting waits out the lock once, and not once for each change.
+            result = self._project.apply(choose, force=request.force, partly=True)
             self._prepared(result.snapshot)
         except SteroidsError as error:
             result = error
+        self._busy = result if isinstance(result, Busy) else None
         self._report(Saved(request, result))
 
     def _do(self, errand: Errand) -> None:
@@ -180,7 +202,12 @@ class DiskWorker:
 
 def _same(one: Snapshot, other: Snapshot) -> bool:
     """Cheap, because a format hands back the very same objects for records that did not change."""
-    pairs = ((one.tasks, other.tasks), (one.sections, other.sections), (one.disputes, other.disputes))
-    return (one.problems, one.read_only_reason) == (other.problems, other.read_only_reason) and all(
-        list(mine.values()) == list(theirs.values()) for mine, theirs in pairs
+    return all(
+        _comparable(getattr(one, part.name)) == _comparable(getattr(other, part.name)) for part in fields(one)
     )
+
+
+def _comparable(part: object) -> object:
+    if isinstance(part, Mapping):
+        return list(part.values())  # The order counts too.
+    return part.message if isinstance(part, SteroidsError) else part

@@ -2,10 +2,12 @@
 
 import gc
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from steroids_tui.config.layers import load_config
 from steroids_tui.files.last_look import read_last_look, save_last_look
@@ -15,8 +17,12 @@ from steroids_tui.model.tasks import Actor
 from steroids_tui.model.times import utc_now
 from steroids_tui.project import Project
 
+if TYPE_CHECKING:
+    from steroids_tui.ui.app import SteroidsApp
+
 # A project that loads within this is in the very first frame; a larger one gets an empty frame first.
 _PATIENCE = 0.5
+_QUIET_SAVE = 2.0
 _DEMO_LAST_LOOK = timedelta(hours=14)
 
 
@@ -67,7 +73,7 @@ def _welcome(
 def _run_demo(open_and_run: Callable[[Path], int]) -> int:
     from steroids_tui.demo.sandbox import demo_project
 
-    with demo_project() as root:
+    with demo_project(live=True) as root:
         save_last_look(root, utc_now() - _DEMO_LAST_LOOK)
         return open_and_run(root)
 
@@ -85,14 +91,30 @@ def _run(project: Project, first_view: str) -> int:
     try:
         app.run()
     finally:
-        remark = app.finish()
-        if store.has_loaded:
-            with suppress(SteroidsError):  # A home that cannot be written only costs the "since" line.
-                save_last_look(project.root, app.desk.now)
-        for words in filter(None, [*app.desk.last_words, remark]):
-            with suppress(OSError):
-                print(words, file=sys.stderr)
+        _see_out(app)
     return app.return_code or int(app.desk.lost_a_change)
+
+
+def _see_out(app: "SteroidsApp") -> None:
+    remark, slow_save = (
+        "",
+        threading.Timer(_QUIET_SAVE, _print, ["Still saving your changes. Ctrl+C gives up."]),
+    )
+    slow_save.start()
+    try:
+        remark = app.finish()
+    finally:
+        slow_save.cancel()
+        for words in filter(None, [*app.desk.last_words, remark]):
+            _print(words)
+    if app.store.has_loaded:
+        with suppress(SteroidsError):  # A home that cannot be written only costs the "since" line.
+            save_last_look(app.store.project.root, app.desk.now)
+
+
+def _print(words: str) -> None:
+    with suppress(OSError):  # The terminal may have been closed.
+        print(words, file=sys.stderr)
 
 
 def _tune_for_typing() -> None:

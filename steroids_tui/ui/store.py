@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from steroids_tui.files.grants import Claim
-from steroids_tui.model.errors import NotPermitted, SteroidsError
+from steroids_tui.model.errors import NotPermitted, SteroidsError, WriteFailed
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project import Project
@@ -44,7 +44,7 @@ class Store:
         self.untrusted: list[Claim] = []
         # Whether the snapshot last moved because the person changed something, and not an agent.
         self.moved_by_us = False
-        self._saved = self.snapshot
+        self.before_our_change = self._saved = self.snapshot
         self._pending: list[Request] = []
         self._errands: list[Errand] = []
         self._reports: deque[Report] = deque()
@@ -72,6 +72,7 @@ class Store:
         self._pending.append(request)
         self._idle.clear()
         self._worker.put(request)
+        self.before_our_change = self.snapshot
         self.snapshot, self.moved_by_us = plan.snapshot, True
         self._on_change()
 
@@ -83,6 +84,10 @@ class Store:
     def from_thread(self, function: Callable[[], object]) -> None:
         """Have it called on the event loop or, if the app has just ended, by `close`. For any thread."""
         self._receive(Call(function))
+
+    def crash(self, error: Exception) -> None:
+        """End the app with another thread's error, since the screen would otherwise go stale."""
+        self._receive(Crashed(error))
 
     def announce(self) -> None:
         """Have the screen drawn again, because something beside the snapshot has moved, such as the time."""
@@ -97,14 +102,28 @@ class Store:
             self._on_change()
         for callback in callbacks:
             callback()
+        for report in reports:
+            if isinstance(report, Crashed):
+                raise report.error
         if not (self._pending or self._errands) and (self.has_loaded or self.error):
             self._idle.set()
 
+    @property
+    def is_saving(self) -> bool:
+        return bool(self._pending) or any(errand.writes for errand in self._errands)
+
     def close(self) -> None:
-        """Finish saving. The callbacks still run, so no failure goes untold."""
+        """Finish saving. The callbacks still run, so no failure goes untold, even after a crash or Ctrl+C."""
         self._wake = self._on_change = lambda: None
-        self._worker.stop(wait=bool(self._pending) or any(errand.writes for errand in self._errands))
-        self.take_reports()
+        try:
+            with suppress(KeyboardInterrupt):
+                self._worker.stop(wait=self.is_saving)
+            self.take_reports()
+        finally:
+            while self._pending:
+                self._pending.pop(0).on_done(
+                    WriteFailed("The app ended before this change was known to be saved.")
+                )
 
     def _with_pending(self, snapshot: Snapshot) -> Snapshot:
         for request in self._pending:
@@ -121,8 +140,6 @@ class Store:
     def _absorb(self, report: Report) -> Callable[[], object] | None:
         """Returns whoever is to be told, once the screen is up to date."""
         match report:
-            case Crashed(error):
-                raise error
             case Loaded(SteroidsError() as error):
                 self.error = error
             case Loaded(Snapshot() as snapshot):

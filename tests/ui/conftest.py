@@ -1,12 +1,12 @@
 import pytest
 
-from steroids_tui.ui import desk, errands
+from steroids_tui.ui import errands, undoing
 from steroids_tui.ui.tasks import view
 from tests.ui.driver import DEADLINE
 
 
 @pytest.fixture(autouse=True)
 def _however_slow_the_machine(monkeypatch):
-    monkeypatch.setattr(desk, "UNDO_PATIENCE", DEADLINE)
+    monkeypatch.setattr(undoing, "PATIENCE", DEADLINE)
     monkeypatch.setattr(view, "REACTION_SECONDS", DEADLINE)
     monkeypatch.setattr(errands, "PATIENCE", DEADLINE)

@@ -98,7 +98,7 @@ async def test_reset_removes_the_key_and_shows_what_is_inherited(files, home):
         await form.go_to("disputes.timeoutDays")
         assert "In effect: 2, from the project's file · Default: 7" in form.prose
         await form.press("d")
-        assert "In effect: 9, from the global file" in form.prose
+        assert "Once saved: 9, from the global file" in form.prose
         await form.press("d")
         assert "does not set" in form.notice
         await form.save()

@@ -122,3 +122,12 @@ async def test_read_only_refuses_edits(files):
         await form.press("ctrl+s")
         assert not form.has_dialog
     assert not form.path.exists()
+
+
+async def test_removing_the_last_key_from_a_file_that_has_been_emptied_meanwhile(files):
+    async with config_form(files, "webui: {port: 1}\n") as form:
+        await form.go_to("webui.port")
+        await form.press("d")
+        form.path.write_text("# nothing\n")
+        await form.until(lambda: "unsaved" not in form.text)
+    assert form.path.read_text() == "# nothing\n"

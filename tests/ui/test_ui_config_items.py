@@ -119,3 +119,23 @@ async def test_both_older_spellings_are_edited_in_place(files):
         await form.press("j", "enter", "j", "j", "space")
         await form.save()
     assert form.path.read_text() == text.replace("table", "json").replace("created", "updated")
+
+
+async def test_switching_on_a_hook_that_is_off_globally_asks_before_copying_its_secret(files):
+    async with config_form(files, None, f"{GLOBAL_HOOK}    enabled: false\n") as form:
+        await form.go_to("hooks")
+        await form.press("j", "space")
+        assert "Its secrets are copied too" in form.prose
+        await form.press("escape", "ctrl+s")
+        assert "nothing to save" in form.notice
+
+
+async def test_a_value_of_several_lines_keeps_them(files):
+    text = TWO_HOOKS + "    args:\n      - |\n        echo one\n        exit 3\n"
+    async with config_form(files, text) as form:
+        await form.go_to("hooks")
+        await form.press("j", "j", "enter", *"j" * 7)
+        assert "echo one⏎exit 3⏎" in form.text
+        await form.press("enter", "left", "backspace", "4", "enter")
+        await form.save()
+    assert files.open().config.get("hooks.two.args") == ["echo one\nexit 4\n"]

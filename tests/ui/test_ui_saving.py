@@ -1,7 +1,7 @@
 import errno
 import os
 
-from steroids_tui.ui import desk
+from steroids_tui.ui import undoing
 from tests.builders import entry, task
 from tests.ui.driver import opened, until
 from tests.ui.other_process import folder_held
@@ -34,7 +34,7 @@ async def test_a_task_that_moves_under_a_dialog_is_refused_and_the_notes_are_kep
 
 
 async def test_keys_stay_live_behind_the_folder_lock_and_a_conflict_found_there_is_told(files, monkeypatch):
-    monkeypatch.setattr(desk, "UNDO_PATIENCE", 0)
+    monkeypatch.setattr(undoing, "PATIENCE", 0)
     async with opened(reviews(files)) as ui:
         with folder_held(files):
             ui.send("a", "j", "x", *"mine", "enter", "u")

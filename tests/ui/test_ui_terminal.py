@@ -1,7 +1,10 @@
 """The installed command, in a real terminal."""
 
+import re
 import signal
 import sys
+
+import pytest
 
 from benchmarks.terminal import Terminal
 from steroids_tui.files.locking import folder_lock
@@ -102,3 +105,14 @@ def test_config_browse_opens_on_the_form(files):
         terminal.sees("In effect: light, from a --set flag")
         terminal.send("q")
         assert terminal.exit_code() == 0
+
+
+@pytest.mark.parametrize("theme", ["dark", "light"])
+def test_without_colour_the_terminal_keeps_its_own(files, theme):
+    files.write([task("a")])
+    with Terminal([*APP, "--set", f"tui.theme={theme}"], cwd=files.root, env={"NO_COLOR": "1"}) as terminal:
+        terminal.sees("Task a")
+        terminal.send("nnew")
+        terminal.sees("Description")
+        assert not re.search(rb"\x1b\[[0-9;]*[34]8;[25];", terminal.output)
+        assert re.search(rb"\x1b\[(\d+;)*7[;m]", terminal.output), "the cursor is shown in reverse"

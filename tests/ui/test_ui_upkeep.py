@@ -122,3 +122,30 @@ async def test_read_only_refuses_all_upkeep_that_writes(files):
             await ui.choose(words)
             assert "read-only" in ui.notice
     assert files.every_byte() == before
+
+
+async def test_a_restore_is_refused_if_it_would_by_now_do_more_than_was_shown(files):
+    async with opened(files.write([task("a")])) as ui:
+        await ui.choose("back up")
+        files.write([task("a"), task("b")])
+        await ui.press("B")
+        await ui.press("enter")
+        files.write([task("a"), task("b"), task("agent's work")])
+        await ui.press("enter")
+        assert "changed meanwhile" in ui.alerts[0]
+    assert len(files.column("id")) == 3
+
+
+async def test_naming_an_archive_switches_it_on(files):
+    async with opened(files.write([done("a", 9)])) as ui:
+        await ui.choose("purge")
+        await ui.press(*["tab"] * 6, "ctrl+u", *"mine.md", "enter")
+    assert "Task a" in (files.root / "mine.md").read_text()
+
+
+async def test_an_import_names_the_lines_that_it_skips(files):
+    (files.root / "TODO.md").write_text("- [ ] One\n- [~] Half\n- [1] A footnote\n- [a](link)\n")
+    async with opened(files.write()) as ui:
+        await ui.choose("import")
+        await ui.press("enter")
+        assert "skipped line 2, where" in ui.notice

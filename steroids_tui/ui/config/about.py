@@ -1,15 +1,16 @@
 """What there is to know about the row under the cursor."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from steroids_tui.config.keys import dotted
 from steroids_tui.config.layers import Config
-from steroids_tui.config.sources import Scope
 from steroids_tui.config.validation import allowed
 from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.config.drafts import Drafts
 from steroids_tui.ui.config.lists import masking_layer, value_text
 from steroids_tui.ui.config.rows import Kind, Row
-from steroids_tui.ui.drawing.lines import Line, joined
+from steroids_tui.ui.drawing.lines import Line, Span, joined
 
 _LAYERS = {
     "default": "the default",
@@ -27,25 +28,14 @@ def about_title(row: Row) -> str:
     return dotted(row.path)
 
 
-def about_lines(row: Row, preview: Config, scope: Scope, format_name: str) -> Iterator[Line]:
-    subject = row.holder or row
+def about_lines(row: Row, drafts: Drafts, format_name: str) -> Iterator[Line]:
+    subject, preview, scope = row.holder or row, drafts.preview(), drafts.scope
     setting, item = subject.setting, row.item or row
     yield [(setting.description, "")]
     if row.kind is Kind.ITEM:
         yield [(f"From {_LAYERS[row.origin]}.", "muted")]
-    else:
-        # A field belongs to its item, which comes whole from one layer.
-        now, origin = (
-            (subject.value, subject.origin)
-            if row.item
-            else (preview.get(subject.path), preview.origin(subject.path))
-        )
-        value, default = value_text(setting, now), value_text(setting, subject.default)
-        facts = [
-            (f"In effect: {value}, from {_LAYERS[origin]}" if value else "Not set", "secondary"),
-            (f"Default: {default}" if default else "No default", "muted"),
-        ]
-        yield joined(facts) if setting.child(0).type != "group" else []
+    elif setting.child(0).type != "group":
+        yield joined(_values(subject, drafts.config, preview))
     if masker := masking_layer(preview, scope, row):
         yield [(f"▲ An edit here has no effect while {_LAYERS[masker]} sets this.", "warning")]
     if item.is_inherited_item and item.holder and item.holder.setting.enabled_by:
@@ -59,3 +49,18 @@ def about_lines(row: Row, preview: Config, scope: Scope, format_name: str) -> It
         yield [("steroids-cli ignores this in the project's file, and reads the global one.", "muted")]
     if row.kind is Kind.VALUE and (setting.options or setting.type not in ("string", "boolean")):
         yield [(f"Takes {allowed(setting)}.", "muted")]
+
+
+def _values(row: Row, saved: Config, preview: Config) -> Iterator[Span]:
+    def worded(value: Any, origin: str) -> str:
+        text = value_text(row.setting, value)
+        return f"{text}, from {_LAYERS[origin]}" if text else "not set"
+
+    if row.item:  # A field belongs to its item, which comes whole from one layer.
+        yield (f"Value: {worded(row.value, row.origin)}", "secondary")
+    else:
+        now, later = (worded(config.get(row.path), config.origin(row.path)) for config in (saved, preview))
+        yield (f"In effect: {now}", "secondary")
+        yield (f"Once saved: {later}" if later != now else "", "warning")
+    default = value_text(row.setting, row.default)
+    yield (f"Default: {default}" if default else "No default", "muted")

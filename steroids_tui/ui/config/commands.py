@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from steroids_tui.config import named_items
 from steroids_tui.config.draft import Draft
-from steroids_tui.config.keys import locate
-from steroids_tui.config.masking import masked
+from steroids_tui.config.keys import locate, name_of
 from steroids_tui.config.schema import KeyPath, Setting
 from steroids_tui.config.typed_text import format_text, parse_text
 from steroids_tui.config.validation import allowed
@@ -14,7 +14,7 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.config import edits
-from steroids_tui.ui.config.inline_editor import Question
+from steroids_tui.ui.config.inline_editor import Question, ask_for_lines
 from steroids_tui.ui.config.rows import Kind, Row
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.picker import Option, Picker
@@ -46,15 +46,8 @@ class RowCommands:
 
     def do_toggle(self) -> None:
         row = self._view.settings.current
-        if row and row.kind is Kind.ITEM and _has_switch(row) and row.holder:
-            place = self._view.settings.cursor
-            self._edit(lambda draft: edits.switch_item(draft, row))
-            named = (
-                index
-                for index, one in enumerate(self._view.settings.rows)
-                if one.kind is Kind.ITEM and one.label == row.label
-            )
-            self._view.settings.move_to(next(named, place))
+        if row and _has_switch(row):
+            self._switch(row)
         elif row and row.kind is Kind.VALUE and row.setting.options:
             self._with_own_row(self._next_option)
         else:
@@ -119,12 +112,31 @@ class RowCommands:
                 if (own := view.settings.current) and own.item and own.item.is_own:
                     action(own)
 
-        question = f"{quoted(item.label)} comes from the {item.origin} file. Copy it here, to change it?"
-        has_secret = masked(item.setting, item.value) != item.value
-        warnings = (
-            ["Its secrets are copied too, into a file that is usually committed."] if has_secret else []
-        )
-        view.app.push_screen(Confirm("Override", question, warnings=warnings), agreed)
+        self._ask_to_copy(item, agreed)
+
+    def _ask_to_copy(self, item: Row, answered: Callable[[object], None]) -> None:
+        question = f"{quoted(item.label)} is inherited. Copy it into this file, to change it here?"
+        beneath, path = self._view.drafts.beneath(), _by_name(item)
+        risk = "Its secrets are copied too, into a file that is usually committed."
+        warnings = [risk] if named_items.holds_secrets(beneath, path) else []
+        self._view.app.push_screen(Confirm("Override", question, warnings=warnings), answered)
+
+    def _switch(self, item: Row) -> None:
+        view, path, wanted = self._view, _by_name(item), not edits.is_switched_on(item)
+        draft, beneath = view.drafts.draft, view.drafts.beneath()
+        switch = item.holder.setting.enabled_by if item.holder else ""
+
+        def flip(agreed: object = True) -> None:
+            if agreed:
+                self._edit(lambda draft: named_items.set_field(draft, beneath, path, (switch,), wanted))
+                rows = enumerate(view.settings.rows)
+                named = (index for index, row in rows if row.kind is Kind.ITEM and row.label == item.label)
+                view.settings.move_to(next(named, view.settings.cursor))
+
+        if draft and named_items.needs_copy(draft, beneath, path, switch, wanted):
+            self._ask_to_copy(item, flip)
+        else:
+            flip()
 
     def _change_value(self, row: Row) -> None:
         def accept(value: Any) -> None:
@@ -198,12 +210,18 @@ class RowCommands:
                 Picker(prompt or setting.name, options, value),
                 lambda chosen: accept(chosen.value) if chosen else None,
             )
+            return
+        parse, text = partial(parse_text, view.drafts.config.schema, path), format_text(setting, value)
+        question = Question(setting, text, prompt or allowed(setting), parse, accept, setting.secret)
+        if "\n" in text and not setting.secret:
+            ask_for_lines(view.app, question)
         else:
-            parse = partial(parse_text, view.drafts.config.schema, path)
-            text = format_text(setting, value)
-            view.editor.open(
-                Question(setting, text, prompt or allowed(setting), parse, accept, setting.secret)
-            )
+            view.editor.open(question)
+
+
+def _by_name(item: Row) -> KeyPath:
+    name = name_of(item.holder.setting, item.value) if item.holder else None
+    return (*item.path[:-1], name) if name else item.path
 
 
 def _has_switch(row: Row) -> bool:

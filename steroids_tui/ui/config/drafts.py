@@ -59,6 +59,11 @@ class Drafts:
     def unsaved(self) -> list[Draft]:
         return [draft for draft in self.files.values() if isinstance(draft, Draft) and draft.is_changed]
 
+    @property
+    def unsaved_count(self) -> int:
+        """Removing a key that is no setting changes no setting, and still counts."""
+        return sum(len(draft.changed_keys) or 1 for draft in self.unsaved)
+
     def preview(self) -> Config:
         """The effective configuration, were everything saved."""
         config = self.config
@@ -68,9 +73,7 @@ class Drafts:
 
     def beneath(self) -> Config:
         """What the file in hand inherits."""
-        preview = self.preview()
-        origins = [layer.origin for layer in preview.layers]
-        return Config(preview.schema, preview.layers[: origins.index(self.scope)])
+        return self.preview().beneath(self.scope)
 
     def edit(self, change: Callable[[Draft], None]) -> None:
         """All of the change or, if it raises, none of it."""

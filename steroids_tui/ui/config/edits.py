@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from steroids_tui.config import named_items
 from steroids_tui.config.draft import Draft
 from steroids_tui.config.keys import name_of
 from steroids_tui.config.schema import KeyPath, Setting
@@ -24,9 +25,9 @@ def take_over(draft: Draft, item: Row) -> KeyPath:
     """Copy an inherited item into this file, where it can be edited. Returns its path there."""
     holder = _holder(item)
     if not holder.setting.merge_by:
-        draft.set(holder.path, [_without_defaults(item.setting, one) for one in holder.value])
+        draft.set(holder.path, holder.value)
         return item.path
-    draft.insert(holder.path, _without_defaults(item.setting, item.value))
+    draft.insert(holder.path, item.value)
     return (*holder.path, len(draft.get(holder.path)) - 1)
 
 
@@ -58,6 +59,8 @@ def remove(draft: Draft, row: Row) -> None:
     if isinstance(index := row.path[-1], int) and not _holder(row).is_own:
         items = _holder(row).value
         draft.set(row.path[:-1], [*items[:index], *items[index + 1 :]])
+    elif row.is_own and row.holder and row.holder.setting.merge_by:
+        named_items.remove(draft, row.path)
     elif row.is_own:
         draft.unset(row.path)
     else:
@@ -79,22 +82,6 @@ def move(draft: Draft, row: Row, step: int) -> KeyPath:
     return (*holder.path, index + step)
 
 
-def switch_item(draft: Draft, item: Row) -> None:
-    """An inherited item is switched off by its name alone, and on again by dropping that."""
-    setting = _holder(item).setting
-    switch, is_on = setting.enabled_by, is_switched_on(item)
-    if not item.is_own and not is_on:
-        draft.set((*take_over(draft, item), switch), True)
-    elif not is_on and item.value.keys() == {setting.merge_by, switch}:
-        draft.unset(item.path)
-    else:
-        draft.set((*item.path, switch), not is_on)
-
-
 def _holder(row: Row) -> Row:
     assert row.holder is not None
     return row.holder
-
-
-def _without_defaults(item: Setting, values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value != item.child(name).default_beside(values)}

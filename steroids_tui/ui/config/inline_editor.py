@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widgets import Input
@@ -11,6 +12,8 @@ from textual.widgets import Input
 from steroids_tui.config.schema import Setting
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.text import clean_line
+from steroids_tui.ui.dialogs.fields import Field
+from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,24 @@ class Question:
     parse: Callable[[str], Any]
     accept: Callable[[Any], None]
     is_secret: bool = False
+
+
+def ask_for_lines(app: App[Any], question: Question) -> None:
+    """For a text of several lines, which the one-line box would join."""
+    form = Form(question.setting.name, "Accept", [Field("text", "", question.text, multiline=True)])
+
+    def objection(values: Values) -> str:
+        try:
+            question.parse(values["text"])
+        except BadArguments as error:
+            return error.explanation
+        return ""
+
+    def answered(values: Values | None) -> None:
+        if values and form.changed(values):
+            question.accept(question.parse(values["text"]))
+
+    app.push_screen(FormDialog(form, {}, objection), answered)
 
 
 class InlineEditor(Input):
@@ -58,7 +79,7 @@ class InlineEditor(Input):
             return False
         text = self.value
         self.close()
-        # A text with line breaks is shown without them, and must not lose them by being looked at.
+        # What is shown has been cleaned, and must not be written back for being looked at.
         if text != clean_line(question.text):
             question.accept(question.parse(text))
         return True

@@ -8,6 +8,7 @@ from steroids_tui.config.masking import masked
 from steroids_tui.config.schema import KeyPath, Setting
 from steroids_tui.config.sources import Origin, Scope
 from steroids_tui.config.typed_text import format_text
+from steroids_tui.model.text import spelled_out
 from steroids_tui.ui.config.edits import is_switched_on
 from steroids_tui.ui.config.rows import Kind, Row
 from steroids_tui.ui.drawing.lines import Line, Span, column, fit, width_of
@@ -19,7 +20,7 @@ _ORIGIN_WIDTH = 10
 
 def value_text(setting: Setting, value: Any) -> str:
     """Never a secret."""
-    return format_text(setting, masked(setting, value)) if value not in ([], {}) else ""
+    return spelled_out(format_text(setting, masked(setting, value))) if value not in ([], {}) else ""
 
 
 def masking_layer(preview: Config, scope: Scope, row: Row) -> Origin | None:

@@ -89,7 +89,7 @@ class RowBuilder:
             yield from rows
 
     def _setting_rows(self, setting: Setting, path: KeyPath, depth: int) -> Iterator[Row]:
-        own, inherited = self._draft.get(path) if self._draft else None, self._beneath.get(path)
+        own, inherited = self._draft.get(path) if self._draft else None, self._beneath.written(path)
         origin = self._beneath.origin(path) if own is None else self._scope
         if self._is_wanted(setting) and not (self._changed_only and origin == "default"):
             value = inherited if own is None else own

@@ -1,6 +1,7 @@
 """From unsaved edits to the files: the diff, conflicts, and the question on leaving."""
 
 import asyncio
+import json
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
@@ -10,6 +11,7 @@ from textual.strip import Strip
 
 from steroids_tui.config.draft import Draft, EditConflict
 from steroids_tui.config.rebasing import Choice, Clash
+from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted
 from steroids_tui.ui.config.drafts import FILE_NAMES
@@ -17,11 +19,14 @@ from steroids_tui.ui.dialogs.picker import Menu, Option
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, wrap
+from steroids_tui.ui.errands import run_errand
 
 if TYPE_CHECKING:
     from steroids_tui.ui.config.view import ConfigView
 
 Then = Callable[[], object]
+# Whose value stays, by file and key.
+Choices = dict[Scope, dict[str, Choice]]
 
 _DIFF_ROLES = {"+": "success", "-": "error", "@": "faint"}
 
@@ -40,7 +45,7 @@ class Saving:
                 self._view.read_files()
                 leave()
 
-        count = sum(len(draft.changed_keys) or 1 for draft in self._view.drafts.unsaved)
+        count = self._view.drafts.unsaved_count
         options = [
             Option("save", "Save", "s"),
             Option("discard", "Discard the edits", "d"),
@@ -61,14 +66,14 @@ class Saving:
         else:
             self._desk.say("There is nothing to save.")
 
-    async def _show_diff(self, choices: dict[str, Choice], then: Then) -> None:
+    async def _show_diff(self, choices: Choices, then: Then) -> None:
         """The diff is against the files as they are now, so conflicts are settled first."""
         view = self._view
         for draft in map(copy, view.drafts.unsaved):
             try:
-                await asyncio.to_thread(draft.refresh, choices)
+                await asyncio.to_thread(draft.refresh, choices.get(draft.scope))
             except EditConflict as conflict:
-                self._ask_about(conflict.clashes[0], choices, then)
+                self._ask_about(draft.scope, conflict.clashes[0], choices, then)
                 return
             except SteroidsError as error:
                 self._desk.say(
@@ -76,7 +81,6 @@ class Saving:
                 )
                 return
             view.drafts.files = {**view.drafts.files, draft.scope: draft}
-            choices = {}
         view.rebuild()
         if drafts := view.drafts.unsaved:
             dialog = Reader("Save these changes?", partial(_diff_page, drafts), agree="Save")
@@ -87,46 +91,55 @@ class Saving:
 
     def _answered(self, then: Then, agreed: bool | None) -> None:
         if agreed:
-            self._view.call_later(self._write, then)
+            self._write(then)
 
-    def _ask_about(self, clash: Clash, choices: dict[str, Choice], then: Then) -> None:
+    def _ask_about(self, scope: Scope, clash: Clash, choices: Choices, then: Then) -> None:
         def chosen(option: Option[Choice] | None) -> None:
             if option:
-                self._view.call_later(self._show_diff, {**choices, clash.key: option.value}, then)
+                made = {**choices.get(scope, {}), clash.key: option.value}
+                self._view.call_later(self._show_diff, {**choices, scope: made}, then)
 
         options: list[Option[Choice]] = [
             Option("mine", f"Mine: {_worded(clash.mine)}", "m"),
             Option("theirs", f"Theirs: {_worded(clash.theirs)}", "t"),
         ]
-        intro = f"Somebody else has changed {clash.key} in the file meanwhile. Which value stays?"
+        intro = f"Somebody else has changed {clash.key} in the {scope} file meanwhile. Which value stays?"
         self._view.app.push_screen(Menu("Changed on disk", options, intro=intro), chosen)
 
-    async def _write(self, then: Then) -> None:
-        view, saved, warnings = self._view, [], []
-        for draft in map(copy, view.drafts.unsaved):
+    def _write(self, then: Then) -> None:
+        view, held = self._view, self._view.drafts.files
+        drafts = list(map(copy, view.drafts.unsaved))
+
+        def save(_: object) -> list[str] | None:
             try:
-                warnings += await asyncio.to_thread(self._desk.project.save_config, draft)
+                return [warning for draft in drafts for warning in self._desk.project.save_config(draft)]
             except EditConflict:
-                await self._show_diff({}, then)
+                return None
+
+        def ended(warnings: list[str] | None) -> None:
+            if warnings is None:
+                view.call_later(self._show_diff, {}, then)
                 return
-            except SteroidsError as error:
-                self._desk.say(f"{error.explanation} Your edits are kept.", "error")
-                return
-            view.drafts.start_over({**view.drafts.files, draft.scope: draft})
+            # If the person went on editing during a slow save, reading the files carries those edits over.
+            if all(view.drafts.files.get(draft.scope) is held[draft.scope] for draft in drafts):
+                view.drafts.start_over({**view.drafts.files, **{draft.scope: draft for draft in drafts}})
             view.rebuild()
-            saved.append(draft.scope)
-        self._desk.report(f"Saved the {' and the '.join(saved)} file", warnings)
-        then()
+            view.read_files()
+            self._desk.report(f"Saved the {' and the '.join(draft.scope for draft in drafts)} file", warnings)
+            if not view.drafts.unsaved:
+                then()
+
+        run_errand(self._desk, "Saving the settings", save, ended, writes=True)
 
 
 def _worded(value: object) -> str:
-    return "not set" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    return "not set" if value is None else value if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def _diff_page(drafts: Sequence[Draft], ink: Ink, width: int) -> list[Strip]:
     lines: list[Strip] = []
     for draft in drafts:
-        lines += [*[BLANK] * bool(lines), *wrap([(FILE_NAMES[draft.scope], "secondary bold")], ink, width)]
+        lines += [BLANK, *wrap([(FILE_NAMES[draft.scope], "secondary bold")], ink, width)]
         for line in draft.diff().split("\n")[3:]:
             role = _DIFF_ROLES.get(line[:1], "muted")
             lines += wrap(
@@ -135,4 +148,4 @@ def _diff_page(drafts: Sequence[Draft], ink: Ink, width: int) -> list[Strip]:
                 width,
                 [(f"{line[:1].strip('@'):1} ", role)],
             )
-    return lines
+    return lines[1:]

@@ -62,8 +62,10 @@ class ConfigView(View):
 
     def obstacle(self) -> SteroidsError | None:
         """Why the file in hand cannot be edited."""
-        if self.desk.project.read_only:
-            return NotPermitted("The project is open read-only.", "Start without --read-only to change it.")
+        try:
+            self.desk.project.require_writable()
+        except NotPermitted as refusal:
+            return refusal
         fault = self.drafts.fault
         return fault and SteroidsError(
             fault.message, f"Press {key_of('edit_file')} to mend it in your editor."
@@ -129,7 +131,9 @@ class ConfigView(View):
     def show_error_row(self, scope: Scope, path: KeyPath) -> None:
         self.drafts.scope = scope
         self.expanded.update(path[:length] for length in range(len(path)))
-        self.search.reset()
+        self.rebuild()
+        if all(row.path != path for row in self.settings.rows):
+            self.search.reset()
         self.rebuild(cursor=path)
 
     def offers(self, name: str) -> bool:
@@ -210,12 +214,19 @@ class ConfigView(View):
         settings.is_editing = self.editor.question is not None
         settings.set_class(settings.is_editing, "-editing")
         self.rebuild()
-        self.editor.styles.offset = (LABEL_WIDTH + 1, settings.cursor - settings.top + 1)
-        self.editor.styles.width = max(settings.line_width - LABEL_WIDTH, 4)
+        self._place_editor()
         if not settings.is_editing:
             if self.screen.focused in (self.editor, None) or not self.screen.focused.display:
                 self.focus_pane(settings)
             self.refresh_view()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._place_editor)
+
+    def _place_editor(self) -> None:
+        settings = self.settings
+        self.editor.styles.offset = (LABEL_WIDTH + 1, settings.cursor - settings.top + 1)
+        self.editor.styles.width = max(settings.line_width - LABEL_WIDTH, 4)
 
     @on(RowOpened, "#settings")
     def _row_opened(self) -> None:
@@ -238,13 +249,13 @@ class ConfigView(View):
         if row is None:
             self.about.show(remark("What the setting under the cursor does, and where its value comes from."))
             return
-        lines = list(about_lines(row, settings.preview, self.drafts.scope, self.desk.project.format_name))
+        lines = list(about_lines(row, self.drafts, self.desk.project.format_name))
         if self.drafts.fault and (obstacle := self.obstacle()):
             lines.insert(0, [(obstacle.explanation, "error")])
         self.about.show(paragraphs(lambda: filter(None, lines)), row.key)
 
     def _show_titles(self) -> None:
-        unsaved = sum(len(draft.changed_keys) or 1 for draft in self.drafts.unsaved)
+        unsaved = self.drafts.unsaved_count
         parts = (
             f"{key_of('pane_left')} Categories" if self.is_narrow else "",
             "changed only" if self.changed_only else "",

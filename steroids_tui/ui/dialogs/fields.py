@@ -81,7 +81,7 @@ class ChoiceControl(Drawn, can_focus=True):
 
     def action_turn(self, step: int) -> None:
         values = list(self._options)
-        self._choose(values[(values.index(self.value) + step) % len(values)])
+        self.choose(values[(values.index(self.value) + step) % len(values)])
 
     def on_key(self, event: Key) -> None:
         """A letter goes to the next option that starts with it."""
@@ -89,11 +89,11 @@ class ChoiceControl(Drawn, can_focus=True):
             values, letter = list(self._options), fold(event.character)
             start = values.index(self.value) + 1
             turn = values[start:] + values[:start]
-            self._choose(
+            self.choose(
                 next((one for one in turn if fold(self._options[one]).startswith(letter)), self.value)
             )
 
-    def _choose(self, value: str) -> None:
+    def choose(self, value: str) -> None:
         self.value = value
         self.refresh()
         self.post_message(self.Changed())

@@ -40,7 +40,7 @@ class FormDialog(Dialog[Values]):
         super().__init__(form.heading, [])
         self._form = form
         self._objection = objection
-        self._controls = {
+        self.controls = {
             one.name: control_for(one, kept.get(one.name, one.editable_value)) for one in form.fields
         }
         self._error = Prose(error, classes="error apart")
@@ -48,14 +48,14 @@ class FormDialog(Dialog[Values]):
 
     @property
     def values(self) -> Values:
-        return {name: control.value for name, control in self._controls.items()}
+        return {name: control.value for name, control in self.controls.items()}
 
     def body(self) -> Iterable[Widget]:
         yield Prose(self._form.intro, classes="muted intro")
         label_width = max(len(one.label) for one in self._form.fields)
         for one in self._form.fields:
             label = Prose(one.label and one.label.ljust(label_width + 2), classes="label")
-            yield Horizontal(label, self._controls[one.name], classes="field")
+            yield Horizontal(label, self.controls[one.name], classes="field")
         yield self._error
 
     def on_descendant_focus(self) -> None:
@@ -63,7 +63,7 @@ class FormDialog(Dialog[Values]):
         self.hints.show(
             [
                 Hint("enter", self._form.verb, pinned=True),
-                *([Hint("tab", "Next")] if len(self._controls) > 1 else []),
+                *([Hint("tab", "Next")] if len(self.controls) > 1 else []),
                 *(notes if isinstance(self.focused, NotesControl) else []),
                 CANCEL,
             ]

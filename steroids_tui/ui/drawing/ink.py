@@ -20,7 +20,6 @@ class Ink:
     """A role is one or more of the names here, such as `error bold`. A stage is a role too."""
 
     def __init__(self, theme: Theme) -> None:
-        self.is_dark = theme.dark
         styles = _terminal_styles(theme) if theme.ansi else _colour_styles(theme)
         styles |= {stage.value: styles[role] for stage, role in _STAGE_ROLES.items()}
         styles |= {name: Style.parse(name) for name in ("bold", "italic", "underline")}
@@ -48,7 +47,6 @@ def _colour_styles(theme: Theme) -> dict[str, Style]:
         "text": ink(text),
         "muted": ink(text.blend(paper, 0.36 if theme.dark else 0.3)),
         "faint": ink(text.blend(paper, 0.72)),
-        "paper": wash(paper, 0),
         "cursor": wash(hues["primary"], 0.24 if theme.dark else 0.16),
         "resting": wash(text, 0.08),
         "added": wash(hues["success"], 0.13),
@@ -65,7 +63,6 @@ def _terminal_styles(theme: Theme) -> dict[str, Style]:
         "text": Style(color="default"),
         "muted": Style(dim=True),
         "faint": Style(dim=True),
-        "paper": Style(bgcolor="default"),
         "cursor": Style(color="default", reverse=True, dim=False),
         "resting": Style(bold=True),
         "added": Style(color="green"),

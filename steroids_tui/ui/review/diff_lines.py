@@ -68,7 +68,8 @@ class DiffLines(Sequence[Strip]):
         return row if isinstance(row, Strip) else self._draw(row)
 
     def _add_patch(self, patch: Patch, now: datetime) -> None:
-        self._rows += [BLANK] * bool(self._rows)
+        if self._rows:
+            self._rows.append(BLANK)
         self.landmarks.append(Landmark(len(self._rows), patch))
         origin = joined(
             [(patch.author, "muted"), (format_ago(patch.time, now) if patch.time else "", "muted")]
@@ -78,7 +79,8 @@ class DiffLines(Sequence[Strip]):
         if not patch.files:
             self._rows += wrap([("It changes nothing but the task files.", "muted")], self._ink, self._width)
         for index, file in enumerate(patch.files):
-            self._rows += [BLANK] * bool(index)
+            if index:
+                self._rows.append(BLANK)
             self._add_file(file)
 
     def _add_file(self, file: FileDiff) -> None:

@@ -212,8 +212,8 @@ class ReviewView(View):
         def page(ink: Ink, width: int) -> DiffLines:
             work: Work = find_work()
             offer = not of_tree and not work.patches and work.has_working_tree
-            advice = f"Press {key_of('working_tree')} to see the working tree's uncommitted changes." * offer
-            return DiffLines(work, advice, now, ink, width)
+            advice = f"Press {key_of('working_tree')} to see the working tree's uncommitted changes."
+            return DiffLines(work, advice if offer else "", now, ink, width)
 
         self.diff.set_title("Diff · working tree, not this task's commits" if of_tree else "Diff")
         # The last task's diff must not stand beside this task's spec, even for a moment.

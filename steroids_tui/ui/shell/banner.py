@@ -8,18 +8,20 @@ from textual.widgets import Static
 from steroids_tui.model.text import clean_line, counted
 from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.store import Store
 
 
-def problems_of(store: Store) -> list[str]:
+def problems_of(desk: Desk) -> list[str]:
     """The worst first, with paths given from the project's root."""
-    snapshot = store.snapshot
+    store, snapshot = desk.store, desk.snapshot
     messages = [
         *([store.error.explanation] if store.error else []),
         *([f"Read-only: {snapshot.read_only_reason}"] if snapshot.read_only_reason else []),
         *([_waiting_for_trust(store)] if store.untrusted else []),
         *(problem.message for problem in snapshot.problems),
         *(problem.message for problem in store.project.config.problems),
+        *([desk.runners.problem] if desk.runners.problem else []),
     ]
     return [message.replace(f"{store.project.root}{os.sep}", "") for message in messages]
 
@@ -35,8 +37,8 @@ class Banner(Static):
         self.text = ""
         self.display = False
 
-    def show(self, store: Store) -> None:
-        problems = problems_of(store)
+    def show(self, desk: Desk) -> None:
+        store, problems = desk.store, problems_of(desk)
         text = clean_line(problems[0][:400]) if problems else ""
         if store.error and store.has_loaded:
             text += " This is the last good view."

@@ -21,16 +21,6 @@ class GlobalCommands:
         self._app = desk.app
         self._perform = perform
 
-    def offers(self, name: str) -> bool:
-        stack = self._desk.undo_stack
-        return {"undo": stack.can_undo, "redo": stack.can_redo}.get(name, True)
-
-    async def do_undo(self) -> None:
-        await self._desk.replay(undo=True)
-
-    async def do_redo(self) -> None:
-        await self._desk.replay(undo=False)
-
     def do_mark_seen(self) -> None:
         self._desk.last_look = self._desk.now
         self._desk.store.announce()
@@ -40,7 +30,7 @@ class GlobalCommands:
         self._app.push_screen(Reader("Keys", help_page))
 
     def do_problems(self) -> None:
-        problems = problems_of(self._desk.store)
+        problems = problems_of(self._desk)
         if not problems:
             self._desk.say("The project's files have no problems.")
             return

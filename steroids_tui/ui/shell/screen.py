@@ -2,6 +2,7 @@
 
 from functools import partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
@@ -10,6 +11,8 @@ from textual.events import DescendantFocus
 from textual.message import Message
 from textual.screen import Screen
 
+from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.text import counted
 from steroids_tui.ui.actions import ACTIONS, key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import available_actions
@@ -21,6 +24,9 @@ from steroids_tui.ui.tasks.view import TasksView
 from steroids_tui.ui.widgets.hints import Hint, Hints
 from steroids_tui.ui.widgets.line_list import CursorMoved
 from steroids_tui.ui.widgets.pane import ContentArrived
+
+if TYPE_CHECKING:
+    from steroids_tui.ui.runners.split import RunnerSplit
 
 # Each is imported and mounted when it is first shown, which keeps it out of the first frame.
 _VIEWS = {
@@ -47,6 +53,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._views: dict[str, View] = {"tasks": self.tasks}
         self._header, self._banner, self._footer = Header(), Banner(), Hints(id="footer")
         self._stage = Container(self.tasks, id="stage")
+        self._split: RunnerSplit | None = None
 
     @property
     def view(self) -> View:
@@ -61,7 +68,12 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def refresh_all(self) -> None:
         if self.is_mounted:
             self.view.refresh_view()
-            self.refresh_frame()
+            self.refresh_runners()
+
+    def refresh_runners(self) -> None:
+        if self._split and self._split.display:
+            self._split.refresh_view()
+        self.refresh_frame()
 
     def refresh_frame(self) -> None:
         project, snapshot = self.desk.project, self.desk.snapshot
@@ -72,7 +84,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             for name, label in _TABS.items()
         ]
         self._header.show(project.root.name, project.format_title, tabs, self._status())
-        self._banner.show(self.desk.store)
+        self._banner.show(self.desk)
         self.refresh_footer()
 
     @on(DescendantFocus)
@@ -129,12 +141,54 @@ class MainScreen(Screen[None], inherit_bindings=False):
             await self.show_view("tasks")
             self.tasks.show_needs(again=again)
 
+    async def do_runners(self) -> None:
+        if self._split and self._split.display:
+            had_focus = self.focused in self._split.walk_children()
+            self._split.close()
+            if had_focus:
+                self.on_view_left()
+        else:
+            await self._open_split()
+
+    async def do_focus_runners(self) -> None:
+        split = await self._open_split()
+        if self.focused in split.walk_children():
+            self.on_view_left()
+        else:
+            split.enter(None)
+
+    async def do_taller(self) -> None:
+        (await self._open_split()).grow(1)
+
+    async def do_shorter(self) -> None:
+        (await self._open_split()).grow(-1)
+
+    async def _open_split(self) -> "RunnerSplit":
+        if self._split is None:
+            from steroids_tui.ui.runners.split import RunnerSplit
+
+            self._split = RunnerSplit(self.desk)
+            await self.mount(self._split, after=self._stage)
+        self._split.open()
+        return self._split
+
+    def on_view_edge_reached(self, message: View.EdgeReached) -> None:
+        """Tab goes round the view's panes and, while it is open, the split's."""
+        split = self._split if self._split and self._split.display else None
+        target = split if split and message.view is not split else self.view
+        target.focus_pane(target.panes[0 if message.forwards else -1])
+
+    def on_view_left(self) -> None:
+        self.view.focus_pane(self.view.home)
+
     def do_quit(self) -> None:
         if not self.view.holds_back(self.app.exit):
             self.app.exit()
 
     def offers(self, name: str) -> bool:
-        return self.view is self.tasks and self.tasks.has_unshown_needs
+        if name == "needs_me":
+            return self.view is self.tasks and self.tasks.has_unshown_needs
+        return True
 
     async def on_header_tab_chosen(self, message: Header.TabChosen) -> None:
         await self.show_view(message.name)
@@ -152,5 +206,22 @@ class MainScreen(Screen[None], inherit_bindings=False):
         snapshot = self.desk.snapshot
         done, total = snapshot.progress
         read_only = self.desk.project.read_only or snapshot.read_only_reason
-        progress = f" {done:,}/{total:,} done " if self.desk.store.has_loaded else ""
-        return [(" read-only " if read_only else "", "warning bold"), (progress, "muted")]
+        word = "" if self.view.is_narrow and self.desk.runners.sightings else "done "
+        progress = f" {done:,}/{total:,} {word}" if self.desk.store.has_loaded else ""
+        return [
+            (" read-only " if read_only else "", "warning bold"),
+            *self._runner_counts(),
+            (progress, "muted"),
+        ]
+
+    def _runner_counts(self) -> list[Span]:
+        states = [seen.state for seen in self.desk.runners.sightings if seen.is_here]
+        working = sum(state.is_working for state in states)
+        lost = [
+            (states.count(state), state) for state in (RunnerState.STALE, RunnerState.DEAD) if state in states
+        ]
+        words = f"{working}" if lost and self.view.is_narrow else counted(working, "runner")
+        return [
+            (f" ● {words} " if working else "", "success"),
+            *((f" ▲ {count} {state} ", "error") for count, state in lost),
+        ]

@@ -34,6 +34,16 @@ class DisputeWanted(Message):
 class View(Widget):
     """Its stylesheet folds panes away on a small screen; the class `-at-<pane id>` says which to keep."""
 
+    @dataclass
+    class EdgeReached(Message):
+        """Tab has gone past the last pane, or back before the first."""
+
+        view: "View"
+        forwards: bool
+
+    class Left(Message):
+        """The split gives the focus back to the view above it."""
+
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.desk = desk
@@ -87,10 +97,10 @@ class View(Widget):
         return True
 
     def do_next_pane(self) -> None:
-        self.focus_pane(self.panes[(self._focused_index() + 1) % len(self.panes)])
+        self._step_pane(1)
 
     def do_previous_pane(self) -> None:
-        self.focus_pane(self.panes[self._focused_index() - 1])
+        self._step_pane(-1)
 
     def do_pane_left(self) -> None:
         self._step_column(-1)
@@ -113,6 +123,12 @@ class View(Widget):
     def _focused_index(self) -> int:
         panes: list[Widget] = [*self.panes]
         return panes.index(self._last_focused) if self._last_focused in panes else 0
+
+    def _step_pane(self, step: int) -> None:
+        if 0 <= (index := self._focused_index() + step) < len(self.panes):
+            self.focus_pane(self.panes[index])
+        else:
+            self.post_message(self.EdgeReached(self, step > 0))
 
     def _step_column(self, step: int) -> None:
         pane = self.panes[self._focused_index()]

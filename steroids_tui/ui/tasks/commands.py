@@ -8,8 +8,9 @@ from textual.message import Message
 from steroids_tui.model.changes import Approve, DeleteTask, EditTask, MoveTask, OpenDispute, Reject, SetStatus
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan
+from steroids_tui.model.sightings import abandoned_tasks
 from steroids_tui.model.tasks import NO_SECTION, Stage, Task
-from steroids_tui.model.text import counted, quoted
+from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
 from steroids_tui.ui.desk import Bulk, Desk, Intent
@@ -17,6 +18,7 @@ from steroids_tui.ui.dialogs.form import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
 from steroids_tui.ui.drawing.task_text import GLYPHS
 from steroids_tui.ui.editor import edit_file
+from steroids_tui.ui.runners.locks import ask_to_release
 from steroids_tui.ui.shell.view import DisputeWanted
 from steroids_tui.ui.tasks import forms
 
@@ -50,6 +52,10 @@ class TaskCommands:
 
     def offers(self, name: str) -> bool:
         task = self._host.current_task
+        if name == "release_lock":
+            return task is not None and task.id in abandoned_tasks(
+                self._desk.snapshot, self._desk.runners.sightings
+            )
         if self._host.marked_tasks:
             return name not in ("dispute", "edit")
         if task is None:
@@ -176,9 +182,14 @@ class TaskCommands:
                 self._desk.complain(error)
             self._desk.store.announce()
 
+    def do_release_lock(self) -> None:
+        task = self._host.current_task
+        section = self._desk.snapshot.section_of(task) if task else None
+        ask_to_release(self._desk, [one for one in (task, section) if one and one.lock][:1])
+
     def do_copy_id(self) -> None:
         if tasks := self._targets():
-            self._desk.app.copy_to_clipboard("\n".join(task.id for task in tasks))
+            self._desk.app.copy_to_clipboard("\n".join(clean_line(task.id) for task in tasks))
             self._desk.say(
                 f"Copied {tasks[0].id if len(tasks) == 1 else counted(len(tasks), 'id')}", "success"
             )

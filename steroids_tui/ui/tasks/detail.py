@@ -31,6 +31,7 @@ def detail_page(
 ) -> Page:
     """`between` comes after the facts and before the spec."""
     project, snapshot, now = desk.project, desk.snapshot, desk.now
+    sightings = desk.runners.sightings
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
@@ -38,7 +39,7 @@ def detail_page(
         yield facts(task, snapshot)
         if task.defect:
             yield [(f"It cannot be changed: {task.defect}.", "error")]
-        if waiting := why_waiting(task, snapshot, now, project.dispute_timeout):
+        if waiting := why_waiting(task, snapshot, now, project.dispute_timeout, sightings):
             urgent = "error" if task.stage is Stage.STUCK else "muted"
             yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
         elif task.last_entry_by:

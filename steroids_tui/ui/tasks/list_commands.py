@@ -35,7 +35,9 @@ class ListCommands:
         return not has_marks and (name != "review" or self._view.current_task is not None)
 
     def do_review(self) -> None:
-        if task := self._view.current_task:
+        if hesitation := self._view.hesitation():
+            self._desk.say(f"{hesitation} Nothing was opened.", "warning")
+        elif task := self._view.current_task:
             self._view.post_message(ReviewWanted(task.id, [row.id for row in self._view.task_list.rows]))
 
     def do_new(self) -> None:

@@ -1,13 +1,13 @@
 """The lists that the sections pane offers, and the tasks in each."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
 from enum import Enum
 from typing import NamedTuple
 
 from steroids_tui.model.attention import Need, approved_by_models, needs_of
-from steroids_tui.model.snapshot import Progress, Snapshot
+from steroids_tui.model.snapshot import Progress
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
+from steroids_tui.ui.desk import Desk
 
 
 class Special(Enum):
@@ -32,12 +32,12 @@ class ListRow(NamedTuple):
 class Lists:
     """As of one snapshot and one moment."""
 
-    def __init__(
-        self, snapshot: Snapshot, now: datetime, dispute_timeout: timedelta, last_look: datetime | None
-    ) -> None:
-        self.snapshot = snapshot
-        self.needs: Mapping[str, Need] = needs_of(snapshot, now, dispute_timeout)
-        self._approved = approved_by_models(snapshot, last_look)
+    def __init__(self, desk: Desk) -> None:
+        self.snapshot = snapshot = desk.snapshot
+        self.needs: Mapping[str, Need] = needs_of(
+            snapshot, desk.now, desk.project.dispute_timeout, desk.runners.sightings
+        )
+        self._approved = approved_by_models(snapshot, desk.last_look)
 
     def rows(self) -> list[ListRow]:
         snapshot, progress = self.snapshot, self.snapshot.section_progress

@@ -107,16 +107,16 @@ class TasksView(View):
             self.task_list.refresh()
             self._show_current_task()
             return
-        self._lists = lists = Lists(desk.snapshot, desk.now, desk.project.dispute_timeout, desk.last_look)
+        self._lists = lists = Lists(desk)
         rows = lists.rows()
         self.sections.count_width = max((len(str(row.progress.total)) * 2 + 1 for row in rows[3:]), default=0)
         if previous is None:
             self.sections.reset_rows(rows, [row.key for row in rows].index(Special.ALL))
         else:
             self.sections.set_rows(rows)
-            self.task_list.marks.follow(
-                previous.snapshot.tasks, lists.snapshot.tasks, ours=desk.store.moved_by_us
-            )
+            # While this view was hidden, agents may have had their part in the difference too.
+            ours = desk.store.moved_by_us and previous.snapshot is desk.store.before_our_change
+            self.task_list.marks.follow(previous.snapshot.tasks, lists.snapshot.tasks, ours=ours)
         self._follow_sections(afresh=previous is None)
         moved_away = under_cursor and (self.current_task is None or self.current_task.id != under_cursor.id)
         if under_cursor and moved_away and not desk.store.moved_by_us:

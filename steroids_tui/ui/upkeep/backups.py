@@ -88,7 +88,9 @@ def _ask_to_restore(desk: Desk, preview: RestorePreview) -> None:
             run_errand(
                 desk,
                 "Restoring",
-                lambda progress: restore(desk.project, preview.backup, force=force, progress=progress),
+                lambda progress: restore(
+                    desk.project, preview.backup, shown=preview, force=force, progress=progress
+                ),
                 restored,
                 writes=True,
             )
@@ -102,10 +104,8 @@ def _ask_to_restore(desk: Desk, preview: RestorePreview) -> None:
 
 def _warnings(preview: RestorePreview) -> list[str]:
     holders = ", ".join(runner[:8] for runner in preview.lock_holders)
-    runners = [f"Runners are at work here, and a restore sets their tasks back too: {holders}."] * bool(
-        holders
-    )
-    return [*runners, *preview.warnings]
+    runners = f"Runners are at work here, and a restore sets their tasks back too: {holders}."
+    return [runners, *preview.warnings] if holders else preview.warnings
 
 
 class _BackupList(LineList[Backup]):

@@ -36,10 +36,8 @@ class HookCommands:
     def close(self) -> str:
         """What to say, after the screen has gone, about hooks that have yet to end."""
         left = self._dispatcher.close() if self._dispatcher else 0
-        return (
-            f"Still running: {counted(left, 'hook')}. `steroids-tui hooks logs` will have the outcome."
-            * bool(left)
-        )
+        remark = f"Still running: {counted(left, 'hook')}. `steroids-tui hooks logs` will have the outcome."
+        return remark if left else ""
 
     def do_hooks(self) -> None:
         self._desk.app.push_screen(Reader("Hooks, with a sample event", paragraphs(self._previews)))
@@ -108,7 +106,8 @@ class HookCommands:
         entries = [entry for entry in project.hooks.entries if event in (None, entry.hook["event"])]
         for index, (hook, origin, is_trusted) in enumerate(entries):
             state = "off" if not hook["enabled"] else "" if is_trusted else "not trusted, so skipped"
-            yield from [[]] * bool(index)
+            if index:
+                yield []
             yield [
                 (hook["name"], "bold"),
                 (f"  {hook['event'] or ''} · {origin}  ", "muted"),

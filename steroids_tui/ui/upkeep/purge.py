@@ -86,6 +86,16 @@ class PurgeDialog(FormDialog):
     def action_scroll(self, direction: int) -> None:
         self._pane.step(direction * self._pane.height)
 
+    def on_input_changed(self, event: Input.Changed) -> None:
+        """Whoever names an archive wants one."""
+        switch = self.controls["archive"]
+        if (
+            event.input is self.controls["file"]
+            and event.input.has_focus
+            and isinstance(switch, ChoiceControl)
+        ):
+            switch.choose("yes")
+
     @on(Input.Changed)
     @on(ChoiceControl.Changed)
     def _preview(self) -> None:

@@ -125,7 +125,7 @@ class LineList(Pane, Generic[Row]):
 
     def draw_line(self, index: int, width: int) -> Strip:
         if not self.rows:
-            lines = [BLANK] * (self.height > 5) + wrap(
+            lines = ([BLANK] if self.height > 5 else []) + wrap(
                 [(self.empty_text, "muted")], self.ink, width, [(" ", "")]
             )
             return lines[index] if index < len(lines) else BLANK

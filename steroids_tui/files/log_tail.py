@@ -1,0 +1,122 @@
+"""Following the end of a log, whatever its size and whatever happens to the file."""
+
+import os
+import stat
+from collections import deque
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from steroids_tui.model.log_text import colours_after, tidy_line
+
+KEPT_LINES = 10_000
+LONGEST_LINE = 2000
+# No more than this is read at once. What lies before it is passed over, so a reader never falls behind.
+_WINDOW = 2 << 20
+# Enough for LONGEST_LINE characters of four bytes each.
+_LONGEST_LINE_BYTES = 4 * LONGEST_LINE
+_LANDMARK_BYTES = 64
+
+
+class LogEnd(NamedTuple):
+    """The last line may still be growing."""
+
+    lines: list[str]
+    # How many lines have been seen, including those that are no longer kept.
+    total: int = 0
+    # Why there is nothing to read just now.
+    problem: str = ""
+
+
+class LogTail:
+    """For one thread. The path is looked at each time, since the open file may have been rotated away."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lines: deque[str] = deque(maxlen=KEPT_LINES)
+        self._total = 0
+        self._file: BinaryIO | None = None
+        self._offset = 0
+        # The bytes just before the offset. If they change, the file was cut and has grown past it again.
+        self._landmark = b""
+        self._unfinished = b""
+        self._colours = ""
+        self._reported: tuple[int, bytes, str] | None = None
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = None
+
+    def read(self) -> LogEnd | None:
+        """None if nothing has changed."""
+        problem = ""
+        try:
+            self._catch_up()
+        except (FileNotFoundError, NotADirectoryError):
+            problem = f"{self.path.name} does not exist. It is shown as soon as it does."
+        except OSError as error:
+            problem = f"{self.path.name} cannot be read: {str(error.strerror).lower()}."
+        if self._reported == (news := (self._total, self._unfinished, problem)):
+            return None
+        self._reported = news
+        last = [self._decoded(self._unfinished)] if self._unfinished else []
+        return LogEnd([*self._lines, *last], self._total + len(last), problem)
+
+    def _catch_up(self) -> None:
+        if self._file:
+            self._take_new(self._file)
+        status = self.path.stat()
+        if self._file and os.path.samestat(status, os.fstat(self._file.fileno())):
+            return
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(0, "It is not a regular file")
+        replacement = self.path.open("rb", buffering=0)
+        if self._file:
+            self._start_over("the log was rotated")
+        self.close()
+        self._file = replacement
+        self._take_new(replacement)
+
+    def _take_new(self, file: BinaryIO) -> None:
+        descriptor = file.fileno()
+        if os.pread(descriptor, len(self._landmark), self._offset - len(self._landmark)) != self._landmark:
+            self._start_over("the log was truncated")
+        size = os.fstat(descriptor).st_size
+        start = max(self._offset, size - _WINDOW)
+        data = os.pread(descriptor, max(size - start, 0), start)
+        if not data:
+            return
+        skipped, self._offset = start - self._offset, start + len(data)
+        self._landmark = ((b"" if skipped else self._landmark) + data[-_LANDMARK_BYTES:])[-_LANDMARK_BYTES:]
+        if skipped:
+            self._remark(f"{skipped:,} earlier bytes are only in the file")
+            data = data[data.find(b"\n") + 1 :]
+        *whole, unfinished = (self._unfinished + data).split(b"\n")
+        self._total += max(len(whole) - KEPT_LINES, 0)
+        for line in whole[-KEPT_LINES:]:
+            self._add(line)
+        # Only what could be shown is held: the start of a long line, or a progress bar's latest form.
+        self._unfinished = unfinished[unfinished.rfind(b"\r", 0, -1) + 1 :][: _LONGEST_LINE_BYTES + 1]
+
+    def _start_over(self, why: str) -> None:
+        self._remark(why)
+        self._offset, self._landmark = 0, b""
+
+    def _remark(self, text: str) -> None:
+        if self._unfinished:
+            self._add(self._unfinished)
+        self._unfinished, self._colours = b"", ""
+        self._add(f"\x1b[2m── {text} ──\x1b[0m".encode())
+
+    def _add(self, raw: bytes) -> None:
+        line = self._decoded(raw)
+        self._colours = colours_after(line) if "\x1b" in line else ""
+        self._lines.append(line)
+        self._total += 1
+
+    def _decoded(self, raw: bytes) -> str:
+        if len(raw) > _LONGEST_LINE_BYTES:
+            raw = raw[raw.rfind(b"\r", 0, -1) + 1 :][: _LONGEST_LINE_BYTES + 1]
+        text = raw.decode(errors="replace")
+        cut = "\x1b[0m… (the line goes on)" if len(text) > LONGEST_LINE and "\r" not in text[:-1] else ""
+        return tidy_line(self._colours + (text[:LONGEST_LINE] if cut else text)) + cut

@@ -1,0 +1,1 @@
+"""The runner split: who is at work, and the log of one of them."""

@@ -1,0 +1,74 @@
+"""One row for each runner."""
+
+from collections.abc import Hashable
+from datetime import datetime
+
+from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.sightings import Sighting, locked_by
+from steroids_tui.model.times import format_age
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.drawing.lines import Line, Span, column, fit
+from steroids_tui.ui.widgets.line_list import LineList
+
+_LOOKS = {
+    RunnerState.RUNNING: ("●", "success"),
+    RunnerState.IDLE: ("○", "primary"),
+    RunnerState.STALE: ("▲", "warning"),
+    RunnerState.DEAD: ("▲", "error"),
+    RunnerState.FAILED: ("▲", "error"),
+    RunnerState.COMPLETED: ("✓", "muted"),
+}
+
+
+class RunnerList(LineList[Sighting]):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__("Runners", id="runners")
+        self._desk = desk
+        self.shows_all = False
+
+    def key_of(self, row: Sighting) -> Hashable:
+        return row.runner.id
+
+    def draw_row(self, row: Sighting, index: int, width: int) -> Line:
+        runner, now = row.runner, self._desk.now
+        glyph, role = _LOOKS[row.state]
+        has_ended = not runner.reported.is_working
+        end = (
+            (runner.completed_at or runner.heartbeat_at)
+            if has_ended or row.state is RunnerState.DEAD
+            else now
+        )
+        left = [
+            (f" {glyph} ", role),
+            (f"{column(runner.id[:8], 8)} ", "muted"),
+            (f"{row.state:<9} ", role),
+            (f"{column('' if has_ended else runner.role, 8)} ", ""),
+        ]
+        if self.shows_all:
+            left.append(
+                (f"{column(runner.project_path.name if runner.project_path else '?', 10)} ", "secondary")
+            )
+        locks = len(locked_by(self._desk.snapshot).get(runner.id, ()))
+        heartbeat = "" if has_ended else f"♥ {_span(runner.heartbeat_at, now)}"
+        right = [
+            (f" ⊘{locks}" if locks else "", "secondary"),
+            (f" {_span(runner.started_at, end):>4}", "muted"),
+            (f" {heartbeat:<6}", role if row.state.is_lost else "muted"),
+        ]
+        return fit([*left, self._doing(row)], right, width)
+
+    def _doing(self, row: Sighting) -> Span:
+        runner = row.runner
+        if runner.error:
+            return (runner.error, "error")
+        if runner.task_id is None or not runner.reported.is_working:
+            return ("", "")
+        task = self._desk.snapshot.tasks.get(runner.task_id) if row.is_here else None
+        return (task.title, "") if task else (f"task {runner.task_id[:8]}", "muted")
+
+
+def _span(start: datetime | None, end: datetime | None) -> str:
+    if start is None or end is None:
+        return "?"
+    seconds = int((end - start).total_seconds())
+    return f"{max(seconds, 0)}s" if seconds < 60 else format_age(start, end)

@@ -1,0 +1,89 @@
+"""The thread that looks at the runners, and at the log that is on screen."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+from steroids_tui.files.log_tail import LogEnd, LogTail
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.sightings import Sighting, sight
+from steroids_tui.ui.store import Store
+
+_RUNNER_INTERVAL = 0.5
+_LOG_INTERVAL = 0.1
+
+
+class RunnerWatch:
+    """Not the disk worker's job: that may wait long for a lock, and a dead runner must show at once."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.sightings, self.problem = self._look()
+        self._on_change: Callable[[], None] = lambda: None
+        self._followed: tuple[Path, Callable[[LogEnd], None]] | None = None
+        self._nudge = threading.Event()
+        self._stopped = False
+
+    def start(self, on_change: Callable[[], None]) -> None:
+        self._on_change = on_change
+        threading.Thread(target=self._run, name="runners", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped, self._followed = True, None
+        self._nudge.set()
+
+    def follow(self, path: Path | None, on_log: Callable[[LogEnd], None]) -> None:
+        """One log at a time. `on_log` is called on the event loop, at most ten times a second."""
+        self._followed = (path, on_log) if path else None
+        self._nudge.set()
+
+    def _run(self) -> None:
+        tail: LogTail | None = None
+        followed, seen, next_look = None, (self.sightings, self.problem), 0.0
+        try:
+            while not self._stopped:
+                if followed is not self._followed:
+                    if tail:
+                        tail.close()
+                    followed = self._followed
+                    tail = LogTail(followed[0]) if followed else None
+                if tail and (end := tail.read()):
+                    self._store.from_thread(partial(self._take_log, followed, end))
+                if time.monotonic() >= next_look:
+                    next_look = time.monotonic() + _RUNNER_INTERVAL
+                    if seen != (seen := self._look()):
+                        self._store.from_thread(partial(self._take, *seen))
+                if self._nudge.wait(_LOG_INTERVAL if tail else _RUNNER_INTERVAL):
+                    self._nudge.clear()
+        except Exception as error:  # noqa: BLE001 - raised again on the event loop
+            self._store.crash(error)
+        finally:
+            if tail:
+                tail.close()
+
+    def _look(self) -> tuple[Sequence[Sighting], str]:
+        """With their file broken nothing is known of the runners, and so none is shown as running."""
+        project = self._store.project
+        stale_after = project.config.duration("runners.staleTimeout") or timedelta()
+        try:
+            return sight(project.runners(), project.root, project.clock(), stale_after), ""
+        except SteroidsError as error:
+            return (), error.message
+
+    def _take(self, sightings: Sequence[Sighting], problem: str) -> None:
+        if self._stopped:
+            return
+        was_idle = [one for one in self.sightings if not one.state.is_working]
+        self.sightings, self.problem = sightings, problem
+        # Only these bear on Needs me, which a mere heartbeat should not have worked out again.
+        if was_idle != [one for one in sightings if not one.state.is_working]:
+            self._store.announce()
+        else:
+            self._on_change()
+
+    def _take_log(self, followed: tuple[Path, Callable[[LogEnd], None]] | None, end: LogEnd) -> None:
+        if followed and followed is self._followed:
+            followed[1](end)

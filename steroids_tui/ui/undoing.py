@@ -1,0 +1,84 @@
+"""The undo and redo keys."""
+
+import asyncio
+
+from steroids_tui.model.errors import BrokenFile, Locked, SteroidsError
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.text import counted, quoted
+from steroids_tui.model.undo import Replay
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.desk import Desk, Intent
+from steroids_tui.ui.dialogs.confirm import Confirm
+
+# How long the keys behind an undo wait for the last change to be saved.
+PATIENCE = 1.0
+
+
+class UndoCommands:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def offers(self, name: str) -> bool:
+        stack = self._desk.undo_stack
+        return stack.can_undo if name == "undo" else stack.can_redo
+
+    async def do_undo(self) -> None:
+        await self._begin("undo")
+
+    async def do_redo(self) -> None:
+        await self._begin("redo")
+
+    async def _begin(self, word: str) -> None:
+        desk = self._desk
+        if obstacle := await self._wait_for_saves():
+            desk.say(f"{obstacle} Press {key_of(word)} again to {word}.", "warning")
+        elif replay := desk.undo_stack.next_replay(undo=word == "undo"):
+            self._replay(replay, word)
+        else:
+            desk.say(f"Nothing to {word}.")
+
+    async def _wait_for_saves(self) -> str:
+        """What there is to take back is known only once it is saved. Returns why not to go on, if at all."""
+        failed_before = self._desk.failed_saves
+        try:
+            async with asyncio.timeout(PATIENCE):
+                await self._desk.store.idle()
+        except TimeoutError:
+            return "The last change is still being saved."
+        if self._desk.failed_saves > failed_before:
+            # The key was meant for the change that failed, and must not reach the one before it.
+            return "The last change was not saved; the one before it stands."
+        return ""
+
+    def _replay(self, replay: Replay, word: str, agreed_question: str = "") -> None:
+        desk = self._desk
+        try:
+            plan = desk.plan(replay.changes, force=False)
+            for _, error in plan.refusals:
+                # These pass, so the entry stays for another try. A lock on part of a batch spares that part.
+                if isinstance(error, BrokenFile) or (isinstance(error, Locked) and not plan.steps):
+                    raise error
+        except SteroidsError as error:
+            desk.complain(error)
+            return
+        if plan.hook_question not in ("", agreed_question):
+            desk.app.push_screen(
+                Confirm(word.capitalize(), plan.hook_question, warnings=plan.warnings),
+                lambda agreed: self._replay(replay, word, plan.hook_question) if agreed else None,
+            )
+            return
+        desk.send(replay.changes, plan, Intent(), lambda saved: desk.undo_stack.record_replay(replay, saved))
+        self._tell(replay, word, plan)
+
+    def _tell(self, replay: Replay, word: str, plan: Plan) -> None:
+        cause = plan.refusals[0].error.message if plan.refusals else ""
+        if not plan.steps:
+            self._desk.say(f"Cannot {word}, so it is left as it is: {cause}", "error")
+            return
+        fired = ", ".join(map(quoted, replay.entry.hooks))
+        remarks = [
+            f"Spared {counted(len(plan.refusals), 'task')}: {cause}" if cause else "",
+            f"Its hooks had already fired, and cannot be taken back: {fired}." if fired else "",
+        ]
+        done = f"{'Undone' if replay.is_undo else 'Redone'}: {replay.entry.summary}"
+        self._desk.report(done, [*filter(None, remarks), *plan.warnings])
