@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := .ci/constraints.txt
 PIP := $(BIN)/python -m pip --disable-pip-version-check
+# An editable install has no bytecode, and where Python may not write any, every start would compile anew.
+COMPILE := $(BIN)/python -m compileall -q steroids_tui
 
 .PHONY: demo test lint snapshots docs bench pins
 
 demo: .venv/.app
+	@$(COMPILE)
 	$(BIN)/steroids-tui --demo
 
 test: .venv/.dev
+	@$(COMPILE)
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/.dev
@@ -26,6 +30,7 @@ docs: .venv/.dev
 	$(BIN)/python -m docs.generate
 
 bench: .venv/.dev
+	@$(COMPILE)
 	$(BIN)/python -m benchmarks.run
 
 # Moves the pinned set to the newest versions that pyproject.toml allows.

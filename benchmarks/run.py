@@ -1,60 +1,24 @@
 """Prints the median of each measure, for each size of project, beside the baselines of the same run."""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
 from benchmarks.projects import id_mark, title_mark, write_project
+from benchmarks.runner_split import split_figures
 from benchmarks.terminal import Terminal
+from benchmarks.timing import SIZE, after_key, first_frame, resident_megabytes, rest, run_time, until_shown
 
 SIZES = (100, 10_000, 100_000)
 _APP = Path(sys.executable).with_name("steroids-tui")
 _BARE_APP = [sys.executable, str(Path(__file__).with_name("bare_app.py"))]
 _STARTS = 7
 _KEYS = 15
-_SIZE = (160, 40)
-
-
-def until_shown(terminal: Terminal, text: str, act: Callable[[], object]) -> float:
-    """Milliseconds from the end of the act until the text is among the bytes that follow."""
-    rest(terminal, 0.1)
-    offset = len(terminal.output)
-    act()
-    start = time.perf_counter()
-    terminal.wait(lambda: terminal.output.find(text.encode(), offset) >= 0, 120)
-    return (time.perf_counter() - start) * 1000
-
-
-def after_key(terminal: Terminal, key: str, text: str) -> float:
-    return until_shown(terminal, text, lambda: terminal.send(key))
-
-
-def rest(terminal: Terminal, seconds: float) -> None:
-    while terminal.read(seconds):
-        pass
-
-
-def first_frame(command: list[str], text: str) -> float:
-    with Terminal(command, size=_SIZE) as terminal:
-        terminal.wait(lambda: text.encode() in terminal.output, 120)
-        return (time.perf_counter() - terminal.started) * 1000
-
-
-def run_time(command: list[str]) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return (time.perf_counter() - start) * 1000
-
-
-def resident_megabytes(terminal: Terminal) -> float:
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.process.pid)])) / 1024
 
 
 def rename_first_task(path: Path, old: str, new: str) -> None:
@@ -76,7 +40,7 @@ def approve(terminal: Terminal, path: Path) -> tuple[float, float]:
 
 
 def in_use(command: list[str], path: Path, count: int) -> dict[str, float]:
-    with Terminal(command, size=_SIZE) as terminal:
+    with Terminal(command, size=SIZE) as terminal:
         terminal.sees("must do")
         rest(terminal, 0.5)
         figures = {"Memory, MB": resident_megabytes(terminal)}
@@ -122,11 +86,15 @@ def main() -> None:
                     run_time([*app, "tasks", "list", "--json"]) for _ in range(3)
                 ),
             }
+        split = split_figures([str(_APP), "--project", str(Path(scratch, "project-10000"))])
     print("| Measure |", " | ".join(f"{count:,} tasks" for count in SIZES), "|")
     print("|---|" + "--:|" * len(SIZES))
     for name in columns[SIZES[0]]:
         cells = (f"{column[name]:,.{1 if column[name] < 20 else 0}f}" for column in columns.values())
         print(f"| {name} |", " | ".join(cells), "|")
+    print("\n| Runner split, at 10,000 tasks | |\n|---|--:|")
+    for name, figure in split.items():
+        print(f"| {name} | {figure:,.{1 if figure < 20 else 0}f} |")
 
 
 if __name__ == "__main__":
