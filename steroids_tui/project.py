@@ -65,6 +65,7 @@ class Project:
         self._no_hooks = no_hooks
         self._documents = Boundary(self.root, SPEC_USE)
         self.state_files = storage.state_files
+        self.uses_our_runner = storage.uses_our_runner
         # Takes the hooks of each saved change. Without it, `apply` runs them and waits.
         self.dispatch_hooks: Callable[[Iterable[Job]], None] | None = None
         self._config_stamp = config_stamp(self.root), grants_stamp(self.root)
@@ -139,6 +140,9 @@ class Project:
         from steroids_tui.trust.as_written import save_trusted
 
         self.require_writable()
+        if self.assignment and draft.scope == "global":
+            # They need no trust, so this would be a way round it.
+            raise NotPermitted("An agent cannot change the person's global settings.")
         if self._is_person:
             return save_trusted(draft, self.root, choices, typed)
         draft.save(choices)
@@ -149,7 +153,7 @@ class Project:
         self.require_writable()
         if not self._is_person:
             raise NotPermitted("Only a person can trust a project.", "Ask them to run `steroids-tui trust`.")
-        add_grants(self.root, shown)
+        add_grants(self.root, shown, even_if_none=True)
 
     def revoke(self) -> None:
         self.require_writable()
@@ -214,7 +218,7 @@ class Project:
 
     def why_no_runner(self) -> NotPermitted | None:
         """Why runners cannot be started or stopped from here, if they cannot. Touches no file."""
-        if not self._storage.uses_our_runner:
+        if not self.uses_our_runner:
             return NotPermitted(f"A {self.format_title} project's runners are started by its own tool.")
         if self.assignment:
             return NotPermitted("An agent cannot start or stop runners.")

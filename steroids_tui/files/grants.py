@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,9 +62,20 @@ def read_grants(root: Path) -> dict[str, object]:
         return {}
 
 
-def add_grants(root: Path, claims: Iterable[Claim]) -> None:
+def trusted_folders() -> list[Path]:
+    """Every project with a record of trust that can be read."""
+    folders = []
+    for path in (global_folder() / _FOLDER).glob("*.json"):
+        with suppress(BrokenFile, ValueError, TypeError, KeyError):
+            if file := read_text(path):
+                folders.append(Path(json.loads(file.text)["project"]))
+    return sorted(folders)
+
+
+def add_grants(root: Path, claims: Iterable[Claim], *, even_if_none: bool = False) -> None:
+    """A record with no grants still puts the project among the trusted folders."""
     path, added = grants_path(root), {claim.key: claim.digest for claim in claims}
-    if not added:
+    if not (added or even_if_none):
         return
 
     def write() -> None:

@@ -146,7 +146,7 @@ def _commit(root: Path, commit: str) -> Patch | None:
 
 def _uncommitted(folder: Path, start: str, name: str) -> Patch | None:
     text = _git(
-        folder, "diff", *_DIFF_OPTIONS, "--end-of-options", start, *_PATHS, settings=_filters_off(folder)
+        folder, "diff", *_DIFF_OPTIONS, "--end-of-options", start, *_PATHS, settings=filters_off(folder)
     )
     if text is None:
         return None
@@ -157,7 +157,7 @@ def _uncommitted(folder: Path, start: str, name: str) -> Patch | None:
     return Patch(name, [*parse_diff(text), *new_files])
 
 
-def _filters_off(folder: Path) -> dict[str, str]:
+def filters_off(folder: Path) -> dict[str, str]:
     """Comparing with the working tree would pipe each file through its `clean` filter."""
     keys = _names(folder, "config", "-z", "--name-only", "--list")
     drivers = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}

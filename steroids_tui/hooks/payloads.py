@@ -1,5 +1,6 @@
 """What a hook is told about an event. These shapes are a public contract."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -26,8 +27,22 @@ def payload_of(event: Event, snapshot: Snapshot, root: Path, now: datetime) -> P
     }
 
 
+def runner_payload(
+    record: Mapping[str, object], summary: Mapping[str, int], root: Path, now: datetime
+) -> Payload:
+    """`record` is the runner's last one in `state.json`."""
+    name = "runner.failed" if record["status"] == "failed" else "runner.finished"
+    runner = {key: record.get(key) for key in ("id", "status", "startedAt", "completedAt", "error")}
+    return {**payload_of(Event(name), Snapshot(), root, now), "runner": runner, "summary": dict(summary)}
+
+
 def sample_payload(name: str, root: Path, now: datetime) -> Payload:
     """A made-up event of that name, to try a hook on."""
+    if name.startswith("runner."):
+        times = dict.fromkeys(("startedAt", "completedAt"), format_time(now))
+        ending = {"status": "failed", "error": "Sample error"} if name == "runner.failed" else {}
+        record = {"id": "sample-runner", "status": "completed", **times, **ending}
+        return runner_payload(record, {"completed": 3, "disputed": 1, "left": 2}, root, now)
     task = _SAMPLE_TASK._replace(status=_SAMPLE_STATUSES.get(name, _SAMPLE_TASK.status))
     event = Event(name)
     if name.startswith("task."):

@@ -1,10 +1,11 @@
 """Finding the task, section or dispute that a person names."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import Ambiguous, BadArguments, NotFound
+from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Task
 from steroids_tui.model.text import clean_line, fold, quoted
@@ -44,6 +45,10 @@ def find_dispute(snapshot: Snapshot, name: str) -> Dispute:
     if snapshot.disputes_error:
         raise snapshot.disputes_error
     return _find(snapshot.disputes, title, name, "dispute", "dispute list --status all")
+
+
+def find_runner(runners: Iterable[Runner], name: str) -> Runner:
+    return _find({runner.id: runner for runner in runners}, lambda runner: "", name, "runner", "runners list")
 
 
 def _find(items: Mapping[str, T], title_of: Callable[[T], str], name: str, noun: str, listing: str) -> T:

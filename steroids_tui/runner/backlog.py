@@ -1,5 +1,6 @@
 """Which tasks a runner may work on, and which comes next."""
 
+from collections.abc import Container
 from datetime import datetime
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ def open_tasks(snapshot: Snapshot, workflow: Workflow, orders: Orders) -> list[T
     return sorted(tasks, key=lambda task: ranks[task.status])
 
 
-def is_free(snapshot: Snapshot, task: Task, now: datetime, runner_id: str = "") -> bool:
+def is_free(snapshot: Snapshot, task: Task, now: datetime, passed_runners: Container[str]) -> bool:
     section = snapshot.section_of(task)
     locks = (task.lock, section.lock if section else None)
-    return not any(lock and lock.runner_id != runner_id and lock.is_live(now) for lock in locks)
+    return not any(lock and lock.runner_id not in passed_runners and lock.is_live(now) for lock in locks)

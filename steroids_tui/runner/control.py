@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Container
 
 from steroids_tui.files.processes import has_gone, signal_marked
 from steroids_tui.formats.steroids_json.runner_state import change_state
@@ -53,8 +54,10 @@ def start_detached(project: Project, orders: Orders | None = None) -> str:
     raise (NoSlot if reply["code"] == NoSlot.code else RunnerFailed)(reply["message"], reply["suggestion"])
 
 
-def require_startable(project: Project, snapshot: Snapshot, orders: Orders) -> None:
-    """Raises the reason why a runner would have nothing to do at once. Changes nothing."""
+def require_startable(
+    project: Project, snapshot: Snapshot, orders: Orders, dead: Container[str] = ()
+) -> None:
+    """Raises the reason why a runner would have nothing to do at once. The locks of `dead` do not count."""
     require_ready(project, snapshot)
     working = sum(
         runner.project_path == project.root and runner.process_mark != "" and not runner.is_gone
@@ -66,7 +69,7 @@ def require_startable(project: Project, snapshot: Snapshot, orders: Orders) -> N
     tasks, now = open_tasks(snapshot, project.workflow, orders), project.clock()
     if not tasks:
         raise NoWork("No task waits for a runner.", "Add one, or resolve a dispute.")
-    if not any(is_free(snapshot, task, now) for task in tasks):
+    if not any(is_free(snapshot, task, now, dead) for task in tasks):
         raise Locked(
             "Every task that waits is locked by another runner.", "Stop that runner, or release its locks."
         )

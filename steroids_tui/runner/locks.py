@@ -30,3 +30,8 @@ def release_locks(project: Project, is_due: Callable[[Lock], bool]) -> Plan:
     return project.apply(
         lambda snapshot: [held.release for held in all_locks(snapshot) if is_due(held.lock)], partly=True
     )
+
+
+def holds(runner_id: str, task: Task) -> bool:
+    """An expired lock counts for as long as nobody has taken it."""
+    return task.lock is not None and task.lock.runner_id == runner_id

@@ -21,11 +21,11 @@ class Taken(NamedTuple):
     warnings: list[str]
 
 
-def create_backup(project: Project, progress: OnProgress = no_progress) -> Taken:
+def create_backup(project: Project, progress: OnProgress = no_progress, reason: str = "on request") -> Taken:
     project.require_writable()
     backups = project.backups()
     return backups.keeper.exclusively(
-        lambda: Taken(backups.take("on request", progress), backups.tidy(), backups.warnings)
+        lambda: Taken(backups.take(reason, progress), backups.tidy(), backups.warnings)
     )
 
 

@@ -30,7 +30,7 @@ def _spared_runners(state: Path, root: Path) -> set[str]:
         return {
             key
             for key, runner in runners.items()
-            if runner.get("status") == "running"
+            if runner.get("status") in ("running", "idle")
             or os.path.realpath(runner.get("projectPath") or root) != str(root)
         }
     except (ValueError, TypeError, AttributeError, RecursionError) as error:

@@ -1,0 +1,42 @@
+"""The process of a detached runner. It reads its orders from stdin, and answers once on stdout."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from steroids_tui.formats.steroids_json.storage import SteroidsJson
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.project import Project
+from steroids_tui.runner.backlog import Orders
+from steroids_tui.runner.run import run_runner
+
+
+def main() -> None:
+    root, settings, no_hooks, orders = json.load(sys.stdin)
+    # Whoever started it waits for this first process, and so is never left with a zombie.
+    if os.fork():
+        os._exit(0)
+    try:
+        project = Project.open(
+            Path(root), format_name=SteroidsJson.name, settings=settings, no_hooks=no_hooks
+        )
+        run_runner(project, Orders(*orders), on_start=lambda runner_id: _answer(id=runner_id))
+    except SteroidsError as error:
+        # After the start this goes nowhere; the record and the log have it.
+        _answer(code=error.code, message=error.message, suggestion=error.suggestion)
+
+
+def _answer(**reply: str) -> None:
+    """Then lets go of the pipes, which ends the starter's wait."""
+    with suppress(OSError):
+        os.write(1, json.dumps(reply).encode())
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(nowhere, stream)
+    os.close(nowhere)
+
+
+if __name__ == "__main__":
+    main()

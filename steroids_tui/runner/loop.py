@@ -1,0 +1,197 @@
+"""The loop: lock the next task, call its agent, record the outcome, release the lock."""
+
+import time
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
+
+from steroids_tui.files.assignment import assignment_variables
+from steroids_tui.files.home import STATE_FOLDER
+from steroids_tui.files.tree_state import tree_state
+from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME
+from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, ReleaseLock, SetStatus
+from steroids_tui.model.errors import OutsideProject
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.runners import Assignment, Role
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Revision, Task
+from steroids_tui.model.text import quoted
+from steroids_tui.project import Project
+from steroids_tui.runner.agents import Agent, configured_agents
+from steroids_tui.runner.backlog import Orders, is_free, open_tasks
+from steroids_tui.runner.call import Reply, call_agent
+from steroids_tui.runner.failures import Failing, Failures
+from steroids_tui.runner.log import RunLog
+from steroids_tui.runner.outcomes import Claim, Settlement, settle
+from steroids_tui.runner.presence import Presence
+from steroids_tui.runner.prompt import prompt_for
+from steroids_tui.runner.readiness import duration
+from steroids_tui.runner.stopping import Stop
+from steroids_tui.runner.verdicts import Review, read_review
+
+
+class Loop:
+    def __init__(
+        self, project: Project, runner_id: str, orders: Orders, presence: Presence, log: RunLog, stop: Stop
+    ) -> None:
+        # Each task that it has taken, as it last left it.
+        self.worked: dict[str, Task] = {}
+        self._project = project
+        self._id = runner_id
+        self._orders = orders
+        self._presence = presence
+        self._log = log
+        self._stop = stop
+        self._agents: Mapping[Role, Agent] = {}
+        self._failures = Failures()
+        # Tasks that somebody took or put back during a call. Taking them again would undo that.
+        self._left_alone: dict[str, Revision] = {}
+
+    def run(self) -> str:
+        """Returns why it ended. Raises if it cannot go on."""
+        waiting_since: float | None = None
+        while not self._stop.by:
+            # Trust that was lost, or an agent that was changed, counts from the next call.
+            self._project.refresh_config()
+            self._agents = configured_agents(self._project)
+            snapshot, task = self._take_next()
+            if task:
+                waiting_since = None
+                self._work(Claim(task, snapshot))
+                if self._orders.once:
+                    return "One call was asked for."
+            elif not self._wanted(snapshot):
+                self._dispute(self._failures.with_no_work_left())
+                return "It has done the tasks that were asked for." if self._is_full else "No work is left."
+            else:
+                if waiting_since is None:
+                    waiting_since = time.monotonic()
+                    self._log.say("Waiting: the tasks that are left are locked by other runners.")
+                if not self._wait(waiting_since):
+                    self._dispute(self._failures.with_no_work_left())
+                    return "The tasks that are left stayed locked."
+        return f"Stopped by {self._stop.by.name}."
+
+    @property
+    def _is_full(self) -> bool:
+        return self._orders.max_tasks is not None and len(self.worked) >= self._orders.max_tasks
+
+    def _wanted(self, snapshot: Snapshot) -> list[Task]:
+        return [
+            task
+            for task in open_tasks(snapshot, self._project.workflow, self._orders)
+            if task.id in self.worked or not self._is_full
+            if not (task.id in self._left_alone and self._left_alone[task.id] == task.revision)
+            if not self._failures.is_set_aside(task)
+        ]
+
+    def _take_next(self) -> tuple[Snapshot, Task | None]:
+        project, chosen = self._project, None
+
+        def choose(snapshot: Snapshot) -> Iterable[Change]:
+            nonlocal chosen
+            now = project.clock()
+            chosen = next(
+                (one for one in self._wanted(snapshot) if is_free(snapshot, one, now, [self._id])), None
+            )
+            if chosen is None:
+                return
+            if section_id := self._orders.section_id:
+                yield HoldSectionLock(section_id, self._id, duration(project, "locking.sectionTimeout"))
+            yield HoldLock(chosen.id, self._id, duration(project, "locking.taskTimeout"))
+            if chosen.status == project.workflow.initial:
+                yield SetStatus(chosen.id, chosen.revision, project.workflow.working)
+
+        plan = self._acting(Role.CODER).apply(choose)
+        self._log.warn(*plan.warnings, *plan.skipped_hooks)
+        return plan.snapshot, plan.snapshot.tasks[chosen.id] if chosen else None
+
+    def _wait(self, since: float) -> bool:
+        """False once it has waited for long enough."""
+        self._presence.rest()
+        left = since + duration(self._project, "locking.waitTimeout").total_seconds() - time.monotonic()
+        self._stop.pause(min(left, duration(self._project, "locking.pollInterval").total_seconds()))
+        return left > 0
+
+    def _work(self, claim: Claim) -> None:
+        task = self.worked[claim.task.id] = claim.task
+        role = Role.REVIEWER if task.status == self._project.workflow.review else Role.CODER
+        acting = self._acting(role, task.id)
+        self._presence.work_on(task, role)
+        self._log.say(f"Calling the {role} ({self._agents[role].model}) on {quoted(task.title, 200)}.")
+        reply, review = self._call(claim, role)
+        succeeded = not (reply.failure or reply.was_cut_short)
+        settlement = Settlement()
+
+        def choose(snapshot: Snapshot) -> Iterable[Change]:
+            nonlocal settlement
+            settlement = settle(acting, snapshot, claim, succeeded=succeeded, review=review)
+            return settlement.changes
+
+        plan = self._apply(acting, choose)
+        after = self.worked[task.id] = plan.snapshot.tasks.get(task.id, task)
+        if settlement.was_taken or settlement.was_moved:
+            self._respect(task, after, was_taken=settlement.was_taken)
+        elif reply.failure:
+            self._log.warn(f"The {role} {reply.failure}.")
+            self._failures.failed(task, after, role, reply.failure)
+        if succeeded or settlement.was_moved:
+            self._dispute(self._failures.succeeded(task, role))
+
+    def _call(self, claim: Claim, role: Role) -> tuple[Reply, Review | None]:
+        project, (task, snapshot) = self._project, claim
+        prompt = prompt_for(project, snapshot, task, role)
+        tree = self._tree_state() if role is Role.CODER else None
+        reply = call_agent(
+            self._agents[role].arguments,
+            prompt,
+            folder=project.root,
+            variables=assignment_variables(self._assignment(role, task.id)),
+            timeout=duration(project, "runners.agentTimeout").total_seconds(),
+            log=self._log,
+            must_end=lambda: bool(self._stop.by) or self._presence.has_lost(task),
+        )
+        if reply.failure or reply.was_cut_short:
+            return reply, None
+        if role is Role.CODER:
+            is_unchanged = tree is not None and tree == self._tree_state()
+            return Reply(failure="changed nothing") if is_unchanged else reply, None
+        review = read_review(reply.text, prompt)
+        return reply if review else Reply(failure="did not end its reply with a verdict"), review
+
+    def _tree_state(self) -> Hashable | None:
+        root, ours = self._project.root, [STATE_FOLDER, LOG_NAME]
+        for key in ("tasks.file", "backup.path"):
+            with suppress(OutsideProject):
+                if (path := self._project.trust.setting_path(key)) and root in path.parents:
+                    ours.append(str(path.relative_to(root)))
+        return tree_state(root, ours)
+
+    def _respect(self, before: Task, after: Task, *, was_taken: bool) -> None:
+        workflow = self._project.workflow
+        changes_hands = {before.status, after.status} == {workflow.working, workflow.review}
+        if was_taken or not (changes_hands or after.disputed):
+            self._left_alone[after.id] = after.revision
+        what = "taken from this runner" if was_taken else f"set to {after.shown_status}"
+        self._log.say(f"{quoted(before.title)} was {what} during the call, and stays as it is.")
+
+    def _dispute(self, failing: Iterable[Failing]) -> None:
+        for one in failing:
+            # If it is refused, somebody has dealt with the task meanwhile.
+            plan = self._apply(self._acting(one.role), one.dispute, partly=True)
+            self.worked[one.task.id] = plan.snapshot.tasks.get(one.task.id, one.task)
+
+    def _apply(
+        self, acting: Project, choose: Callable[[Snapshot], Iterable[Change]], *, partly: bool = False
+    ) -> Plan:
+        plan = acting.apply(choose, partly=partly)
+        for step in plan.steps:
+            if not isinstance(step.change, ReleaseLock):
+                self._log.say(f"{step.summary}.")
+        self._log.warn(*plan.warnings, *plan.skipped_hooks)
+        return plan
+
+    def _assignment(self, role: Role, task_id: str) -> Assignment:
+        return Assignment(self._id, role, self._agents[role].model, task_id)
+
+    def _acting(self, role: Role, task_id: str = "") -> Project:
+        return self._project.acting_for(self._assignment(role, task_id))

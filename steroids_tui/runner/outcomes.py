@@ -1,0 +1,107 @@
+"""What a finished call does to its task, judged against the project as it is by then."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from steroids_tui.model.changes import Approve, Change, OpenDispute, Reject, ReleaseLock, SetStatus
+from steroids_tui.model.disputes import MINOR
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Task, Verdict
+from steroids_tui.model.text import counted, quoted
+from steroids_tui.project import Project
+from steroids_tui.runner.errors import RunnerFailed
+from steroids_tui.runner.locks import holds
+from steroids_tui.runner.verdicts import Review, Ruling
+
+_NO_REASON = "The reviewer gave no reason."
+_LONGEST_REASON = 200
+
+
+class Claim(NamedTuple):
+    """A task, and the whole project, just after its lock was taken."""
+
+    task: Task
+    snapshot: Snapshot
+
+
+class Settlement(NamedTuple):
+    changes: Sequence[Change] = ()
+    # Somebody took the task, or moved it. That stands, and the call's result is dropped.
+    was_taken: bool = False
+    was_moved: bool = False
+
+
+def settle(
+    project: Project, now: Snapshot, claim: Claim, *, succeeded: bool, review: Review | None
+) -> Settlement:
+    """`project` acts for the agent that was called. Raises RunnerFailed if history has been lost."""
+    assert project.assignment
+    runner_id = project.assignment.runner_id
+    _require_whole_trails(project, now, claim)
+    task = now.tasks.get(claim.task.id)
+    if task is None or not holds(runner_id, task):
+        return Settlement(was_taken=True)
+    statuses = {task.status, *(entry.status for entry in project.history(task)[claim.task.version :])}
+    was_moved = task.disputed or statuses != {claim.task.status}
+    changes = [_result(project, task, review)] if succeeded and not was_moved else []
+    if claim.task.status == project.workflow.review:
+        after = project.plan(now, changes).snapshot.tasks[task.id]
+        changes += _dispute_if_rejected_too_often(project, now, task, after, review)
+    return Settlement([*changes, ReleaseLock(task.id, runner_id)], was_moved=was_moved)
+
+
+def _require_whole_trails(project: Project, now: Snapshot, claim: Claim) -> None:
+    shortened = [
+        before
+        for before in claim.snapshot.tasks.values()
+        if (after := now.tasks.get(before.id)) and after.version < before.version
+    ]
+    if own := now.tasks.get(claim.task.id):
+        trail = list(project.history(claim.task))
+        if list(project.history(own)[: len(trail)]) != trail:
+            shortened.insert(0, claim.task)
+    if shortened:
+        raise RunnerFailed(
+            f"The history of {quoted(shortened[0].title)} has gone backwards: "
+            "an agent may have reset the working tree.",
+            "`steroids-tui backup list` shows the states that you can restore.",
+        )
+
+
+def _result(project: Project, task: Task, review: Review | None) -> Change:
+    if review is None:
+        return SetStatus(task.id, task.revision, project.workflow.review)
+    if review.ruling is Ruling.APPROVE:
+        return Approve(task.id, task.revision, review.notes)
+    notes = review.notes or _NO_REASON
+    if review.ruling is Ruling.REJECT:
+        return Reject(task.id, task.revision, notes)
+    reason = notes.partition("\n")[0][:_LONGEST_REASON]
+    return OpenDispute(task.id, task.revision, reason, "reviewer", reviewer_position=review.notes)
+
+
+def _dispute_if_rejected_too_often(
+    project: Project, now: Snapshot, before: Task, after: Task, review: Review | None
+) -> list[Change]:
+    if after.disputed or after.status != project.workflow.working:
+        return []
+    notes = _rejections_since_last_decision(project, now, before)
+    if review and after.version > before.version:
+        notes.append(review.notes)
+    if len(notes) < project.config.get("runners.maxRejections"):
+        return []
+    reason = f"Rejected {counted(len(notes), 'time')}"
+    return [OpenDispute(after.id, after.revision, reason, "system", reviewer_position=notes[-1])]
+
+
+def _rejections_since_last_decision(project: Project, snapshot: Snapshot, task: Task) -> list[str]:
+    """Their notes. A reviewer that only sets the status back has rejected the task too."""
+    decisions = (one.resolved_at for one in snapshot.disputes_of(task.id) if one.type != MINOR)
+    since = max(filter(None, decisions), default=None)
+    sent_back = (project.workflow.review, project.workflow.working)
+    return [
+        entry.notes
+        for entry in project.history(task)
+        if entry.verdict is Verdict.REJECTED or (entry.previous_status, entry.status) == sent_back
+        if since is None or (entry.time and entry.time > since)
+    ]

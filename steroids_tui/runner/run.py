@@ -1,0 +1,104 @@
+"""One runner from start to end: its slot, its record, a backup, the loop, and the closing hook."""
+
+import signal
+from collections.abc import Callable, Mapping
+from traceback import format_exc
+from typing import NamedTuple
+
+from steroids_tui.formats.steroids_json.runner_state import log_path
+from steroids_tui.hooks.payloads import runner_payload
+from steroids_tui.hooks.project_hooks import run_now
+from steroids_tui.model.changes import new_id
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Stage
+from steroids_tui.project import Project
+from steroids_tui.runner.backlog import Orders, open_tasks
+from steroids_tui.runner.errors import RunnerFailed
+from steroids_tui.runner.locks import release_locks
+from steroids_tui.runner.log import Echo, RunLog
+from steroids_tui.runner.loop import Loop
+from steroids_tui.runner.presence import Presence
+from steroids_tui.runner.readiness import require_ready
+from steroids_tui.runner.slots import slot
+from steroids_tui.runner.stopping import stop_on_signals
+from steroids_tui.upkeep.backup_commands import create_backup
+
+
+class Finish(NamedTuple):
+    runner_id: str
+    reason: str
+    # Of tasks: completed, disputed and left.
+    summary: Mapping[str, int]
+    stopped_by: signal.Signals | None
+
+    @property
+    def message(self) -> str:
+        return f"{self.reason} Tasks: {', '.join(f'{count:,} {how}' for how, count in self.summary.items())}."
+
+
+def run_runner(
+    project: Project,
+    orders: Orders,
+    *,
+    runner_id: str = "",
+    on_start: Callable[[str], object] = lambda runner_id: None,
+    echo: Echo | None = None,
+) -> Finish:
+    """In this process, from its main thread. Raises the reason why it did not start, or RunnerFailed."""
+    snapshot, runner_id = project.load(), runner_id or new_id()
+    require_ready(project, snapshot)
+    has_work = bool(open_tasks(snapshot, project.workflow, orders))
+    _ = project.actor  # Finding the name runs git, which other writers should not wait for.
+    with stop_on_signals() as stop:
+        with slot(project.root, project.config.get("runners.maxConcurrent")):
+            log = RunLog(log_path(runner_id), echo)
+            presence = Presence(project, runner_id, log)
+            presence.register()
+            on_start(runner_id)
+            log.say(f"Runner {runner_id} has started in {project.root}.")
+            loop = Loop(project, runner_id, orders, presence, log, stop)
+            reason, failure = "It has failed.", None
+            try:
+                with presence.beating():
+                    if has_work and project.config.get("backup.enabled"):
+                        log.warn(*create_backup(project, reason="before a run").warnings)
+                    reason = loop.run()
+            except Exception as error:  # noqa: BLE001
+                failure = _failure(error, log)
+            try:
+                snapshot = release_locks(project, lambda lock: lock.runner_id == runner_id).snapshot
+            except SteroidsError as error:
+                log.warn(f"Its locks, if any, are left to expire. {error.message}")
+            finish = Finish(runner_id, reason, _summary(loop, snapshot), stop.by)
+            log.say(finish.message)
+            record = presence.end(failure.explanation if failure else "")
+        # With the slot free, so that a hook can start the next runner.
+        _announce(project, record, finish, log)
+    if failure:
+        raise failure
+    return finish
+
+
+def _failure(error: Exception, log: RunLog) -> RunnerFailed:
+    if isinstance(error, SteroidsError):
+        failure = RunnerFailed(error.message, error.suggestion)
+    else:
+        log.write(format_exc().encode(errors="replace"))
+        failure = RunnerFailed(f"Unexpected {type(error).__name__}: {error}", "The runner's log shows where.")
+    log.warn(failure.explanation)
+    return failure
+
+
+def _summary(loop: Loop, snapshot: Snapshot) -> dict[str, int]:
+    return {
+        "completed": sum(task.stage is Stage.DONE for task in loop.worked.values()),
+        "disputed": sum(task.disputed for task in loop.worked.values()),
+        "left": sum(task.stage is not Stage.DONE and not task.disputed for task in snapshot.tasks.values()),
+    }
+
+
+def _announce(project: Project, record: Mapping[str, object], finish: Finish, log: RunLog) -> None:
+    payload = runner_payload(record, finish.summary, project.root, project.clock())
+    log.warn(*project.hooks.skipped(payload["event"]))
+    log.warn(*(result.message for result in run_now(project.hooks.jobs(payload)) if not result.ok))

@@ -1,0 +1,50 @@
+"""What cron calls: clear the dead, and start a runner where work waits."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.formats.steroids_json.runner_state import change_state
+from steroids_tui.model.errors import Locked, SteroidsError
+from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.times import format_time, utc_now
+from steroids_tui.project import Project
+from steroids_tui.runner.backlog import open_tasks, orders_for
+from steroids_tui.runner.control import clear_runner, require_startable, start_detached
+from steroids_tui.runner.errors import NoSlot, NoWork
+from steroids_tui.runner.readiness import require_control, state_of
+
+
+class Waking(NamedTuple):
+    root: Path
+    message: str
+    # The ids of dead runners.
+    cleared: tuple[str, ...] = ()
+    started: str | None = None
+    # What a person must see to before a runner can start.
+    error: SteroidsError | None = None
+
+
+def wake(project: Project, *, dry_run: bool) -> Waking:
+    require_control(project)
+    own = (runner for runner in project.runners() if runner.project_path == project.root)
+    dead = [runner for runner in own if state_of(project, runner) is RunnerState.DEAD]
+    cleared = tuple(runner.id for runner in dead)
+    try:
+        if not dry_run:
+            for runner in dead:
+                clear_runner(project, runner)
+            change_state(lambda state: state.update(lastWakeup=format_time(utc_now())))
+        snapshot = project.load()
+        orders = orders_for(project, snapshot, None, None)
+        # Before the settings are looked at: a finished project needs no agents.
+        if not open_tasks(snapshot, project.workflow, orders):
+            return Waking(project.root, "No task waits for a runner.", cleared)
+        if dry_run:
+            require_startable(project, snapshot, orders, cleared)
+            return Waking(project.root, "A runner would start.", cleared)
+        started = start_detached(project, orders)
+    except (NoWork, NoSlot, Locked) as reason:
+        return Waking(project.root, reason.message, cleared)
+    except SteroidsError as error:
+        return Waking(project.root, error.message, cleared, error=error)
+    return Waking(project.root, f"Started runner {started}.", cleared, started)
