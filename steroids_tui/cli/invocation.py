@@ -36,16 +36,19 @@ class Invocation:
         self._own_warnings: list[str] = []
         self.warns_of_config = True
 
-    def open_project(self) -> Project:
+    def open_project(self, start: Path | None = None) -> Project:
         flags = self.arguments
-        return Project.open(
-            self.start,
+        project = Project.open(
+            start or self.start,
             format_name=flags.format,
             actor=self._actor,
             read_only=flags.read_only,
             settings=flags.set or (),
             no_hooks=flags.no_hooks,
         )
+        if flags.force:
+            project.require_may_force()
+        return project
 
     @cached_property
     def project(self) -> Project:
@@ -65,6 +68,10 @@ class Invocation:
         """Outside a project, all but the project's layer."""
         project = self.project_if_any
         return project.config if project else load_config(None, flags=self.arguments.set or ())
+
+    @property
+    def prints_json(self) -> bool:
+        return bool(self.arguments.json or self.config.get("output.format") == "json")
 
     def typed_path(self, text: str) -> Path:
         """As the shell would take it: from the current folder."""

@@ -23,11 +23,11 @@ def task_json(task: Task, snapshot: Snapshot, now: datetime) -> Json:
         "sectionId": task.section_id,
         "sourceFile": task.source_file or None,
         "description": task.description or None,
-        "createdAt": _time(task.created_at),
-        "updatedAt": _time(task.changed_at),
+        "createdAt": time_json(task.created_at),
+        "updatedAt": time_json(task.changed_at),
         "rejections": task.rejections,
         "disputed": task.disputed,
-        "lock": _lock_json(lock, "task" if lock is task.lock else "section") if lock else None,
+        "lock": lock_json(lock, "task" if lock is task.lock else "section") if lock else None,
     }
 
 
@@ -36,16 +36,16 @@ def section_json(section: Section, snapshot: Snapshot, now: datetime) -> Json:
     return {
         "id": section.id,
         "name": section.name,
-        "createdAt": _time(section.created_at),
+        "createdAt": time_json(section.created_at),
         "taskCount": total,
         "doneCount": done,
-        "lock": _lock_json(section.lock, "section") if section.lock and section.lock.is_live(now) else None,
+        "lock": lock_json(section.lock, "section") if section.lock and section.lock.is_live(now) else None,
     }
 
 
 def entry_json(entry: AuditEntry) -> Json:
     kind, name = entry.actor
-    time = _time(entry.time)
+    time = time_json(entry.time)
     shape = {
         "status": entry.status,
         "previousStatus": entry.previous_status,
@@ -74,14 +74,14 @@ def excerpt_json(excerpt: Excerpt) -> Json:
     return {"text": excerpt.text, "firstLine": excerpt.first_line, "problem": excerpt.problem or None}
 
 
-def _lock_json(lock: Lock, scope: str) -> Json:
+def lock_json(lock: Lock, scope: str) -> Json:
     return {
         "runnerId": lock.runner_id,
-        "acquiredAt": _time(lock.acquired_at),
-        "expiresAt": _time(lock.expires_at),
+        "acquiredAt": time_json(lock.acquired_at),
+        "expiresAt": time_json(lock.expires_at),
         "scope": scope,
     }
 
 
-def _time(time: datetime | None) -> str | None:
+def time_json(time: datetime | None) -> str | None:
     return format_time(time) if time else None

@@ -19,6 +19,15 @@ def write_out(text: str) -> None:
         _write(sys.stdout, text)
 
 
+def stream_out(text: str) -> bool:
+    """For a command that prints as it goes. False once the reader has left."""
+    try:
+        _write(sys.stdout, text)
+    except BrokenPipeError:
+        return False
+    return True
+
+
 def write_err(text: str) -> None:
     with suppress(OSError):  # There is nowhere left to report it.
         _write(sys.stderr, text)

@@ -9,6 +9,8 @@ GROUP_NAMES = (
     "tasks",
     "sections",
     "dispute",
+    "runners",
+    "locks",
     "config",
     "trust",
     "hooks",

@@ -23,7 +23,8 @@ def _trust(call: Invocation) -> Result:
     asks = bool(waiting) and can_ask() and not (given.yes or given.dry_run)
     if asks:
         confirm("Allow all this?", lines)
-    if waiting and not given.dry_run:
+    # With nothing to allow, the folder is still recorded: `runners wakeup --all` goes by that.
+    if (waiting or grants_stamp(project.root) is None) and not given.dry_run:
         project.grant(waiting)
         project.refresh_config()
         if behind := project.trust.waiting(_snapshot(call)):

@@ -1,0 +1,226 @@
+"""`runners`: start, watch and stop the loops that hand tasks to agents."""
+
+import signal
+from argparse import ArgumentTypeError
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
+from steroids_tui.cli.errors import Interrupted
+from steroids_tui.cli.invocation import Invocation
+from steroids_tui.cli.runner_output import LogEcho, Row, followed_lines, runner_json, runner_table
+from steroids_tui.cli.streams import stream_out
+from steroids_tui.files.grants import trusted_folders
+from steroids_tui.model.errors import BadArguments, BrokenFile, NoProject, NotFound, SteroidsError
+from steroids_tui.model.lookup import find_runner
+from steroids_tui.model.runners import Runner
+from steroids_tui.model.tasks import Task
+from steroids_tui.model.text import counted
+from steroids_tui.runner import control
+from steroids_tui.runner.backlog import orders_for
+from steroids_tui.runner.errors import RunnerFailed
+from steroids_tui.runner.readiness import require_control, state_of
+from steroids_tui.runner.wakeup import Waking, wake
+
+_USUAL_LOG_LENGTH = 200
+
+
+def _own(call: Invocation) -> list[Runner]:
+    return [runner for runner in call.project.runners() if runner.project_path == call.project.root]
+
+
+def _rows(call: Invocation, runners: Sequence[Runner]) -> list[Row]:
+    tasks: Mapping[str, Task] = {}
+    with suppress(BrokenFile):  # Broken tasks are a good reason to look at the runners.
+        tasks = call.load().tasks
+
+    def title(runner: Runner) -> str | None:
+        task = tasks.get(runner.task_id or "")
+        return task.title if task and runner.project_path == call.project.root else None
+
+    return [(runner, state_of(call.project, runner), title(runner)) for runner in runners]
+
+
+def _shape(call: Invocation, runner_id: str) -> Json | None:
+    rows = _rows(call, [runner for runner in call.project.runners() if runner.id == runner_id])
+    return runner_json(rows[0]) if rows else None
+
+
+def _list(call: Invocation) -> Result:
+    root = call.project.root
+    rows = _rows(call, sorted(call.project.runners(), key=lambda runner: runner.project_path != root))
+    return Result(
+        lambda: {"runners": list(map(runner_json, rows))},
+        lambda screen: runner_table(call, screen, rows),
+        f"{counted(len(rows), 'runner')}."
+        if rows
+        else "No runners. `steroids-tui runners start` starts one.",
+    )
+
+
+def _start(call: Invocation) -> Result:
+    given, project = call.arguments, call.project
+    require_control(project)
+    snapshot = call.load()
+    orders = orders_for(project, snapshot, given.section, given.task)
+    orders = orders._replace(once=given.once, max_tasks=given.max_tasks)
+    if given.dry_run:
+        control.require_startable(project, snapshot, orders)
+        return call.outcome(["A runner would start"], {"runner": None}, changed=True)
+    if given.detach:
+        if given.demo:
+            raise BadArguments("The demo is removed when this command ends, so no runner can stay in it.")
+        runner_id = control.start_detached(project, orders)
+        return call.outcome(
+            [f"Started runner {runner_id}"], {"runner": _shape(call, runner_id)}, changed=True
+        )
+    from steroids_tui.runner.run import run_runner  # The other commands need none of the loop.
+
+    shows_log = not (given.quiet or call.prints_json)
+    finish = run_runner(project, orders, echo=LogEcho() if shows_log else None)
+    if finish.stopped_by is signal.SIGINT:
+        raise Interrupted(finish.message)
+    data = {"runner": _shape(call, finish.runner_id), "reason": finish.reason, "summary": finish.summary}
+    return call.outcome([finish.message.rstrip(".")], data, changed=True)
+
+
+def _stop(call: Invocation) -> Result:
+    given, project = call.arguments, call.project
+    if (given.id is None) != given.all:
+        raise BadArguments("Name either a runner or --all.")
+    require_control(project)
+    named = _own(call) if given.all else [find_runner(project.runners(), given.id)]
+    runners = [runner for runner in named if runner.reported.is_working or not given.all]
+    summaries, failures = [], []
+    for runner in runners:
+        try:
+            said = f"Would stop runner {runner.id}" if given.dry_run else control.stop_runner(project, runner)
+            summaries.append(said.rstrip("."))
+        except SteroidsError as error:
+            failures.append(error)
+    if failures:
+        call.warn(*(f"{summary}." for summary in summaries), *(error.message for error in failures[1:]))
+        raise failures[0]
+    stopped = [runner.id for runner in runners if runner.reported.is_working]
+    return call.outcome(
+        summaries or ["No runner is at work here"], {"stopped": stopped}, changed=bool(stopped)
+    )
+
+
+def _logs(call: Invocation) -> Result:
+    given, project = call.arguments, call.project
+    if given.follow and call.prints_json:
+        raise BadArguments("--follow cannot go with JSON, which is one object at the end.")
+    runner = _latest(call) if given.id is None else find_runner(project.runners(), given.id)
+    if runner.log_path is None or not (given.follow or runner.log_path.is_file()):
+        raise NotFound(f"Runner {runner.id} has no log.")
+
+    def is_over() -> bool:
+        states = (state_of(project, one) for one in project.runners() if one.id == runner.id)
+        return not (given.follow and any(state.has_process for state in states))
+
+    batches = followed_lines(runner.log_path, given.limit or _USUAL_LOG_LENGTH, is_over)
+    if not given.follow:
+        lines = next(batches)
+        return Result(lambda: {"runner": _shape(call, runner.id), "lines": lines}, lambda screen: lines)
+    for batch in batches:
+        if not stream_out("".join(f"{line}\n" for line in batch)):
+            break
+    return Result(dict)
+
+
+def _latest(call: Invocation) -> Runner:
+    if not (own := _own(call)):
+        raise NotFound("No runner has worked on this project.", "`steroids-tui runners list` shows them all.")
+    return next((one for one in reversed(own) if state_of(call.project, one).has_process), own[-1])
+
+
+def _wakeup(call: Invocation) -> Result:
+    given = call.arguments
+    if given.all:
+        wakings = [waking for folder in trusted_folders() if (waking := _wake_in(call, folder))]
+    else:
+        wakings = [wake(call.project, dry_run=given.dry_run)]
+    if errors := [(one.root, one.error) for one in wakings if one.error]:
+        call.warn(*(_told(one) for one in wakings if one.started or one.cleared))
+        if not given.all:
+            raise errors[0][1]
+        raise RunnerFailed("\n".join(f"{root}: {error.explanation}" for root, error in errors))
+    shapes = [
+        {"path": str(one.root), "cleared": one.cleared, "started": one.started, "message": one.message}
+        for one in wakings
+    ]
+    summaries = [_told(one).rstrip(".") for one in wakings] or ["No project is trusted yet"]
+    changed = any(one.started or one.cleared for one in wakings)
+    return call.outcome(summaries, {"projects": shapes}, changed=changed)
+
+
+def _wake_in(call: Invocation, folder: Path) -> Waking | None:
+    """None for a folder that is no project any more, or one that has runners of its own."""
+    try:
+        project = call.open_project(folder)
+    except NoProject:
+        return None
+    if project.root != folder or not project.uses_our_runner:
+        return None
+    return wake(project, dry_run=call.arguments.dry_run)
+
+
+def _told(waking: Waking) -> str:
+    cleared = f"Cleared {counted(len(waking.cleared), 'dead runner')}. " if waking.cleared else ""
+    return f"{waking.root}: {cleared}{waking.message}"
+
+
+def _positive(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and int(text)):
+        raise ArgumentTypeError("needs a whole number from 1")
+    return int(text)
+
+
+_ID = Argument("id", "the runner's id, or the start of it", optional=True)
+
+GROUP = Group(
+    "Start, watch and stop the loops that hand tasks to agents.",
+    (
+        Command("list", "List the runners, this project's first. The default.", "runners list", _list),
+        Command(
+            "start",
+            "Work through the tasks with the coder and the reviewer.",
+            "runners start --detach --section Checkout",
+            _start,
+            (
+                Argument("--detach", "go on in the background"),
+                Argument("--once", "end after one call of an agent"),
+                Argument("--max-tasks", "take no more than this many tasks", "N", convert=_positive),
+                Argument("--section", "lock this section, and work only on it", "SECTION"),
+                Argument("--task", "work only on this task", "TASK"),
+            ),
+        ),
+        Command(
+            "stop",
+            "Stop a runner and its agent, or clear a dead one.",
+            "runners stop --all",
+            _stop,
+            (_ID, Argument("--all", "every runner of this project")),
+        ),
+        Command(
+            "logs",
+            "Show the end of a runner's log; by default this project's latest.",
+            "runners logs --follow",
+            _logs,
+            (
+                _ID,
+                Argument("--follow", "go on until the runner ends"),
+                Argument("--limit", f"how many lines (default: {_USUAL_LOG_LENGTH})", "N", convert=_positive),
+            ),
+        ),
+        Command(
+            "wakeup",
+            "Clear dead runners, and start one if work waits. For cron.",
+            "runners wakeup --all --quiet",
+            _wakeup,
+            (Argument("--all", "in every trusted project"),),
+        ),
+    ),
+)
