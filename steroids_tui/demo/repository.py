@@ -15,18 +15,18 @@ _BRANCH = "main"
 def write_repository(root: Path, commits: Sequence[Commit]) -> None:
     """`root` holds the last commit's files already. Without a working git they stay a plain folder."""
     try:
-        _git(root, "init", "--template=", f"--initial-branch={_BRANCH}")
+        run_git(root, "init", "--template=", f"--initial-branch={_BRANCH}")
         with (root / ".git/config").open("a") as config:
             config.write(f"[user]\n\tname = {HUMAN}\n\temail = {_email(HUMAN)}\n")
         # One pack, where unpacking would write a file for every object.
         stream = b"".join(piece for commit in commits for piece in _import_commands(commit))
-        _git(root, "-c", "fastimport.unpackLimit=0", "-c", "core.fsync=none", "fast-import", feed=stream)
-        _git(root, "add", "--all")
+        run_git(root, "-c", "fastimport.unpackLimit=0", "-c", "core.fsync=none", "fast-import", feed=stream)
+        run_git(root, "add", "--all")
     except (OSError, subprocess.SubprocessError):
         shutil.rmtree(root / ".git", ignore_errors=True)
 
 
-def _git(root: Path, *arguments: str, feed: bytes = b"") -> None:
+def run_git(root: Path, *arguments: str, feed: bytes = b"") -> None:
     # With no HOME and no GIT_* variables, nothing that the person has set can change a hash or run a hook.
     environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
     subprocess.run(

@@ -1,0 +1,92 @@
+"""Brings the demo to life: work for a runner, scripted agents, and the process that runs them."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from steroids_tui.demo.leftovers import end_processes
+from steroids_tui.demo.story import HUMAN, read_content, stable_id
+from steroids_tui.files.home import global_folder
+from steroids_tui.formats.steroids_json.runner_state import change_state, log_path
+from steroids_tui.model.changes import AddSection, AddTask, Change
+from steroids_tui.model.runners import Role
+from steroids_tui.model.tasks import Actor, ActorKind
+from steroids_tui.model.times import format_time
+from steroids_tui.project import Project
+
+_SECONDS_A_LINE = 1.2
+_SETTINGS = """\
+# The demo's own settings. Its agents are scripts, and call no AI.
+ai:
+  coder:
+    model: scripted-coder
+    command: {command}
+  reviewer:
+    model: scripted-reviewer
+    command: {command}
+runners:
+  section: {section}
+  maxConcurrent: 4
+  heartbeatInterval: 10s
+"""
+_DEAD_RUNNERS_LOG = """\
+\x1b[33mThis log is part of the demo's story: the runner was killed in the middle of a task.\x1b[0m
+\x1b[36mCalling the coder (coder-small) on “Related products”.\x1b[0m
+\x1b[34m● Read\x1b[0m docs/catalogue.md
+\x1b[34m● Read\x1b[0m shop/catalogue.py
+\x1b[34m● Run\x1b[0m pytest -q
+"""
+# No system gives out so high a pid.
+_NO_SUCH_PID = 4_194_305
+
+
+@contextmanager
+def runners_at_work(root: Path, now: datetime) -> Iterator[None]:
+    """HOME is the demo's. It does not wait for the runners to start, and leaves no process behind."""
+    prepare(root, now, _SECONDS_A_LINE)
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "steroids_tui.demo.stage", str(root)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+    ):
+        try:
+            yield
+        finally:
+            end_processes(Path.home())
+
+
+def prepare(root: Path, now: datetime, seconds_a_line: float) -> None:
+    script = read_content("script.toml")
+    command = json.dumps([sys.executable, "-P", "-m", "steroids_tui.demo.agent", str(seconds_a_line)])
+    section_id = stable_id("section", script["section"])
+    changes: list[Change] = [AddSection(script["section"], section_id)]
+    changes += (
+        AddTask(task["title"], section_id, description=task["description"]) for task in script["task"]
+    )
+    Project.open(root, actor=Actor(ActorKind.HUMAN, HUMAN)).apply(lambda snapshot: changes)
+    _record_dead_runner(root, now)
+    (global_folder() / "config.yaml").write_text(_SETTINGS.format(command=command, section=script["section"]))
+
+
+def _record_dead_runner(root: Path, now: datetime) -> None:
+    runner_id = stable_id("runner", "fourth")
+    record = {
+        "id": runner_id,
+        "status": "running",
+        "projectPath": str(root),
+        "currentTask": stable_id("task", "Related products"),
+        "role": Role.CODER,
+        "pid": _NO_SUCH_PID,
+        "startedAt": format_time(now - timedelta(hours=9)),
+        "lastHeartbeat": format_time(now - timedelta(minutes=385)),
+    }
+    change_state(lambda state: state["runners"].update({runner_id: record}))
+    log_path(runner_id).parent.mkdir(exist_ok=True)
+    log_path(runner_id).write_text(_DEAD_RUNNERS_LOG, encoding="utf-8")

@@ -1,0 +1,55 @@
+"""Starts the demo's runners, and clears everything away if the app is killed before it can."""
+
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+from steroids_tui.demo.leftovers import end_processes
+from steroids_tui.demo.story import read_content, stable_id
+from steroids_tui.model.changes import new_id
+from steroids_tui.project import Project
+from steroids_tui.runner.backlog import Orders
+from steroids_tui.runner.run import run_runner
+
+
+def main() -> None:
+    root = Path(sys.argv[1])
+    # The folder above is removed, so make sure that this is a sandbox.
+    assert Path.home() == root.parent / "home" and root.parent.name.startswith("steroids-demo-")
+    for runner_id, orders in _runners().items():
+        _fork_runner(root, runner_id, orders)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    sys.stdin.read()  # Only the app holds the other end.
+    end_processes(Path.home())
+    shutil.rmtree(root.parent, ignore_errors=True)
+
+
+def _runners() -> dict[str, Orders]:
+    """One for the section that is there to be worked on, and one behind each live lock of the story."""
+
+    def under_way(title: str, section: str = "") -> Orders:
+        return Orders(stable_id("section", section) if section else None, stable_id("task", title), once=True)
+
+    return {
+        new_id(): Orders(stable_id("section", read_content("script.toml")["section"])),
+        stable_id("runner", "first"): under_way("Card payment form"),
+        stable_id("runner", "second"): under_way("Reset a password"),
+        stable_id("runner", "third"): under_way("Tolerate typos", "Search"),
+    }
+
+
+def _fork_runner(root: Path, runner_id: str, orders: Orders) -> None:
+    """A fork costs far less than four starts of Python, just when the app is drawing its first frame."""
+    if os.fork():
+        return
+    try:
+        project = Project.open(root, settings=["backup.enabled=false"] if orders.once else [])
+        run_runner(project, orders, runner_id=runner_id)
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
