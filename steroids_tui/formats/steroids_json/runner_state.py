@@ -114,7 +114,9 @@ def _runner(key: str, record: Record) -> Runner:
 
 def _project_path(text: str) -> Path | None:
     try:
-        return Path(os.path.realpath(os.path.expanduser(text))) if text else None
+        # By way of bytes, since cron and a terminal may differ in their locale.
+        name = os.fsdecode(text.encode(errors="surrogateescape"))
+        return Path(os.path.realpath(os.path.expanduser(name))) if name else None
     except ValueError:
         return None
 
