@@ -34,8 +34,12 @@ tui:
   _description: How the app looks, and how it answers the keyboard.
   theme:
     _type: string
+    _options:
+      [dark, light, terminal, atom-one-dark, atom-one-light, catppuccin-frappe, catppuccin-latte, catppuccin-macchiato,
+       catppuccin-mocha, dracula, flexoki, gruvbox, monokai, nord, rose-pine, rose-pine-dawn, rose-pine-moon,
+       solarized-dark, solarized-light, textual-dark, textual-light, tokyo-night]
     _default: dark
-    _description: The name of a colour theme. The app's own are dark, light and terminal.
+    _description: The colour theme. The app's own are dark, light and terminal, which uses the terminal's colours.
   keys:
     _type: map
     _description: "Your own keys, by the name of the action, such as approve: A."

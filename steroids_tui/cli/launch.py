@@ -25,6 +25,8 @@ def launch(arguments: Namespace, first_view: str) -> int:
     if arguments.no_hooks:
         # As a variable, it also reaches every project that the app opens and every program that it starts.
         os.environ[NO_HOOKS_VARIABLE] = "1"
+    if arguments.no_color:
+        os.environ["NO_COLOR"] = "1"
     return run_app(
         start,
         format_name=arguments.format,

@@ -42,6 +42,9 @@ class Hooks:
             Entry(hook, config.origin(("hooks", hook["name"])), trust.allows(trust.hook_claim(hook["name"])))
             for hook in config.get("hooks")
         ]
+        own = config.layer("project")
+        # A file that has never parsed may be the one that switches a hook off.
+        self._is_in_doubt = not own.values and any(problem.kind == "broken" for problem in own.problems)
         self._ready: dict[str, list[Hook]] = {}
         self._skipped: dict[str, list[str]] = {}
         for hook, _, is_trusted in () if self.switched_off else self.entries:
@@ -96,6 +99,8 @@ class Hooks:
         return replace(plan, hooks=self._names(events), skipped_hooks=tuple(skipped)), events
 
     def _objection(self, hook: Hook, is_trusted: bool) -> str:
+        if self._is_in_doubt:
+            return "the project's config.yaml, which may switch it off, cannot be read."
         if not is_trusted:
             return f"it is not trusted. {HOW_TO_TRUST}"
         if self._link(hook) in self._chain:

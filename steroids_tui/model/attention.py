@@ -128,7 +128,8 @@ def why_waiting(
     if seen := abandoned_tasks(snapshot, sightings).get(task.id):
         lock = snapshot.live_lock(task, now)
         until = f" until {format_local(lock.expires_at, now)}" if lock and lock.expires_at else ""
-        outlook = f"Its lock holds{until} unless you release it." if lock else "Another may take over."
+        free = "Its lock has expired, so another may take over." if task.lock else "Another may take over."
+        outlook = f"Its lock holds{until} unless you release it." if lock else free
         return f"Runner {seen.runner.id[:8]} is {seen.state if seen.state.is_lost else 'gone'}. {outlook}"
     if lock := snapshot.live_lock(task, now):
         subject = "Locked" if lock is task.lock else "Its section is locked"

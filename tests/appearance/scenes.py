@@ -9,7 +9,7 @@ from tests.ui.driver import opened
 MORNING = datetime(2026, 3, 10, 9, 0, tzinfo=UTC)
 
 
-async def photograph(root, keys, size, theme="dark", prepare=None):
+async def photograph(root, keys, size, theme="dark", prepare=None, awaited=""):
     """An SVG of the screen after the keys, which are given as words."""
     build_demo(root, MORNING)
     files = Files(root)
@@ -19,4 +19,5 @@ async def photograph(root, keys, size, theme="dark", prepare=None):
     async with opened(files, size=size, last_look=MORNING - timedelta(hours=14), **options) as ui:
         for key in keys.split():
             await ui.press(key)
+        await ui.sees(awaited)
         return ui.app.export_screenshot(simplify=True)

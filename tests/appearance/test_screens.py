@@ -4,6 +4,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension, normalize_svg
 
 from tests.appearance.scenes import photograph
+from tests.ui.runner_records import log_of, record, runner
 
 SMALL, MEDIUM, LARGE = (80, 24), (120, 36), (200, 50)
 
@@ -25,7 +26,39 @@ def a_hook(files):
     (files.folder / "config.yaml").write_text(f"hooks:\n  - {hook}\n")
 
 
+def at_work(files):
+    """A runner for each of the demo's task locks: running, stale and failed."""
+    locked = [one for one in files.read()["tasks"] if one.get("lock")]
+    states = [
+        {"lastHeartbeat": "2026-03-10T08:59:56Z"},
+        {"lastHeartbeat": "2026-03-10T08:41:00Z"},
+        {
+            "status": "failed",
+            "error": "The coder failed on three tasks in a row.",
+            "completedAt": "2026-03-10T08:58:00Z",
+        },
+    ]
+    runners = [
+        runner(
+            one["lock"]["runnerId"],
+            files.root,
+            currentTask=one["id"],
+            startedAt="2026-03-10T08:12:00Z",
+            **state,
+        )
+        for one, state in zip(locked, states, strict=False)
+    ]
+    record(*runners)
+    log_of(runners[0]["id"]).write_text(
+        "08:51:02 coder: Card payment form\n08:54:07 running the tests\n"
+        "\x1b[32mPASS\x1b[0m tests/test_payment.py::test_token\n"
+        "\x1b[31mFAIL\x1b[0m tests/test_payment.py::test_declined\n"
+    )
+
+
 SCENES = {
+    "runners_small": ("R l", SMALL, "dark", at_work, "test_declined"),
+    "runners_large_light": ("i r", LARGE, "light", at_work, "test_declined"),
     "trust": ("", SMALL, "dark", a_hook),
     "purge": ("ctrl+p p u r g e enter tab 5 d", SMALL),
     "backups": ("ctrl+p p u r g e enter enter B", MEDIUM, "light"),

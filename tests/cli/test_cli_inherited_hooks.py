@@ -50,3 +50,11 @@ def test_a_command_is_shown_with_its_line_breaks_and_an_address_without_its_pass
     shown = str(cli.data(*line.split()))
     assert "a # note⏎rm b" in shown
     assert "hunter2" not in shown + str(cli.data("config", "show"))
+
+
+def test_no_global_hook_fires_while_the_file_that_may_switch_it_off_is_broken(cli, files, project_file):
+    project_file.write_text(
+        "hooks: [{name: say, enabled: false}, {name: ping, enabled: false}]\nx:\n\ty: 1\n"
+    )
+    cli.data("tasks", "add", "New")
+    assert cli.data("hooks", "logs")["logs"] == []

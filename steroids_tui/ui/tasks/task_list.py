@@ -51,7 +51,9 @@ class TaskList(LineList[Task]):
             section = snapshot.section_of(row)
             right.append((f"  {column(section.name if section else '', _SECTION_WIDTH)}", "muted"))
         if self.needs is not None and row.id in self.needs:
-            right.append((f"  {column(self._need_label(self.needs[row.id], row), _NEED_WIDTH)}", row.stage))
+            need = self.needs[row.id]
+            urgency = "error" if need < Need.REVIEW else "warning"
+            right.append((f"  {column(self._need_label(need, row), _NEED_WIDTH)}", urgency))
         elif width >= 32:
             right.append((f"  {column(row.shown_status, _STATUS_WIDTH)}", row.stage))
         if width >= 40:
