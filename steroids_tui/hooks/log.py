@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,9 +34,14 @@ def read_log(root: Path) -> list[HookResult]:
     for path in (_older(log_path(root)), log_path(root)):
         file = read_text(path, lossy=True)
         for line in file.text.splitlines() if file else ():
-            with suppress(ValueError, TypeError):
-                results.append(HookResult(**json.loads(line)))
+            with suppress(ValueError, TypeError, KeyError, OverflowError):
+                results.append(_result_of(json.loads(line)))
     return results[::-1]
+
+
+def _result_of(record: Mapping[str, object]) -> HookResult:
+    """Fields that a later version adds are passed over."""
+    return HookResult(*(kind(record[name]) for name, kind in HookResult.__annotations__.items()))
 
 
 def _older(path: Path) -> Path:

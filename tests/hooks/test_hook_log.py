@@ -1,0 +1,15 @@
+import json
+
+from steroids_tui.hooks.jobs import HookResult
+from steroids_tui.hooks.log import append_result, log_path, read_log
+
+
+def test_an_odd_line_is_read_if_it_can_be_and_hides_no_other(tmp_path):
+    result = HookResult(
+        "ping", "task.created", "Cart", "2026-03-10T12:00:00Z", 1.5, True, "answered 200", "", 2
+    )
+    append_result(tmp_path, result)
+    odd = [result._asdict() | {"later": 1, "attempts": "2"}, result._asdict() | {"seconds": "n/a"}, [], {}]
+    with log_path(tmp_path).open("a") as file:
+        file.writelines(f"{json.dumps(line)}\n" for line in odd)
+    assert read_log(tmp_path) == [result, result]
