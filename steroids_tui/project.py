@@ -19,7 +19,8 @@ from steroids_tui.formats.detection import open_format
 from steroids_tui.formats.keeping import Keeper
 from steroids_tui.hooks.jobs import Job
 from steroids_tui.hooks.project_hooks import Hooks
-from steroids_tui.model.changes import Change, Context, DeleteTask
+from steroids_tui.model.changes import Change, Context, DeleteTask, TaskChange
+from steroids_tui.model.details import Detail, Document, Usage
 from steroids_tui.model.diffs import Work
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.plans import Plan
@@ -66,6 +67,7 @@ class Project:
         self._documents = Boundary(self.root, SPEC_USE)
         self.state_files = storage.state_files
         self.uses_our_runner = storage.uses_our_runner
+        self.verbs, self.delegates = storage.verbs, storage.delegates
         # Takes the hooks of each saved change. Without it, `apply` runs them and waits.
         self.dispatch_hooks: Callable[[Iterable[Job]], None] | None = None
         self._config_stamp = config_stamp(self.root), grants_stamp(self.root)
@@ -125,8 +127,10 @@ class Project:
         return True
 
     def _configure(self, config: Config) -> None:
-        self.trust = Trust(self.root, config, self.state_files)
-        self.hooks = Hooks(self.root, config, self.trust, switched_off=self._no_hooks)
+        self.trust = Trust(self.root, config, self.state_files, self._storage.claims)
+        self.hooks = Hooks(
+            self.root, config, self.trust, switched_off=self._no_hooks, replayed=self._storage.replayed_events
+        )
         self.config: Config = config
 
     def has_setting(self, key: Key) -> bool:
@@ -194,6 +198,21 @@ class Project:
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return self._storage.history(task)
 
+    def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
+        return self._storage.details(task, snapshot)
+
+    def why_waiting(self, task: Task, snapshot: Snapshot) -> str:
+        return self._storage.why_waiting(task, snapshot)
+
+    def documents(self, task: Task | None) -> Sequence[Document]:
+        return self._storage.documents(task)
+
+    def usage(self) -> Sequence[Usage]:
+        return self._storage.usage()
+
+    def close(self) -> None:
+        self._storage.close()
+
     def document(self, link: str) -> Excerpt:
         """The part of a project file that a link such as a task's `source_file` names."""
         return read_excerpt(self._documents, link)
@@ -228,9 +247,9 @@ class Project:
         if self.assignment and self.assignment.role is Role.CODER:
             raise NotPermitted("A coder cannot use --force.", "Leave other runners' locks alone.")
 
-    def forbids(self, kind: type[Change], snapshot: Snapshot) -> NotPermitted | None:
+    def forbids(self, kind: type[Change], snapshot: Snapshot, task_id: str = "") -> NotPermitted | None:
         """Why no change of this kind can be made here, if none can."""
-        return self._why_read_only(snapshot) or self._storage.lacks(kind)
+        return self._why_read_only(snapshot) or self._storage.lacks(kind, task_id)
 
     def require_writable(self, snapshot: Snapshot | None = None) -> None:
         if refusal := self._why_read_only(snapshot):
@@ -253,8 +272,10 @@ class Project:
         if force:
             self.require_may_force()
         batch = list(changes)
-        for kind in dict.fromkeys(map(type, batch)):
-            if refusal := self.forbids(kind, snapshot):
+        for kind, change in {type(change): change for change in batch}.items():
+            if refusal := self.forbids(
+                kind, snapshot, change.task_id if isinstance(change, TaskChange) else ""
+            ):
                 raise refusal
         return self._storage.plan(snapshot, batch, Context(self.actor, self.clock(), force, self.assignment))
 

@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -13,6 +14,8 @@ ROOT = Path(__file__).parent.parent
 pytest_textual_snapshot.SVGImageExtension.dirname = classmethod(
     lambda cls, *, test_location: str(ROOT / "snapshots" / test_location.basename)
 )
+# A shell starts a background job with this ignored, which every child process would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=20_000, deadline=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))

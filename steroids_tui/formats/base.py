@@ -1,13 +1,14 @@
 """The interface between a way of storing projects and the rest of the program."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from steroids_tui.files.confinement import Boundary
+from steroids_tui.files.grants import Claim
 from steroids_tui.formats.keeping import Keeper
 from steroids_tui.model.changes import Change, Context
+from steroids_tui.model.details import Detail, Document, Usage
 from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.plans import Plan
@@ -32,14 +33,15 @@ class Format(ABC):
     state_files: ClassVar[tuple[str, ...]] = ()
     # Whether this program's runner may work on it. Other tools have runners of their own.
     uses_our_runner: ClassVar[bool] = False
+    # Its own tool's word for a change, where that differs from ours: "Merge" for an approval, say.
+    verbs: ClassVar[Mapping[type[Change], str]] = {}
+    # The hook events that its own tool fires for our changes, so that we must not.
+    replayed_events: ClassVar[frozenset[str]] = frozenset()
+    # Whether a change is made by running another program. Then a command asks first, as the app does.
+    delegates: ClassVar[bool] = False
 
     def __init__(self, boundary: Boundary) -> None:
         self.boundary = boundary
-
-    @classmethod
-    @abstractmethod
-    def detect(cls, folder: Path) -> bool:
-        """Whether this very folder is a project of the format."""
 
     @abstractmethod
     def stamp(self) -> Hashable:
@@ -47,7 +49,10 @@ class Format(ABC):
 
     @abstractmethod
     def load(self) -> Snapshot:
-        """Raises BrokenFile if the state cannot be read. Never writes."""
+        """Raises BrokenFile if the state cannot be read. Never writes.
+
+        A task is the very same object as last time while neither it nor its history has changed.
+        """
 
     @abstractmethod
     def history(self, task: Task) -> Sequence[AuditEntry]:
@@ -71,6 +76,29 @@ class Format(ABC):
         """The commits, branch or worktree that the format records for a task."""
         return WorkPlace()
 
+    def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
+        """What else the format records of a task. Called off the event loop, for each cursor move."""
+        return ()
+
+    def why_waiting(self, task: Task, snapshot: Snapshot) -> str:
+        """A sentence on what holds the task up, where the format knows better than its status says."""
+        return ""
+
+    def documents(self, task: Task | None) -> Sequence[Document]:
+        """A task's, or with None the project's. Listing them reads none."""
+        return ()
+
+    def usage(self) -> Sequence[Usage]:
+        """Every call of an agent that has tokens or a cost on record."""
+        return ()
+
+    def claims(self) -> Sequence[Claim]:
+        """What the format would run, and so needs trust for."""
+        return ()
+
+    def close(self) -> None:  # noqa: B027 - most formats hold nothing
+        """Let go of what it holds open."""
+
     def runners(self) -> Sequence[Runner]:
         """Other projects' too, where they are recorded together. Cheap; never writes. Raises BrokenFile."""
         return ()
@@ -79,5 +107,6 @@ class Format(ABC):
         """Raises NotPermitted, with the reason, if the format has no backups and no purge."""
         raise NotPermitted(f"A {self.title} project cannot be backed up, restored or purged from here.")
 
-    def lacks(self, kind: type[Change]) -> NotPermitted | None:
+    def lacks(self, kind: type[Change], task_id: str = "") -> NotPermitted | None:
+        """Touches no file. `task_id` lets the refusal give the command that does it instead."""
         return None if kind in self.rules else NotPermitted(f"A {self.title} project cannot {kind.ability}.")

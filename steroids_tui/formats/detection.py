@@ -1,45 +1,80 @@
 """Finding the project that a folder belongs to."""
 
 import os
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.home import STATE_FOLDER, global_folder
 from steroids_tui.formats.base import Format
-from steroids_tui.formats.steroids_json.storage import SteroidsJson
+from steroids_tui.formats.ralph_team import locations as ralph_team
+from steroids_tui.formats.rover import locations as rover
+from steroids_tui.formats.steroids_json import locations as steroids_json
+from steroids_tui.formats.steroids_sqlite import locations as steroids_sqlite
 from steroids_tui.model.errors import BadArguments, NoProject, NotPermitted
 from steroids_tui.model.text import quoted
 
-# In the order of preference, for a folder that holds several.
-FORMATS: tuple[type[Format], ...] = (SteroidsJson,)
 
-_DATABASE = f"{STATE_FOLDER}/steroids.db"
-# Other tools' projects must not pass for empty ones of ours.
-_OTHER_TOOLS = {_DATABASE: "steroids-cli", ".rover/tasks": "Rover", ".ralph-team": "Ralph team"}
+class KnownFormat(NamedTuple):
+    """Enough to recognise a project. The format's code is imported only to open one."""
+
+    name: str
+    title: str
+    is_project: Callable[[Path], bool]
+    # In the module `storage` of the package that has the format's name.
+    class_name: str
+    # The folders that the format's own tool has on record.
+    registered_projects: Callable[[], list[Path]] = list
+
+    def open(self, folder: Path) -> Format:
+        module = import_module(f"{__package__}.{self.name.replace('-', '_')}.storage")
+        storage: Format = getattr(module, self.class_name)(Boundary(folder))
+        return storage
+
+
+_OURS = KnownFormat("steroids-json", "Steroids JSON", steroids_json.is_project, "SteroidsJson")
+# In the order of preference, for a folder that holds several.
+FORMATS = (
+    KnownFormat(
+        "steroids-sqlite",
+        "steroids-cli",
+        steroids_sqlite.is_project,
+        "SteroidsSqlite",
+        steroids_sqlite.registered_projects,
+    ),
+    _OURS,
+    KnownFormat("rover", "Rover", rover.is_project, "Rover", rover.registered_projects),
+    KnownFormat("ralph-team", "Ralph team", ralph_team.is_project, "RalphTeam"),
+)
+
+
+def formats_in(folder: Path) -> list[KnownFormat]:
+    """Those that this very folder is a project of."""
+    return [] if _is_home(folder) else [kind for kind in FORMATS if kind.is_project(folder)]
 
 
 def open_format(start: Path, name: str | None = None) -> Format:
     """Searches from `start` upwards, as git does."""
-    candidates = [kind for kind in FORMATS if name in (None, kind.name)]
-    if not candidates:
+    if name not in (None, *(kind.name for kind in FORMATS)):
         known = ", ".join(kind.name for kind in FORMATS)
         raise BadArguments(
             f"{quoted(name or '')} is not a format that can be opened.", f"Choose from {known}."
         )
     start = _existing(start)
     for folder in (start, *start.parents):
-        if _is_home(folder):
-            continue
-        for kind in candidates:
-            if kind.detect(folder):
-                return kind(Boundary(folder))
-        for marker, tool in _OTHER_TOOLS.items():
-            if os.path.exists(folder / marker):
-                raise NoProject(
-                    f"{folder} is a {tool} project, and only Steroids JSON projects can be opened."
-                )
-        if SteroidsJson in candidates and os.path.isdir(folder / STATE_FOLDER):
-            return SteroidsJson(Boundary(folder))
+        found = formats_in(folder)
+        for kind in found:
+            if name in (None, kind.name):
+                return kind.open(folder)
+        if found:
+            raise NoProject(
+                f"{folder} is not a {name} project, but {' and '.join(one.name for one in found)}."
+            )
+        # Its tasks.json has gone, which is to be said rather than some project above it opened.
+        if name in (None, _OURS.name) and os.path.isdir(folder / STATE_FOLDER) and not _is_home(folder):
+            return _OURS.open(folder)
     raise NoProject(
         f"No project in {start} or above it.",
         "Run `steroids-tui init` to start one, or `steroids-tui --demo` to look around.",
@@ -52,7 +87,7 @@ def why_no_new_project(folder: Path) -> NotPermitted | None:
             "Your home folder cannot be a project: its .steroids holds your own settings.",
             "Go to the project's folder first.",
         )
-    if os.path.exists(folder / _DATABASE) and not SteroidsJson.detect(folder):
+    if steroids_sqlite.is_project(folder) and not steroids_json.is_project(folder):
         return NotPermitted(
             f"{folder} has a steroids-cli database; a tasks.json beside it would split the tasks."
         )
@@ -64,8 +99,10 @@ def create_project(folder: Path, *, dry_run: bool = False) -> bool:
     folder = _existing(folder)
     if refusal := why_no_new_project(folder):
         raise refusal
-    if SteroidsJson.detect(folder):
+    if steroids_json.is_project(folder):
         return False
+    from steroids_tui.formats.steroids_json.storage import SteroidsJson
+
     return dry_run or SteroidsJson(Boundary(folder)).create()
 
 

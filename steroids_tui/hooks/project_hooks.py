@@ -34,7 +34,16 @@ class Entry(NamedTuple):
 class Hooks:
     """Never changes, and reads no file once it is made, so any thread may look ahead with it."""
 
-    def __init__(self, root: Path, config: Config, trust: Trust, *, switched_off: bool) -> None:
+    def __init__(
+        self,
+        root: Path,
+        config: Config,
+        trust: Trust,
+        *,
+        switched_off: bool,
+        replayed: frozenset[str] = frozenset(),
+    ) -> None:
+        self._replayed = replayed
         self._root = root
         self._chain = _inherited_chain()
         self.switched_off = switched_off or _says_yes(os.environ.get(NO_HOOKS_VARIABLE, ""))
@@ -93,7 +102,7 @@ class Hooks:
         """The plan with its hooks named, and the events for which one may run."""
         if not (self._ready or self._skipped):
             return plan, []
-        events = events_of(plan, workflow, self._ready.keys() | self._skipped.keys())
+        events = events_of(plan, workflow, (self._ready.keys() | self._skipped.keys()) - self._replayed)
         skipped = [line for name in dict.fromkeys(one.name for one in events) for line in self.skipped(name)]
         events = [event for event in events if event.name in self._ready]
         return replace(plan, hooks=self._names(events), skipped_hooks=tuple(skipped)), events

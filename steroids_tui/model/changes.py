@@ -89,6 +89,58 @@ class Reject(TaskChange):
 
 
 @dataclass(frozen=True)
+class Skip(TaskChange):
+    """`partly` says that some of the work is done."""
+
+    ability = "skip tasks"
+    notes: str = ""
+    partly: bool = False
+
+
+@dataclass(frozen=True)
+class ResetRejections(TaskChange):
+    """An undo gives the count that it had."""
+
+    ability = "reset a rejection count"
+    notes: str = ""
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class AddNote(Change):
+    """For the agents to read. It decides nothing, so no revision is needed."""
+
+    ability = "take notes for the agents"
+    task_id: str | None
+    text: str
+    note_id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Assign(TaskChange):
+    """An empty name leaves the task with nobody."""
+
+    ability = "assign tasks"
+    assignee: str
+
+
+@dataclass(frozen=True)
+class SetBlockedReason(TaskChange):
+    ability = "record why a task is blocked"
+    reason: str
+
+
+@dataclass(frozen=True)
+class RestartTask(TaskChange):
+    ability = "restart tasks"
+
+
+@dataclass(frozen=True)
+class StopTask(TaskChange):
+    ability = "stop tasks"
+
+
+@dataclass(frozen=True)
 class MoveTask(TaskChange):
     ability = "move tasks between sections"
     section_id: str | None

@@ -30,7 +30,13 @@ class DisputeEdit(NamedTuple):
     after: Dispute
 
 
-Edit = TaskEdit | SectionEdit | DisputeEdit
+class OwnEdit(NamedTuple):
+    """Something to store that no snapshot shows. Only the format whose rule made it knows what it is."""
+
+    content: object
+
+
+Edit = TaskEdit | SectionEdit | DisputeEdit | OwnEdit
 # A task before a whole batch and after it.
 TaskChangePair = tuple[Task | None, Task | None]
 

@@ -1,5 +1,6 @@
 """The loops that hand tasks to agents, as last heard of."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
@@ -26,6 +27,9 @@ class RunnerState(StrEnum):
     IDLE = "idle"
     # Its process is there, but its heartbeat is too old.
     STALE = "stale"
+    # It has no heartbeat, and nothing has been heard of it for long.
+    SILENT = "silent"
+    BLOCKED = "blocked"
     # Its process has gone without saying so.
     DEAD = "dead"
     FAILED = "failed"
@@ -37,11 +41,11 @@ class RunnerState(StrEnum):
 
     @property
     def is_lost(self) -> bool:
-        return self in (RunnerState.STALE, RunnerState.DEAD)
+        return self in (RunnerState.STALE, RunnerState.SILENT, RunnerState.DEAD)
 
     @property
     def has_process(self) -> bool:
-        return self.is_working or self is RunnerState.STALE
+        return self.is_working or self in (RunnerState.STALE, RunnerState.SILENT)
 
 
 class Runner(NamedTuple):
@@ -61,6 +65,23 @@ class Runner(NamedTuple):
     is_gone: bool = False
     # What tells its process from a later one with the same pid. Without it, no signal is sent.
     process_mark: str = ""
+    # Shown in place of the start of its id.
+    name: str = ""
+    # What it is doing within its task, and how far along that is, from 0 to 100.
+    step: str = ""
+    progress: int | None = None
+    # Without one, `heartbeat_at` is only its last sign of life, and may be unknown.
+    has_heartbeat: bool = True
+    # Its own tool's limit, which takes the place of our setting.
+    stale_after: timedelta | None = None
+    # Turns a line of its log, such as a JSON event, into the text to show: several lines, or none.
+    render_log_line: Callable[[str], str] | None = None
+    # A program that prints its log, for one that keeps no file. It needs the trust that its format claims.
+    log_command: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.name or self.id[:8]
 
     def state(self, now: datetime, stale_after: timedelta) -> RunnerState:
         if not self.reported.is_working:
@@ -68,4 +89,7 @@ class Runner(NamedTuple):
         if self.is_gone:
             return RunnerState.DEAD
         last_heard = self.heartbeat_at or self.started_at
-        return RunnerState.STALE if last_heard is None or now - last_heard > stale_after else self.reported
+        is_overdue = last_heard is not None and now - last_heard > (self.stale_after or stale_after)
+        if self.has_heartbeat:
+            return RunnerState.STALE if is_overdue or last_heard is None else self.reported
+        return RunnerState.SILENT if is_overdue and self.reported is RunnerState.RUNNING else self.reported

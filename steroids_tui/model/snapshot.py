@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.tasks import NO_SECTION, Lock, Section, Stage, Task
+from steroids_tui.model.tasks import NO_SECTION, AuditEntry, Lock, Section, Stage, Task
 
 
 class Problem(NamedTuple):
@@ -43,6 +43,10 @@ class Snapshot:
     read_only_reason: str = ""
     # Set while the disputes cannot be read; `disputes` then holds the last good ones.
     disputes_error: SteroidsError | None = None
+    # History that belongs to no task, oldest first.
+    journal: tuple[AuditEntry, ...] = ()
+    # A few words on the project as a whole, such as its sprint.
+    headline: str = ""
 
     def section_of(self, task: Task) -> Section | None:
         return None if task.section_id is None else self.sections.get(task.section_id)

@@ -12,6 +12,8 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from steroids_tui.model.details import Detail
+
 NO_SECTION = "No section"
 
 
@@ -63,6 +65,8 @@ class AuditEntry(NamedTuple):
     actor: Actor
     verdict: Verdict | None = None
     notes: str = ""
+    # Shown in place of the statuses, for an entry that is no change of status: "Iteration 2", say.
+    heading: str = ""
 
 
 class Revision(NamedTuple):
@@ -74,6 +78,8 @@ class Revision(NamedTuple):
     title: str
     source_file: str
     description: str
+    assignee: str = ""
+    blocked_reason: str = ""
 
 
 class Task(NamedTuple):
@@ -98,11 +104,20 @@ class Task(NamedTuple):
     defect: str = ""
     # The format's own record, opaque to everything else. It is what lets a deletion be undone whole.
     stored: object = None
+    assignee: str = ""
+    blocked_reason: str = ""
 
     @property
     def revision(self) -> Revision:
         return Revision(
-            self.status, self.version, self.section_id, self.title, self.source_file, self.description
+            self.status,
+            self.version,
+            self.section_id,
+            self.title,
+            self.source_file,
+            self.description,
+            self.assignee,
+            self.blocked_reason,
         )
 
     @property
@@ -116,6 +131,7 @@ class Section(NamedTuple):
     created_at: datetime | None = None
     lock: Lock | None = None
     stored: object = None
+    details: tuple[Detail, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """One project's trust, for one state of its configuration."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -17,15 +17,27 @@ from steroids_tui.trust import claims
 class Trust:
     """Never changes: the project makes a new one when the configuration or the grants move."""
 
-    def __init__(self, root: Path, config: Config, state_files: Sequence[str]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        config: Config,
+        state_files: Sequence[str],
+        format_claims: Callable[[], Sequence[Claim]] = tuple,
+    ) -> None:
         self._root = root
         self._config = config
         self._state_files = state_files
+        self._format_claims = format_claims
 
     def claims(self, snapshot: Snapshot | None = None) -> list[Claim]:
         """All that needs trust, granted or not. Specs are among them only if a snapshot is given."""
         links = (task.source_file for task in snapshot.tasks.values()) if snapshot else ()
-        return [*self._setting_claims(), *self._link_claims(), *claims.spec_claims(self._root, links)]
+        return [
+            *self._setting_claims(),
+            *self._format_claims(),
+            *self._link_claims(),
+            *claims.spec_claims(self._root, links),
+        ]
 
     def waiting(self, snapshot: Snapshot | None = None) -> list[Claim]:
         return [claim for claim in self.claims(snapshot) if not self.allows(claim)]

@@ -36,6 +36,7 @@ class SteroidsApp(BaseApp[None]):
         "disputes/disputes.tcss",
         "activity/activity.tcss",
         "config/config.tcss",
+        "overview/overview.tcss",
         "upkeep/upkeep.tcss",
         "runners/runners.tcss",
     ]

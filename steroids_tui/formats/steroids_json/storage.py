@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.home import BACKUP_FOLDER, STATE_FOLDER
@@ -17,6 +16,7 @@ from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.keeping import Keeper
 from steroids_tui.formats.steroids_json import records, views
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
+from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE, is_project
 from steroids_tui.formats.steroids_json.state_file import StateFile, edited
 from steroids_tui.formats.steroids_json.tables import Table
 from steroids_tui.model.changes import RestoreSection, RestoreTask
@@ -27,8 +27,6 @@ from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Problem, Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
 
-TASKS_FILE = f"{STATE_FOLDER}/tasks.json"
-DISPUTES_FILE = f"{STATE_FOLDER}/disputes.json"
 _BACKED_UP = (
     TASKS_FILE,
     DISPUTES_FILE,
@@ -54,15 +52,11 @@ class SteroidsJson(Format):
         self._disputes_file = StateFile(boundary, DISPUTES_FILE, [self._disputes], may_vanish=True)
         self._disputes_error: SteroidsError | None = None
 
-    @classmethod
-    def detect(cls, folder: Path) -> bool:
-        return os.path.lexists(folder / TASKS_FILE)
-
     def create(self) -> bool:
         """Write an empty `tasks.json`. False if somebody else was first."""
 
         def write() -> bool:
-            if self.detect(self.boundary.root):
+            if is_project(self.boundary.root):
                 return False
             replace_file(self._tasks_file.path, self._tasks_file.document.encode(), expected=None)
             return True

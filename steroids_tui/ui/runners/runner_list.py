@@ -14,6 +14,8 @@ _LOOKS = {
     RunnerState.RUNNING: ("●", "success"),
     RunnerState.IDLE: ("○", "primary"),
     RunnerState.STALE: ("▲", "warning"),
+    RunnerState.SILENT: ("▲", "warning"),
+    RunnerState.BLOCKED: ("▲", "warning"),
     RunnerState.DEAD: ("▲", "error"),
     RunnerState.FAILED: ("▲", "error"),
     RunnerState.COMPLETED: ("✓", "muted"),

@@ -34,8 +34,15 @@ _VIEWS = {
     "disputes": "disputes.view.DisputesView",
     "activity": "activity.view.ActivityView",
     "config": "config.view.ConfigView",
+    "overview": "overview.view.OverviewView",
 }
-_TABS = {"tasks": "Tasks", "disputes": "Disputes", "activity": "Activity", "config": "Config"}
+_TABS = {
+    "tasks": "Tasks",
+    "disputes": "Disputes",
+    "activity": "Activity",
+    "config": "Config",
+    "overview": "Overview",
+}
 _PINNED_HINTS = ("back", "help")
 
 
@@ -134,6 +141,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     async def do_view_config(self) -> None:
         await self.show_view("config")
+
+    async def do_view_overview(self) -> None:
+        await self.show_view("overview")
 
     async def do_needs_me(self) -> None:
         again = self.view is self.tasks

@@ -1,0 +1,1 @@
+"""The projects on this machine, and how each is doing."""

@@ -1,0 +1,13 @@
+"""Where a Steroids JSON project keeps its state."""
+
+import os
+from pathlib import Path
+
+from steroids_tui.files.home import STATE_FOLDER
+
+TASKS_FILE = f"{STATE_FOLDER}/tasks.json"
+DISPUTES_FILE = f"{STATE_FOLDER}/disputes.json"
+
+
+def is_project(folder: Path) -> bool:
+    return os.path.lexists(folder / TASKS_FILE)

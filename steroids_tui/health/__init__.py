@@ -1,0 +1,1 @@
+"""How well a project is doing, and raising the alarm when it is not."""

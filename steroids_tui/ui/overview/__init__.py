@@ -1,0 +1,1 @@
+"""The overview: charts, and the health score."""
