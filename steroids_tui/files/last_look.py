@@ -13,15 +13,24 @@ from steroids_tui.files.writing import replace_file, write_error
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.times import format_time, parse_time
 
+_LARGEST_RECORD = 1 << 20
+
 
 def read_last_look(root: Path) -> datetime | None:
     """None if there is no usable record, which makes everything count as new."""
-    with suppress(BrokenFile, ValueError, RecursionError):
-        file = read_text(_record_path(root))
-        record = json.loads(file.text) if file else None
-        if isinstance(record, dict):
-            return parse_time(record.get("lastLookedAt"))
-    return None
+    return parse_time(_read(_record_path(root)).get("lastLookedAt"))
+
+
+def last_looks() -> dict[Path, datetime]:
+    """Every project that the person has had open, the latest first."""
+    looks = {}
+    with suppress(OSError):
+        for path in _folder().glob("*.json"):
+            record = _read(path)
+            root, time = record.get("project"), parse_time(record.get("lastLookedAt"))
+            if time and isinstance(root, str):
+                looks[Path(root)] = time
+    return dict(sorted(looks.items(), key=lambda look: look[1], reverse=True))
 
 
 def save_last_look(root: Path, time: datetime) -> None:
@@ -34,5 +43,18 @@ def save_last_look(root: Path, time: datetime) -> None:
     write_under_lock(path.parent, lambda: replace_file(path, f"{text}\n".encode(), expected=stamp_of(path)))
 
 
+def _read(path: Path) -> dict[str, object]:
+    with suppress(BrokenFile, ValueError, RecursionError):
+        file = read_text(path, limit=_LARGEST_RECORD)
+        record = json.loads(file.text) if file else None
+        if isinstance(record, dict):
+            return record
+    return {}
+
+
+def _folder() -> Path:
+    return global_folder() / "seen"
+
+
 def _record_path(root: Path) -> Path:
-    return global_folder() / "seen" / f"{project_key(root)}.json"
+    return _folder() / f"{project_key(root)}.json"
