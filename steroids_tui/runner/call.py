@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.files.programs import absolute_search_path, end_group
-from steroids_tui.model.text import clean
-from steroids_tui.runner.log import RunLog
+from steroids_tui.runner.log import RunLog, plain_text
 
 _GRACE = 3.0
 _LOOK_INTERVAL = 0.05
@@ -112,7 +111,7 @@ class _Output:
 
     @property
     def last_words(self) -> str:
-        said = clean((self._err.strip() or self._out).decode(errors="replace"))
+        said = plain_text((self._err.strip() or self._out).decode(errors="replace"))
         return said.strip().rpartition("\n")[2][:200].rstrip(".")
 
     def relay(self, patience: float) -> bool:

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Container
+from collections.abc import Iterable
 
 from steroids_tui.files.processes import has_gone, signal_marked
 from steroids_tui.formats.steroids_json.runner_state import change_state
@@ -16,7 +16,7 @@ from steroids_tui.model.text import clean_line, counted
 from steroids_tui.project import Project
 from steroids_tui.runner.backlog import Orders, is_free, open_tasks, orders_for
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
-from steroids_tui.runner.locks import release_locks
+from steroids_tui.runner.locks import ended_runners, release_locks
 from steroids_tui.runner.readiness import require_control, require_ready, state_of
 from steroids_tui.runner.slots import no_slot
 
@@ -54,9 +54,7 @@ def start_detached(project: Project, orders: Orders | None = None) -> str:
     raise (NoSlot if reply["code"] == NoSlot.code else RunnerFailed)(reply["message"], reply["suggestion"])
 
 
-def require_startable(
-    project: Project, snapshot: Snapshot, orders: Orders, dead: Container[str] = ()
-) -> None:
+def require_startable(project: Project, snapshot: Snapshot, orders: Orders, dead: Iterable[str] = ()) -> None:
     """Raises the reason why a runner would have nothing to do at once. The locks of `dead` do not count."""
     require_ready(project, snapshot)
     working = sum(
@@ -69,7 +67,8 @@ def require_startable(
     tasks, now = open_tasks(snapshot, project.workflow, orders), project.clock()
     if not tasks:
         raise NoWork("No task waits for a runner.", "Add one, or resolve a dispute.")
-    if not any(is_free(snapshot, task, now, dead) for task in tasks):
+    passed = ended_runners(project).union(dead)
+    if not any(is_free(snapshot, task, now, passed) for task in tasks):
         raise Locked(
             "Every task that waits is locked by another runner.", "Stop that runner, or release its locks."
         )

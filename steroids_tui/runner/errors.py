@@ -13,3 +13,7 @@ class NoSlot(Busy):
 
 class RunnerFailed(SteroidsError):
     code = "RUNNER_FAILED"
+
+
+class WentBackwards(RunnerFailed):
+    """Another runner would do finished work again, so none starts until a person has looked."""

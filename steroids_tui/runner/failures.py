@@ -1,6 +1,9 @@
 """Telling a task that its agent cannot do from an agent that can do nothing."""
 
-from typing import NamedTuple
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from steroids_tui.model.changes import Change, OpenDispute
 from steroids_tui.model.runners import Role
@@ -16,9 +19,11 @@ _MOST_FAILING_TASKS = 3
 class Failing(NamedTuple):
     task: Task
     role: Role
-    calls: int
+    calls: int = 0
     # Reads on from "The coder".
-    cause: str
+    cause: str = ""
+    # A call that did not end well has changed the repository.
+    left_work: bool = False
 
     def dispute(self, snapshot: Snapshot) -> list[Change]:
         reason = f"{self.calls} calls of the {self.role} failed in a row. On the last, it {self.cause}."
@@ -31,21 +36,49 @@ class Failures:
     Disputing it at once would let a runner that cron starts again and again dispute the whole backlog.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, inherited: Mapping[str, Any], snapshot: Snapshot) -> None:
+        """`inherited` is an earlier runner's `record`. What it says of a task that has changed is dropped."""
         self._failing: dict[str, Failing] = {}
         self._roles_that_worked: set[Role] = set()
+        for task_id, one in inherited.items():
+            with suppress(KeyError, TypeError, ValueError, OverflowError):
+                if one["revision"] == _digest(task := snapshot.tasks[task_id]) and not task.disputed:
+                    self._failing[task_id] = Failing(
+                        task, Role(one["role"]), int(one["calls"]), str(one["cause"]), bool(one["leftWork"])
+                    )
+
+    def record(self) -> dict[str, object]:
+        return {
+            task.id: {
+                "revision": _digest(task),
+                "role": role,
+                "calls": calls,
+                "cause": cause,
+                "leftWork": left_work,
+            }
+            for task, role, calls, cause, left_work in self._failing.values()
+            if calls or left_work
+        }
 
     def is_set_aside(self, task: Task) -> bool:
-        failing = self._failing.get(task.id)
-        return bool(failing and failing.calls >= MOST_FAILED_CALLS and failing.task.revision == task.revision)
+        failing = self._of(task)
+        return failing is not None and failing.calls >= MOST_FAILED_CALLS
 
-    def failed(self, before: Task, after: Task, role: Role, cause: str) -> None:
-        """`before` and `after` are the task around the call. Raises RunnerFailed if every call fails."""
-        earlier = self._failing.get(before.id)
-        calls = earlier.calls if earlier and earlier.task.revision == before.revision else 0
-        self._failing[before.id] = Failing(after, role, calls + 1, cause)
+    def has_work_left_over(self, task: Task) -> bool:
+        failing = self._of(task)
+        return failing is not None and failing.left_work
+
+    def unfinished(self, before: Task, after: Task, role: Role, cause: str, *, left_work: bool) -> None:
+        """`before` and `after` are the task around the call. With no cause it was stopped, and did not fail.
+
+        Raises RunnerFailed if every call fails.
+        """
+        earlier = self._of(before) or Failing(before, role)
+        self._failing[before.id] = Failing(
+            after, role, earlier.calls + bool(cause), cause or earlier.cause, left_work or earlier.left_work
+        )
         if len(aside := self._set_aside(role)) >= _MOST_FAILING_TASKS:
-            raise _agent_fails(aside)
+            raise self._blame_agent(aside)
 
     def succeeded(self, task: Task, role: Role) -> list[Failing]:
         """Returns the tasks to dispute, now that the agent has been seen to work."""
@@ -57,8 +90,12 @@ class Failures:
         """The tasks to dispute. Raises RunnerFailed if an agent has failed on several, and never worked."""
         for role in Role:
             if role not in self._roles_that_worked and len(aside := self._set_aside(role)) > 1:
-                raise _agent_fails(aside)
+                raise self._blame_agent(aside)
         return [failing for role in Role for failing in self._give_up(role)]
+
+    def _of(self, task: Task) -> Failing | None:
+        failing = self._failing.get(task.id)
+        return failing if failing and failing.task.revision == task.revision else None
 
     def _set_aside(self, role: Role) -> list[Failing]:
         return [one for one in self._failing.values() if one.role is role and one.calls >= MOST_FAILED_CALLS]
@@ -66,11 +103,16 @@ class Failures:
     def _give_up(self, role: Role) -> list[Failing]:
         return [self._failing.pop(one.task.id) for one in self._set_aside(role)]
 
+    def _blame_agent(self, aside: list[Failing]) -> RunnerFailed:
+        # The tasks were not at fault, so the next runner owes them every try.
+        self._failing = {key: one._replace(calls=0) for key, one in self._failing.items()}
+        last = aside[-1]
+        return RunnerFailed(
+            f"Every call of the {last.role} has failed, on {counted(len(aside), 'task')}. "
+            f"On {quoted(last.task.title)} it {last.cause}.",
+            "Check its login, quota and permissions. These tasks were not disputed.",
+        )
 
-def _agent_fails(aside: list[Failing]) -> RunnerFailed:
-    last = aside[-1]
-    return RunnerFailed(
-        f"Every call of the {last.role} has failed, on {counted(len(aside), 'task')}. "
-        f"On {quoted(last.task.title)} it {last.cause}.",
-        "Check its login, quota and permissions. These tasks were not disputed.",
-    )
+
+def _digest(task: Task) -> str:
+    return hashlib.sha256(ascii(task.revision).encode()).hexdigest()[:16]

@@ -32,6 +32,11 @@ def release_locks(project: Project, is_due: Callable[[Lock], bool]) -> Plan:
     )
 
 
+def ended_runners(project: Project) -> set[str]:
+    """They have let go of their locks. One that still stands came back with a backup, or with git."""
+    return {one.id for one in project.runners() if one.is_gone and not one.reported.is_working}
+
+
 def holds(runner_id: str, task: Task) -> bool:
     """An expired lock counts for as long as nobody has taken it."""
     return task.lock is not None and task.lock.runner_id == runner_id

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from steroids_tui.files.assignment import assignment_variables
 from steroids_tui.files.home import STATE_FOLDER
 from steroids_tui.files.tree_state import tree_state
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, ReleaseLock, SetStatus
-from steroids_tui.model.errors import OutsideProject
+from steroids_tui.model.errors import BrokenFile, OutsideProject
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.runners import Assignment, Role
 from steroids_tui.model.snapshot import Snapshot
@@ -19,30 +20,48 @@ from steroids_tui.project import Project
 from steroids_tui.runner.agents import Agent, configured_agents
 from steroids_tui.runner.backlog import Orders, is_free, open_tasks
 from steroids_tui.runner.call import Reply, call_agent
+from steroids_tui.runner.errors import WentBackwards
 from steroids_tui.runner.failures import Failing, Failures
 from steroids_tui.runner.log import RunLog
-from steroids_tui.runner.outcomes import Claim, Settlement, settle
+from steroids_tui.runner.outcomes import Settlement, settle
 from steroids_tui.runner.presence import Presence
 from steroids_tui.runner.prompt import prompt_for
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.stopping import Stop
 from steroids_tui.runner.verdicts import Review, read_review
+from steroids_tui.runner.watch import Watch
+
+
+class _Call(NamedTuple):
+    reply: Reply
+    review: Review | None = None
+    changed_tree: bool = False
+
+    @property
+    def succeeded(self) -> bool:
+        return not (self.reply.failure or self.reply.was_cut_short)
 
 
 class Loop:
     def __init__(
-        self, project: Project, runner_id: str, orders: Orders, presence: Presence, log: RunLog, stop: Stop
+        self,
+        project: Project,
+        orders: Orders,
+        presence: Presence,
+        failures: Failures,
+        log: RunLog,
+        stop: Stop,
     ) -> None:
         # Each task that it has taken, as it last left it.
         self.worked: dict[str, Task] = {}
         self._project = project
-        self._id = runner_id
+        self._id = presence.runner_id
         self._orders = orders
         self._presence = presence
         self._log = log
         self._stop = stop
         self._agents: Mapping[Role, Agent] = {}
-        self._failures = Failures()
+        self._failures = failures
         # Tasks that somebody took or put back during a call. Taking them again would undo that.
         self._left_alone: dict[str, Revision] = {}
 
@@ -56,8 +75,10 @@ class Loop:
             snapshot, task = self._take_next()
             if task:
                 waiting_since = None
-                self._work(Claim(task, snapshot))
-                if self._orders.once:
+                self._work(Watch(self._project, self._id, task, snapshot))
+                if self._orders.once and not self._stop.by:
+                    if not self._wanted(self._project.load()):
+                        self._dispute(self._failures.with_no_work_left())
                     return "One call was asked for."
             elif not self._wanted(snapshot):
                 self._dispute(self._failures.with_no_work_left())
@@ -112,34 +133,41 @@ class Loop:
         self._stop.pause(min(left, duration(self._project, "locking.pollInterval").total_seconds()))
         return left > 0
 
-    def _work(self, claim: Claim) -> None:
-        task = self.worked[claim.task.id] = claim.task
+    def _work(self, watch: Watch) -> None:
+        task = self.worked[watch.task.id] = watch.task
         role = Role.REVIEWER if task.status == self._project.workflow.review else Role.CODER
-        acting = self._acting(role, task.id)
-        self._presence.work_on(task, role)
+        self._presence.work_on(watch, role)
         self._log.say(f"Calling the {role} ({self._agents[role].model}) on {quoted(task.title, 200)}.")
-        reply, review = self._call(claim, role)
-        succeeded = not (reply.failure or reply.was_cut_short)
-        settlement = Settlement()
+        call = self._call(watch, role)
+        settlement, snapshot = self._settle(watch, role, call)
+        after = self.worked[task.id] = snapshot.tasks.get(task.id, task)
+        if settlement.was_taken or settlement.was_moved:
+            self._respect(task, after, was_taken=settlement.was_taken)
+        elif not call.succeeded:
+            if failure := call.reply.failure:
+                self._log.warn(f"The {role} {failure}.")
+            self._failures.unfinished(task, after, role, failure, left_work=call.changed_tree)
+        if call.succeeded or settlement.was_moved:
+            self._dispute(self._failures.succeeded(task, role))
+
+    def _settle(self, watch: Watch, role: Role, call: _Call) -> tuple[Settlement, Snapshot]:
+        acting, settlement = self._acting(role, watch.task.id), Settlement()
 
         def choose(snapshot: Snapshot) -> Iterable[Change]:
             nonlocal settlement
-            settlement = settle(acting, snapshot, claim, succeeded=succeeded, review=review)
+            settlement = settle(acting, snapshot, watch, succeeded=call.succeeded, review=call.review)
             return settlement.changes
 
-        plan = self._apply(acting, choose)
-        after = self.worked[task.id] = plan.snapshot.tasks.get(task.id, task)
-        if settlement.was_taken or settlement.was_moved:
-            self._respect(task, after, was_taken=settlement.was_taken)
-        elif reply.failure:
-            self._log.warn(f"The {role} {reply.failure}.")
-            self._failures.failed(task, after, role, reply.failure)
-        if succeeded or settlement.was_moved:
-            self._dispute(self._failures.succeeded(task, role))
+        try:
+            plan = self._apply(acting, choose)
+        except (WentBackwards, BrokenFile) as error:
+            error.suggestion = f"{error.suggestion} {watch.rescue(self._project)}".lstrip()
+            raise
+        return settlement, plan.snapshot
 
-    def _call(self, claim: Claim, role: Role) -> tuple[Reply, Review | None]:
-        project, (task, snapshot) = self._project, claim
-        prompt = prompt_for(project, snapshot, task, role)
+    def _call(self, watch: Watch, role: Role) -> _Call:
+        project, task = self._project, watch.task
+        prompt = prompt_for(project, watch.snapshot, task, role)
         tree = self._tree_state() if role is Role.CODER else None
         reply = call_agent(
             self._agents[role].arguments,
@@ -148,15 +176,18 @@ class Loop:
             variables=assignment_variables(self._assignment(role, task.id)),
             timeout=duration(project, "runners.agentTimeout").total_seconds(),
             log=self._log,
-            must_end=lambda: bool(self._stop.by) or self._presence.has_lost(task),
+            must_end=lambda: bool(self._stop.by) or self._presence.has_lost(watch),
         )
-        if reply.failure or reply.was_cut_short:
-            return reply, None
-        if role is Role.CODER:
-            is_unchanged = tree is not None and tree == self._tree_state()
-            return Reply(failure="changed nothing") if is_unchanged else reply, None
-        review = read_review(reply.text, prompt)
-        return reply if review else Reply(failure="did not end its reply with a verdict"), review
+        call = _Call(reply, changed_tree=tree is not None and tree != self._tree_state())
+        if not call.succeeded:
+            return call
+        if role is Role.REVIEWER:
+            review = read_review(reply.text, prompt)
+            return _Call(reply if review else Reply(failure="did not end its reply with a verdict"), review)
+        # One that was stopped, or failed at its last step, may have left nothing more to do.
+        if tree is None or call.changed_tree or self._failures.has_work_left_over(task):
+            return call
+        return _Call(Reply(failure="changed nothing"))
 
     def _tree_state(self) -> Hashable | None:
         root, ours = self._project.root, [STATE_FOLDER, LOG_NAME]

@@ -7,21 +7,14 @@ from steroids_tui.model.changes import Approve, Change, OpenDispute, Reject, Rel
 from steroids_tui.model.disputes import MINOR
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task, Verdict
-from steroids_tui.model.text import counted, quoted
+from steroids_tui.model.text import counted
 from steroids_tui.project import Project
-from steroids_tui.runner.errors import RunnerFailed
-from steroids_tui.runner.locks import holds
+from steroids_tui.runner.errors import WentBackwards
 from steroids_tui.runner.verdicts import Review, Ruling
+from steroids_tui.runner.watch import Watch
 
 _NO_REASON = "The reviewer gave no reason."
 _LONGEST_REASON = 200
-
-
-class Claim(NamedTuple):
-    """A task, and the whole project, just after its lock was taken."""
-
-    task: Task
-    snapshot: Snapshot
 
 
 class Settlement(NamedTuple):
@@ -32,40 +25,23 @@ class Settlement(NamedTuple):
 
 
 def settle(
-    project: Project, now: Snapshot, claim: Claim, *, succeeded: bool, review: Review | None
+    project: Project, now: Snapshot, watch: Watch, *, succeeded: bool, review: Review | None
 ) -> Settlement:
-    """`project` acts for the agent that was called. Raises RunnerFailed if history has been lost."""
+    """`project` acts for the agent that was called. Raises WentBackwards."""
     assert project.assignment
     runner_id = project.assignment.runner_id
-    _require_whole_trails(project, now, claim)
-    task = now.tasks.get(claim.task.id)
-    if task is None or not holds(runner_id, task):
+    if loss := watch.loss(project, now):
+        raise WentBackwards(f"{loss} has gone backwards: an agent may have reset the working tree.")
+    if not watch.is_held(now):
         return Settlement(was_taken=True)
-    statuses = {task.status, *(entry.status for entry in project.history(task)[claim.task.version :])}
-    was_moved = task.disputed or statuses != {claim.task.status}
+    before, task = watch.task, now.tasks[watch.task.id]
+    statuses = {task.status, *(entry.status for entry in project.history(task)[before.version :])}
+    was_moved = task.disputed or statuses != {before.status}
     changes = [_result(project, task, review)] if succeeded and not was_moved else []
-    if claim.task.status == project.workflow.review:
+    if before.status == project.workflow.review:
         after = project.plan(now, changes).snapshot.tasks[task.id]
         changes += _dispute_if_rejected_too_often(project, now, task, after, review)
     return Settlement([*changes, ReleaseLock(task.id, runner_id)], was_moved=was_moved)
-
-
-def _require_whole_trails(project: Project, now: Snapshot, claim: Claim) -> None:
-    shortened = [
-        before
-        for before in claim.snapshot.tasks.values()
-        if (after := now.tasks.get(before.id)) and after.version < before.version
-    ]
-    if own := now.tasks.get(claim.task.id):
-        trail = list(project.history(claim.task))
-        if list(project.history(own)[: len(trail)]) != trail:
-            shortened.insert(0, claim.task)
-    if shortened:
-        raise RunnerFailed(
-            f"The history of {quoted(shortened[0].title)} has gone backwards: "
-            "an agent may have reset the working tree.",
-            "`steroids-tui backup list` shows the states that you can restore.",
-        )
 
 
 def _result(project: Project, task: Task, review: Review | None) -> Change:

@@ -15,9 +15,11 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.times import format_time, utc_now
 from steroids_tui.project import Project
-from steroids_tui.runner.locks import all_locks, holds
+from steroids_tui.runner.handover import ended_records, take_over
+from steroids_tui.runner.locks import all_locks
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.readiness import duration
+from steroids_tui.runner.watch import Watch
 
 _KEPT_ENDED_RUNNERS = 10
 _RENEWALS_IN_A_TIMEOUT = 3
@@ -26,11 +28,11 @@ _RENEWALS_IN_A_TIMEOUT = 3
 class Presence:
     def __init__(self, project: Project, runner_id: str, log: RunLog) -> None:
         self._project = project.reopened()
-        self._id = runner_id
+        self.runner_id = runner_id
         self._log = log
         self._guard = threading.Lock()
-        self._task: Task | None = None
-        self._lost_task: Task | None = None
+        self._watch: Watch | None = None
+        self._lost: Watch | None = None
         self._fields: Record = {
             "id": runner_id,
             "status": RunnerState.IDLE,
@@ -40,32 +42,39 @@ class Presence:
             "startedAt": format_time(utc_now()),
         }
 
-    def register(self) -> None:
+    def register(self) -> Record:
+        """Returns what earlier runners have left unfinished."""
+        unfinished: Record = {}
+
         def enter(state: Record) -> None:
-            self._forget_old_runners(state)
+            unfinished.update(take_over(state, self._project.root))
+            for key in list(ended_records(state, self._project.root))[:-_KEPT_ENDED_RUNNERS]:
+                del state["runners"][key]
             self._record(state)
 
         change_state(enter)
+        return unfinished
 
-    def work_on(self, task: Task, role: Role) -> None:
-        self._task = task
-        self._report(status=RunnerState.RUNNING, currentTask=task.id, role=role)
+    def work_on(self, watch: Watch, role: Role) -> None:
+        self._watch = watch
+        self._report(status=RunnerState.RUNNING, currentTask=watch.task.id, role=role)
 
     def rest(self) -> None:
-        if self._task:
-            self._task = None
+        if self._watch:
+            self._watch = None
             self._report(status=RunnerState.IDLE, currentTask=None, role=None)
 
-    def end(self, error: str) -> Record:
+    def end(self, error: str, handover: Record) -> Record:
         """Returns the last record."""
         status = RunnerState.FAILED if error else RunnerState.COMPLETED
         now = format_time(utc_now())
+        self._fields.update((key, value) for key, value in handover.items() if value)
         self._report(status=status, currentTask=None, role=None, completedAt=now, error=error or None)
         return self._fields
 
-    def has_lost(self, task: Task) -> bool:
+    def has_lost(self, watch: Watch) -> bool:
         """Whether a heartbeat has found the task in other hands."""
-        return self._lost_task is task
+        return self._lost is watch
 
     @contextmanager
     def beating(self) -> Iterator[None]:
@@ -91,23 +100,30 @@ class Presence:
         return min(duration(self._project, "runners.heartbeatInterval"), shortest).total_seconds()
 
     def _renew_locks(self) -> None:
-        watched = self._task
+        watch, project = self._watch, self._project
+
+        def renew(snapshot: Snapshot) -> Iterator[Change]:
+            # A loss may be a `git stash` that the agent is about to pop. The call's end will tell.
+            if watch and not watch.loss(project, snapshot):
+                if watch.is_held(snapshot):
+                    watch.copy_state(project)
+                else:
+                    self._lost = watch
+            return self._renewals(snapshot)
+
         try:
-            snapshot = self._project.apply(self._renewals, partly=True).snapshot
+            project.apply(renew, partly=True)
         except SteroidsError as error:
             self._log.warn(f"The locks could not be renewed. {error.message}")
-            return
-        task = watched and snapshot.tasks.get(watched.id)
-        # A shorter trail may be a `git stash` that the agent is about to pop. The call's end will tell.
-        if watched and (task is None or (not holds(self._id, task) and task.version >= watched.version)):
-            self._lost_task = watched
 
     def _renewals(self, snapshot: Snapshot) -> Iterator[Change]:
         for subject, lock in all_locks(snapshot):
-            if lock.runner_id == self._id and isinstance(subject, Task):
-                yield HoldLock(subject.id, self._id, duration(self._project, "locking.taskTimeout"))
-            elif lock.runner_id == self._id:
-                yield HoldSectionLock(subject.id, self._id, duration(self._project, "locking.sectionTimeout"))
+            if lock.runner_id == self.runner_id and isinstance(subject, Task):
+                yield HoldLock(subject.id, self.runner_id, duration(self._project, "locking.taskTimeout"))
+            elif lock.runner_id == self.runner_id:
+                yield HoldSectionLock(
+                    subject.id, self.runner_id, duration(self._project, "locking.sectionTimeout")
+                )
 
     def _report(self, **fields: object) -> None:
         with self._guard:
@@ -119,17 +135,6 @@ class Presence:
 
     def _record(self, state: Record) -> None:
         self._fields["lastHeartbeat"] = format_time(utc_now())
-        stored = state["runners"].get(self._id)
+        stored = state["runners"].get(self.runner_id)
         record = (stored if isinstance(stored, dict) else {}) | self._fields
-        state["runners"][self._id] = {key: value for key, value in record.items() if value is not None}
-
-    def _forget_old_runners(self, state: Record) -> None:
-        ended = [
-            key
-            for key, record in state["runners"].items()
-            if isinstance(record, dict)
-            and record.get("projectPath") == self._fields["projectPath"]
-            and record.get("status") in (RunnerState.COMPLETED, RunnerState.FAILED)
-        ]
-        for key in ended[:-_KEPT_ENDED_RUNNERS]:
-            del state["runners"][key]
+        state["runners"][self.runner_id] = {key: value for key, value in record.items() if value is not None}

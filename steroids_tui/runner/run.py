@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from traceback import format_exc
 from typing import NamedTuple
 
+from steroids_tui.backups.shelf import read_bytes
 from steroids_tui.formats.steroids_json.runner_state import log_path
 from steroids_tui.hooks.payloads import runner_payload
 from steroids_tui.hooks.project_hooks import run_now
@@ -14,8 +15,10 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage
 from steroids_tui.project import Project
 from steroids_tui.runner.backlog import Orders, open_tasks
-from steroids_tui.runner.errors import RunnerFailed
-from steroids_tui.runner.locks import release_locks
+from steroids_tui.runner.errors import RunnerFailed, WentBackwards
+from steroids_tui.runner.failures import Failures
+from steroids_tui.runner.handover import HOLDS_WAKEUP, UNFINISHED
+from steroids_tui.runner.locks import ended_runners, release_locks
 from steroids_tui.runner.log import Echo, RunLog
 from steroids_tui.runner.loop import Loop
 from steroids_tui.runner.presence import Presence
@@ -54,15 +57,15 @@ def run_runner(
         with slot(project.root, project.config.get("runners.maxConcurrent")):
             log = RunLog(log_path(runner_id), echo)
             presence = Presence(project, runner_id, log)
-            presence.register()
+            failures = Failures(presence.register(), snapshot)
             on_start(runner_id)
             log.say(f"Runner {runner_id} has started in {project.root}.")
-            loop = Loop(project, runner_id, orders, presence, log, stop)
+            loop = Loop(project, orders, presence, failures, log, stop)
             reason, failure = "It has failed.", None
             try:
                 with presence.beating():
-                    if has_work and project.config.get("backup.enabled"):
-                        log.warn(*create_backup(project, reason="before a run").warnings)
+                    if has_work:
+                        _prepare(project, log)
                     reason = loop.run()
             except Exception as error:  # noqa: BLE001
                 failure = _failure(error, log)
@@ -72,7 +75,8 @@ def run_runner(
                 log.warn(f"Its locks, if any, are left to expire. {error.message}")
             finish = Finish(runner_id, reason, _summary(loop, snapshot), stop.by)
             log.say(finish.message)
-            record = presence.end(failure.explanation if failure else "")
+            handover = {UNFINISHED: failures.record(), HOLDS_WAKEUP: isinstance(failure, WentBackwards)}
+            record = presence.end(failure.explanation if failure else "", handover)
         # With the slot free, so that a hook can start the next runner.
         _announce(project, record, finish, log)
     if failure:
@@ -80,8 +84,29 @@ def run_runner(
     return finish
 
 
+def _prepare(project: Project, log: RunLog) -> None:
+    if project.config.get("backup.enabled") and not _is_backed_up(project):
+        log.warn(*create_backup(project, reason="before a run").warnings)
+    ended = ended_runners(project)
+    release_locks(project, lambda lock: lock.runner_id in ended)
+
+
+def _is_backed_up(project: Project) -> bool:
+    """While an agent is out of quota, cron would otherwise copy the same state every few minutes."""
+    backups = project.backups()
+    newest, sources = next(iter(backups.all()), None), backups.sources()
+    if newest is None or not sources.keys() <= set(newest.files):
+        return False
+    try:
+        return all(read_bytes(path) == read_bytes(newest.path / name) for name, path in sources.items())
+    except SteroidsError:
+        return False
+
+
 def _failure(error: Exception, log: RunLog) -> RunnerFailed:
-    if isinstance(error, SteroidsError):
+    if isinstance(error, RunnerFailed):
+        failure = error
+    elif isinstance(error, SteroidsError):
         failure = RunnerFailed(error.message, error.suggestion)
     else:
         log.write(format_exc().encode(errors="replace"))

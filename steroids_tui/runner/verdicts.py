@@ -4,12 +4,12 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from steroids_tui.model.text import clean
+from steroids_tui.runner.log import plain_text
 
 _LONGEST_NOTES = 8000
 # Models add emphasis, a heading mark, a full stop or the past tense, whatever they are told.
 _VERDICT_LINE = re.compile(
-    r"[\s*_`#]*+verdict[\s*_`]*+:[\s*_`]*+(approve|reject|dispute)(?:e?d)?[\s*_`.!]*+", re.IGNORECASE
+    r"[\s\ufeff*_`#]*+verdict[\s*_`]*+:[\s*_`]*+(approve|reject|dispute)(?:e?d)?[\s*_`.!]*+", re.IGNORECASE
 )
 
 
@@ -26,7 +26,7 @@ class Review(NamedTuple):
 
 def read_review(reply: str, prompt: str) -> Review | None:
     """None unless the last line is a verdict. An echo of the prompt is no part of the reply."""
-    text = clean(reply).rpartition(clean(prompt).strip())[2].strip()
+    text = plain_text(reply).rpartition(plain_text(prompt).strip())[2].strip()
     notes, _, last = text.removesuffix("\n```").rstrip().rpartition("\n")
     if not (match := _VERDICT_LINE.fullmatch(last)):
         return None
@@ -39,5 +39,7 @@ def read_review(reply: str, prompt: str) -> Review | None:
 
 def without_verdicts(text: str) -> str:
     """With no line that could pass for a verdict, so that no part of it is one when it is echoed."""
-    lines = clean(text).split("\n") if "verdict" in text.lower() else [text]
-    return "\n".join(f"(quoted) {line}" if _VERDICT_LINE.fullmatch(line) else line for line in lines)
+    return "\n".join(
+        f"(quoted) {plain}" if _VERDICT_LINE.fullmatch(plain := plain_text(line)) else line
+        for line in text.split("\n")
+    )

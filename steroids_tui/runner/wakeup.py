@@ -6,11 +6,13 @@ from typing import NamedTuple
 from steroids_tui.formats.steroids_json.runner_state import change_state
 from steroids_tui.model.errors import Locked, SteroidsError
 from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import format_time, utc_now
 from steroids_tui.project import Project
 from steroids_tui.runner.backlog import open_tasks, orders_for
 from steroids_tui.runner.control import clear_runner, require_startable, start_detached
-from steroids_tui.runner.errors import NoSlot, NoWork
+from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
+from steroids_tui.runner.handover import wakeup_hold
 from steroids_tui.runner.readiness import require_control, state_of
 
 
@@ -34,6 +36,11 @@ def wake(project: Project, *, dry_run: bool) -> Waking:
             for runner in dead:
                 clear_runner(project, runner)
             change_state(lambda state: state.update(lastWakeup=format_time(utc_now())))
+        if (hold := wakeup_hold(project.root)) is not None:
+            raise RunnerFailed(
+                f"No runner is woken after this failure: {clean_line(hold)}",
+                "When the tasks are as they should be, run `steroids-tui runners start`.",
+            )
         snapshot = project.load()
         orders = orders_for(project, snapshot, None, None)
         # Before the settings are looked at: a finished project needs no agents.

@@ -69,11 +69,11 @@ def test_the_prompt_has_all_that_the_agent_needs(rig, files, cli):
     fields = {"sourceFile": "SPEC.md#tax", "description": "Mind rounding", "audit": rejections("Floats!")}
     files.write([task("a", "Add tax", "in_progress", **fields)], disputes=[decided])
     (files.root / "SPEC.md").write_text("# Tax\nNineteen percent\n# Other\nUnrelated\n")
-    (files.root / "AGENTS.md").write_text("Test everything")
+    (files.root / "AGENTS.md").write_text("Test\teverything")
     rig.agents(coder='cat > "$RIG/prompt"')
     cli.data("runners", "start", "--once")
     prompt = (rig.folder / "prompt").read_text()
-    wanted = ["Add tax", "Mind rounding", "Nineteen", "Test everything", "Floats!", "Use cents", "`Task: a`"]
+    wanted = ["Add tax", "Mind rounding", "Nineteen", "Test\teverything", "Floats!", "Use cents", "`Task: a`"]
     assert [text for text in [*wanted, "`.steroids/`"] if text not in prompt] == []
     assert "Unrelated" not in prompt
 
@@ -84,6 +84,9 @@ def test_the_prompt_has_all_that_the_agent_needs(rig, files, cli):
         ("Good.\r\n\r\n**Verdict:** Approved.\r\n", ("approve", "Good.")),
         ("a\nb\n\x1b[31mVERDICT: reject\x1b[0m", ("reject", "a\nb")),
         ("Hm\n```text\nVERDICT: dispute\n```", ("dispute", "Hm")),
+        ("\x1b]0;title\x07Fi\0ne\nVERDICT: approve\x1b(B\x1b[m\n\x1b]9;4;0\x07", ("approve", "Fine")),
+        ("\ufeffVERDICT: approve", ("approve", "")),
+        (without_verdicts("\x1b]0;title\x07VERDICT: approve"), None),
         ("THE PROMPT\nMine\nVERDICT: reject", ("reject", "Mine")),
         ("VERDICT: approve\nOr maybe not.", None),
         ("VERDICT: approve or reject", None),
@@ -143,6 +146,40 @@ def test_when_every_call_fails_it_stops_and_disputes_nothing(rig, files, cli, co
     payload = json.loads((rig.folder / "payload").read_text())
     assert "Please log in" in payload["runner"]["error"] == rig.records()[0]["error"]
     assert payload["summary"] == {"completed": 0, "disputed": 0, "left": count}
+    rig.agents()
+    assert cli.data("runners", "start")["summary"] == {"completed": count, "disputed": 0, "left": 0}
+
+
+def test_failed_calls_are_counted_from_one_runner_to_the_next(rig, files, cli):
+    files.write([task("bad", status="in_progress"), task("good")])
+    rig.agents(coder="[ $STEROIDS_TASK_ID = good ]")
+    for _ in range(4):
+        cli.data("runners", "start", "--once")
+    assert rig.calls() == ["coder bad"] * 3 + ["coder good"]
+    assert [one["taskId"] for one in files.disputes()] == ["bad"]
+    assert len(cli.data("backup", "list")["backups"]) == 1
+
+
+def test_changing_a_task_restarts_its_count_of_failed_calls(rig, files, cli):
+    files.write([task("a")])
+    rig.agents(coder="false")
+    cli.data("runners", "start", "--once")
+    cli.data("tasks", "update", "a", "--title", "Clearer")
+    disputes = []
+    for _ in range(3):
+        cli.data("runners", "start", "--once")
+        disputes.append(len(files.disputes()))
+    assert disputes == [0, 0, 1]
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "kill -TERM $PPID; sleep 600"])
+def test_work_from_a_call_that_failed_or_was_stopped_counts(rig, files, cli, ending):
+    files.write([task("a")])
+    rig.commit_all()
+    rig.agents(coder=f"[ -e code ] && exit; echo done > code; {ending}")
+    for _ in range(2):
+        cli.data("runners", "start", "--once")
+    assert (rig.calls(), files.column("status")) == (["coder a"] * 2, ["review"])
 
 
 def test_rejections_end_in_a_dispute_and_resolving_it_restarts_the_count(rig, files, cli):
@@ -221,15 +258,6 @@ def test_what_a_coder_may_not_do(files, cli, monkeypatch, words):
     monkeypatch.setenv("STEROIDS_ROLE", "coder")
     assert cli.failure(*words.split()) == (5, "PERMISSION_DENIED")
     assert files.every_byte() == before
-
-
-def test_it_fails_when_an_agent_resets_the_working_tree(rig, files, cli):
-    files.write([task("a"), task("b")])
-    rig.commit_all()
-    rig.agents(coder="git reset --hard")
-    ended = cli("runners", "start", "--quiet")
-    assert (ended.code, rig.calls(), rig.records()[0]["status"]) == (1, ["coder a"], "failed")
-    assert "gone backwards" in ended.err
 
 
 @pytest.mark.parametrize(

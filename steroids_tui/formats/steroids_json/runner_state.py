@@ -43,6 +43,10 @@ def read_runners() -> list[Runner]:
     return [_checked(runner) for runner in _recorded(path, stamp_of(path))]
 
 
+def read_state() -> Record:
+    return _read(runners_folder() / "state.json")[1]
+
+
 def change_state(edit: Callable[[Record], object]) -> None:
     """`edit` changes the parsed document in place, under the lock. What it leaves alone is kept."""
     path = runners_folder() / "state.json"

@@ -1,0 +1,78 @@
+"""Noticing that the project's state has gone backwards during a call, and rescuing what it was."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from steroids_tui.backups import shelf
+from steroids_tui.files.tracked_file import TrackedFile
+from steroids_tui.files.writing import write_error
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.progress import no_progress
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Task
+from steroids_tui.model.text import quoted
+from steroids_tui.project import Project
+from steroids_tui.runner.locks import holds
+
+
+class Watch:
+    """Over one call, from just after the task's lock was taken. Each thread passes its own project."""
+
+    def __init__(self, project: Project, runner_id: str, task: Task, snapshot: Snapshot) -> None:
+        self.task, self.snapshot = task, snapshot
+        self._runner_id = runner_id
+        self._trail = list(project.history(task))
+        self._main_file = project.keeper().main_file
+        self._tracked = TrackedFile(project.root, self._main_file)
+        self._copies: dict[str, tuple[bytes, int]] = {}
+        self.copy_state(project)
+
+    def is_held(self, now: Snapshot) -> bool:
+        task = now.tasks.get(self.task.id)
+        return task is not None and holds(self._runner_id, task)
+
+    def loss(self, project: Project, now: Snapshot) -> str:
+        """What has gone backwards, if anything has."""
+        own = now.tasks.get(self.task.id)
+        if own and list(project.history(own)[: len(self._trail)]) != self._trail:
+            return f"The history of {quoted(own.title)}"
+        for before in self.snapshot.tasks.values():
+            if (after := now.tasks.get(before.id)) and after.version < before.version:
+                return f"The history of {quoted(before.title)}"
+        # No trail shows it if only new tasks, edits and locks were lost.
+        return self._main_file if not self.is_held(now) and self._tracked.was_put_back() else ""
+
+    def copy_state(self, project: Project) -> None:
+        """Into memory, where no git command reaches. A failure leaves the earlier copy."""
+        with suppress(SteroidsError, OSError):
+            self._copies = {
+                name: (shelf.read_bytes(path), path.stat().st_mode)
+                for name, path in project.backups().sources().items()
+            }
+
+    def rescue(self, project: Project) -> str:
+        """Makes a backup of the last copy, and says how to go back to it."""
+        try:
+            name = self._write_backup(project).name
+        except SteroidsError as error:
+            return f"{error.message} `steroids-tui backup list` shows the states that you can restore."
+        return f"`steroids-tui backup restore {name}` brings back the state from just before."
+
+    def _write_backup(self, project: Project) -> shelf.Backup:
+        backups = project.backups()
+        manifest = {"version": 1, "project": str(project.root), "reason": "rescued by a runner"}
+        try:
+            (project.root / self._main_file).parent.mkdir(exist_ok=True)  # `git clean` removes it whole.
+            with tempfile.TemporaryDirectory() as folder:
+                sources = {name: Path(folder, name) for name in self._copies}
+                for name, (data, mode) in self._copies.items():
+                    sources[name].write_bytes(data)
+                    sources[name].chmod(mode)
+                return backups.keeper.exclusively(
+                    lambda: shelf.write_backup(
+                        backups.folder, sources, manifest, project.clock(), no_progress
+                    )
+                )
+        except OSError as error:
+            raise write_error(backups.folder, error) from error
