@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # An editable install has no bytecode, and where Python may not write any, every start would compile anew.
 COMPILE := $(BIN)/python -m compileall -q steroids_tui
 
-.PHONY: demo test lint snapshots docs bench pins
+.PHONY: demo test lint wheel snapshots docs bench pins
 
 demo: .venv/.app
 	@$(COMPILE)
@@ -20,6 +20,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Builds the sdist and from it the wheel, and tries that outside the checkout.
+wheel: .venv/.dev
+	PYTHONPATH=. $(BIN)/python .ci/check_wheel.py
 
 # Serial, because only a serial run removes unused snapshots.
 snapshots: .venv/.dev

@@ -42,7 +42,7 @@ tui:
     _description: The colour theme. The app's own are dark, light and terminal, which uses the terminal's colours.
   keys:
     _type: map
-    _description: "Your own keys, by the name of the action, such as approve: A."
+    _description: "Your own keys, by the name of the action, such as approve: A. Ignored in a project's file."
   views:
     _type: map
     _description: Saved filters, by name. Each appears in the sections pane.

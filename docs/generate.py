@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from docs.settings_table import settings_table
-from steroids_tui.ui.actions import GROUPS
+from steroids_tui.config.action_table import DEFAULT_GROUPS
 from tests.appearance.scenes import photograph
 
 DOCS = Path(__file__).parent
@@ -16,7 +16,7 @@ DOCS = Path(__file__).parent
 
 def keys_table() -> str:
     lines = []
-    for group, actions in GROUPS.items():
+    for group, actions in DEFAULT_GROUPS.items():
         lines += [f"### {group}", "", "| Keys | Action | Name |", "|---|---|---|"]
         for action in actions:
             keys = " ".join(f"`{key}`" for key in action.keys) or "palette"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from steroids_tui.config.keys import Key, locate, name_of, value_at
 from steroids_tui.config.masking import masked
@@ -26,6 +26,9 @@ from steroids_tui.config.sources import (
 )
 from steroids_tui.files.stamps import stamp_of
 from steroids_tui.model.times import parse_duration
+
+if TYPE_CHECKING:
+    from steroids_tui.config.keymap import Keymap
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,15 @@ class Config:
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        return tuple(problem for layer in self.layers for problem in layer.problems)
+        of_keys = self.keymap.problems if self.get("tui.keys") else ()
+        return (*(problem for layer in self.layers for problem in layer.problems), *of_keys)
+
+    @cached_property
+    def keymap(self) -> "Keymap":
+        # Imported here: a command needs the table of actions only if some key is remapped.
+        from steroids_tui.config.keymap import read_keymap
+
+        return read_keymap(self.layers)
 
     @cached_property
     def _merged(self) -> Any:

@@ -12,7 +12,8 @@ from steroids_tui.model.text import clean_line
 @dataclass(frozen=True)
 class Problem:
     # broken: the whole file is passed over. invalid: one value is. unknown: a key that is no setting.
-    kind: Literal["broken", "invalid", "unknown"]
+    # clash: two actions are on one key.
+    kind: Literal["broken", "invalid", "unknown", "clash"]
     # Reads on from the key, and so fits beside a field: "must be true or false, not “maybe”".
     cause: str
     path: KeyPath = ()

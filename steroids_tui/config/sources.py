@@ -35,6 +35,7 @@ class Layer:
     # The valid values, nested as in the file. Not to be changed.
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)
     problems: tuple[Problem, ...] = ()
+    file: Path | None = None
 
     def get(self, key: Key) -> Any:
         """This layer's own valid value, or None."""
@@ -82,7 +83,7 @@ def parse_config(schema: Setting, scope: Scope, path: Path, text: str) -> Parsed
     reader = ValueReader(schema)
     written, valid = reader.read(schema, root, ())
     problems = tuple(replace(problem, file=path) for problem in reader.problems)
-    return ParsedFile(text, Layer(schema, scope, valid or {}, problems), written or {}, reader.secrets)
+    return ParsedFile(text, Layer(schema, scope, valid or {}, problems, path), written or {}, reader.secrets)
 
 
 def file_layer(schema: Setting, scope: Scope, project_root: Path | None) -> Layer:

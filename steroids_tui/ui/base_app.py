@@ -1,4 +1,4 @@
-"""What the main app and the welcome screen share: themes, signals and the order of keys."""
+"""What the main app and the welcome screen share: settings, signals and the order of keys."""
 
 import asyncio
 import os
@@ -10,6 +10,7 @@ from textual import events
 from textual.app import App
 
 from steroids_tui.config.layers import Config
+from steroids_tui.ui.actions import use_keys
 from steroids_tui.ui.themes import DARK, TERMINAL, THEMES
 from steroids_tui.ui.typeahead import Typeahead
 
@@ -28,9 +29,18 @@ class BaseApp(App[Result]):
         for theme in THEMES:
             self.register_theme(theme)
         self._configured_theme = ""
-        self.follow_theme_setting(config)
+        self._followed: Config | None = None
+        self.follow_settings(config)
 
-    def follow_theme_setting(self, config: Config) -> None:
+    def follow_settings(self, config: Config) -> None:
+        if config is not self._followed:
+            self._followed = config
+            use_keys(config.keymap.keys)
+            self._follow_theme(config)
+
+    follow_theme_setting = follow_settings
+
+    def _follow_theme(self, config: Config) -> None:
         """A theme chosen in the app stays until the setting changes."""
         name = config.get("tui.theme")
         if config.origin("tui.theme") == "default":

@@ -8,6 +8,7 @@ from textual.events import Key
 from textual.screen import Screen
 from textual.widgets import Input, TextArea
 
+from steroids_tui.config.key_names import edits_text
 from steroids_tui.ui.actions import ACTIONS, Action
 
 Handler = Callable[[], Awaitable[None] | None]
@@ -36,7 +37,7 @@ def available_actions(screen: Screen[Any], *, even_while_typing: bool = False) -
     taken: set[tuple[str, ...]] = set()
     for owner in _owners(screen):
         kind: Any = type(owner)
-        for action in _actions_of(kind):
+        for action in (ACTIONS[name] for name in _actions_of(kind)):
             hidden = action.name in found or (action.keys and action.keys[:1] in taken)
             if not hidden and (action.while_typing or not typing):
                 found[action.name] = Available(action, owner)
@@ -44,8 +45,16 @@ def available_actions(screen: Screen[Any], *, even_while_typing: bool = False) -
     return list(found.values())
 
 
+def pressed(event: Key) -> str:
+    """The key as the table spells it. With alt held, a letter is not that letter's key."""
+    is_plain = event.is_printable and event.key != "space" and "alt+" not in event.key
+    return event.character if is_plain and event.character else event.key
+
+
 def action_for(screen: Screen[Any], event: Key) -> Available | None:
-    key = event.character if event.is_printable and event.key != "space" else event.key
+    key = pressed(event)
+    if edits_text(key) and isinstance(screen.focused, Input | TextArea):
+        return None
     return next((one for one in available_actions(screen) if key in one.action.keys), None)
 
 
@@ -58,5 +67,5 @@ def _owners(screen: Screen[Any]) -> Iterator[object]:
 
 
 @cache
-def _actions_of(kind: type) -> tuple[Action, ...]:
-    return tuple(action for action in ACTIONS.values() if hasattr(kind, f"do_{action.name}"))
+def _actions_of(kind: type) -> tuple[str, ...]:
+    return tuple(name for name in ACTIONS if hasattr(kind, f"do_{name}"))

@@ -119,6 +119,8 @@ def _edit(call: Invocation, edit: Callable[[Draft], None], verb: str) -> Result:
     edit(draft)
     if draft.errors:
         raise BadArguments(" ".join(error.statement for error in draft.errors), "Nothing was saved.")
+    if verb == "Set":
+        _require_usable_keys(call, draft)
     diff, changed = draft.diff(), draft.is_changed
     if project and not given.dry_run:
         call.warn(*project.save_config(draft, typed=given.key if verb == "Set" else None))
@@ -132,6 +134,19 @@ def _edit(call: Invocation, edit: Callable[[Draft], None], verb: str) -> Result:
     summary = f"{verb} {name} in {draft.path}" if changed else f"{draft.path} is so already"
     result = call.outcome([summary], data | _effect(call, config, scope), changed=changed)
     return result._replace(lines=lambda screen: _painted(screen, diff) if given.dry_run else ())
+
+
+def _require_usable_keys(call: Invocation, draft: Draft) -> None:
+    """A clash is let through with a warning, because swapping two keys begins with one."""
+    if "tui.keys" not in draft.changed_keys:
+        return
+    if draft.scope == "project":
+        raise BadArguments("tui.keys is ignored in a project, because keys are personal.", "Add --global.")
+    before = call.config.keymap
+    after = call.config.with_layer(draft.layer).keymap
+    for problem in after.problems:
+        if problem not in before.problems and problem.kind != "clash":
+            raise BadArguments(problem.statement, f"{problem.advice} Nothing was saved.".lstrip())
 
 
 def _effect(call: Invocation, config: Config, scope: Scope) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Choosing one of several things: from a short menu by its key, or from a long list by typing."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from textual import events
@@ -9,7 +9,9 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from steroids_tui.model.text import fold
+from steroids_tui.ui.actions import ACTIONS
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
+from steroids_tui.ui.dispatch import pressed
 from steroids_tui.ui.drawing.lines import Line, fit
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.line_list import LineList
@@ -83,8 +85,10 @@ class Menu(_Chooser[T]):
     def on_key(self, event: events.Key) -> None:
         if chosen := next((option for option in self._options if option.key == event.key), None):
             self.answer(chosen)
-        elif event.key in ("j", "k"):
-            self.action_step(1 if event.key == "j" else -1)
+        elif pressed(event) in ACTIONS["down"].keys:
+            self.action_step(1)
+        elif pressed(event) in ACTIONS["up"].keys:
+            self.action_step(-1)
 
 
 class Picker(_Chooser[T]):
@@ -103,6 +107,24 @@ class Picker(_Chooser[T]):
         ]
         if query or len(matching) != len(self._list.rows):
             self._list.reset_rows(sorted(matching, key=lambda option: _rank(option, query)))
+
+
+class PreviewingPicker(Picker[T]):
+    """`preview` is given each value that the cursor comes to."""
+
+    def __init__(
+        self, heading: str, options: Sequence[Option[T]], current: T, preview: Callable[[T], None]
+    ) -> None:
+        super().__init__(heading, options, current)
+        self._preview = preview
+
+    def on_cursor_moved(self) -> None:
+        if self.is_active and self._list.current:
+            self._preview(self._list.current.value)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        # Later, because Textual calls the base class's handler, which filters, after this one.
+        self.call_next(self.on_cursor_moved)
 
 
 def _rank(option: Option[T], query: str) -> tuple[bool, bool]:

@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
+from textual.events import Key
 from textual.widget import Widget
 
+from steroids_tui.ui.actions import ACTIONS
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
+from steroids_tui.ui.dispatch import pressed
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.text_pane import Page
 
@@ -14,22 +17,24 @@ from steroids_tui.ui.widgets.text_pane import Page
 class Reader(Dialog[bool]):
     """Answers True to enter."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q,question_mark", "cancel"),
-        Binding("enter,ctrl+s", "agree"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,ctrl+s", "agree")]
 
     def __init__(self, heading: str, page: Page, *, agree: str = "", must_be_seen: bool = False) -> None:
         """With `must_be_seen`, an enter that was typed before the text appeared does not count."""
         ends = (
             [Hint("enter", agree, pinned=True), CANCEL] if agree else [Hint("escape", "Close", pinned=True)]
         )
-        super().__init__(heading, [*ends, Hint("j", "Down"), Hint("k", "Up")])
+        moves = [Hint(key, name.title()) for name in ("down", "up") for key in ACTIONS[name].keys[:1]]
+        super().__init__(heading, [*ends, *moves])
         self._pane = FittingPane(page)
         self._must_be_seen = must_be_seen
 
     def body(self) -> Iterable[Widget]:
         yield self._pane
+
+    def on_key(self, event: Key) -> None:
+        if event.is_printable and pressed(event) in (*ACTIONS["quit"].keys, *ACTIONS["help"].keys):
+            self.action_cancel()
 
     def action_agree(self) -> None:
         if self._pane.lines or not self._must_be_seen:

@@ -1,6 +1,7 @@
 """The actions that work in every view."""
 
 from collections.abc import Callable
+from functools import partial
 
 from steroids_tui.ui.actions import ACTIONS, GROUPS, MOVEMENT, key_label
 from steroids_tui.ui.desk import Desk
@@ -9,7 +10,6 @@ from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.dispatch import Available, available_actions
 from steroids_tui.ui.shell.banner import problems_of
 from steroids_tui.ui.shell.help import help_page
-from steroids_tui.ui.themes import THEMES
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
 _LISTED_PROBLEMS = 500
@@ -27,7 +27,7 @@ class GlobalCommands:
         self._desk.say("Everything so far counts as seen.", "success")
 
     def do_help(self) -> None:
-        self._app.push_screen(Reader("Keys", help_page))
+        self._app.push_screen(Reader("Keys", partial(help_page, self._desk)))
 
     def do_problems(self) -> None:
         problems = problems_of(self._desk)
@@ -56,11 +56,6 @@ class GlobalCommands:
         )
 
     def do_theme(self) -> None:
-        def choose(chosen: Option[str] | None) -> None:
-            if chosen:
-                self._app.theme = chosen.value
+        from steroids_tui.ui.shell.theme_choice import choose_theme
 
-        names = dict.fromkeys([*(theme.name for theme in THEMES), *sorted(self._app.available_themes)])
-        self._app.push_screen(
-            Picker("Theme", [Option(name, name) for name in names], self._app.theme), choose
-        )
+        choose_theme(self._desk)

@@ -4,14 +4,18 @@ from itertools import zip_longest
 
 from textual.strip import Strip
 
+from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.tasks import Stage
 from steroids_tui.ui.actions import GROUPS, Action, key_label, key_of
+from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, paint, wrap
 from steroids_tui.ui.drawing.task_text import GLYPHS
 
 _KEY_WIDTH = 13
 _TWO_COLUMNS_FROM = 108
+_NEED_A_KEEPER = ("purge", "backups", "back_up", "clean_backups")
+_NEED_OUR_RUNNER = ("start_runner", "stop_runner")
 _FILTER_TERMS = (
     ("word -word", "In the title or description; not in them"),
     ("status:", "status:review,pending"),
@@ -25,13 +29,16 @@ _FILTER_TERMS = (
 )
 
 
-def help_page(ink: Ink, width: int) -> list[Strip]:
+def help_page(desk: Desk, ink: Ink, width: int) -> list[Strip]:
     two_columns = width >= _TWO_COLUMNS_FROM
     room = width // 2 - 1 if two_columns else width
     groups = {
-        name: [(_keys(action), action.description) for action in actions] for name, actions in GROUPS.items()
+        name: [(_keys(action), action.description) for action in actions if not _is_lacking(desk, action)]
+        for name, actions in GROUPS.items()
     }
-    blocks = [_block(name, rows, ink, room) for name, rows in {**groups, "Filters": [*_FILTER_TERMS]}.items()]
+    groups["Filters"] = [*_FILTER_TERMS]
+    blocks = [_block(name, rows, ink, room) for name, rows in groups.items() if rows]
+    blocks.append([*wrap([(_left_out(desk), "muted")], ink, room), BLANK])
     blocks.append(wrap([(f"{GLYPHS[stage]} {stage}  ", stage) for stage in Stage], ink, room))
     if not two_columns:
         return [line for block in blocks for line in block]
@@ -43,6 +50,23 @@ def help_page(ink: Ink, width: int) -> list[Strip]:
     return [Strip.join([one.adjust_cell_length(room + 2), other]) for one, other in pairs]
 
 
+def _is_lacking(desk: Desk, action: Action) -> bool:
+    if action.name in _NEED_A_KEEPER:
+        try:
+            desk.project.keeper()
+        except NotPermitted:
+            return True
+    if action.name in _NEED_OUR_RUNNER:
+        return desk.project.why_no_runner() is not None
+    return bool(action.change and desk.project.forbids(action.change, desk.snapshot))
+
+
+def _left_out(desk: Desk) -> str:
+    read_only = desk.project.read_only or desk.snapshot.read_only_reason
+    kind = "read-only" if read_only else desk.project.format_title
+    return f"What a {kind} project cannot do is left out. The setting tui.keys changes any key."
+
+
 def _keys(action: Action) -> str:
     return " ".join(map(key_label, action.keys)) or f"{key_of('palette')} …"
 
@@ -50,5 +74,5 @@ def _keys(action: Action) -> str:
 def _block(name: str, rows: list[tuple[str, str]], ink: Ink, width: int) -> list[Strip]:
     lines = [paint([(name, "bold")], ink)]
     for keys, description in rows:
-        lines += wrap([(description, "")], ink, width, [(f"{keys:<{_KEY_WIDTH}}", "primary")])
+        lines += wrap([(description, "")], ink, width, [(f"{keys} ".ljust(_KEY_WIDTH), "primary")])
     return [*lines, BLANK]

@@ -1,0 +1,96 @@
+"""`tui.keys`. An entry that is wrong or that clashes is passed over, so its action keeps its default keys."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
+
+from steroids_tui.config.action_table import DEFAULT_ACTIONS, PLACES
+from steroids_tui.config.key_names import edits_text, read_key
+from steroids_tui.config.problems import Problem
+from steroids_tui.config.sources import Layer
+
+Keys = tuple[str, ...]
+
+_SETTING = ("tui", "keys")
+_ALWAYS_QUIT = ("ctrl+c", "ctrl+q")
+# The only ways out of a text box.
+_LEAVE_TEXT = ("back", "accept_value", "apply_filter")
+_MOST_SUGGESTIONS = 50
+_SOURCES = {"env": "STEROIDS_TUI_KEYS", "flag": "--set"}
+
+
+class Keymap(NamedTuple):
+    # Only for the actions that have been given other keys.
+    keys: Mapping[str, Keys]
+    problems: tuple[Problem, ...]
+
+
+def read_keymap(layers: Sequence[Layer]) -> Keymap:
+    problems: list[Problem] = []
+    entries: dict[str, tuple[str, Layer]] = {}
+    for layer in layers:
+        given = layer.get(_SETTING) or {}
+        if given and layer.origin == "project":
+            # A repository could otherwise put approve on the key that moves down.
+            advice = "Keys are personal: set them in the global file."
+            problems.append(Problem("invalid", "is ignored in a project", _SETTING, None, advice, layer.file))
+        else:
+            entries |= {name: (text, layer) for name, text in given.items()}
+
+    def refuse(
+        name: str, cause: str, advice: str = "", kind: Literal["invalid", "clash"] = "invalid"
+    ) -> None:
+        layer = entries[name][1]
+        source = _SOURCES.get(layer.origin, "")
+        problems.append(Problem(kind, cause, (*_SETTING, name), None, advice, layer.file, source))
+
+    keys: dict[str, Keys] = {}
+    for name, (text, _) in entries.items():
+        if name not in DEFAULT_ACTIONS:
+            refuse(name, "is not an action", _guess(name) if len(problems) < _MOST_SUGGESTIONS else "")
+            continue
+        try:
+            keys[name] = _read_keys(name, text)
+        except ValueError as error:
+            refuse(name, str(error))
+    # An action that goes back to its default key may find that taken in turn.
+    while clashes := dict(_clashes(keys)):
+        for name, (key, other, place) in clashes.items():
+            del keys[name]
+            advice = f"It keeps its default until {other} has another key, or none."
+            refuse(name, f"clashes with {other} over {key} in {place}", advice, "clash")
+    return Keymap(keys, tuple(problems))
+
+
+def _guess(name: str) -> str:
+    return "".join(f"Did you mean {close}?" for close in get_close_matches(name[:80], DEFAULT_ACTIONS, n=1))
+
+
+def _read_keys(name: str, text: str) -> Keys:
+    keys = [] if text.strip().lower() == "none" else [read_key(word) for word in text.split()]
+    if name == "quit":
+        keys.append(_ALWAYS_QUIT[0])
+    elif taken := next((key for key in keys if key in _ALWAYS_QUIT), None):
+        raise ValueError(f"cannot be {taken}, which always quits")
+    if name == "palette" and not keys:
+        raise ValueError("needs a key, because it leads to the actions that have none")
+    if name in _LEAVE_TEXT:
+        if all(map(edits_text, keys)):
+            raise ValueError(f"needs a key that works in a text box, such as {DEFAULT_ACTIONS[name].keys[0]}")
+        keys.sort(key=edits_text)
+    return tuple(dict.fromkeys(keys))
+
+
+def _clashes(chosen: Mapping[str, Keys]) -> Iterator[tuple[str, tuple[str, str, str]]]:
+    """Each action that has newly taken a key, with that key, its other holder and where the two meet."""
+    for name, keys in chosen.items():
+        defaults = set(DEFAULT_ACTIONS[name].keys)
+        for other in DEFAULT_ACTIONS.values():
+            # Between two that share a key by default, the focus decides.
+            if other.name == name or not defaults.isdisjoint(other.keys):
+                continue
+            for key in chosen.get(other.name, other.keys):
+                if key in keys and key not in defaults:
+                    places = (place for place, names in PLACES.items() if {name, other.name} <= names)
+                    if place := next(places, None):
+                        yield name, (key, other.name, place)

@@ -1,0 +1,48 @@
+"""`tui.notify`: rings the terminal when something new needs a person."""
+
+from steroids_tui.model.attention import Need, needs_of
+from steroids_tui.ui.desk import Desk
+
+# A task's id and what it needs; or a dispute's id.
+Matter = tuple[str, Need]
+
+_DISPUTES = (Need.STALE_DISPUTE, Need.DISPUTE, Need.MINOR_DISPUTE)
+_SAME_AS = {Need.RUNNER_STALE: Need.RUNNER_GONE, Need.EXPIRED_LOCK: Need.RUNNER_GONE}
+
+
+class Bell:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        # With the status that its task had. None until there has been a first look, which never rings.
+        self._known: dict[Matter, str] | None = None
+        self.check()
+
+    def check(self) -> None:
+        store = self._desk.store
+        if not (store.has_loaded and self._desk.project.config.get("tui.notify")):
+            self._known = None
+            return
+        matters = self._matters()
+        if self._known is not None and not store.moved_by_us and not matters.keys() <= self._known.keys():
+            self._desk.app.bell()
+        self._known = self._remembered() | matters
+
+    def _matters(self) -> dict[Matter, str]:
+        desk, snapshot = self._desk, self._desk.snapshot
+        needs = needs_of(snapshot, desk.now, desk.project.dispute_timeout, desk.runners.sightings)
+        matters = {(one.id, Need.DISPUTE): "" for one in snapshot.disputes.values() if one.is_open}
+        for task_id, need in needs.items():
+            if need not in _DISPUTES:
+                matters[task_id, _SAME_AS.get(need, need)] = snapshot.tasks[task_id].status
+        return matters
+
+    def _remembered(self) -> dict[Matter, str]:
+        """A need that a passing lock or an unreadable file hides is not new when it shows again."""
+        known, tasks = self._known or {}, self._desk.snapshot.tasks
+        if self._desk.store.is_saving:  # The change may yet be taken back.
+            return known
+        return {
+            matter: status
+            for matter, status in known.items()
+            if (task := tasks.get(matter[0])) is None or task.status == status
+        }
