@@ -15,7 +15,7 @@ from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.documents import locate_document, read_excerpt
 from steroids_tui.files.grants import Claim, add_grants, grants_stamp, remove_grants
 from steroids_tui.formats.base import Format
-from steroids_tui.formats.detection import open_format
+from steroids_tui.formats.detection import formats_in, open_format
 from steroids_tui.formats.keeping import Keeper
 from steroids_tui.hooks.jobs import Job
 from steroids_tui.hooks.project_hooks import Hooks
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from steroids_tui.backups.project_backups import Backups
     from steroids_tui.config.draft import Draft
     from steroids_tui.config.rebasing import Choice
+    from steroids_tui.model.sightings import Sighting
 
 
 class Project:
@@ -67,6 +68,7 @@ class Project:
         self._documents = Boundary(self.root, SPEC_USE)
         self.state_files = storage.state_files
         self.uses_our_runner = storage.uses_our_runner
+        self.has_documents = type(storage).documents is not Format.documents
         self.verbs, self.delegates = storage.verbs, storage.delegates
         # Takes the hooks of each saved change. Without it, `apply` runs them and waits.
         self.dispatch_hooks: Callable[[Iterable[Job]], None] | None = None
@@ -188,6 +190,11 @@ class Project:
         """A dispute that has been open for longer is stale."""
         return timedelta(days=self.config.get("disputes.timeoutDays"))
 
+    @cached_property
+    def other_formats(self) -> list[str]:
+        """The titles of the other formats that the folder held when this was first asked."""
+        return [kind.title for kind in formats_in(self.root) if kind.name != self.format_name]
+
     def stamp(self) -> Hashable:
         # With trust, a linked file that could not be opened may now be.
         return self._storage.stamp(), self._config_stamp[1]
@@ -199,10 +206,25 @@ class Project:
         return self._storage.history(task)
 
     def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
-        return self._storage.details(task, snapshot)
+        """The task's own, then its section's."""
+        section = snapshot.section_of(task)
+        inherited = (
+            one._replace(label=f"Section {one.label.lower()}") for one in (section.details if section else ())
+        )
+        return [*self._storage.details(task, snapshot), *inherited]
 
-    def why_waiting(self, task: Task, snapshot: Snapshot) -> str:
-        return self._storage.why_waiting(task, snapshot)
+    def why_waiting(self, task: Task, snapshot: Snapshot, sightings: Sequence["Sighting"] = ()) -> str:
+        from steroids_tui.model.attention import why_waiting
+
+        return why_waiting(
+            task,
+            snapshot,
+            self.clock(),
+            self.dispute_timeout,
+            sightings,
+            formats_word=self._storage.why_waiting(task, snapshot),
+            is_queued=self.uses_our_runner,
+        )
 
     def documents(self, task: Task | None) -> Sequence[Document]:
         return self._storage.documents(task)
@@ -238,7 +260,9 @@ class Project:
     def why_no_runner(self) -> NotPermitted | None:
         """Why runners cannot be started or stopped from here, if they cannot. Touches no file."""
         if not self.uses_our_runner:
-            return NotPermitted(f"A {self.format_title} project's runners are started by its own tool.")
+            return NotPermitted(
+                f"A {self.format_title} project's agents are started and stopped by its own tool."
+            )
         if self.assignment:
             return NotPermitted("An agent cannot start or stop runners.")
         return self._why_read_only(None)
@@ -246,6 +270,10 @@ class Project:
     def require_may_force(self) -> None:
         if self.assignment and self.assignment.role is Role.CODER:
             raise NotPermitted("A coder cannot use --force.", "Leave other runners' locks alone.")
+
+    def can(self, kind: type[Change]) -> bool:
+        """Whether the format has this change at all."""
+        return kind in self._storage.rules
 
     def forbids(self, kind: type[Change], snapshot: Snapshot, task_id: str = "") -> NotPermitted | None:
         """Why no change of this kind can be made here, if none can."""

@@ -114,7 +114,9 @@ class Invocation:
 
     def change(self, choose: Choose) -> Plan:
         """Make all the changes or none. `choose` runs under the lock, and may run again."""
+        return self.change_after_asking(choose) if self.project.delegates else self._change(choose)
 
+    def _change(self, choose: Choose) -> Plan:
         def choose_noting_problems(snapshot: Snapshot) -> Sequence[Change]:
             self._latest = snapshot
             return choose(snapshot)
@@ -131,15 +133,17 @@ class Invocation:
     def change_after_asking(self, choose: Choose) -> Plan:
         """Asks with no lock held. The changes carry the revision shown, so a yes covers nothing newer."""
         if self.arguments.yes or self.arguments.dry_run:
-            return self.change(choose)
+            return self._change(choose)
         snapshot = self.load()
         shown = choose(snapshot)
         confirm(" ".join(step.confirmation for step in self.plan(snapshot, shown).steps))
-        return self.change(lambda _: shown)
+        return self._change(lambda _: shown)
 
     def report(self, plan: Plan, data: Json, new_id: str = "") -> Result:
         """The result of a change. `new_id` is shown so that the next command can name what was made."""
         summaries = [step.summary for step in plan.steps]
+        if self.arguments.dry_run and self.project.delegates:
+            self.warn(*(step.confirmation for step in plan.steps))
         if new_id and not self.arguments.dry_run:
             summaries[-1] += f" (id {new_id})"
         return self.outcome(summaries, data, changed=plan.changes_anything)

@@ -1,8 +1,10 @@
 """The model as `--json` gives it. These shapes are a public contract."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from steroids_tui.cli.commands import Json
+from steroids_tui.model.details import Detail
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.specs import Excerpt
@@ -27,6 +29,8 @@ def task_json(task: Task, snapshot: Snapshot, now: datetime) -> Json:
         "updatedAt": time_json(task.changed_at),
         "rejections": task.rejections,
         "disputed": task.disputed,
+        "assignee": task.assignee or None,
+        "blockedReason": task.blocked_reason or None,
         "lock": lock_json(lock, "task" if lock is task.lock else "section") if lock else None,
     }
 
@@ -39,8 +43,13 @@ def section_json(section: Section, snapshot: Snapshot, now: datetime) -> Json:
         "createdAt": time_json(section.created_at),
         "taskCount": total,
         "doneCount": done,
+        "details": details_json(section.details),
         "lock": lock_json(section.lock, "section") if section.lock and section.lock.is_live(now) else None,
     }
+
+
+def details_json(details: Iterable[Detail]) -> list[Json]:
+    return [{"label": detail.label, "value": detail.value} for detail in details]
 
 
 def entry_json(entry: AuditEntry) -> Json:
@@ -51,6 +60,7 @@ def entry_json(entry: AuditEntry) -> Json:
         "previousStatus": entry.previous_status,
         "timestamp": time,
         "actor": {"type": kind, _ACTOR_NAME_KEYS[kind]: name},
+        **({"heading": entry.heading} if entry.heading else {}),
     }
     notes = {"notes": entry.notes} if entry.notes else {}
     if entry.verdict is None:

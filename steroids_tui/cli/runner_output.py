@@ -23,6 +23,7 @@ _COLUMNS = (
     Column("ROLE"),
     Column("PROJECT", shrinks=True),
     Column("TASK", shrinks=True),
+    Column("STEP", shrinks=True),
     Column("STARTED", right=True),
     Column("HEARD", right=True),
     Column("ERROR", shrinks=True),
@@ -30,6 +31,8 @@ _COLUMNS = (
 _STYLES = {
     RunnerState.RUNNING: Style.GREEN,
     RunnerState.STALE: Style.YELLOW,
+    RunnerState.SILENT: Style.YELLOW,
+    RunnerState.BLOCKED: Style.YELLOW,
     RunnerState.DEAD: Style.RED,
     RunnerState.FAILED: Style.RED,
 }
@@ -49,6 +52,8 @@ def runner_json(row: Row) -> Json:
         "currentTask": runner.task_id,
         "taskTitle": title,
         "role": runner.role or None,
+        "step": runner.step or None,
+        "progress": runner.progress,
         "pid": runner.pid,
         "startedAt": time_json(runner.started_at),
         "lastHeartbeat": time_json(runner.heartbeat_at),
@@ -62,11 +67,12 @@ def runner_table(call: Invocation, screen: Screen, rows: Sequence[Row]) -> Itera
     ids, now = call.shown_ids(runner.id for runner, _, _ in rows), call.project.clock()
     cells = (
         (
-            Cell(ids[runner.id], Style.DIM),
+            Cell(runner.id if runner.name else ids[runner.id], Style.DIM),
             Cell(state, _STYLES.get(state, Style.PLAIN)),
             Cell(runner.role),
             Cell(runner.project_path.name if runner.project_path else ""),
             Cell(title or runner.task_id or ""),
+            Cell(runner.step if runner.progress is None else f"{runner.progress}% {runner.step}"),
             Cell(format_age(runner.started_at, now)),
             Cell(format_age(runner.heartbeat_at, now)),
             Cell(runner.error),
@@ -76,17 +82,19 @@ def runner_table(call: Invocation, screen: Screen, rows: Sequence[Row]) -> Itera
     return table(screen, _COLUMNS, cells)
 
 
-def followed_lines(path: Path, last: int, is_over: Callable[[], bool]) -> Iterator[list[str]]:
+def followed_lines(
+    path: Path, last: int, is_over: Callable[[], bool], render: Callable[[str], str] | None = None
+) -> Iterator[list[str]]:
     """The last lines of a log, then the new ones in batches until `is_over`. A batch may be empty."""
     given: int | None = None
-    with closing(LogTail(path)) as tail:
+    with closing(LogTail(path, render)) as tail:
         lines: list[str] = []
         total = 0
         while True:
             over, stamp = is_over(), stamp_of(path)
             if end := tail.read():
                 lines, total = end.lines, end.total
-            last_may_grow = not over and (_ends_in_line(path) or stamp_of(path) != stamp)
+            last_may_grow = not (over or render) and (_ends_in_line(path) or stamp_of(path) != stamp)
             until, first = total - last_may_grow, total - len(lines)
             start = max(until - last if given is None else given, first)
             yield [clean_line(line) for line in lines[start - first : max(until - first, 0)]]

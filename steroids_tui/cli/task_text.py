@@ -5,6 +5,7 @@ from datetime import datetime
 
 from steroids_tui.cli.screen import Screen, Style
 from steroids_tui.cli.tables import Cell, Column, block, fields, heading, paragraph, table
+from steroids_tui.model.details import Detail
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import AuditEntry, Lock, Stage, Task, Verdict
@@ -54,7 +55,14 @@ def task_table(
     return table(screen, _TASK_COLUMNS, map(row, tasks))
 
 
-def task_detail(screen: Screen, task: Task, snapshot: Snapshot, now: datetime) -> Iterator[str]:
+def task_detail(
+    screen: Screen,
+    task: Task,
+    snapshot: Snapshot,
+    now: datetime,
+    details: Sequence[Detail] = (),
+    waiting: str = "",
+) -> Iterator[str]:
     dispute = snapshot.holding_dispute(task.id)
     yield heading(screen, task.title)
     yield from fields(
@@ -64,6 +72,8 @@ def task_detail(screen: Screen, task: Task, snapshot: Snapshot, now: datetime) -
             "Status": Cell(task.status, _STAGE_STYLES[task.stage]),
             "Held by": f"dispute {dispute.id}: {dispute.reason}" if dispute else "",
             "Locked by": lock_text(snapshot.live_lock(task, now), now),
+            "Waiting": "" if dispute or snapshot.live_lock(task, now) else waiting,
+            "Assignee": task.assignee,
             "Section": snapshot.section_name(task),
             "Spec": task.source_file,
             "Rejections": str(task.rejections or ""),
@@ -72,6 +82,11 @@ def task_detail(screen: Screen, task: Task, snapshot: Snapshot, now: datetime) -
         },
     )
     yield from block(screen, "Description", paragraph(screen, task.description))
+    yield from block(
+        screen,
+        "Details",
+        (line for one in details for line in paragraph(screen, f"{one.label}: {one.value}")),
+    )
 
 
 def spec_lines(screen: Screen, excerpt: Excerpt) -> Iterator[str]:
@@ -105,7 +120,7 @@ def _history_row(entry: AuditEntry, now: datetime) -> Sequence[Cell]:
     moved = entry.previous_status not in (None, entry.status)
     return (
         Cell(format_local(entry.time, now), Style.DIM),
-        Cell(f"{entry.previous_status} → {entry.status}" if moved else entry.status),
+        Cell(entry.heading or (f"{entry.previous_status} → {entry.status}" if moved else entry.status)),
         Cell(entry.verdict or "", Style.GREEN if entry.verdict is Verdict.APPROVED else Style.RED),
         Cell(entry.actor.signature),
     )

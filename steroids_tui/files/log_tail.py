@@ -3,6 +3,7 @@
 import os
 import stat
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -30,8 +31,10 @@ class LogEnd(NamedTuple):
 class LogTail:
     """For one thread. The path is looked at each time, since the open file may have been rotated away."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, render: Callable[[str], str] | None = None) -> None:
+        """`render` turns each whole line, such as a JSON event, into the lines to show."""
         self.path = path
+        self._render = render
         self._lines: deque[str] = deque(maxlen=KEPT_LINES)
         self._total = 0
         self._file: BinaryIO | None = None
@@ -59,7 +62,7 @@ class LogTail:
         if self._reported == (news := (self._total, self._unfinished, problem)):
             return None
         self._reported = news
-        last = [self._decoded(self._unfinished)] if self._unfinished else []
+        last = [self._decoded(self._unfinished)] if self._unfinished and not self._render else []
         return LogEnd([*self._lines, *last], self._total + len(last), problem)
 
     def _catch_up(self) -> None:
@@ -73,7 +76,7 @@ class LogTail:
         replacement = self.path.open("rb", buffering=0)
         if self._file:
             self._start_over("the log was rotated")
-        self.close()
+            self._file.close()
         self._file = replacement
         self._take_new(replacement)
 
@@ -93,10 +96,19 @@ class LogTail:
             data = data[data.find(b"\n") + 1 :]
         *whole, unfinished = (self._unfinished + data).split(b"\n")
         self._total += max(len(whole) - KEPT_LINES, 0)
-        for line in whole[-KEPT_LINES:]:
+        for line in self._rendered(whole[-KEPT_LINES:]):
             self._add(line)
+        if self._render:
+            self._unfinished = unfinished[:_WINDOW]
+            return
         # Only what could be shown is held: the start of a long line, or a progress bar's latest form.
         self._unfinished = unfinished[unfinished.rfind(b"\r", 0, -1) + 1 :][: _LONGEST_LINE_BYTES + 1]
+
+    def _rendered(self, lines: list[bytes]) -> list[bytes]:
+        if self._render is None:
+            return lines
+        texts = filter(None, (self._render(line.decode(errors="replace")) for line in lines))
+        return [part.encode(errors="replace") for text in texts for part in text.rstrip("\n").split("\n")]
 
     def _start_over(self, why: str) -> None:
         self._remark(why)

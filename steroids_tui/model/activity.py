@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Actor, AuditEntry, Stage, Task, Verdict, Workflow, normal_status
 from steroids_tui.model.text import counted, fold
 
+NO_TASK = ""
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 # Up to this many events are put in or taken out one by one; more, and the list is sorted again.
 _FEW = 200
@@ -36,7 +38,8 @@ class ActivityLog:
 
     def __init__(self, history: History) -> None:
         self._history = history
-        self._known: dict[str, tuple[Task, list[Event]]] = {}
+        # By task, each with what it was read from. The journal's events have no task's id.
+        self._known: dict[str, tuple[object, list[Event]]] = {}
         self._events: list[Event] = []
 
     def newest(self, snapshot: Snapshot, task_count: int) -> list[Event]:
@@ -52,12 +55,13 @@ class ActivityLog:
         """The result is never changed afterwards, so another thread may keep it."""
         known = self._known
         added: list[Event] = []
-        removed = [event for key in known.keys() - snapshot.tasks.keys() for event in known.pop(key)[1]]
-        for key, task in snapshot.tasks.items():
+        gone = known.keys() - snapshot.tasks.keys() - {NO_TASK}
+        removed = [event for key in gone for event in known.pop(key)[1]]
+        for key, source in chain(snapshot.tasks.items(), [(NO_TASK, snapshot.journal)]):
             earlier, old = known.get(key, (None, []))
-            if earlier is not task:
-                new = self._events_of(task)
-                known[key] = (task, new)
+            if earlier is not source:
+                new = self._events_of(source) if isinstance(source, Task) else _events(key, snapshot.journal)
+                known[key] = (source, new)
                 appended = new[: len(old)] == old
                 added += new[len(old) :] if appended else new
                 removed += [] if appended else old
@@ -70,8 +74,11 @@ class ActivityLog:
         return self._events
 
     def _events_of(self, task: Task) -> list[Event]:
-        history = self._history(task)
-        return [Event(_recency(entry.time), task.id, -index, entry) for index, entry in enumerate(history)]
+        return _events(task.id, self._history(task))
+
+
+def _events(task_id: str, history: Sequence[AuditEntry]) -> list[Event]:
+    return [Event(_recency(entry.time), task_id, -index, entry) for index, entry in enumerate(history)]
 
 
 def _merged(events: list[Event], added: list[Event], removed: list[Event]) -> list[Event]:
@@ -103,11 +110,11 @@ def summarise(
     counts: Counter[str] = Counter()
     stage_words = {Stage.DONE: "completed", Stage.REVIEW: "sent to review", Stage.DOING: "started"}
     kinds = Counter(
-        (entry.verdict, entry.previous_status, entry.status)
+        (entry.verdict, entry.previous_status, entry.status, bool(entry.heading))
         for _, _, _, entry in events[: count_since(events, since)]
     )
-    for (verdict, previous, status), count in kinds.items():
-        move = stage_words.get(workflow.stage_of(status)) if status != previous else None
+    for (verdict, previous, status, heading), count in kinds.items():
+        move = stage_words.get(workflow.stage_of(status)) if status != previous and not heading else None
         counts[verdict or move or "other"] += count
     opened = sum(not since or (one.created_at or _LONG_AGO) > since for one in snapshot.disputes.values())
     parts = [f"{counts[word]:,} {word}" for word in Verdict if counts[word]]
@@ -120,7 +127,7 @@ def _word(word: str, scope: Scope) -> Test[Event]:
     task_ids = {task.id for task in scope.snapshot.tasks.values() if word in fold(task.title)}
 
     def matches(event: Event) -> bool:
-        notes = event.entry.notes
+        notes = event.entry.heading + event.entry.notes
         return event.task_id in task_ids or (notes != "" and word in fold(notes))
 
     return matches

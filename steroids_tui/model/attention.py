@@ -28,10 +28,14 @@ class Need(IntEnum):
     STUCK = 2
     RUNNER_GONE = 3
     RUNNER_STALE = 4
-    REJECTION_LOOP = 5
-    REVIEW = 6
-    EXPIRED_LOCK = 7
-    MINOR_DISPUTE = 8
+    RUNNER_SILENT = 5
+    REJECTION_LOOP = 6
+    REVIEW = 7
+    EXPIRED_LOCK = 8
+    MINOR_DISPUTE = 9
+
+
+_RUNNER_NEEDS = {RunnerState.STALE: Need.RUNNER_STALE, RunnerState.SILENT: Need.RUNNER_SILENT}
 
 
 def needs_of(
@@ -45,7 +49,7 @@ def needs_of(
             stale = dispute.holds_task and dispute.is_stale(now, dispute_timeout)
             found[Need.STALE_DISPUTE if stale else need].append(dispute.task_id)
     for task_id, seen in abandoned_tasks(snapshot, sightings).items():
-        found[Need.RUNNER_STALE if seen.state is RunnerState.STALE else Need.RUNNER_GONE].append(task_id)
+        found[_RUNNER_NEEDS.get(seen.state, Need.RUNNER_GONE)].append(task_id)
     done, todo, stuck, review = Stage.DONE, Stage.TODO, Stage.STUCK, Stage.REVIEW
     for task in snapshot.tasks.values():
         stage = task.stage
@@ -83,6 +87,7 @@ def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
         Need.STUCK: f"stuck: {task.status}",
         Need.RUNNER_GONE: "runner gone",
         Need.RUNNER_STALE: "runner stale",
+        Need.RUNNER_SILENT: "runner silent",
         Need.REVIEW: "needs review",
         Need.EXPIRED_LOCK: "lock expired",
         Need.MINOR_DISPUTE: "minor dispute",
@@ -119,24 +124,32 @@ def why_waiting(
     now: datetime,
     dispute_timeout: timedelta,
     sightings: Sequence[Sighting] = (),
+    *,
+    formats_word: str = "",
+    is_queued: bool = True,
 ) -> str:
-    """Empty for a task that is done."""
+    """Empty for a task that is done. `is_queued` says that runners take the tasks in our order."""
     if dispute := snapshot.holding_dispute(task.id):
         kind = "stale dispute" if dispute.is_stale(now, dispute_timeout) else "dispute"
         age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
     if seen := abandoned_tasks(snapshot, sightings).get(task.id):
+        if seen.state is RunnerState.SILENT:
+            last_heard = format_ago(seen.runner.heartbeat_at or seen.runner.started_at, now)
+            return f"Its agent was last heard of {last_heard}, and may have been killed."
         lock = snapshot.live_lock(task, now)
         until = f" until {format_local(lock.expires_at, now)}" if lock and lock.expires_at else ""
         free = "Its lock has expired, so another may take over." if task.lock else "Another may take over."
         outlook = f"Its lock holds{until} unless you release it." if lock else free
-        return f"Runner {seen.runner.id[:8]} is {seen.state if seen.state.is_lost else 'gone'}. {outlook}"
+        return f"Runner {seen.runner.label} is {seen.state if seen.state.is_lost else 'gone'}. {outlook}"
     if lock := snapshot.live_lock(task, now):
         subject = "Locked" if lock is task.lock else "Its section is locked"
         expiry = lock.expires_at
         until = f"until {format_local(expiry, now)}" if expiry else "with no expiry"
         return f"{subject} by runner {lock.runner_id[:8]} {until}."
-    if task.stage is Stage.DONE:
+    if formats_word or task.stage is Stage.DONE:
+        return formats_word
+    if not (is_queued or task.lock):
         return ""
     if task.stage is Stage.STUCK:
         return f"No runner picks up a task that is {task.status}. Set its status to go on."

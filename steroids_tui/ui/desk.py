@@ -11,6 +11,7 @@ from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BadArguments, Locked, SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean, counted
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.ui.actions import key_of
@@ -62,6 +63,7 @@ class Desk:
         self.last_words: list[str] = []
         # Left by a view that opens the review screen and wants the person back afterwards.
         self.way_back: Message | None = None
+        self.task_in_view: Callable[[], Task | None] = lambda: None
         self.failed_saves = 0
         # Whether a change could not be saved once the screen had gone, which the exit code must say.
         self.lost_a_change = False
@@ -88,7 +90,8 @@ class Desk:
         self.say(reason(error), "error")
 
     def forbids(self, kind: type[Change]) -> SteroidsError | None:
-        return self.project.forbids(kind, self.snapshot) or self.store.error
+        task = self.task_in_view()
+        return self.project.forbids(kind, self.snapshot, task.id if task else "") or self.store.error
 
     def plan(self, changes: Sequence[Change], *, force: bool) -> Plan:
         if self.store.error:
@@ -127,7 +130,7 @@ class Desk:
         if not plan.steps:
             question = f"{reason(locks[0])}\n\nOverriding releases the lock, and your change stands."
             self.app.push_screen(Confirm("Override", question), answered)
-        elif dialog := _confirmation(plan, intent, locked_too=bool(locks)):
+        elif dialog := _confirmation(plan, intent, locked_too=bool(locks), in_full=self.project.delegates):
             self.app.push_screen(dialog, answered)
         else:
             answered(Consent.YES)
@@ -232,8 +235,11 @@ def _brief(message: str) -> str:
     return shortened(message, _LONGEST_MESSAGE)
 
 
-def _confirmation(plan: Plan, intent: Intent, *, locked_too: bool) -> Confirm | None:
+def _confirmation(plan: Plan, intent: Intent, *, locked_too: bool, in_full: bool) -> Confirm | None:
+    """`in_full` gives each step's own question too, as it must where that shows a command."""
     warnings = list(map(_brief, plan.warnings))
+    if in_full and (intent.bulk or intent.caution):
+        warnings = [*(step.confirmation for step in plan.steps), *warnings]
     if bulk := intent.bulk:
         return Confirm(
             bulk.verb,

@@ -12,6 +12,7 @@ def test_listing_shows_progress(cli, shop):
         "createdAt": "2026-03-07T12:00:00.000Z",
         "taskCount": 3,
         "doneCount": 1,
+        "details": [],
         "lock": None,
     }
 

@@ -58,6 +58,8 @@ def test_the_shape_of_a_task(cli, files):
             "updatedAt": "2026-03-10T11:00:00.000Z",
             "rejections": 0,
             "disputed": False,
+            "assignee": None,
+            "blockedReason": None,
             "lock": {
                 "runnerId": "runner-1",
                 "acquiredAt": "2026-03-10T11:55:00.000Z",

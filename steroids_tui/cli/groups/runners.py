@@ -1,5 +1,6 @@
 """`runners`: start, watch and stop the loops that hand tasks to agents."""
 
+import shlex
 import signal
 from argparse import ArgumentTypeError
 from collections.abc import Mapping, Sequence
@@ -50,12 +51,11 @@ def _shape(call: Invocation, runner_id: str) -> Json | None:
 def _list(call: Invocation) -> Result:
     root = call.project.root
     rows = _rows(call, sorted(call.project.runners(), key=lambda runner: runner.project_path != root))
+    advice = " `steroids-tui runners start` starts one." if call.project.uses_our_runner else ""
     return Result(
         lambda: {"runners": list(map(runner_json, rows))},
         lambda screen: runner_table(call, screen, rows),
-        f"{counted(len(rows), 'runner')}."
-        if rows
-        else "No runners. `steroids-tui runners start` starts one.",
+        f"{counted(len(rows), 'runner')}." if rows else f"No runners.{advice}",
     )
 
 
@@ -114,13 +114,16 @@ def _logs(call: Invocation) -> Result:
         raise BadArguments("--follow cannot go with JSON, which is one object at the end.")
     runner = _latest(call) if given.id is None else find_runner(project.runners(), given.id)
     if runner.log_path is None or not (given.follow or runner.log_path.is_file()):
-        raise NotFound(f"Runner {runner.id} has no log.")
+        advice = f"Run `{shlex.join(runner.log_command)}`." if runner.log_command else ""
+        raise NotFound(f"Runner {runner.id} has no log.", advice)
 
     def is_over() -> bool:
         states = (state_of(project, one) for one in project.runners() if one.id == runner.id)
         return not (given.follow and any(state.has_process for state in states))
 
-    batches = followed_lines(runner.log_path, given.limit or _USUAL_LOG_LENGTH, is_over)
+    batches = followed_lines(
+        runner.log_path, given.limit or _USUAL_LOG_LENGTH, is_over, runner.render_log_line
+    )
     if not given.follow:
         lines = next(batches)
         return Result(lambda: {"runner": _shape(call, runner.id), "lines": lines}, lambda screen: lines)

@@ -20,6 +20,7 @@ _COLUMNS = (
     Column("NAME", shrinks=True),
     Column("DONE", right=True),
     Column("LOCKED BY", shrinks=True),
+    Column("DETAILS", shrinks=True),
 )
 
 
@@ -36,6 +37,7 @@ def _list(call: Invocation) -> Result:
             Cell(section.name),
             Cell(f"{done}/{total}", Style.GREEN if total and done == total else Style.PLAIN),
             Cell(lock_text(lock, now)),
+            Cell("; ".join(f"{one.label}: {one.value}" for one in section.details)),
         )
 
     def lines(screen: Screen) -> Iterator[str]:

@@ -70,14 +70,18 @@ class EventList(LineList[Event | None]):
         )
         what = what_happened(entry, self._desk.project.workflow, brief=True)
         name, role = actor_span(entry.actor)
-        title = task.title if task else ""
+        title, notes = (
+            (task.title, f"{entry.heading}  {entry.notes}".strip()) if task else (entry.heading, entry.notes)
+        )
+        if entry.heading and not entry.verdict:
+            what = [("• entry", "muted")]
         return fit(
             [
                 (f" {time}  ", "muted"),
                 *what,
                 (" " * max(15 - width_of(what), 1), ""),
                 (title if brief else column(title, 36), ""),
-                (f"  {entry.notes}", "muted"),
+                (f"  {notes}", "muted"),
             ],
             [(f"  {column(name, 14 if brief else 20)}", role)],
             width,

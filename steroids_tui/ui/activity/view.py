@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.strip import Strip
 
 from steroids_tui.model.activity import EVENT_FILTER, ActivityLog, Event, count_since, summarise
+from steroids_tui.model.changes import SetStatus
 from steroids_tui.model.queries import Scope
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.ui.actions import key_of
@@ -74,7 +75,7 @@ class ActivityView(View):
     def offers(self, name: str) -> bool:
         if name == "back":
             return bool(self.filter_box.value)
-        return name != "go_to_task" or self.events.current is not None
+        return name != "go_to_task" or bool(self.events.current and self.events.current.task_id)
 
     def do_filter(self) -> None:
         self.remove_class("-zoomed")
@@ -97,7 +98,7 @@ class ActivityView(View):
 
     @on(RowOpened)
     def _go_to_task(self) -> None:
-        if event := self.events.current:
+        if (event := self.events.current) and event.task_id:
             self.post_message(TaskWanted(event.task_id))
 
     def _take_history(self, history: _History) -> None:
@@ -140,8 +141,12 @@ class ActivityView(View):
             self.events.empty_text = f"No entry matches the filter. Press {key_of('back')} to clear it."
         else:
             self.events.empty_text = (
-                "Nothing has happened yet. Every status change and verdict is listed here: "
-                f"press {key_of('view_tasks')}, then {key_of('status')} on a task."
+                "Nothing has happened yet. Every status change and verdict is listed here"
+                + (
+                    "."
+                    if self.desk.forbids(SetStatus)
+                    else f": press {key_of('view_tasks')}, then {key_of('status')} on a task."
+                )
             )
         count = len(listing.rows.events)
         self.events.set_subtitle(
@@ -156,7 +161,7 @@ class ActivityView(View):
     def _show_entry(self) -> None:
         event, workflow, now = self.events.current, self.desk.project.workflow, self.desk.now
         task = self.desk.snapshot.tasks.get(event.task_id) if event else None
-        if event is None or task is None:
+        if event is None or (event.task_id and task is None):
             self.entry.set_title("Entry")
             self.entry.show(remark("The whole of the entry under the cursor appears here."))
             return
@@ -164,5 +169,5 @@ class ActivityView(View):
         def page(ink: Ink, width: int) -> list[Strip]:
             return history_lines([event.entry], workflow, now, ink, width)
 
-        self.entry.set_title(f"{task.title} · {self.desk.snapshot.section_name(task)}")
+        self.entry.set_title(f"{task.title} · {self.desk.snapshot.section_name(task)}" if task else "Journal")
         self.entry.show(page, event[:3])

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from textual.strip import Strip
 
+from steroids_tui.model.details import Detail, Document
+from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Stage, Task, Verdict, Workflow
@@ -27,6 +29,7 @@ def facts(task: Task, snapshot: Snapshot) -> list[Span]:
         [
             (f"{GLYPHS[task.stage]} {shortened(status, _LONGEST_NAME)}", task.stage),
             (shortened(snapshot.section_name(task), _LONGEST_NAME), ""),
+            (shortened(task.assignee, _LONGEST_NAME), "secondary"),
             (rejected, "error"),
             (task.id[:8] if len(task.id) > 24 else task.id, "muted"),
         ]
@@ -41,6 +44,8 @@ def what_happened(entry: AuditEntry, workflow: Workflow, *, brief: bool) -> list
     """A verdict, a note or a move; unless `brief`, with the status that it came from."""
     stage = workflow.stage_of(entry.status)
     origin = "" if brief or not entry.previous_status else f"{entry.previous_status} "
+    if entry.heading and not (brief and entry.verdict):
+        return [(entry.heading, "error" if entry.verdict is Verdict.REJECTED else "secondary")]
     if entry.verdict:
         verdict = ("✓ approved", "success") if entry.verdict is Verdict.APPROVED else ("↩ rejected", "error")
         return [verdict] if brief else [verdict, (f"  {origin}→ {entry.status}", "muted")]
@@ -79,9 +84,39 @@ def history_lines(
     return lines
 
 
+def detail_lines(details: Sequence[Detail], ink: Ink, width: int) -> list[Strip]:
+    """Labels in a column, and values beside them."""
+    label_width = min(max((width_of([(one.label, "")]) for one in details), default=0), width // 3)
+    return [
+        line
+        for label, value, is_alarming in details
+        for line in wrap(
+            [(value, "error" if is_alarming else "")],
+            ink,
+            width,
+            [(f"{column(label, label_width)}  ", "muted")],
+        )
+    ]
+
+
+def document_lines(document: Document, ink: Ink, width: int, *, most_lines: int) -> list[Strip]:
+    try:
+        excerpt = Excerpt(document.read(), is_markdown=document.language == "markdown")
+    except SteroidsError as error:
+        excerpt = Excerpt("", problem=error.explanation)
+    return _text_lines(excerpt, document.language, ink, width, most_lines)
+
+
 def excerpt_lines(link: str, excerpt: Excerpt, ink: Ink, width: int, *, most_lines: int) -> list[Strip]:
+    from steroids_tui.ui.drawing.code import language_of
+
+    language = "" if excerpt.is_markdown else language_of(link.partition("#")[0])
+    return _text_lines(excerpt, language, ink, width, most_lines)
+
+
+def _text_lines(excerpt: Excerpt, language: str, ink: Ink, width: int, most_lines: int) -> list[Strip]:
     # Imported on first use, by the thread that draws: together they take longer than the first frame.
-    from steroids_tui.ui.drawing.code import highlight, language_of
+    from steroids_tui.ui.drawing.code import highlight
     from steroids_tui.ui.drawing.markdown import render_markdown
 
     lines = wrap([(excerpt.problem, "warning")], ink, width) if excerpt.problem else []
@@ -89,7 +124,7 @@ def excerpt_lines(link: str, excerpt: Excerpt, ink: Ink, width: int, *, most_lin
     if excerpt.is_markdown:
         lines += render_markdown(shown, ink, width)
     else:
-        code = highlight(clean(shown), language_of(link.partition("#")[0]))
+        code = highlight(clean(shown), language)
         for number, line in enumerate(code, excerpt.first_line):
             lines += wrap(line, ink, width, [(f"{number:>4} ", "faint")])
     if len(shown) < len(excerpt.text.rstrip()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from steroids_tui.model.changes import StopTask
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.sightings import locked_by
 from steroids_tui.runner.control import start_detached, stop_runner
@@ -28,7 +29,8 @@ class RunnerCommands:
         if seen is None:
             return False
         return {
-            "stop_runner": seen.runner.reported.is_working and not project.read_only,
+            "stop_runner": seen.runner.reported.is_working
+            and not (project.why_no_runner() and self._desk.forbids(StopTask)),
             "release_lock": seen.runner.id in locked_by(self._desk.snapshot),
             "go_to_task": seen.is_here and seen.runner.task_id in self._desk.snapshot.tasks,
         }[name]
@@ -57,7 +59,10 @@ class RunnerCommands:
         if seen is None or not seen.runner.reported.is_working:
             desk.say("There is no runner at work here.")
             return
-        name = f"runner {seen.runner.id[:8]}" + ("" if seen.is_here else f" of {seen.runner.project_path}")
+        if desk.project.can(StopTask) and (task := desk.snapshot.tasks.get(seen.runner.task_id or "")):
+            desk.attempt([StopTask(task.id, task.revision)])
+            return
+        name = f"runner {seen.runner.label}" + ("" if seen.is_here else f" of {seen.runner.project_path}")
         if seen.state.has_process:
             verb, question = "Stop", f"Stop {name}? Its agent is ended, and its locks are released."
         else:
@@ -65,7 +70,7 @@ class RunnerCommands:
         self._confirm(
             verb,
             question,
-            None,
+            desk.project.why_no_runner(),
             lambda: stop_runner(desk.project, seen.runner),
             lambda said: desk.say(said, "success"),
         )

@@ -7,9 +7,10 @@ from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.sightings import Sighting, locked_by
 from steroids_tui.model.times import format_age
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.drawing.lines import Line, Span, column, fit
+from steroids_tui.ui.drawing.lines import Line, Span, column, fit, joined
 from steroids_tui.ui.widgets.line_list import LineList
 
+_BAR_WIDTH = 6
 _LOOKS = {
     RunnerState.RUNNING: ("●", "success"),
     RunnerState.IDLE: ("○", "primary"),
@@ -27,6 +28,7 @@ class RunnerList(LineList[Sighting]):
         super().__init__("Runners", id="runners")
         self._desk = desk
         self.shows_all = False
+        self.label_width = 8
 
     def key_of(self, row: Sighting) -> Hashable:
         return row.runner.id
@@ -42,31 +44,43 @@ class RunnerList(LineList[Sighting]):
         )
         left = [
             (f" {glyph} ", role),
-            (f"{column(runner.id[:8], 8)} ", "muted"),
+            (f"{column(runner.label, self.label_width)} ", "muted"),
             (f"{row.state:<9} ", role),
-            (f"{column('' if has_ended else runner.role, 8)} ", ""),
         ]
+        if runner.progress is not None:
+            left.append((f"{_bar(runner.progress)} ", role))
+        elif runner.role != runner.name or not runner.name:
+            left.append((f"{column('' if has_ended else runner.role, 8)} ", ""))
         if self.shows_all:
             left.append(
                 (f"{column(runner.project_path.name if runner.project_path else '?', 10)} ", "secondary")
             )
         locks = len(locked_by(self._desk.snapshot).get(runner.id, ()))
-        heartbeat = "" if has_ended else f"♥ {_span(runner.heartbeat_at, now)}"
+        is_heard = not has_ended and (runner.has_heartbeat or runner.heartbeat_at)
+        heartbeat = f"♥ {_span(runner.heartbeat_at, now)}" if is_heard else ""
         right = [
             (f" ⊘{locks}" if locks else "", "secondary"),
-            (f" {_span(runner.started_at, end):>4}", "muted"),
-            (f" {heartbeat:<6}", role if row.state.is_lost else "muted"),
+            (f" {_span(runner.started_at, end):>4}" if runner.started_at else "", "muted"),
+            (
+                f" {heartbeat:<6}" if heartbeat or runner.has_heartbeat else " ",
+                role if row.state.is_lost else "muted",
+            ),
         ]
-        return fit([*left, self._doing(row)], right, width)
+        return fit([*left, *joined([(runner.step, "secondary"), self._doing(row)])], right, width)
 
     def _doing(self, row: Sighting) -> Span:
         runner = row.runner
         if runner.error:
             return (runner.error, "error")
-        if runner.task_id is None or not runner.reported.is_working:
+        if runner.task_id is None or runner.reported in (RunnerState.COMPLETED, RunnerState.FAILED):
             return ("", "")
         task = self._desk.snapshot.tasks.get(runner.task_id) if row.is_here else None
         return (task.title, "") if task else (f"task {runner.task_id[:8]}", "muted")
+
+
+def _bar(percent: int) -> str:
+    filled = round(max(min(percent, 100), 0) * _BAR_WIDTH / 100)
+    return f"{'█' * filled:░<{_BAR_WIDTH}} {percent:>3}%"
 
 
 def _span(start: datetime | None, end: datetime | None) -> str:

@@ -1,11 +1,15 @@
 """The split under the view. Triage goes on above it."""
 
-from pathlib import Path
+import shlex
+from functools import partial
 
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from steroids_tui.files.log_stream import LogStream
+from steroids_tui.files.log_tail import LogTail
+from steroids_tui.model.runners import Runner
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.runners.commands import RunnerCommands
@@ -18,6 +22,7 @@ from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 # In percent of the screen.
 _USUAL_HEIGHT, _HEIGHT_STEP, _HEIGHTS = 42, 8, (26, 74)
 _TALLEST_STACKED_LIST = 4
+_LONGEST_LABEL = 18
 
 
 class RunnerSplit(View):
@@ -30,7 +35,7 @@ class RunnerSplit(View):
         self._commands = RunnerCommands(desk, self.runners, self._await_runner)
         self.helpers = [self._commands]
         self._height = _USUAL_HEIGHT
-        self._followed: tuple[Path | None, str] | None = None
+        self._followed: tuple[object, ...] | None = None
         # A runner that has just been started, and gets the cursor as soon as it is seen.
         self._awaited: str | None = None
         self._is_dragged = False
@@ -66,7 +71,12 @@ class RunnerSplit(View):
         everyone, runners = self.desk.runners.sightings, self.runners
         rows = [seen for seen in everyone if seen.is_here or runners.shows_all]
         keys = f"{key_of('focus_runners')}, then {key_of('start_runner')}"
-        runners.empty_text = f"No runner has worked here. Press {keys} to start one."
+        runners.empty_text = (
+            "No agent is at work here."
+            if self.desk.project.why_no_runner()
+            else f"No runner has worked here. Press {keys} to start one."
+        )
+        runners.label_width = min(max((len(seen.runner.label) for seen in rows), default=0), _LONGEST_LABEL)
         runners.set_rows(rows)
         if self._awaited and runners.move_to_key(self._awaited):
             self._awaited = None
@@ -83,11 +93,21 @@ class RunnerSplit(View):
     def offers(self, name: str) -> bool:
         if name == "all_runners":
             return any(not seen.is_here for seen in self.desk.runners.sightings)
+        if name == "stream_log":
+            return bool(self.runners.current and self.runners.current.runner.log_command)
         return name == "back" or self.screen.focused is self.log_pane
 
     def do_all_runners(self) -> None:
         self.runners.shows_all = not self.runners.shows_all
         self.refresh_view()
+
+    def do_stream_log(self) -> None:
+        command = self.runners.current.runner.log_command if self.runners.current else ()
+        if command:
+            self.log_pane.reset("")
+            self.desk.runners.follow(partial(LogStream, command, self.desk.project.root), self.log_pane.take)
+        else:
+            self.desk.say("There is no log to stream here.")
 
     def do_wrap(self) -> None:
         self.log_pane.toggle_wrap()
@@ -142,19 +162,16 @@ class RunnerSplit(View):
 
     @on(CursorMoved)
     def _follow(self) -> None:
-        seen = self.runners.current
-        path = seen.runner.log_path if seen else None
-        remark = (
-            "The log of the runner under the cursor appears here."
-            if seen is None
-            else ""
-            if path
-            else "It keeps no log."
+        runner = self.runners.current.runner if self.runners.current else None
+        followed = (runner.id, runner.log_path, runner.log_command) if runner else ()
+        if self._followed == followed:
+            return
+        self._followed = followed
+        self.log_pane.reset(_without_log(runner))
+        source = (
+            partial(LogTail, runner.log_path, runner.render_log_line) if runner and runner.log_path else None
         )
-        if self._followed != (path, remark):
-            self._followed = (path, remark)
-            self.log_pane.reset(remark)
-            self.desk.runners.follow(path, self.log_pane.take)
+        self.desk.runners.follow(source, self.log_pane.take)
 
     def _tick(self) -> None:
         if any(seen.runner.reported.is_working for seen in self.runners.rows):
@@ -176,3 +193,12 @@ class RunnerSplit(View):
         is_stacked = not self.screen.has_class("-wide")
         most = _TALLEST_STACKED_LIST if self.size.height > 12 else 2
         self.runners.styles.height = min(max(len(self.runners.rows), 1), most) + 2 if is_stacked else "1fr"
+
+
+def _without_log(runner: Runner | None) -> str:
+    if runner is None:
+        return "The log of the runner under the cursor appears here."
+    if runner.log_path:
+        return ""
+    advice = f" Press {key_of('stream_log')} here to run: {shlex.join(runner.log_command)}"
+    return f"It keeps no log.{advice if runner.log_command else ''}"

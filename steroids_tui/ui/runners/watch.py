@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
 
 from steroids_tui.files.log_tail import LogEnd, LogTail
 from steroids_tui.model.errors import SteroidsError
@@ -14,6 +13,10 @@ from steroids_tui.ui.store import Store
 
 _RUNNER_INTERVAL = 0.5
 _LOG_INTERVAL = 0.1
+_PATIENCE = 1.0
+
+# Opens a log, on the thread that will read it.
+LogSource = Callable[[], LogTail]
 
 
 class RunnerWatch:
@@ -23,21 +26,24 @@ class RunnerWatch:
         self._store = store
         self.sightings, self.problem = self._look()
         self._on_change: Callable[[], None] = lambda: None
-        self._followed: tuple[Path, Callable[[LogEnd], None]] | None = None
+        self._followed: tuple[LogSource, Callable[[LogEnd], None]] | None = None
         self._nudge = threading.Event()
         self._stopped = False
+        self._thread = threading.Thread(target=self._run, name="runners", daemon=True)
 
     def start(self, on_change: Callable[[], None]) -> None:
         self._on_change = on_change
-        threading.Thread(target=self._run, name="runners", daemon=True).start()
+        self._thread.start()
 
     def stop(self) -> None:
         self._stopped, self._followed = True, None
         self._nudge.set()
+        if self._thread.is_alive():
+            self._thread.join(_PATIENCE)  # It may have a program to end.
 
-    def follow(self, path: Path | None, on_log: Callable[[LogEnd], None]) -> None:
+    def follow(self, source: LogSource | None, on_log: Callable[[LogEnd], None]) -> None:
         """One log at a time. `on_log` is called on the event loop, at most ten times a second."""
-        self._followed = (path, on_log) if path else None
+        self._followed = (source, on_log) if source else None
         self._nudge.set()
 
     def _run(self) -> None:
@@ -49,7 +55,7 @@ class RunnerWatch:
                     if tail:
                         tail.close()
                     followed = self._followed
-                    tail = LogTail(followed[0]) if followed else None
+                    tail = followed[0]() if followed else None
                 if tail and (end := tail.read()):
                     self._store.from_thread(partial(self._take_log, followed, end))
                 if time.monotonic() >= next_look:
@@ -84,6 +90,6 @@ class RunnerWatch:
         else:
             self._on_change()
 
-    def _take_log(self, followed: tuple[Path, Callable[[LogEnd], None]] | None, end: LogEnd) -> None:
+    def _take_log(self, followed: tuple[LogSource, Callable[[LogEnd], None]] | None, end: LogEnd) -> None:
         if followed and followed is self._followed:
             followed[1](end)

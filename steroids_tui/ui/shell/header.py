@@ -10,6 +10,8 @@ from textual.strip import Strip
 from steroids_tui.ui.drawing.lines import Line, Span, column, fit, paint, width_of
 from steroids_tui.ui.widgets.drawn import Drawn
 
+_SHORTEST_NAME = 10
+
 
 class Tab(NamedTuple):
     name: str
@@ -18,13 +20,13 @@ class Tab(NamedTuple):
     badge: int
     is_current: bool
 
-    @property
-    def spans(self) -> list[Span]:
-        label = (self.label, "primary bold underline" if self.is_current else "")
+    def spans(self, *, brief: bool) -> list[Span]:
+        """If `brief`, only the current tab has its label."""
+        if brief and not self.is_current:
+            return [(f"  {self.key}", "error bold" if self.badge else "muted")]
         return [
-            ("  ", ""),
-            (f"{self.key} ", "muted"),
-            label,
+            (f"  {self.key} ", "muted"),
+            (self.label, "primary bold underline" if self.is_current else ""),
             (f" {self.badge}" if self.badge else "", "error bold"),
         ]
 
@@ -37,31 +39,39 @@ class Header(Drawn):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shown: tuple[str, str, Sequence[Tab], Line] = ("", "", (), ())
+        self._shown: tuple[str, Sequence[str], Sequence[Tab], Line] = ("", ("",), (), ())
 
-    def show(self, project: str, format_title: str, tabs: Sequence[Tab], status: Line) -> None:
-        if self._shown != (shown := (project, format_title, tabs, status)):
+    def show(self, project: str, formats: Sequence[str], tabs: Sequence[Tab], status: Line) -> None:
+        """`formats` are those that the folder holds, the open one first."""
+        if self._shown != (shown := (project, formats, tabs, status)):
             self._shown = shown
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        _, _, tabs, status = self._shown
-        left = [*self._identity(), *(span for tab in tabs for span in tab.spans)]
-        return self.on_paper(paint(fit(left, status, self.size.width), self.ink), self.size.width)
+        identity, tabs = self._arranged()
+        left = [*identity, *(span for tab in tabs for span in tab)]
+        return self.on_paper(paint(fit(left, self._shown[3], self.size.width), self.ink), self.size.width)
 
     def on_click(self, event: events.Click) -> None:
-        start = width_of(self._identity())
-        for tab in self._shown[2]:
-            end = start + width_of(tab.spans)
+        identity, drawn = self._arranged()
+        start = width_of(identity)
+        for tab, spans in zip(self._shown[2], drawn, strict=True):
+            end = start + width_of(spans)
             if start <= event.x < end:
                 self.post_message(self.TabChosen(tab.name))
             start = end
 
-    def _identity(self) -> list[Span]:
-        """The format's name goes first, and then the end of the project's, when the line is short."""
-        project, format_title, tabs, status = self._shown
-        room = self.size.width - width_of(status) - sum(width_of(tab.spans) for tab in tabs) - 2
-        full = [(f" {project}", "bold"), (f" · {format_title}  ", "muted")]
-        if width_of(full) <= room:
-            return full
-        return [(column(f" {project}", max(min(width_of(full[:1]), room), 6)), "bold")]
+    def _arranged(self) -> tuple[Line, list[Line]]:
+        """The format gives way first, unless the folder has several; then the labels of the tabs."""
+        project, (open_format, *others), tabs, status = self._shown
+        name = (f" {project}", "bold")
+        also = f" (also {', '.join(others)})" if others else ""
+        full = [name, (f" · {open_format}{also}  ", "muted")]
+        for brief in (False, True):
+            drawn: list[Line] = [tab.spans(brief=brief) for tab in tabs]
+            room = self.size.width - width_of(status) - sum(map(width_of, drawn)) - 1
+            if width_of(full) <= room:
+                return full, drawn
+            if not others and room >= min(width_of([name]), _SHORTEST_NAME):
+                break
+        return [(column(name[0], max(min(width_of([name]), room), _SHORTEST_NAME // 2)), "bold")], drawn

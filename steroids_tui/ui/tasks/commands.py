@@ -5,7 +5,23 @@ from typing import Protocol
 
 from textual.message import Message
 
-from steroids_tui.model.changes import Approve, DeleteTask, EditTask, MoveTask, OpenDispute, Reject, SetStatus
+from steroids_tui.model.changes import (
+    AddNote,
+    Approve,
+    Assign,
+    DeleteTask,
+    EditTask,
+    MoveTask,
+    OpenDispute,
+    Reject,
+    ResetRejections,
+    RestartTask,
+    SetBlockedReason,
+    SetStatus,
+    Skip,
+    StopTask,
+    TaskChange,
+)
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.sightings import abandoned_tasks
@@ -21,6 +37,14 @@ from steroids_tui.ui.editor import edit_file
 from steroids_tui.ui.runners.locks import ask_to_release
 from steroids_tui.ui.shell.view import DisputeWanted
 from steroids_tui.ui.tasks import forms
+
+# Where an action is worth a place in the footer.
+_USUAL_STAGES = {
+    "approve": (Stage.REVIEW,),
+    "reject": (Stage.REVIEW, Stage.DONE),
+    "restart_task": (Stage.TODO, Stage.STUCK),
+    "stop_task": (Stage.DOING,),
+}
 
 
 class TaskHost(Protocol):
@@ -57,28 +81,91 @@ class TaskCommands:
                 self._desk.snapshot, self._desk.runners.sightings
             )
         if self._host.marked_tasks:
-            return name not in ("dispute", "edit")
+            return name not in ("dispute", "edit", "note")
         if task is None:
             return False
-        judged = {"approve": (Stage.REVIEW,), "reject": (Stage.REVIEW, Stage.DONE)}
-        return task.stage in judged.get(name, tuple(Stage))
+        return task.stage in _USUAL_STAGES.get(name, tuple(Stage))
 
     def do_approve(self) -> None:
-        if tasks := self._targets():
-            changes = [Approve(task.id, task.revision) for task in tasks]
-            self._desk.attempt(changes, self._intent("Approve", "Approved"))
+        self._at_once(Approve, "Approve", "Approved")
 
     def do_reject(self) -> None:
+        caution, own_verb = self._host.hesitation(), self._desk.project.verbs.get(Reject)
+        if tasks := self._targets():
+            verb = own_verb or ("Reopen" if all(task.stage is Stage.DONE for task in tasks) else "Reject")
+            ask(
+                self._desk,
+                ("reject", tasks[0].id),
+                forms.one_text(verb, self._subject(tasks), "What must the coder change?"),
+                lambda values: [Reject(task.id, task.revision, values["notes"]) for task in tasks],
+                self._intent(own_verb or "Reject", "Rejected", caution=caution),
+            )
+
+    def do_reset_rejections(self) -> None:
+        self._at_once(ResetRejections, "Reset the rejections of", "Reset the rejections of")
+
+    def do_restart_task(self) -> None:
+        self._at_once(RestartTask, "Restart", "Restarted")
+
+    def do_stop_task(self) -> None:
+        self._at_once(StopTask, "Stop", "Stopped")
+
+    def do_skip(self) -> None:
         caution = self._host.hesitation()
         if tasks := self._targets():
             ask(
                 self._desk,
-                ("reject", tasks[0].id),
-                forms.rejection(
-                    self._subject(tasks), reopens=all(task.stage is Stage.DONE for task in tasks)
-                ),
-                lambda values: [Reject(task.id, task.revision, values["notes"]) for task in tasks],
-                self._intent("Reject", "Rejected", caution=caution),
+                ("skip", tasks[0].id),
+                forms.skip(self._subject(tasks)),
+                lambda values: [
+                    Skip(task.id, task.revision, values["notes"], values["extent"] == "partly")
+                    for task in tasks
+                ],
+                self._intent("Skip", "Skipped", caution=caution),
+            )
+
+    def do_note(self) -> None:
+        caution, task = self._host.hesitation(), self._host.current_task
+        form = forms.one_text(
+            "Note", f"on {quoted(task.title, 40)}" if task else "", "What should the agents know?"
+        )
+        task_id = task.id if task else None
+        ask(
+            self._desk,
+            ("note", task_id),
+            form,
+            lambda values: [AddNote(task_id, values["notes"])],
+            Intent(caution=caution),
+        )
+
+    def do_assign(self) -> None:
+        caution, desk = self._host.hesitation(), self._desk
+        if tasks := self._targets():
+            known = {task.assignee for task in desk.snapshot.tasks.values()}
+            known |= {seen.runner.name for seen in desk.runners.sightings}
+            options = [
+                *(Option(name, name) for name in sorted(known - {""})),
+                Option("", "Nobody", role="muted"),
+            ]
+
+            def chosen(option: Option[str] | None) -> None:
+                if option:
+                    changes = [Assign(task.id, task.revision, option.value) for task in tasks]
+                    desk.attempt(changes, self._intent("Assign", "Assigned", f" to {option.label}", caution))
+
+            desk.app.push_screen(
+                Picker(f"Assign {self._subject(tasks)} to", options, tasks[0].assignee), chosen
+            )
+
+    def do_blocked_reason(self) -> None:
+        caution = self._host.hesitation()
+        if task := self._single():
+            ask(
+                self._desk,
+                ("blocked", task.id),
+                forms.blocked_reason(task),
+                lambda values: [SetBlockedReason(task.id, task.revision, values["reason"])],
+                Intent(caution=caution),
             )
 
     def do_status(self) -> None:
@@ -123,9 +210,7 @@ class TaskCommands:
             )
 
     def do_delete(self) -> None:
-        if tasks := self._targets():
-            changes = [DeleteTask(task.id, task.revision) for task in tasks]
-            self._desk.attempt(changes, self._intent("Delete", "Deleted"))
+        self._at_once(DeleteTask, "Delete", "Deleted")
 
     def do_edit(self) -> None:
         caution = self._host.hesitation()
@@ -169,7 +254,8 @@ class TaskCommands:
     def do_open_spec(self) -> None:
         task = self._single()
         if task and not task.source_file:
-            self._desk.say(f"No spec is linked. Press {key_of('edit')} to link one.")
+            advice = f" Press {key_of('edit')} to link one." if self._desk.project.can(EditTask) else ""
+            self._desk.say(f"No spec is linked.{advice}")
         elif task:
             project = self._desk.project
             try:
@@ -193,6 +279,11 @@ class TaskCommands:
             self._desk.say(
                 f"Copied {tasks[0].id if len(tasks) == 1 else counted(len(tasks), 'id')}", "success"
             )
+
+    def _at_once(self, kind: type[TaskChange], verb: str, past: str) -> None:
+        if tasks := self._targets():
+            changes = [kind(task.id, task.revision) for task in tasks]
+            self._desk.attempt(changes, self._intent(self._desk.project.verbs.get(kind, verb), past))
 
     def _targets(self) -> Sequence[Task]:
         if self._host.marked_tasks:

@@ -4,14 +4,21 @@ from collections.abc import Iterator
 
 from textual.strip import Strip
 
-from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself, why_waiting
+from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
+from steroids_tui.model.changes import EditTask
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, Line, fit, paint, shortened, width_of, wrap
-from steroids_tui.ui.drawing.task_text import excerpt_lines, facts, history_lines
+from steroids_tui.ui.drawing.task_text import (
+    detail_lines,
+    document_lines,
+    excerpt_lines,
+    facts,
+    history_lines,
+)
 from steroids_tui.ui.widgets.text_pane import Page
 
 # The detail pane follows the cursor, so it lays out little; the review screen shows much more.
@@ -31,7 +38,7 @@ def detail_page(
 ) -> Page:
     """`between` comes after the facts and before the spec."""
     project, snapshot, now = desk.project, desk.snapshot, desk.now
-    sightings = desk.runners.sightings
+    sightings, has_specs = desk.runners.sightings, project.can(EditTask)
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
@@ -39,7 +46,7 @@ def detail_page(
         yield facts(task, snapshot)
         if task.defect:
             yield [(f"It cannot be changed: {task.defect}.", "error")]
-        if waiting := why_waiting(task, snapshot, now, project.dispute_timeout, sightings):
+        if waiting := project.why_waiting(task, snapshot, sightings):
             urgent = "error" if task.stage is Stage.STUCK else "muted"
             yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
         elif task.last_entry_by:
@@ -54,14 +61,17 @@ def detail_page(
         lines = [line for remark in remarks(width) for line in wrap(remark, ink, width)]
         if task.description:
             lines += [BLANK, *wrap([(task.description, "")], ink, width)]
+        if details := project.details(task, snapshot):
+            lines += [BLANK, *detail_lines(details, ink, width)]
         if between:
             lines += between(ink, width)
+        for document in project.documents(task):
+            if document.is_inline:
+                text = document_lines(document, ink, width, most_lines=spec_lines)
+                lines += [BLANK, heading(document.title, ink, width), *text]
         if not task.source_file:
-            return [
-                *lines,
-                BLANK,
-                *wrap([(f"No spec is linked. Press {key_of('edit')} to link one.", "muted")], ink, width),
-            ]
+            advice = f"No spec is linked. Press {key_of('edit')} to link one."
+            return [*lines, BLANK, *wrap([(advice, "muted")], ink, width)] if has_specs else lines
         spec = excerpt_lines(
             task.source_file, project.document(task.source_file), ink, width, most_lines=spec_lines
         )

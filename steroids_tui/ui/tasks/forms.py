@@ -36,13 +36,25 @@ def task_edit(task: Task) -> Form:
     )
 
 
-def rejection(subject: str, *, reopens: bool) -> Form:
-    verb = "Reopen" if reopens else "Reject"
+def one_text(verb: str, subject: str, question: str) -> Form:
+    return Form(f"{verb} {subject}".strip(), verb, [Field("notes", "", placeholder=question, multiline=True)])
+
+
+def skip(subject: str) -> Form:
+    extents = {"wholly": "None of it is done", "partly": "Some of it is done"}
     return Form(
-        f"{verb} {subject}",
-        verb,
-        [Field("notes", "", placeholder="What must the coder change?", multiline=True)],
+        f"Skip {subject}",
+        "Skip",
+        [
+            Field("notes", "Why", placeholder="What is left for a person to do?"),
+            Field("extent", "Extent", "wholly", options=extents),
+        ],
     )
+
+
+def blocked_reason(task: Task) -> Form:
+    reason = Field("reason", "Reason", task.blocked_reason, "Leave it empty for none")
+    return Form(f"Why {quoted(task.title, 40)} is blocked", "Save", [reason])
 
 
 def dispute(task: Task) -> Form:
