@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from steroids_tui.formats.steroids_json.runner_state import read_state
+from steroids_tui.formats.steroids_json.runner_state import project_path_of, read_state
 from steroids_tui.formats.steroids_json.views import Record, text_of
 from steroids_tui.model.runners import RunnerState
 
@@ -16,7 +16,7 @@ def ended_records(state: Record, root: Path) -> dict[str, Record]:
         key: record
         for key, record in state["runners"].items()
         if isinstance(record, dict)
-        and record.get("projectPath") == str(root)
+        and project_path_of(record) == root
         and record.get("status") in (RunnerState.COMPLETED, RunnerState.FAILED)
     }
 

@@ -35,6 +35,15 @@ def test_a_malformed_runner_hides_no_other_and_survives_a_write(rig, files, cli)
     assert (state["mine"], {key: state["runners"][key] for key in odd}) == (True, odd)
 
 
+@pytest.mark.parametrize("left", [7, {"a": None}, {"a": {"calls": "many"}}, {"gone": {"revision": ""}}])
+def test_a_malformed_count_of_failed_calls_is_dropped(rig, files, cli, left):
+    files.write([task("a")])
+    rig.agents()
+    rig.write_records({"id": "old", "status": "completed", "unfinishedTasks": left})
+    cli.data("runners", "start", "--once")
+    assert (rig.calls(), "unfinishedTasks" in rig.state_path.read_text()) == (["coder a"], False)
+
+
 @pytest.mark.parametrize("text", ['{"runners": {', "[]", '{"runners": 3}', ""])
 def test_a_broken_state_is_reported_and_never_overwritten(rig, files, cli, text):
     files.write([task("a")])

@@ -103,7 +103,7 @@ def _runner(key: str, record: Record) -> Runner:
     return Runner(
         id=key,
         reported=_REPORTED.get(status, RunnerState.FAILED),
-        project_path=_project_path(text_of(record.get("projectPath"))),
+        project_path=project_path_of(record),
         task_id=text_of(record.get("currentTask")) or None,
         role=normal_status(text_of(record.get("role"))),
         pid=_pid(record.get("pid")),
@@ -116,7 +116,8 @@ def _runner(key: str, record: Record) -> Runner:
     )
 
 
-def _project_path(text: str) -> Path | None:
+def project_path_of(record: Record) -> Path | None:
+    text = text_of(record.get("projectPath"))
     try:
         # By way of bytes, since cron and a terminal may differ in their locale.
         name = os.fsdecode(text.encode(errors="surrogateescape"))
