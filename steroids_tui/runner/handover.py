@@ -5,6 +5,7 @@ from pathlib import Path
 from steroids_tui.formats.steroids_json.runner_state import project_path_of, read_state
 from steroids_tui.formats.steroids_json.views import Record, text_of
 from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.tasks import normal_status
 
 UNFINISHED = "unfinishedTasks"
 HOLDS_WAKEUP = "holdsWakeup"
@@ -17,7 +18,7 @@ def ended_records(state: Record, root: Path) -> dict[str, Record]:
         for key, record in state["runners"].items()
         if isinstance(record, dict)
         and project_path_of(record) == root
-        and record.get("status") in (RunnerState.COMPLETED, RunnerState.FAILED)
+        and normal_status(text_of(record.get("status"))) in (RunnerState.COMPLETED, RunnerState.FAILED)
     }
 
 

@@ -39,7 +39,7 @@ def test_a_malformed_runner_hides_no_other_and_survives_a_write(rig, files, cli)
 def test_a_malformed_count_of_failed_calls_is_dropped(rig, files, cli, left):
     files.write([task("a")])
     rig.agents()
-    rig.write_records({"id": "old", "status": "completed", "unfinishedTasks": left})
+    rig.write_records({"id": "old", "status": "Completed", "unfinishedTasks": left})
     cli.data("runners", "start", "--once")
     assert (rig.calls(), "unfinishedTasks" in rig.state_path.read_text()) == (["coder a"], False)
 
