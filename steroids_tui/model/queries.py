@@ -62,6 +62,9 @@ class Language(Generic[T]):
                 tests.append(_combined(options, negated=bool(negated)))
         return tests
 
+    def uses(self, text: str, field: str) -> bool:
+        return any((match[2] or "").lower() == field for match in _TERM.finditer(text))
+
     def _refuse_misspelt(self, name: str | None, value: str) -> None:
         """Any other word with a colon, such as `fix:` or a URL, is searched for as it is."""
         if name and value and (close := get_close_matches(name.lower(), self.fields, n=1, cutoff=0.75)):

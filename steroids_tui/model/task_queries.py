@@ -1,6 +1,6 @@
 """Filtering and sorting tasks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache
@@ -125,6 +125,6 @@ _SORT_KEYS: dict[SortOrder, Callable[[Task], Any]] = {
 }
 
 
-def sort_tasks(tasks: Iterable[Task], order: SortOrder) -> list[Task]:
+def sort_tasks(tasks: Sequence[Task], order: SortOrder) -> Sequence[Task]:
     """Ties keep the project's order, and a task with no known time comes last."""
-    return list(tasks) if order is SortOrder.ORDER else sorted(tasks, key=_SORT_KEYS[order])
+    return tasks if order is SortOrder.ORDER else sorted(tasks, key=_SORT_KEYS[order])

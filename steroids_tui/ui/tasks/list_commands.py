@@ -38,7 +38,7 @@ class ListCommands:
         if hesitation := self._view.hesitation():
             self._desk.say(f"{hesitation} Nothing was opened.", "warning")
         elif task := self._view.current_task:
-            self._view.post_message(ReviewWanted(task.id, [row.id for row in self._view.task_list.rows]))
+            self._view.post_message(ReviewWanted(task.id, [row.id for row in self._view.home.rows]))
 
     def do_new(self) -> None:
         view, task_id = self._view, new_id()
@@ -70,7 +70,7 @@ class ListCommands:
 
     def _reorder(self, step: int) -> None:
         """Past the next task that is shown, so that the move is always one that can be seen."""
-        view, tasks = self._view, self._view.task_list
+        view, tasks = self._view, self._view.home
         if view.list_key is Special.NEEDS_ME:
             self._desk.say("This list is in order of urgency. Reorder tasks in All or in a section.")
         elif view.order is not SortOrder.ORDER:

@@ -4,10 +4,18 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from steroids_tui.model.attention import Need, approved_by_models, needs_of
-from steroids_tui.model.snapshot import Progress
+from steroids_tui.config.layers import Config
+from steroids_tui.model.attention import Need
+from steroids_tui.model.changes import AddTask
+from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.queries import Scope
+from steroids_tui.model.snapshot import Progress, Snapshot
+from steroids_tui.model.task_queries import TASK_FILTER
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
-from steroids_tui.ui.desk import Desk
+from steroids_tui.model.text import quoted
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.desk import Desk, reason
+from steroids_tui.ui.tasks.tally import Group, Tally
 
 
 class Special(Enum):
@@ -18,8 +26,23 @@ class Special(Enum):
     NO_SECTION = NO_SECTION
 
 
+class ViewKey(NamedTuple):
+    name: str
+
+
 # A section's id, or one of the lists that are not sections.
-ListKey = str | Special
+ListKey = str | Special | ViewKey
+
+
+class SavedView(NamedTuple):
+    name: str
+    filter_text: str
+    # Why the text is not a filter. Such a view shows every task.
+    fault: str = ""
+
+    @property
+    def complaint(self) -> str:
+        return f"The view {quoted(self.name)} has a bad filter, so it shows every task. {self.fault}"
 
 
 class ListRow(NamedTuple):
@@ -27,17 +50,53 @@ class ListRow(NamedTuple):
     name: str
     progress: Progress
     section: Section | None = None
+    view: SavedView | None = None
+
+
+def filter_fault(text: str, desk: Desk) -> str:
+    try:
+        TASK_FILTER.compile(text, Scope(desk.snapshot, desk.now))
+    except BadArguments as error:
+        return reason(error)
+    return ""
 
 
 class Lists:
-    """As of one snapshot and one moment."""
+    """As of the last `follow`."""
 
     def __init__(self, desk: Desk) -> None:
-        self.snapshot = snapshot = desk.snapshot
-        self.needs: Mapping[str, Need] = needs_of(
-            snapshot, desk.now, desk.project.dispute_timeout, desk.runners.sightings
-        )
-        self._approved = approved_by_models(snapshot, desk.last_look)
+        self._desk = desk
+        self._tally = Tally()
+        self._config: Config | None = None
+        self._needs: Mapping[str, Need] | None = None
+        self.views: Mapping[str, SavedView] = {}
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._tally.snapshot
+
+    @property
+    def need_count(self) -> int:
+        return len(self._tally.ids(Group.NEEDY))
+
+    @property
+    def needs(self) -> Mapping[str, Need]:
+        if self._needs is None:
+            self._needs = self._tally.needs(self._desk.project.dispute_timeout)
+        return self._needs
+
+    def follow(self) -> list[SavedView]:
+        """Catch up with the store and the config. Returns the views that have just gone wrong."""
+        desk, known = self._desk, self.views
+        self._tally.follow(desk.snapshot, desk.now, desk.runners.sightings, desk.last_look)
+        self._needs = None
+        if (config := desk.project.config) is not self._config:
+            self._config = config
+            self.views = {
+                name: SavedView(name, text, filter_fault(text, desk))
+                for name, text in (config.get("tui.views") or {}).items()
+            }
+        return [view for view in self.views.values() if view.fault and view != known.get(view.name)]
 
     def rows(self) -> list[ListRow]:
         snapshot, progress = self.snapshot, self.snapshot.section_progress
@@ -45,24 +104,50 @@ class Lists:
         if sections and progress[None].total:
             sections.append(_special(Special.NO_SECTION, progress[None]))
         return [
-            _special(Special.NEEDS_ME, Progress(0, len(self.needs))),
-            _special(Special.APPROVED, Progress(0, len(self._approved))),
+            _special(Special.NEEDS_ME, Progress(0, self.need_count)),
+            _special(Special.APPROVED, Progress(0, len(self._tally.ids(Group.APPROVED)))),
             _special(Special.ALL, snapshot.progress),
+            *map(self._view_row, self.views.values()),
             *([_special(Special.DIVIDER, Progress())] if sections else []),
             *sections,
         ]
 
-    def tasks(self, key: ListKey) -> Sequence[Task]:
+    def tasks(self, key: ListKey, filter_text: str) -> Sequence[Task]:
+        self._tally.keep_only({filter_text, *(view.filter_text for view in self.views.values())})
+        tasks = self._all_in(key)
+        return self._tally.select(filter_text, tasks) if filter_text.strip() else tasks
+
+    def empty_text(self, key: ListKey, filter_text: str) -> str:
+        if filter_text.strip():
+            return f"No task here matches the filter. Press {key_of('back')} to clear it."
         match key:
             case Special.NEEDS_ME:
-                return [self.snapshot.tasks[task_id] for task_id in self.needs]
+                return "Nothing needs you. Disputes, stuck tasks and waiting reviews gather here."
             case Special.APPROVED:
-                return self._approved
+                return "No model has approved a task since you last looked."
+            case ViewKey(name) if self.snapshot.tasks:
+                return f"No task matches this view: {self.views[name].filter_text}"
+        if self._desk.forbids(AddTask):
+            return "No tasks yet. They appear here as soon as they are added."
+        return f"No tasks yet. Press {key_of('new')} to add one."
+
+    def _all_in(self, key: ListKey) -> Sequence[Task]:
+        match key:
+            case Special.NEEDS_ME:
+                return list(map(self.snapshot.tasks.__getitem__, self.needs))
+            case Special.APPROVED:
+                return self._tally.select(Group.APPROVED)
             case Special.NO_SECTION:
                 return self.snapshot.tasks_in(None)
             case str():
                 return self.snapshot.tasks_in(key)
-        return list(self.snapshot.tasks.values())
+            case ViewKey(name) if not self.views[name].fault:
+                return self._tally.select(self.views[name].filter_text)
+        return self._tally.tasks
+
+    def _view_row(self, view: SavedView) -> ListRow:
+        count = 0 if view.fault else len(self._tally.ids(view.filter_text))
+        return ListRow(ViewKey(view.name), view.name, Progress(0, count), view=view)
 
 
 def _special(key: Special, progress: Progress) -> ListRow:

@@ -1,6 +1,6 @@
 """The tasks that are marked for a bulk action."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from steroids_tui.model.tasks import Task
 
@@ -13,6 +13,14 @@ class Marks:
         # Where the range that is being marked began, and what was marked before it.
         self.anchor_id: str | None = None
         self._before_range: dict[str, Task] = {}
+        self._listed: tuple[object, Sequence[Task]] = (None, ())
+
+    @property
+    def listed(self) -> Sequence[Task]:
+        """The footer asks for these many times on each key. `tasks` is replaced, and never changed."""
+        if self._listed[0] is not self.tasks:
+            self._listed = (self.tasks, list(self.tasks.values()))
+        return self._listed[1]
 
     def toggle(self, tasks: Iterable[Task]) -> None:
         """Mark them all, unless they all are marked already."""
@@ -21,7 +29,7 @@ class Marks:
         if chosen.keys() <= self.tasks.keys():
             self.tasks = {key: task for key, task in self.tasks.items() if key not in chosen}
         else:
-            self.tasks |= chosen
+            self.tasks = self.tasks | chosen
 
     def start_range(self, task: Task) -> None:
         self.anchor_id, self._before_range = task.id, dict(self.tasks)

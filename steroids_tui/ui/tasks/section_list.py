@@ -1,8 +1,9 @@
 """The sections pane."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from steroids_tui.model.snapshot import Progress
+from steroids_tui.model.text import clean_line
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Line, Span, fit
 from steroids_tui.ui.tasks.lists import ListRow, Special
@@ -15,7 +16,16 @@ class SectionList(LineList[ListRow]):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Sections", id="sections")
         self._desk = desk
-        self.count_width = 0
+        self._count_width = 0
+
+    def show(self, rows: Sequence[ListRow], headline: str) -> None:
+        totals = (row.progress.total for row in rows if row.section or row.key is Special.NO_SECTION)
+        self._count_width = len(str(max(totals, default=0))) * 2 + 1
+        self.set_subtitle(clean_line(headline[:200]))
+        if self.rows:
+            self.set_rows(rows)
+        else:
+            self.reset_rows(rows, [row.key for row in rows].index(Special.ALL))
 
     def key_of(self, row: ListRow) -> Hashable:
         return row.key
@@ -27,13 +37,16 @@ class SectionList(LineList[ListRow]):
         done, total = row.progress
         if row.key is Special.DIVIDER:
             return [(" " + "─" * (width - 1), "faint")]
+        if row.view:
+            figure = (" ▲ bad", "error") if row.view.fault else (f" {total:,}", "muted")
+            return fit([(" / ", "muted"), (row.name, "")], [figure], width)
         if row.key in (Special.NEEDS_ME, Special.APPROVED, Special.ALL):
             role = "warning bold" if row.key is Special.NEEDS_ME and total else "muted"
             return fit([(f" {row.name}", "")], [(f" {total:,}", role)], width)
         lock = row.section and row.section.lock
         locked = [(" ⊘", "secondary")] if lock and lock.is_live(self._desk.now) else []
-        count = (f" {f'{done}/{total}':>{self.count_width}}", "muted")
-        bar = [(" ", ""), *_bar(row.progress)] if width - self.count_width >= 18 else []
+        count = (f" {f'{done}/{total}':>{self._count_width}}", "muted")
+        bar = [(" ", ""), *_bar(row.progress)] if width - self._count_width >= 18 else []
         return fit([(f" {row.name}", "" if row.section else "muted")], [*locked, *bar, count], width)
 
 

@@ -25,7 +25,7 @@ class FilterBox(Input):
         self.display = False
         # While what is typed is not a filter yet, the last text that was one stays in force.
         self.filter_text = ""
-        self._target = target
+        self.target = target
         self._check = check
 
     def open(self) -> None:
@@ -38,10 +38,10 @@ class FilterBox(Input):
         self.on_input_changed()
 
     def do_apply_filter(self) -> None:
-        self.screen.set_focus(self._target)
+        self.screen.set_focus(self.target)
 
     def do_back(self) -> None:
-        self.screen.set_focus(self._target)
+        self.screen.set_focus(self.target)
         self.reset()
 
     def on_blur(self) -> None:

@@ -1,8 +1,9 @@
 """A list with a cursor, as fast at 100,000 rows as at 10."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
-from itertools import chain
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from operator import indexOf
 from typing import Generic, TypeVar
 
@@ -18,6 +19,8 @@ Row = TypeVar("Row")
 
 # Rows kept in view beyond the cursor.
 _MARGIN = 2
+# A reload seldom shifts a row further than this.
+_NEARBY = 50
 
 
 class _ListMessage(Message):
@@ -36,6 +39,41 @@ class CursorMoved(_ListMessage):
 
 class RowOpened(_ListMessage):
     """A row was double-clicked."""
+
+
+def index_near(
+    rows: Sequence[Row], key: Hashable, near: int, key_of: Callable[[Row], Hashable]
+) -> int | None:
+    if near < len(rows) and key_of(rows[near]) == key:
+        return near
+    nearby = range(max(near - _NEARBY, 0), min(near + _NEARBY, len(rows)))
+    try:
+        return next(index for index in nearby if key_of(rows[index]) == key)
+    except StopIteration:
+        with suppress(ValueError):
+            return indexOf(map(key_of, rows), key)
+    return None
+
+
+def place_after_change(
+    old_rows: Sequence[Row], cursor: int, rows: Sequence[Row], key_of: Callable[[Row], Hashable]
+) -> int:
+    """Where the cursor's row now is; if it is gone, the next one that is left, or else the one before."""
+    if not (old_rows and rows):
+        return 0
+    order = chain(range(cursor, len(old_rows)), reversed(range(cursor)))
+    keys = (key_of(old_rows[index]) for index in order)
+    # Usually it is still there, or it alone has left.
+    for key in islice(keys, 2):
+        if (found := index_near(rows, key, cursor, key_of)) is not None:
+            return found
+    places = {key: index for index, key in enumerate(map(key_of, rows))}
+    return next((places[key] for key in keys if key in places), 0)
+
+
+def empty_line(pane: Pane, text: str, index: int, width: int) -> Strip:
+    lines = ([BLANK] if pane.height > 5 else []) + wrap([(text, "muted")], pane.ink, width, [(" ", "")])
+    return lines[index] if index < len(lines) else BLANK
 
 
 class LineList(Pane, Generic[Row]):
@@ -69,12 +107,7 @@ class LineList(Pane, Generic[Row]):
         return self.has_focus
 
     def index_of(self, key: Hashable) -> int | None:
-        if self.cursor < len(self.rows) and self.key_of(self.rows[self.cursor]) == key:
-            return self.cursor
-        try:
-            return indexOf(map(self.key_of, self.rows), key)
-        except ValueError:
-            return None
+        return index_near(self.rows, key, self.cursor, self.key_of)
 
     def set_rows(self, rows: Sequence[Row], found: int | None = None) -> None:
         """The cursor stays on its row and at its height. If the row is gone, it takes the next one.
@@ -85,10 +118,8 @@ class LineList(Pane, Generic[Row]):
         was_in_view = self.top <= old_cursor < self.top + self.height
         self.rows = rows
         if found is None:
-            found = self.index_of(self.key_of(old_rows[old_cursor])) if old_rows else 0
-        self.cursor = self._selectable_from(
-            self._survivor(old_rows, old_cursor) if found is None else found, 1
-        )
+            found = place_after_change(old_rows, old_cursor, rows, self.key_of)
+        self.cursor = self._selectable_from(found, 1)
         self.scroll_top_to(self.top and self.top + self.cursor - old_cursor)
         if was_in_view:
             self._reveal_cursor(margin=0)
@@ -125,10 +156,7 @@ class LineList(Pane, Generic[Row]):
 
     def draw_line(self, index: int, width: int) -> Strip:
         if not self.rows:
-            lines = ([BLANK] if self.height > 5 else []) + wrap(
-                [(self.empty_text, "muted")], self.ink, width, [(" ", "")]
-            )
-            return lines[index] if index < len(lines) else BLANK
+            return empty_line(self, self.empty_text, index, width)
         if index >= len(self.rows):
             return BLANK
         strip = paint(self.draw_row(self.rows[index], index, width), self.ink)
@@ -156,15 +184,6 @@ class LineList(Pane, Generic[Row]):
             self.scroll_top_to(
                 max(min(self.top, self.cursor - margin), self.cursor + margin - self.height + 1)
             )
-
-    def _survivor(self, old_rows: Sequence[Row], old_cursor: int) -> int:
-        following = range(old_cursor + 1, len(old_rows))
-        # Usually one row has left, and the next one has taken its place.
-        if following and (found := self.index_of(self.key_of(old_rows[following[0]]))) is not None:
-            return found
-        places = {key: index for index, key in enumerate(map(self.key_of, self.rows))}
-        keys = (self.key_of(old_rows[index]) for index in chain(following, reversed(range(old_cursor))))
-        return next((places[key] for key in keys if key in places), 0)
 
     def _selectable_from(self, index: int, direction: int) -> int:
         count = len(self.rows)

@@ -20,6 +20,15 @@ class ContentArrived(Message):
     """A pane was filled in the background, so what its view can offer may have changed."""
 
 
+def thumb_lines(top: int, shown: int, count: int, height: int) -> range:
+    """The lines that a scroll bar's thumb covers, with `shown` of `count` things in view."""
+    if count <= shown:
+        return range(0)
+    length = max(height * shown // count, 1)
+    start = round(min(top / (count - shown), 1) * (height - length))
+    return range(start, start + length)
+
+
 class Pane(Drawn, can_focus=True):
     """It scrolls and draws its scroll bar by itself: Textual's own would lay the screen out again whenever
     the number of lines changes, which is on every cursor key."""
@@ -69,7 +78,7 @@ class Pane(Drawn, can_focus=True):
         self.refresh(Region(0, index - self.top, self.size.width, 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._frame = (self.line_width, self._thumb())
+        self._frame = (self.line_width, thumb_lines(self.top, self.height, self.line_count, self.height))
         lines = super().render_lines(crop)
         if self._subtitle and crop.bottom == self.outer_size.height > self.height and lines:
             lines[-1] = self._bottom_border().crop(crop.x, crop.right)
@@ -91,22 +100,16 @@ class Pane(Drawn, can_focus=True):
             Strip.join([border.crop(0, start), label, border.crop(width - 2, width)]) if start > 0 else border
         )
 
-    def _thumb(self) -> range:
-        """The lines that the scroll bar's thumb covers."""
-        hidden = self.line_count - self.height
-        if hidden <= 0:
-            return range(0)
-        length = max(self.height * self.height // self.line_count, 1)
-        start = round(self.top / hidden * (self.height - length))
-        return range(start, start + length)
+    def turn_wheel(self, event: events.MouseEvent, direction: int) -> None:
+        self.scroll_top_to(self.top + direction * _WHEEL_LINES)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
-        self.scroll_top_to(self.top + _WHEEL_LINES)
+        self.turn_wheel(event, 1)
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         event.stop()
-        self.scroll_top_to(self.top - _WHEEL_LINES)
+        self.turn_wheel(event, -1)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         place = event.get_content_offset(self)

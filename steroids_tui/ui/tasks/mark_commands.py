@@ -1,0 +1,37 @@
+"""The actions that mark tasks, in the list and on the board."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from steroids_tui.ui.tasks.view import TasksView
+
+
+class MarkCommands:
+    def __init__(self, view: "TasksView") -> None:
+        self._view = view
+        self._marks = view.look.marks
+
+    def do_mark(self) -> None:
+        if task := self._view.current_task:
+            self._marks.toggle([task])
+            self._view.home.step(1)
+            self._view.show_marks()
+
+    def do_mark_range(self) -> None:
+        if self._marks.anchor_id is not None:
+            self._marks.anchor_id = None
+        elif task := self._view.current_task:
+            self._marks.start_range(task)
+        self._view.show_marks()
+
+    def do_mark_all(self) -> None:
+        self._marks.toggle(self._view.shown_tasks)
+        self._view.show_marks()
+
+    def follow_cursor(self) -> None:
+        """On the board a range keeps to the column that it began in."""
+        pane, anchor_id = self._view.home, self._marks.anchor_id
+        if anchor_id is not None and (anchor := pane.index_of(anchor_id)) is not None:
+            first, last = sorted((anchor, pane.cursor))
+            self._marks.stretch_range(pane.rows[first : last + 1])
+            pane.refresh()
