@@ -22,7 +22,7 @@ _MISSING_IS_FORGOTTEN_AFTER = timedelta(days=14)
 
 
 class Source(StrEnum):
-    OPEN = "open"
+    HERE = "here"
     RECENT = "recent"
     REGISTERED = "registered"
     BASE_PATH = "basePath"
@@ -85,7 +85,7 @@ def registered_leads() -> list[Lead]:
 
 def base_path(config: Config, root: Path | None) -> Path | None:
     """A relative one starts from the project or the home, whichever's file gives it."""
-    text = config.get("projects.basePath")
+    text: str | None = config.get("projects.basePath")
     if not (text and text.strip()):
         return None
     starts = {"project": root, "global": Path.home()}
@@ -106,7 +106,7 @@ def search(base: Path, ignored: Sequence[str], is_stopped: Callable[[], bool]) -
             for entry in _subfolders(folder, ignored):
                 if (room := room - 1) < 0:
                     break
-                is_link = os.path.islink(entry)
+                is_link = os.path.islink(entry)  # noqa: PTH114 - this one never raises
                 waiting.append((Path(os.path.realpath(entry)), DEEPEST) if is_link else (entry, depth + 1))
     if room < 0:
         raise SteroidsError(
@@ -126,7 +126,7 @@ def _subfolders(folder: Path, ignored: Sequence[str]) -> list[Path]:
     return [
         folder / name
         for name in sorted(names)
-        if os.path.isdir(os.path.join(folder, name)) and not any(fnmatchcase(name, one) for one in patterns)
+        if os.path.isdir(folder / name) and not any(fnmatchcase(name, one) for one in patterns)
     ]
 
 

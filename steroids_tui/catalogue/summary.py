@@ -98,5 +98,5 @@ def _size_of(project: Project) -> int:
     size = 0
     for name in project.state_files:
         with suppress(OSError):
-            size += os.stat(project.root / name).st_size
+            size += (project.root / name).stat().st_size
     return size

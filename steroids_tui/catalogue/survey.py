@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.catalogue.places import (
@@ -70,7 +71,7 @@ class Survey:
         self._config, self._clock = config, clock
         self._summarise = partial(summarise, settings=settings, clock=clock, count_large=count_large)
         self._counters = counters or {}
-        self._entries = {here: Entry(here, frozenset([Source.OPEN]))} if here else {}
+        self._entries = {here: Entry(here, frozenset([Source.HERE]))} if here else {}
         self._steps: dict[object, threading.Thread] = {}
         self._lock, self._stopped = threading.Lock(), threading.Event()
 
@@ -79,20 +80,21 @@ class Survey:
         with self._lock:
             return sorted(self._entries.values(), key=lambda entry: entry.rank)
 
-    def start(self, *, only_here: bool = False) -> None:
-        """The projects are counted again and again, until `stop`."""
-        threading.Thread(target=self._run, args=[only_here], name="survey", daemon=True).start()
+    def start(self, *, only_here: bool = False, also: Path | None = None) -> None:
+        """The projects are counted again and again, until `stop`. `also` is one more folder to list."""
+        threading.Thread(target=self._run, args=[only_here, also], name="survey", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
 
-    def _run(self, only_here: bool) -> None:
+    def _run(self, only_here: bool, also: Path | None) -> None:
         if not only_here:
-            if self.here:  # Its folder may hold other formats.
-                self._follow_all([Lead(self.here.root, Source.OPEN, format_name=self.here.format_name)])
+            # The open project's folder may hold other formats.
+            folder, format_name = self.here or (also, "")
+            self._follow_all([Lead(folder, Source.HERE, format_name=format_name)] if folder else [])
             self._step("recent", lambda: self._follow_all(recent_leads()))
             self._step("registered", lambda: self._follow_all(registered_leads()))
-            self._step("search", self._search, patience=0)
+            self._step("search", self._search, wait=False)
         self.listed.set()
         taken: set[Place] = set()
         while not self._stopped.is_set():
@@ -103,7 +105,7 @@ class Survey:
             self._count_all(new)
             if not (new or is_busy):
                 break
-            self._stopped.wait(0 if new else 0.02)
+            self._stopped.wait(0 if new else 0.05)
         self.finished.set()
         pause = _SHORTEST_PAUSE
         while not self._stopped.wait(pause):
@@ -111,7 +113,7 @@ class Survey:
             self._count_all([entry.place for entry in self.entries])
             pause = max(_SHORTEST_PAUSE, (time.process_time() - before) * _REST_RATIO)
 
-    def _step(self, key: object, work: Callable[[], None], patience: float = STEP_PATIENCE) -> None:
+    def _step(self, key: object, work: Callable[[], None], *, wait: bool = True) -> None:
         def run() -> None:
             try:
                 work()
@@ -125,7 +127,7 @@ class Survey:
             step = threading.Thread(target=run, name="survey step", daemon=True)
             step.start()
             self._steps[key] = step
-            step.join(patience)
+            step.join(STEP_PATIENCE if wait else 0)
 
     def _follow_all(self, leads: Iterable[Lead]) -> None:
         for lead in leads:

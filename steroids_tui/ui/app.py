@@ -1,33 +1,38 @@
-"""The app: it connects the store to the screen, and the keys to the actions."""
+"""The app: it shows one project at a time, or the list of them, and connects the keys to the actions."""
 
 import inspect
 from collections.abc import Callable
 from datetime import datetime
-from functools import partial
-from typing import ClassVar
+from functools import cached_property, partial
+from itertools import count
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.screen import Screen
 from textual.widgets import Input
 
-from steroids_tui.model.sightings import locked_by
 from steroids_tui.model.text import clean_line
 from steroids_tui.ui.base_app import BaseApp
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.fields import clean_keeping_tabs
 from steroids_tui.ui.dispatch import Available, action_for
-from steroids_tui.ui.shell.commands import GlobalCommands
+from steroids_tui.ui.projects.opener import Opener
+from steroids_tui.ui.projects.visit import Visit
 from steroids_tui.ui.shell.screen import MainScreen
 from steroids_tui.ui.store import Store
-from steroids_tui.ui.undoing import UndoCommands
-from steroids_tui.ui.upkeep.commands import UpkeepCommands
-from steroids_tui.ui.upkeep.hooks import HookCommands
-from steroids_tui.ui.upkeep.trust import TrustCommands
+
+if TYPE_CHECKING:
+    from steroids_tui.ui.projects.switching import Switcher
 
 _TICK_SECONDS = 2
+# Quitting does not wait for a large project to load, only to close it again.
+_CLOSING_PATIENCE = 0.2
+_NO_FORM = "The settings form needs one; `steroids-tui config set --global KEY VALUE` does not."
 
 
 class SteroidsApp(BaseApp[None]):
+    # Each project's screens are a mode of their own, which is how Textual replaces a whole stack.
+    DEFAULT_MODE = "0"
     CSS_PATH: ClassVar = [
         "shell/shell.tcss",
         "dialogs/dialogs.tcss",
@@ -39,45 +44,77 @@ class SteroidsApp(BaseApp[None]):
         "overview/overview.tcss",
         "upkeep/upkeep.tcss",
         "runners/runners.tcss",
+        "projects/projects.tcss",
     ]
 
-    def __init__(self, store: Store, *, last_look: datetime | None = None, first_view: str = "tasks") -> None:
-        super().__init__(store.project.config)
-        self.store = store
-        self.desk = Desk(self, store, last_look)
-        self._hooks, self._trust = HookCommands(self.desk), TrustCommands(self.desk)
+    def __init__(
+        self,
+        store: Store | None,
+        opener: Opener,
+        *,
+        last_look: datetime | None = None,
+        first_view: str = "tasks",
+    ) -> None:
+        """With no store, it opens on the list of projects."""
+        super().__init__(store.project.config if store else opener.global_config())
+        self.opener = opener
+        self.visit = Visit(self, store, last_look) if store else None
         self.when_loaded: Callable[[], None] = lambda: None
-        self._first_view = first_view
-        self._shown_at = self.desk.now
+        self._mode_names = map(str, count(1))
+        self.add_mode(self.DEFAULT_MODE, partial(self._first_screen, first_view))
 
-    def get_default_screen(self) -> Screen[None]:
-        commands = GlobalCommands(self.desk, self._perform_next)
-        self.main = MainScreen(
-            self.desk,
-            [commands, UndoCommands(self.desk), self._hooks, self._trust, UpkeepCommands(self.desk)],
-            self._first_view,
-        )
-        return self.main
+    @property
+    def desk(self) -> Desk:
+        assert self.visit
+        return self.visit.desk
+
+    @property
+    def store(self) -> Store:
+        return self.desk.store
+
+    @property
+    def main(self) -> MainScreen:
+        assert self.visit
+        return self.visit.main
 
     def on_mount(self) -> None:
-        self.store.connect(partial(self.call_later, self.store.take_reports), self._show_store)
-        # Keys typed during the first load wait for the tasks that they are meant for.
-        self.typeahead.put(self._await_first_load, first=True)
-        self.desk.runners.start(self.main.refresh_runners)
+        if self.visit:
+            self._begin(self.visit)
+        else:
+            self.call_after_refresh(self.when_loaded)
         self.set_interval(_TICK_SECONDS, self._tick)
+
+    async def enter(self, store: Store, last_look: datetime | None) -> Visit:
+        """Show this project in place of whatever is on screen."""
+        visit = Visit(self, store, last_look)
+        screen = self._screen_for(visit, "tasks")
+        self.visit = visit
+        await self.replace_screens(screen)
+        self._begin(visit)
+        return visit
+
+    async def replace_screens(self, screen: Screen[None]) -> None:
+        old, new = self.current_mode, next(self._mode_names)
+        self.add_mode(new, lambda: screen)
+        await self.switch_mode(new)
+        await self.remove_mode(old)
+        # Textual would keep the very first screen, and with it a whole project, for good.
+        self._compose_screen = None
 
     def finish(self) -> str:
         """Once the screen has gone: save what is left and let go of the hooks. Returns a remark, if any."""
-        self.desk.runners.stop()
-        self.store.close()
-        remark = self._hooks.close()
+        if not self.visit:
+            return ""
+        self.visit.stop()
+        remark = self.visit.hooks.close()
         self.store.take_reports()
+        self.store.release(_CLOSING_PATIENCE)
         return remark
 
     async def action_quit(self) -> None:
         """Textual's own ctrl+q, which would otherwise go through a form and drop what is typed in it."""
-        if self.screen is self.main:
-            self.main.do_quit()
+        if quit_here := getattr(self.screen, "do_quit", None):
+            quit_here()
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
         if isinstance(event, events.Paste):
@@ -89,34 +126,55 @@ class SteroidsApp(BaseApp[None]):
             return
         await super().deliver(event)
 
-    async def _await_first_load(self) -> None:
-        await self.store.idle()
-        await self.main.view.ready()
-        self.call_after_refresh(self.when_loaded)
-        self.typeahead.put(self._trust.ask_on_opening)
+    @cached_property
+    def _switcher(self) -> "Switcher":
+        from steroids_tui.ui.projects.switching import Switcher
+
+        return Switcher(self)
+
+    def _first_screen(self, first_view: str) -> Screen[None]:
+        if self.visit:
+            return self._screen_for(self.visit, first_view)
+        return self._switcher.first_list(_NO_FORM if first_view == "config" else "")
+
+    def _screen_for(self, visit: Visit, first_view: str) -> MainScreen:
+        return visit.make_screen(self._perform_next, [_ProjectCommands(self._show_projects)], first_view)
+
+    def _begin(self, visit: Visit) -> None:
+        async def await_first_load() -> None:
+            await visit.ready()
+            self.call_after_refresh(self.when_loaded)
+            self.typeahead.put(visit.trust.ask_on_opening)
+
+        visit.begin()
+        # Keys typed during the first load wait for the tasks that they are meant for.
+        self.typeahead.put(await_first_load, first=True)
+
+    def _show_projects(self) -> None:
+        if not self.main.view.holds_back(self._show_projects):
+            self.typeahead.put(self._switcher.show_list, first=True)
 
     async def _perform(self, found: Available) -> None:
-        self.desk.notice.hide()
+        if notice := getattr(self.screen, "notice", self.visit and self.desk.notice):
+            notice.hide()
         if found.action.change and (refusal := self.desk.forbids(found.action.change)):
             self.desk.complain(refusal)
         elif inspect.isawaitable(running := found.handler()):
             await running
-        self.main.refresh_footer()
+        if self.visit:
+            self.main.refresh_footer()
 
     def _perform_next(self, found: Available) -> None:
         self.typeahead.put(partial(self._perform, found), first=True)
 
-    def _show_store(self) -> None:
-        self._shown_at = self.desk.now
-        self.follow_theme_setting(self.desk.project.config)
-        self.main.refresh_all()
-
     def _tick(self) -> None:
-        """Ages grow and locks expire without any file changing."""
-        now = self.desk.now
-        locks = (one.lock for held in locked_by(self.store.snapshot).values() for one in held)
-        expired = any(lock and lock.is_live(self._shown_at) != lock.is_live(now) for lock in locks)
-        if expired or abs((now - self._shown_at).total_seconds()) >= 30:
-            self.store.announce()
-        else:
-            self.main.view.reread()
+        if self.visit:
+            self.visit.tick()
+
+
+class _ProjectCommands:
+    def __init__(self, show_list: Callable[[], None]) -> None:
+        self._show_list = show_list
+
+    def do_projects(self) -> None:
+        self._show_list()

@@ -117,6 +117,10 @@ class DiskWorker:
         if wait and self._thread.is_alive():
             self._thread.join()
 
+    def has_ended(self, patience: float | None) -> bool:
+        self._thread.join(patience)
+        return not self._thread.is_alive()
+
     def _run(self) -> None:
         try:
             self._report(Reconfigured(self._project.trust.waiting()))

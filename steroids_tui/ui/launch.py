@@ -1,21 +1,18 @@
 """Starts the app, and sees it out."""
 
 import gc
+import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from steroids_tui.config.layers import load_config
-from steroids_tui.files.last_look import read_last_look, save_last_look
-from steroids_tui.formats.detection import create_project, why_no_new_project
-from steroids_tui.model.errors import NoProject, SteroidsError
+from steroids_tui.files.last_look import read_last_look
+from steroids_tui.model.errors import NoProject
 from steroids_tui.model.tasks import Actor
-from steroids_tui.model.times import utc_now
-from steroids_tui.project import Project
+from steroids_tui.ui.projects.opener import Opener
 
 if TYPE_CHECKING:
     from steroids_tui.ui.app import SteroidsApp
@@ -23,7 +20,6 @@ if TYPE_CHECKING:
 # A project that loads within this is in the very first frame; a larger one gets an empty frame first.
 _PATIENCE = 0.5
 _QUIET_SAVE = 2.0
-_DEMO_LAST_LOOK = timedelta(hours=14)
 
 
 def run_app(
@@ -36,66 +32,46 @@ def run_app(
     settings: Sequence[str] = (),
     first_view: str = "tasks",
 ) -> int:
-    def open_and_run(folder: Path) -> int:
-        project = Project.open(
-            folder, format_name=format_name, actor=actor, read_only=read_only, settings=settings
-        )
-        return _run(project, first_view)
-
-    if demo:
-        return _run_demo(open_and_run)
+    opener = Opener(Path(os.path.realpath(os.path.expanduser(start))), actor, read_only, settings)
     try:
-        return open_and_run(start)
+        # No variable here may hold the first project, which the person may leave for another.
+        return _run(_make_app(opener.enter_demo() if demo else start, opener, format_name, first_view))
+    finally:
+        opener.leave_demo()
+
+
+def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view: str) -> "SteroidsApp":
+    try:
+        project = opener.open(folder, format_name)
     except NoProject as error:
-        # Only the plain absence of a project has a suggestion, and only that is cured by making one.
+        # Only the plain absence of a project has a suggestion, and only that is cured by choosing one.
         if not error.suggestion:
             raise
-    return _welcome(start.absolute(), open_and_run, settings, read_only=read_only)
-
-
-def _welcome(
-    folder: Path, open_and_run: Callable[[Path], int], settings: Sequence[str], *, read_only: bool
-) -> int:
-    from steroids_tui.ui.welcome import Start, WelcomeApp
-
-    refusal = why_no_new_project(folder)
-    why_not = "None can be made with --read-only." if read_only else refusal.message if refusal else ""
-    app = WelcomeApp(load_config(None, flags=settings), folder, why_not)
-    match app.run():
-        case Start.CREATE:
-            create_project(folder)
-            return open_and_run(folder)
-        case Start.DEMO:
-            return _run_demo(open_and_run)
-    return app.return_code or 0
-
-
-def _run_demo(open_and_run: Callable[[Path], int]) -> int:
-    from steroids_tui.demo.sandbox import demo_project
-
-    with demo_project(live=True) as root:
-        save_last_look(root, utc_now() - _DEMO_LAST_LOOK)
-        return open_and_run(root)
-
-
-def _run(project: Project, first_view: str) -> int:
+        project = None
     # Start-up makes a great many objects that live on; looking for garbage among them is wasted time.
     gc.disable()
     from steroids_tui.ui.app import SteroidsApp
     from steroids_tui.ui.store import Store
 
+    if project is None:
+        return SteroidsApp(None, opener, first_view=first_view)
     store = Store(project)
     store.wait_for_first_report(_PATIENCE)
-    app = SteroidsApp(store, last_look=read_last_look(project.root), first_view=first_view)
+    return SteroidsApp(store, opener, last_look=read_last_look(project.root), first_view=first_view)
+
+
+def _run(app: "SteroidsApp") -> int:
     app.when_loaded = _tune_for_typing
     try:
         app.run()
     finally:
         _see_out(app)
-    return app.return_code or int(app.desk.lost_a_change)
+    return app.return_code or int(bool(app.visit and app.desk.lost_a_change))
 
 
 def _see_out(app: "SteroidsApp") -> None:
+    if not app.visit:
+        return
     remark, slow_save = (
         "",
         threading.Timer(_QUIET_SAVE, _print, ["Still saving your changes. Ctrl+C gives up."]),
@@ -107,9 +83,7 @@ def _see_out(app: "SteroidsApp") -> None:
         slow_save.cancel()
         for words in filter(None, [*app.desk.last_words, remark]):
             _print(words)
-    if app.store.has_loaded:
-        with suppress(SteroidsError):  # A home that cannot be written only costs the "since" line.
-            save_last_look(app.store.project.root, app.desk.now)
+    app.visit.note_last_look()
 
 
 def _print(words: str) -> None:

@@ -55,7 +55,7 @@ class Store:
         self._worker = DiskWorker(project, self._receive)
         self._worker.start()
 
-    def wait_for_first_report(self, timeout: float) -> None:
+    def wait_for_first_report(self, timeout: float | None) -> None:
         self._reported.wait(timeout)
 
     def connect(self, wake: Callable[[], object], on_change: Callable[[], None]) -> None:
@@ -124,6 +124,12 @@ class Store:
                 self._pending.pop(0).on_done(
                     WriteFailed("The app ended before this change was known to be saved.")
                 )
+
+    def release(self, patience: float | None) -> None:
+        """Close the project once the worker has ended, unless that takes too long. For any thread."""
+        self._worker.stop(wait=False)
+        if self._worker.has_ended(patience):
+            self.project.close()
 
     def _with_pending(self, snapshot: Snapshot) -> Snapshot:
         for request in self._pending:

@@ -7,7 +7,9 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from steroids_tui.ui.app import SteroidsApp
+from steroids_tui.ui.projects.opener import Opener
 from steroids_tui.ui.store import Store
+from tests.builders import NOW, TESTER
 
 DEADLINE = 20
 
@@ -52,7 +54,7 @@ class Driver:
 
     @property
     def notice(self):
-        return self.app.desk.notice.text
+        return (getattr(self.app.screen, "notice", None) or self.app.desk.notice).text
 
     @property
     def alerts(self):
@@ -118,7 +120,8 @@ class Driver:
                 await self.pilot._wait_for_screen()
                 if not app.screen_stack:
                     return
-                await app.store.idle()
+                if app.visit:
+                    await app.store.idle()
                 app.screen._on_timer_update()
                 pumps = [app, *app.screen.walk_children(with_self=True)]
                 busy = len(app.workers) or any(pump.message_queue_size for pump in pumps)
@@ -133,15 +136,24 @@ class Driver:
         await self.until(lambda: text in self.prose)
 
 
-def app_for(project, **options):
+def app_for(project, opener=None, **options):
     store = Store(project)
     store.wait_for_first_report(DEADLINE)
-    return SteroidsApp(store, **options)
+    return SteroidsApp(store, opener or Opener(project.root, clock=project.clock), **options)
 
 
 @asynccontextmanager
 async def opened(files, *, size=(160, 40), last_look=None, first_view="tasks", **project_options):
-    app = app_for(files.open(**project_options), last_look=last_look, first_view=first_view)
+    lasting = {"actor": TESTER, "clock": lambda: NOW} | project_options
+    lasting.pop("format_name", None)
+    opener = Opener(files.root, **lasting)
+    app = app_for(files.open(**project_options), opener, last_look=last_look, first_view=first_view)
+    async with running(app, size) as driver:
+        yield driver
+
+
+@asynccontextmanager
+async def running(app, size=(160, 40)):
     try:
         async with app.run_test(size=size, notifications=True) as pilot:
             driver = Driver(pilot)

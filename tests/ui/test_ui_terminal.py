@@ -7,8 +7,9 @@ import sys
 import pytest
 
 from benchmarks.terminal import Terminal
+from steroids_tui.files.last_look import last_looks
 from steroids_tui.files.locking import folder_lock
-from tests.builders import entry, task
+from tests.builders import Files, entry, task
 
 APP = [sys.executable, "-m", "steroids_tui"]
 
@@ -94,9 +95,41 @@ def test_with_no_project_the_demo_opens_and_leaves_nothing(files, home, tmp_path
         terminal.sees("Open the demo")
         terminal.send("d")
         terminal.sees("Codes do not stack")
-        terminal.send("aq")
+        terminal.send("ap")
+        terminal.sees("Leave the demo")
+        terminal.send("\r")
+        terminal.sees("There is no project")
+        assert list(scratch.iterdir()) == []
+        terminal.send("q")
         assert terminal.exit_code() == 0
     assert [*scratch.iterdir(), *home.iterdir(), *files.root.iterdir()] == []
+
+
+def test_switching_stays_on_the_screen_and_keeps_the_flags(files, home, tmp_path):
+    other = Files(tmp_path / "blog").write([task("b", status="review")])
+    fired = tmp_path / "fired"
+    hook = {
+        "name": "h",
+        "event": "task.completed",
+        "type": "script",
+        "command": "touch",
+        "args": [str(fired)],
+    }
+    Files(home).save({"hooks": [hook]}, home / ".steroids/config.yaml")
+    flags = ["--user", "me", "--no-hooks", "--set", f"projects.basePath={tmp_path}"]
+    with Terminal([*APP, *flags], cwd=files.write([task("a")]).root) as terminal:
+        terminal.sees("Task a")
+        terminal.send("p")
+        terminal.sees("1 needs you")
+        terminal.send("g\r")
+        terminal.sees("Task b")
+        terminal.send("aq")
+        assert terminal.exit_code() == 0
+        assert terminal.output.count(b"\x1b[?1049l") == 1
+        assert b"Still running" not in terminal.output
+    assert other.task("b")["audit"][-1]["actor"] == {"type": "human", "user": "me"}
+    assert not fired.exists()
+    assert list(last_looks()) in ([other.root, files.root], [files.root, other.root])
 
 
 def test_config_browse_opens_on_the_form(files):

@@ -1,0 +1,159 @@
+"""The screen that lists the projects: over an open one, or by itself."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.events import DescendantFocus
+from textual.screen import Screen
+
+from steroids_tui.catalogue.survey import Entry, Survey
+from steroids_tui.model.text import counted
+from steroids_tui.model.times import Clock
+from steroids_tui.ui.actions import ACTIONS, key_of
+from steroids_tui.ui.dialogs.base import Prose
+from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.drawing.lines import Line
+from steroids_tui.ui.projects.project_list import Offer, ProjectList, Row, about, matches
+from steroids_tui.ui.shell.notice import Notice
+from steroids_tui.ui.widgets.filter_box import FilterBox
+from steroids_tui.ui.widgets.hints import Hint, Hints
+from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
+from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs
+
+_REDRAW_SECONDS = 0.1
+_HOW_TO_LIST = (
+    "Projects that you open are listed here, with those that steroids-cli and Rover know. To add a folder of "
+    "them, run: steroids-tui config set --global projects.basePath ~/code"
+)
+_ABOUT_OFFERS = {
+    Offer.CREATE: "Makes .steroids/tasks.json in this folder, with no tasks yet, and opens it.",
+    Offer.DEMO: "A sample project with scripted agents at work. It calls no AI and leaves nothing behind.",
+    Offer.LEAVE_DEMO: "The demo and all that you did in it are thrown away.",
+}
+
+
+class _About(TextPane, can_focus=False):
+    pass
+
+
+class ProjectsScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = "#projects"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open"),
+        *(Binding(offer.key, f"take('{offer.name}')") for offer in Offer if offer.key),
+    ]
+
+    def __init__(
+        self, survey: Survey, offers: Sequence[Offer], intro: str, clock: Clock, choose: Callable[[Row], None]
+    ) -> None:
+        super().__init__()
+        self.notice, self.projects = Notice(), ProjectList(survey)
+        self.survey = survey
+        self._offers, self._clock, self._choose = offers, clock, choose
+        self._intro, self._warnings = Prose(intro, classes="intro"), Prose(classes="warnings")
+        self._filter = FilterBox("Words from a project's name, path or format", self.projects, str)
+        self._about, self._footer = _About(id="about"), Hints(id="footer")
+        self._shown: object = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._intro, self._warnings, self.projects, self._filter, self._about)
+        yield from (self._footer, self.notice)
+
+    def on_mount(self) -> None:
+        self.projects.empty_text = f"No project matches. Press {key_of('back')} to see them all."
+        self._show_survey()
+        # The open project is one key away as it is.
+        places = map(self.projects.key_of, self.projects.rows)
+        self.projects.move_to(next((i for i, one in enumerate(places) if one != self.survey.here), 0))
+        self.set_focus(self.projects)
+        self.set_interval(_REDRAW_SECONDS, self._show_survey)
+
+    def on_unmount(self) -> None:
+        self.survey.stop()
+
+    @on(RowOpened)
+    def action_open(self) -> None:
+        if self.projects.current:
+            self._choose(self.projects.current)
+
+    def action_take(self, name: str) -> None:
+        if Offer[name] in self._offers:
+            self._choose(Offer[name])
+
+    def do_filter(self) -> None:
+        self._filter.open()
+
+    def do_back(self) -> None:
+        if self._filter.value:
+            self._filter.reset()
+        else:
+            self.do_projects()
+
+    def do_projects(self) -> None:
+        if self.survey.here and self.is_active:
+            self.dismiss()
+
+    def do_help(self) -> None:
+        rows = [
+            ("enter", "Open the project"),
+            *((offer.key, offer.label) for offer in self._offers if offer.key),
+            *((key_of(name), ACTIONS[name].description) for name in ("down", "up", "filter")),
+            (key_of("back"), "Clear the filter; then go back to the open project"),
+            (key_of("quit"), "Quit"),
+        ]
+        lines: list[Line] = [[(f"{key:<8}", "primary"), (words, "")] for key, words in rows]
+        lines += [
+            [],
+            [("▸ open now  ", "primary"), ("● runners at work  ", "success"), ("▲ runners lost", "error")],
+        ]
+        self.app.push_screen(Reader("Keys", paragraphs(lambda: [*lines, [], [(_HOW_TO_LIST, "muted")]])))
+
+    def do_quit(self) -> None:
+        self.app.exit()
+
+    @on(FilterBox.Filtered)
+    def _filtered(self) -> None:
+        self._show_survey()
+        if self._filter.filter_text:
+            self.projects.move_to(0)
+
+    def _show_survey(self) -> None:
+        survey, text = self.survey, self._filter.filter_text
+        is_finished, entries = survey.finished.is_set(), survey.entries
+        if self._shown == (shown := (entries, is_finished, survey.warnings, text)):
+            return
+        self._shown = shown
+        listed = [entry for entry in entries if matches(entry, text)]
+        self.projects.show(listed, [] if text else [*self._offers])
+        count = f"{len(listed):,} of {len(entries):,}" if text else counted(len(entries), "project")
+        self.projects.set_subtitle((count if entries else "none yet") if is_finished else "looking…")
+        self._warnings.say("\n".join(survey.warnings))
+        self._show_current()
+
+    @on(CursorMoved)
+    @on(DescendantFocus)
+    def _show_current(self) -> None:
+        row = self.projects.current
+        lines: list[Line] = []
+        if isinstance(row, Entry):
+            lines = about(row, self._clock)
+        elif row:
+            lines = [[(_ABOUT_OFFERS[row], "")]]
+        if len(self.survey.entries) <= bool(self.survey.here) and Offer.LEAVE_DEMO not in self._offers:
+            lines += [[], [(_HOW_TO_LIST, "muted")]]
+        self._about.set_title(row.place.name if isinstance(row, Entry) else "About")
+        self._about.show(paragraphs(lambda: lines), row and self.projects.key_of(row))
+        self._footer.show(self._hints())
+
+    def _hints(self) -> list[Hint]:
+        def of(*names: str) -> list[Hint]:
+            actions = (ACTIONS[name] for name in names)
+            return [Hint(one.keys[0], one.hint or one.description) for one in actions if one.keys]
+
+        if self.focused is self._filter:
+            return of("apply_filter", "back")
+        can_go_back = self.survey.here or self._filter.value
+        return [Hint("enter", "Open"), *of("filter", *(["back"] if can_go_back else []), "quit", "help")]

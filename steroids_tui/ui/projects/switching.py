@@ -1,0 +1,225 @@
+"""From the list of projects into one of them. The open one is let go only once the next has loaded."""
+
+import asyncio
+import gc
+from collections.abc import Callable, Hashable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from steroids_tui.catalogue.places import Place
+from steroids_tui.catalogue.summary import Summary, require_present, summary_of
+from steroids_tui.catalogue.survey import Survey
+from steroids_tui.formats.detection import create_project
+from steroids_tui.model import attention, sightings
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.project import Project
+from steroids_tui.ui import errands
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.dialogs.progress import ProgressDialog
+from steroids_tui.ui.projects.arrival import Arrival, let_go
+from steroids_tui.ui.projects.project_list import Offer, Row
+from steroids_tui.ui.projects.screen import ProjectsScreen
+from steroids_tui.ui.store import Store
+from steroids_tui.ui.widgets.latest import _in_thread as in_thread
+
+if TYPE_CHECKING:
+    from steroids_tui.ui.app import SteroidsApp
+
+# A few projects are counted within this, and then come on screen in their order.
+COUNTING_PATIENCE = 0.08
+# By then the new project is on screen, and nothing that was under way holds the old one.
+_TIDY_AFTER = 1.0
+
+
+class Switcher:
+    def __init__(self, app: "SteroidsApp") -> None:
+        self._app, self._opener = app, app.opener
+        # How many saves had failed when the person last saw the open project.
+        self._known_failures = 0
+        self._refused: Place | None = None
+        self._kept_forms: dict[Place, dict[Hashable, dict[str, str]]] = {}
+
+    def first_list(self, advice: str) -> ProjectsScreen:
+        """For the first frame, before there are any keys to keep waiting."""
+        screen = self._make_list(advice)
+        _wait_for_rows(screen.survey)
+        return screen
+
+    def _make_list(self, advice: str = "", also: Path | None = None) -> ProjectsScreen:
+        """`also` is the project that the app was started in, if it has not been opened."""
+        opener, visit = self._opener, self._app.visit
+        offers, intro, here = [], "", None
+        counters: dict[Place, Callable[[], Summary]] = {}
+        if visit:
+            here = _place_of(visit.store.project)
+            self._known_failures = visit.desk.failed_saves
+            if not visit.store.error:
+                counters[here] = lambda: summary_of(visit.store.project, visit.store.snapshot)
+        elif also is None:
+            why_not = opener.why_not_create()
+            offers = [Offer.DEMO] if why_not else [Offer.CREATE, Offer.DEMO]
+            intro = f"There is no project in {opener.start} or above it. {why_not}"
+        self._refused = None
+        config = visit.store.project.config if visit else opener.global_config()
+        survey = Survey(config, here, settings=opener.settings, clock=opener.clock, counters=counters)
+        survey.start(only_here=opener.is_in_demo, also=also)
+        offers = [Offer.LEAVE_DEMO] if opener.is_in_demo else offers
+        return ProjectsScreen(survey, offers, f"{intro.strip()} {advice}".strip(), opener.clock, self._choose)
+
+    async def show_list(self) -> None:
+        screen = self._make_list()
+        await in_thread(partial(_wait_for_rows, screen.survey))
+        await self._app.push_screen(screen)
+
+    def _choose(self, row: Row) -> None:
+        if isinstance(screen := self._app.screen, ProjectsScreen):
+            self._app.typeahead.put(partial(self._take, screen, row), first=True)
+
+    async def _take(self, screen: ProjectsScreen, row: Row) -> None:
+        if not screen.is_active:  # Chosen twice, by clicks.
+            return
+        try:
+            if row is Offer.LEAVE_DEMO:
+                await self._leave_demo()
+            elif row is Offer.DEMO:
+                await self._open_demo(screen)
+            elif row is Offer.CREATE:
+                await in_thread(partial(create_project, self._opener.start))
+                await self._open(
+                    screen, self._opener.start.name, partial(self._opener.open, self._opener.start)
+                )
+            elif row.place == screen.survey.here:
+                screen.do_projects()
+            else:
+                await self._open(screen, row.place.name, partial(self._open_place, row.place))
+        except SteroidsError as error:
+            screen.notice.show(error.explanation, "error")
+
+    def _open_place(self, place: Place) -> Project:
+        require_present(place)
+        return self._opener.open(place.root, place.format_name)
+
+    async def _open(self, screen: ProjectsScreen, name: str, open_project: Callable[[], Project]) -> None:
+        """Keys typed meanwhile are for the new project, unless it takes so long that a dialog is shown."""
+        arrival = Arrival(open_project)
+        loading = asyncio.ensure_future(self._load(arrival))
+        dialog = ProgressDialog(f"Opening {name}", "Cancel")
+
+        async def conclude(*, was_slow: bool) -> None:
+            try:
+                if was_slow and not dialog.is_active:
+                    return
+                if was_slow:
+                    await dialog.dismiss()
+                await self._arrive(screen, arrival, loading.result())
+            except SteroidsError as error:
+                screen.notice.show(f"{name} was not opened. {error.explanation}", "error")
+            finally:
+                arrival.give_up()
+
+        def closed(_: None) -> None:
+            loading.cancel()
+
+        async def conclude_later() -> None:
+            await asyncio.wait([loading])
+            self._app.typeahead.put(partial(conclude, was_slow=True), first=True)
+
+        await asyncio.wait([loading], timeout=errands.PATIENCE)
+        if loading.done():
+            await conclude(was_slow=False)
+        else:
+            await self._app.push_screen(dialog, closed)
+            self._app.run_worker(conclude_later())
+
+    async def _load(self, arrival: Arrival) -> Store:
+        visit = self._app.visit
+        if visit:
+            await visit.store.idle()
+        try:
+            store = await in_thread(arrival.load)
+            store.take_reports()
+        except SteroidsError:
+            raise
+        except Exception as error:  # A fault in reading one project must not end the work in another.
+            raise SteroidsError(f"Unexpected {type(error).__name__}: {error}") from error
+        return store
+
+    async def _arrive(self, screen: ProjectsScreen, arrival: Arrival, store: Store) -> None:
+        visit = self._app.visit
+        if visit:
+            await visit.store.idle()
+        if visit and visit.desk.failed_saves > self._known_failures:
+            screen.do_projects()
+            visit.desk.say(
+                f"A change was not saved, so you are still here. {key_of('projects')} goes on.", "error"
+            )
+            return
+        place = _place_of(store.project)
+        if store.error and place != self._refused:
+            self._refused = place
+            raise SteroidsError(store.error.message, "Press enter again to open it as it is.")
+        remark = await self._leave()
+        arrival.keep()
+        await self._enter(store, arrival.last_look, remark)
+
+    async def _open_demo(self, screen: ProjectsScreen) -> None:
+        screen.notice.show("Building the demo…", "")
+        screen.survey.stop()
+        arrival = Arrival(lambda: self._opener.open(self._opener.enter_demo()))
+        try:
+            store = await in_thread(arrival.load)
+        except SteroidsError:
+            await in_thread(self._opener.leave_demo)
+            raise
+        await self._enter(store, arrival.last_look, "")
+
+    async def _leave_demo(self) -> None:
+        await self._app.store.idle()
+        await self._leave()
+        self._app.visit = None
+        await in_thread(self._opener.leave_demo)
+        self._app.follow_settings(self._opener.global_config())
+        at_start = await in_thread(self._opener.folder_of_project_at_start)
+        screen = self._make_list(also=at_start)
+        await in_thread(partial(_wait_for_rows, screen.survey))
+        await self._app.replace_screens(screen)
+
+    async def _leave(self) -> str:
+        """Returns what there is to say about hooks that go on."""
+        if not (visit := self._app.visit):
+            return ""
+        self._kept_forms[_place_of(visit.store.project)] = visit.desk.kept_forms
+        visit.stop()
+        remark = await in_thread(visit.hooks.close)
+        visit.store.take_reports()
+        await in_thread(visit.note_last_look)
+        let_go(visit.store)
+        return f"{visit.store.project.root.name}: {remark}" if remark else ""
+
+    async def _enter(self, store: Store, last_look: datetime | None, remark: str) -> None:
+        visit = await self._app.enter(store, last_look)
+        visit.desk.kept_forms = self._kept_forms.pop(_place_of(store.project), {})
+        if remark:
+            visit.desk.say(remark, "warning")
+        self._app.set_timer(_TIDY_AFTER, free_memory)
+
+
+def _wait_for_rows(survey: Survey) -> None:
+    survey.listed.wait(errands.PATIENCE)
+    survey.finished.wait(COUNTING_PATIENCE)
+
+
+def free_memory() -> None:
+    """What was there at the first frame is frozen, and so would never be collected."""
+    sightings.locked_by.cache_clear()
+    attention._queue_places.cache_clear()
+    if gc.get_freeze_count():
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
+
+
+def _place_of(project: Project) -> Place:
+    return Place(project.root, project.format_name)

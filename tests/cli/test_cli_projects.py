@@ -1,0 +1,126 @@
+"""Finding and counting projects."""
+
+import json
+import os
+import threading
+from datetime import timedelta
+
+import pytest
+
+from steroids_tui.catalogue import places, summary, survey
+from steroids_tui.config.layers import load_config
+from steroids_tui.files.last_look import save_last_look
+from steroids_tui.model.times import format_time, utc_now
+from tests.builders import Files, task
+from tests.ui.runner_records import record, runner
+
+
+@pytest.fixture
+def code(tmp_path, monkeypatch):
+    monkeypatch.setenv("STEROIDS_PROJECTS_BASE_PATH", str(tmp_path / "code"))
+    (tmp_path / "code").mkdir()
+    return tmp_path / "code"
+
+
+def project(root, reviews=0):
+    tasks = [task(f"r{number}", status="review") for number in range(reviews)]
+    return Files(root).write([task("done", status="completed"), *tasks])
+
+
+def listed(cli, *flags):
+    return {one["name"]: one for one in cli.data("projects", "list", *flags)["projects"]}
+
+
+def test_the_most_needy_come_first_and_a_bad_one_hides_no_other(cli, code, files, tmp_path, monkeypatch):
+    project(files.root)
+    project(code / "one", 1)
+    project(code / "team/three", 3)
+    project(tmp_path / "recent", 2)
+    project(code / "large", 40)
+    project(code / "broken").tasks_path.write_text("{")
+    (code / "pipe/.steroids").mkdir(parents=True)
+    os.mkfifo(code / "pipe/.steroids/tasks.json")
+    for name, days in (("recent", 0), ("gone", 1), ("long-gone", 30), ("shop/emptied", 2)):
+        save_last_look(tmp_path / name, utc_now() - timedelta(days=days))
+    (files.root / "emptied").mkdir()
+    record(runner("live", code / "one", lastHeartbeat=format_time(utc_now())), runner("old", code / "one"))
+    monkeypatch.setattr(summary, "LARGEST_COUNTED", 4000)
+    before = Files(tmp_path).every_byte()
+
+    found = listed(cli)
+
+    assert [(name, one["state"], one["needsYou"]) for name, one in found.items()] == [
+        ("three", "ok", 3),
+        ("recent", "ok", 2),
+        ("one", "ok", 1),
+        ("broken", "broken", None),
+        ("pipe", "broken", None),
+        ("large", "large", None),
+        ("shop", "ok", 0),
+        ("gone", "missing", None),
+        ("emptied", "missing", None),
+    ]
+    assert [found["one"][key] for key in ("done", "total", "runners", "lostRunners")] == [1, 2, 1, 1]
+    assert [name for name, one in found.items() if one["current"]] == ["shop"]
+    assert "tasks.json" in found["broken"]["note"]
+    assert listed(cli, "--count-large")["large"]["needsYou"] == 40
+    assert "1 working, 1 lost" in cli("projects", "list").out
+    assert Files(tmp_path).every_byte() == before
+
+
+def test_the_search_is_bounded_and_follows_no_loop(cli, code, tmp_path, monkeypatch):
+    for name in ("a/b/c/d/deep", "a/b/c/d/e/deeper", "node_modules/x", ".hidden/y", "old-1", "plain"):
+        project(code / name)
+    project(tmp_path / "elsewhere")
+    for name, target in (("loop", code), ("self", code / "self"), ("to", tmp_path / "elsewhere")):
+        (code / name).symlink_to(target)
+    (code / "again").symlink_to(code / "plain")
+
+    names = [one["name"] for one in cli.data("projects", "list")["projects"]]
+    assert names == ["deep", "elsewhere", "old-1", "plain"]
+    assert list(listed(cli, "--set", "projects.ignored=[old-*, a]")) == ["elsewhere", "plain", "x"]
+    monkeypatch.setattr(places, "MOST_FOLDERS", 6)
+    ended = cli("projects", "list")
+    assert "ended after 6 folders" in ended.err
+    assert "plain" in ended.out
+
+
+def test_a_base_path_starts_from_its_file_and_a_wrong_one_is_named(cli, files, home):
+    project(home / "code/mine")
+    Files(home).save({"projects": {"basePath": "code"}}, home / ".steroids/config.yaml")
+    assert list(listed(cli)) == ["mine"]
+
+    ended = cli("projects", "list", "--set", "projects.basePath=nowhere")
+    assert (ended.code, ended.out.startswith("No projects")) == (0, True)
+    assert f"not a folder that can be read: {files.root / 'nowhere'}" in ended.err
+
+
+def test_each_format_of_a_folder_has_a_row_and_bad_records_are_passed_over(cli, files, home):
+    project(files.root)
+    (files.root / ".ralph-team").mkdir()
+    save_last_look(files.root, utc_now())
+    for number, path in enumerate((7, "", "relative", "/nul\0", "/half\ud800")):
+        text = json.dumps({"project": path, "lastLookedAt": format_time(utc_now())})
+        (home / f".steroids/seen/{number}.json").write_text(text)
+
+    rows = cli.data("projects", "list")["projects"]
+
+    assert sorted((one["format"], one["current"]) for one in rows) == [
+        ("ralph-team", False),
+        ("steroids-json", True),
+    ]
+
+
+def test_a_project_that_does_not_answer_holds_up_no_other(code, monkeypatch):
+    slow, quick = (places.Place(project(code / name).root, "steroids-json") for name in "ab")
+    monkeypatch.setattr(survey, "STEP_PATIENCE", 0.01)
+    reached = threading.Event()
+    counters = {
+        slow: lambda: summary.Summary(remark=f"after the next: {reached.wait(20)}"),
+        quick: lambda: reached.set() or summary.Summary(),
+    }
+    looking = survey.Survey(load_config(None), counters=counters)
+    looking.start()
+    assert looking.finished.wait(30)
+    looking.stop()
+    assert looking.entries[0].summary.remark == "after the next: True"
