@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from steroids_tui.hooks.events import PROJECT_COMPLETED, SECTION_COMPLETED, Event
 from steroids_tui.hooks.jobs import Payload
@@ -11,6 +11,11 @@ from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Stage, Task
 from steroids_tui.model.times import format_time
+
+if TYPE_CHECKING:
+    from steroids_tui.model.health import Health
+
+HEALTH_CRITICAL = "health.critical"
 
 _SAMPLE_SECTION = Section("sample-section", "Sample section")
 _SAMPLE_TASK = Task("sample-task", "Sample task", "completed", Stage.DONE, "sample-section", "SPEC.md#sample")
@@ -36,8 +41,23 @@ def runner_payload(
     return {**payload_of(Event(name), Snapshot(), root, now), "runner": runner, "summary": dict(summary)}
 
 
+def health_payload(
+    name: str, health: "Health", previous_score: int | None, root: Path, now: datetime
+) -> Payload:
+    fields = {
+        "score": health.score,
+        "previousScore": previous_score,
+        "status": health.status,
+        "failedChecks": health.failed_checks,
+    }
+    threshold = {"threshold": health.threshold} if name == HEALTH_CRITICAL else {}
+    return {**payload_of(Event(name), Snapshot(), root, now), "health": fields, **threshold}
+
+
 def sample_payload(name: str, root: Path, now: datetime) -> Payload:
     """A made-up event of that name, to try a hook on."""
+    if name.startswith("health."):
+        return health_payload(name, _sample_health(), 80, root, now)
     if name.startswith("runner."):
         times = dict.fromkeys(("startedAt", "completedAt"), format_time(now))
         ending = {"status": "failed", "error": "Sample error"} if name == "runner.failed" else {}
@@ -54,6 +74,14 @@ def sample_payload(name: str, root: Path, now: datetime) -> Payload:
     elif name == SECTION_COMPLETED:
         event = Event(name, _SAMPLE_SECTION)
     return payload_of(event, Snapshot({task.id: task}, {_SAMPLE_SECTION.id: _SAMPLE_SECTION}), root, now)
+
+
+def _sample_health() -> "Health":
+    # Imported here because every command loads this module, and few need a score.
+    from steroids_tui.model.health import DEAD_RUNNERS, STALE_DISPUTES, Cause, Culprit, Health
+
+    culprit = Culprit(_SAMPLE_TASK.title, "sample", _SAMPLE_TASK.id)
+    return Health([Cause(STALE_DISPUTES, [culprit] * 2), Cause(DEAD_RUNNERS, [culprit])], 70)
 
 
 def _details(event: Event, snapshot: Snapshot) -> dict[str, Any]:

@@ -1,0 +1,176 @@
+"""What the tasks' histories add up to: completions, time in each status, and verdicts."""
+
+import heapq
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from itertools import accumulate
+from typing import NamedTuple
+
+from steroids_tui.model.activity import History
+from steroids_tui.model.runners import Role
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Stage, Task, Verdict, Workflow
+
+_MOST_REJECTED = 100
+_UNKNOWN = Actor(ActorKind.SYSTEM, "unknown")
+
+
+class _Completion(NamedTuple):
+    # None where the history does not say when.
+    day: date | None
+
+
+class _Stay(NamedTuple):
+    status: str
+    seconds: int
+
+
+class _FirstVerdict(NamedTuple):
+    role: Role
+    actor: Actor
+    is_approval: bool
+
+
+_Fact = _Completion | _Stay | _FirstVerdict
+
+
+class TimeInStatus(NamedTuple):
+    status: str
+    stage: Stage
+    stays: int
+    median: int
+    # Nine stays in ten took no longer.
+    slow: int
+
+
+class FirstPass(NamedTuple):
+    actor: Actor
+    approved: int
+    judged: int
+
+
+class Statistics(NamedTuple):
+    completions: Mapping[date, int]
+    undated_completions: int
+    times: Sequence[TimeInStatus]
+    first_pass: Mapping[Role, Sequence[FirstPass]]
+    most_rejected: Sequence[tuple[Task, int]]
+    rejected_tasks: int
+
+
+class Tally:
+    """Keeps the counts between snapshots, and reads only the histories that changed."""
+
+    def __init__(self, history: History, workflow: Workflow) -> None:
+        self._history, self._workflow = history, workflow
+        self._known: dict[str, tuple[Task, tuple[_Fact, ...]]] = {}
+        self._counts: Counter[_Fact] = Counter()
+        self._rejections: dict[str, int] = {}
+        # Most facts recur, and 100,000 tasks need not each hold a copy.
+        self._shared: dict[_Fact, _Fact] = {}
+
+    def statistics(self, snapshot: Snapshot) -> Statistics:
+        known, tasks = self._known, snapshot.tasks
+        for key, task in tasks.items():
+            if (earlier := known.get(key)) is None or earlier[0] is not task:
+                self._count(task, self._history(task))
+        if len(known) > len(tasks):
+            for key in [key for key in known if key not in tasks]:
+                self._forget(key)
+        counts = +self._counts
+        days = {fact.day: count for fact, count in counts.items() if isinstance(fact, _Completion)}
+        worst = heapq.nlargest(
+            _MOST_REJECTED,
+            self._rejections.items(),
+            key=lambda one: (one[1], tasks[one[0]].stage is not Stage.DONE, one[0]),
+        )
+        return Statistics(
+            {day: count for day, count in days.items() if day},
+            days.get(None, 0),
+            _times(counts, self._workflow),
+            {role: _first_pass(counts, role) for role in Role},
+            [(tasks[key], count) for key, count in worst],
+            len(self._rejections),
+        )
+
+    def _count(self, task: Task, history: Sequence[AuditEntry]) -> None:
+        self._forget(task.id)
+        facts = tuple(self._shared.setdefault(fact, fact) for fact in _facts(task, history, self._workflow))
+        self._known[task.id] = (task, facts)
+        for fact in facts:
+            self._counts[fact] += 1
+        # A format may reset its own count, or keep one with no history behind it.
+        if rejections := max(task.rejections, [entry.verdict for entry in history].count(Verdict.REJECTED)):
+            self._rejections[task.id] = rejections
+
+    def _forget(self, key: str) -> None:
+        if earlier := self._known.pop(key, None):
+            self._counts.subtract(earlier[1])
+            self._rejections.pop(key, None)
+
+
+def _facts(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> Iterator[_Fact]:
+    status, since, finished = history[0].previous_status if history else None, task.created_at, None
+    for entry in history:
+        if entry.status == status or not entry.status:
+            continue
+        if status and workflow.stage_of(status) is not Stage.DONE:
+            # After a gap in the history, nobody knows when the status was left.
+            if since and entry.time and entry.time >= since and entry.previous_status in (status, None):
+                yield _Stay(status, _rounded(int((entry.time - since).total_seconds())))
+            finished = entry.time
+        elif status is None and entry.time != task.created_at:
+            finished = entry.time
+        status, since = entry.status, entry.time
+    if task.stage is Stage.DONE:
+        is_on_record = finished and status and workflow.stage_of(status) is Stage.DONE
+        yield _Completion(finished.astimezone().date() if finished and is_on_record else None)
+    for index, entry in enumerate(history):
+        if entry.verdict:
+            is_approval = entry.verdict is Verdict.APPROVED
+            yield _FirstVerdict(Role.CODER, _coder(task, history[:index], workflow), is_approval)
+            yield _FirstVerdict(Role.REVIEWER, entry.actor, is_approval)
+            break
+
+
+def _coder(task: Task, before: Sequence[AuditEntry], workflow: Workflow) -> Actor:
+    """Whoever last worked on it or handed it in. A tool may do the handing in on a model's behalf."""
+    for entry in reversed(before):
+        is_work = workflow.stage_of(entry.status) in (Stage.DOING, Stage.REVIEW)
+        if is_work and entry.status != entry.previous_status and entry.actor.kind is not ActorKind.SYSTEM:
+            return entry.actor
+    return Actor(ActorKind.MODEL, task.assignee) if task.assignee else _UNKNOWN
+
+
+def _rounded(seconds: int) -> int:
+    """To three digits, which leaves few enough values to count."""
+    return seconds if seconds < 1000 else round(seconds, 3 - len(str(seconds)))
+
+
+def _times(counts: Mapping[_Fact, int], workflow: Workflow) -> list[TimeInStatus]:
+    stays: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+    for fact, count in counts.items():
+        if isinstance(fact, _Stay):
+            stays[fact.status].append((fact.seconds, count))
+    statuses = [*(status for status in workflow.stages if status in stays), *sorted(stays)]
+    return [_time_in(status, workflow, stays[status]) for status in dict.fromkeys(statuses)]
+
+
+def _time_in(status: str, workflow: Workflow, stays: Iterable[tuple[int, int]]) -> TimeInStatus:
+    lengths, counts = zip(*sorted(stays), strict=True)
+    so_far = list(accumulate(counts))
+    median, slow = (lengths[bisect_left(so_far, so_far[-1] * tenths / 10)] for tenths in (5, 9))
+    return TimeInStatus(status, workflow.stage_of(status), so_far[-1], median, slow)
+
+
+def _first_pass(counts: Mapping[_Fact, int], role: Role) -> list[FirstPass]:
+    judged: Counter[Actor] = Counter()
+    approved: Counter[Actor] = Counter()
+    for fact, count in counts.items():
+        if isinstance(fact, _FirstVerdict) and fact.role is role:
+            judged[fact.actor] += count
+            approved[fact.actor] += count * fact.is_approval
+    rates = (FirstPass(actor, approved[actor], count) for actor, count in judged.items())
+    return sorted(rates, key=lambda rate: (-rate.judged, rate.actor))

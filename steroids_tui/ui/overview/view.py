@@ -1,0 +1,161 @@
+"""The project at a glance: its health, its progress, and how the work has gone."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.statistics import Statistics, Tally
+from steroids_tui.model.statistics_totals import costs_of, stages_by_section
+from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.overview import bar_charts
+from steroids_tui.ui.overview.alarm import scoring
+from steroids_tui.ui.overview.chart import Chart, Drawing
+from steroids_tui.ui.overview.day_chart import DayChart
+from steroids_tui.ui.overview.health_chart import health_drawing
+from steroids_tui.ui.overview.pager import Pager
+from steroids_tui.ui.shell.view import NARROW_BELOW, TaskWanted, View
+from steroids_tui.ui.widgets.latest import Latest
+from steroids_tui.ui.widgets.line_list import RowOpened
+from steroids_tui.ui.widgets.pane import ContentArrived, Pane
+
+T = TypeVar("T")
+
+# With fewer lines, or on a narrow screen, the charts take two pages.
+_ONE_PAGE_FROM = 27
+
+
+class OverviewView(View):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.health = Chart("Health", id="health")
+        self.progress = Chart("Progress by section", id="progress")
+        self.completions = DayChart("Completions per day", id="completions")
+        self.rejected = Chart("Most rejected", id="rejected")
+        self.times = Chart("Time in status", id="times")
+        self.first_pass = Chart("First-pass approval", id="first-pass")
+        self.cost = Chart("Cost", id="cost")
+        self._first_page: list[Pane] = [self.health, self.progress, self.completions, self.rejected]
+        self._second_page: list[Pane] = [self.times, self.first_pass, self.cost]
+        # Each is a column of its own, so that left and right go in reading order on any layout.
+        self.columns = [[pane] for pane in (*self._first_page, *self._second_page)]
+        self._pager = Pager(self._turn_page)
+        self._tally = Tally(desk.project.history, desk.project.workflow)
+        # Apart, so that the score does not wait for 100,000 histories.
+        self._present, self._past, self._spent = Latest(self), Latest(self), Latest(self)
+        self._has_causes = asyncio.Event()
+        self._runner_problem = ""
+
+    def compose(self) -> ComposeResult:
+        yield Container(self.health, self.progress, id="present")
+        yield Container(self.completions, self.rejected, id="outcomes")
+        yield Container(*self._second_page, id="habits")
+        yield self._pager
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.width < NARROW_BELOW or self.size.height < _ONE_PAGE_FROM, "-paged")
+
+    def on_descendant_focus(self) -> None:
+        self._pager.show(is_second=self.screen.focused in self._second_page)
+
+    def _turn_page(self) -> None:
+        self.focus_pane((self._first_page if self._pager.is_second else self._second_page)[0])
+
+    def refresh_view(self) -> None:
+        desk, snapshot = self.desk, self.desk.snapshot
+        if not desk.store.has_loaded:
+            text = "This will appear once the file is mended." if desk.store.error else "Loading…"
+            self._say_in(self._first_page + self._second_page, text)
+            return
+        score, doubt = scoring(desk), ""
+        self._runner_problem = desk.runners.problem
+        if desk.runners.problem or snapshot.disputes_error:
+            doubt = f"The {'runners' if desk.runners.problem else 'disputes'} cannot be read."
+
+        def present() -> dict[Chart, Drawing]:
+            return {
+                self.health: health_drawing(score(), doubt),
+                self.progress: bar_charts.progress_drawing(stages_by_section(snapshot)),
+            }
+
+        def spent() -> dict[Chart, Drawing]:
+            return {self.cost: bar_charts.cost_drawing(costs_of(desk.project.usage(), snapshot), snapshot)}
+
+        self._present.run(present, self._show_present)
+        from_history: list[Pane] = [self.completions, self.rejected, self.times, self.first_pass]
+        self._read(self._past, partial(self._tally.statistics, snapshot), self._show_past, from_history)
+        self._read(self._spent, spent, self._show, [self.cost])
+
+    async def ready(self) -> None:
+        """Keys typed ahead are meant for the causes. The histories are not worth a wait."""
+        if self.desk.store.has_loaded:
+            await self._has_causes.wait()
+
+    def reread(self) -> None:
+        if self.desk.runners.problem != self._runner_problem:
+            self.refresh_view()
+
+    def _read(
+        self, latest: Latest, read: Callable[[], T], show: Callable[[T], None], panes: list[Pane]
+    ) -> None:
+        """For what a format reads on demand, and may fail to."""
+
+        def attempt() -> Callable[[], None]:
+            try:
+                return partial(show, read())
+            except SteroidsError as error:
+                return partial(self._say_in, panes, error.message)
+
+        latest.run(attempt, lambda deliver: deliver())
+
+    def _say_in(self, panes: list[Pane], text: str) -> None:
+        for pane in panes:
+            if isinstance(pane, Chart):
+                pane.show(Drawing([], empty_text=text))
+            else:
+                self.completions.say(text)
+
+    def _show(self, drawings: dict[Chart, Drawing]) -> None:
+        for chart, drawing in drawings.items():
+            chart.show(drawing)
+        self.post_message(ContentArrived())
+
+    def _show_present(self, drawings: dict[Chart, Drawing]) -> None:
+        self._show(drawings)
+        self._has_causes.set()
+
+    def _show_past(self, statistics: Statistics) -> None:
+        today = self.desk.now.astimezone().date()
+        self.completions.show(statistics.completions, statistics.undated_completions, today)
+        self._show(
+            {
+                self.rejected: bar_charts.rejected_drawing(statistics),
+                self.times: bar_charts.times_drawing(statistics),
+                self.first_pass: bar_charts.first_pass_drawing(statistics),
+            }
+        )
+
+    def offers(self, name: str) -> bool:
+        if name == "go_to_task":
+            chart = self.screen.focused
+            return isinstance(chart, Chart) and bool(chart.current and chart.current.task_id)
+        return True
+
+    def do_back(self) -> None:
+        if not self.step_back():
+            self.post_message(TaskWanted("", at_any_cost=False))
+
+    @on(RowOpened)
+    def do_go_to_task(self) -> None:
+        chart = self.screen.focused
+        row = chart.current if isinstance(chart, Chart) else None
+        if row and row.task_id:
+            self.post_message(TaskWanted(row.task_id))
+        elif row and row.key:
+            self.desk.say(f"This runner has no task. Press {key_of('focus_runners')} to see the runners.")
