@@ -14,6 +14,7 @@ from steroids_tui.model.diffs import (
     Work,
     WorkPlace,
     id_search_text,
+    is_everyday_id,
     names_task,
     parse_diff,
 )
@@ -56,18 +57,17 @@ def task_work(root: Path, task_id: str, place: WorkPlace) -> Work:
     """The task's worktree or branch if it has one, else its commits, the newest first."""
     if _git(root, "rev-parse", "--git-dir") is None:
         return _NO_GIT
-    base = place.base or _head(root)
     # In a folder that is a worktree no longer, git would answer for the project around it.
     worktree = place.worktree if place.worktree and os.path.exists(place.worktree / ".git") else None
-    if worktree and (start := _merge_base(worktree, base, "HEAD")):
-        patch = _uncommitted(worktree, start, "The task's worktree")
-        if patch and patch.files:
-            return Work((patch,))
-    if place.branch and (start := _merge_base(root, base, place.branch)):
-        text = _git(root, "diff", *_DIFF_OPTIONS, "--end-of-options", start, place.branch, *_PATHS)
-        if files := parse_diff(text or ""):
-            return Work((Patch(f"Branch {place.branch}", files),))
-    naming = _commits_naming(root, task_id)
+    # A branch that was made elsewhere may only have been fetched.
+    tips = _resolved(root, [place.branch, f"refs/remotes/origin/{place.branch}"]) if place.branch else []
+    if (worktree or tips) and (patch := _recorded_work(root, place, worktree, tips[0] if tips else "")):
+        return Work((patch,))
+    # Where a format records a branch, a message with the same small number is about something else.
+    by_message = not (place.is_only_place or ((place.branch or place.worktree) and is_everyday_id(task_id)))
+    if not by_message and not place.commits:
+        return Work((), _why_no_work(place, worktree, has_branch=bool(tips)))
+    naming = _commits_naming(root, task_id) if by_message else []
     commits = list(dict.fromkeys([*(naming or ()), *_resolved(root, place.commits)]))
     patches = tuple(filter(None, (_commit(root, commit) for commit in commits[:_MOST_COMMITS])))
     if not patches and (commits or naming is None):
@@ -89,6 +89,40 @@ def working_tree(root: Path) -> Work:
     if not patch.files:
         return Work((), "The working tree has no uncommitted changes.")
     return Work((patch,), "This is the working tree. These changes may belong to any task, or to none.")
+
+
+def _recorded_work(root: Path, place: WorkPlace, worktree: Path | None, tip: str) -> Patch | None:
+    base = next(iter(_resolved(root, [place.base] if place.base else [])), "")
+    bases = [*filter(None, [base]), *_resolved(root, [place.start] if place.start else [])] or [_head(root)]
+    for one in bases:
+        if worktree and (start := _merge_base(worktree, one, "HEAD")):
+            patch = _uncommitted(worktree, start, "The task's worktree")
+            if patch and patch.files:
+                return patch
+        if tip and (start := _merge_base(root, one, tip)):
+            text = _git(root, "diff", *_DIFF_OPTIONS, "--end-of-options", start, tip, *_PATHS)
+            if files := parse_diff(text or ""):
+                return Patch(f"Branch {place.branch}", files)
+    return _merge_of(root, tip, base or "HEAD") if tip else None
+
+
+def _merge_of(root: Path, tip: str, base: str) -> Patch | None:
+    """A branch that has been merged differs from its base no longer, but the merge shows what it brought."""
+    merges = _git(root, "rev-list", "--merges", "--parents", "--ancestry-path", f"{tip}..{base}", "--") or ""
+    for commit, _, *merged in map(str.split, reversed(merges.splitlines())):
+        if tip in merged:
+            return _commit(root, commit)
+    return None
+
+
+def _why_no_work(place: WorkPlace, worktree: Path | None, *, has_branch: bool) -> str:
+    if worktree and not _head(worktree):
+        return f"git cannot read the task's worktree, {worktree}."
+    if worktree or has_branch:
+        return f"The task's {'worktree' if worktree else 'branch'} has no changes of its own."
+    if place.branch:
+        return f"The task's branch, {place.branch}, is not in this repository."
+    return "The task has no worktree and no branch."
 
 
 def _git(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> str | None:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 # An id this long appears in a commit message by no accident.
 _DISTINCT_ID = 8
+# Such as 3, 2.1, 1-2 or v2, but not task7 or AB-7.
+_PLAIN_ID = re.compile(r"(?!task)[^\W_]+(?:\.[^\W_]+)*|[\d.#_-]+", re.IGNORECASE)
 _UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}", re.IGNORECASE)
 
 
@@ -20,6 +22,10 @@ class WorkPlace(NamedTuple):
     # What the branch or the worktree started from.
     base: str = ""
     worktree: Path | None = None
+    # The commit that it started at, which still tells its work apart once `base` has taken that in.
+    start: str = ""
+    # Whether the task's work can be nowhere else, so that no commit is looked for by its message.
+    is_only_place: bool = False
 
 
 class DiffLine(NamedTuple):
@@ -61,12 +67,20 @@ def id_search_text(task_id: str) -> str:
     return task_id[:_DISTINCT_ID] if _UUID.fullmatch(task_id) else task_id
 
 
+def is_everyday_id(task_id: str) -> bool:
+    """Whether a message could well contain it and mean something else."""
+    return task_id.isalpha() or (len(task_id) < _DISTINCT_ID and _PLAIN_ID.fullmatch(task_id) is not None)
+
+
 def names_task(message: str, task_id: str) -> bool:
-    """`task-7` is not in `task-70`, and an id like `1` counts only as `Task: 1`, `task #1` or `[1]`."""
+    """`task-7` is not in `task-70`. An id like `1` counts only as `Task: 1`, `task #1` or `[1] Subject`."""
     spellings = "|".join(map(re.escape, (task_id, id_search_text(task_id))))
     name = rf"(?:{spellings})(?![\w-]|\.\w)"
-    if task_id.isalpha() or (len(task_id) < _DISTINCT_ID and task_id.replace(".", "").isdigit()):
-        pattern = rf"\btask(?:[ -]id)?[:\s#]+{name}|(?<!\w)\[{name}\]"
+    if is_everyday_id(task_id):
+        # Not "the task 3 times", and not the footnote "[3]".
+        labelled = rf"(?<![\w-])task(?:[ -]id)?(?:: *#?| *#){name}"
+        plain = rf"\Atask +{name}|(?<![\w-])task(?:[ -]id)? +{name}(?! +\w|[,/]\d)"
+        pattern = rf"{labelled}|{plain}|\A\[{name}\]"
     else:
         pattern = rf"(?<![\w-]){name}"
     return re.search(pattern, message, re.IGNORECASE) is not None

@@ -2,18 +2,80 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from steroids_tui.files.reading import read_text
+from steroids_tui.model.errors import BrokenFile
+
 TASKS_FOLDER = ".rover/tasks"
+PROJECT_SETTINGS = "rover.json"
+USER_SETTINGS = ".rover/settings.json"
+LARGEST_FILE = 16 << 20
+
+
+def global_settings() -> Path:
+    return Path.home() / ".rover/config/rover.json"
 
 
 def is_project(folder: Path) -> bool:
-    return os.path.isdir(folder / TASKS_FOLDER) or folder in registered_projects()
+    return (
+        os.path.isdir(folder / TASKS_FOLDER)
+        or os.path.isfile(folder / USER_SETTINGS)
+        or central_store(folder) is not None
+    )
 
 
 def registered_projects() -> list[Path]:
+    return [Path(path) for path in _registry() or ()]
+
+
+def central_store(root: Path) -> Path | None:
+    """Where Rover 2 keeps the repository's tasks. The folder need not exist yet."""
+    stores, registry = Path.home() / ".rover/data/projects", _registry()
+    if registry == {}:
+        return None
+    checkout = str(main_checkout(root))
+    if registry is None:
+        return _store_by_name(stores, checkout)
+    name = registry.get(checkout) or next(
+        (name for path, name in registry.items() if os.path.realpath(path) == checkout), None
+    )
+    return stores / name if name else None
+
+
+def main_checkout(root: Path) -> Path:
+    """A linked worktree shares the tasks of the checkout that it was made from."""
+    with suppress(BrokenFile, ValueError):
+        if file := read_text(root / ".git", limit=LARGEST_FILE):
+            folder = Path(os.path.realpath(root / file.text.removeprefix("gitdir:").strip()))
+            # Git records the link at both ends, and only this end is the folder's own word.
+            back = read_text(folder / "gitdir", limit=LARGEST_FILE)
+            is_linked = back and os.path.realpath(folder / back.text.strip()) == str(file.path)
+            if is_linked and folder.parts[-3:-1] == (".git", "worktrees"):
+                return folder.parents[2]
+    return root
+
+
+def _registry() -> dict[str, str] | None:
+    """Each repository's path with the name of its store. None while the file cannot be read."""
     try:
-        config = json.loads((Path.home() / ".rover/config/rover.json").read_bytes())
-        return [Path(project["path"]) for project in config["projects"]]
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
+        file = read_text(global_settings(), limit=LARGEST_FILE)
+        entries = [one for one in json.loads(file.text)["projects"] if isinstance(one, dict)] if file else []
+    except (BrokenFile, ValueError, LookupError, TypeError, RecursionError):
+        return None
+    pairs = ((one.get("path"), one.get("id")) for one in entries)
+    return {
+        path: name
+        for path, name in pairs
+        if isinstance(path, str) and isinstance(name, str) and (path + name).isprintable()
+        if path.startswith("/") and "/" not in name and name.strip(".")
+    }
+
+
+def _store_by_name(stores: Path, checkout: str) -> Path | None:
+    """A store's name ends with a hash of its repository's path."""
+    import hashlib  # Slow to import, and needed only while the registry is broken.
+
+    ending = hashlib.sha256(os.fsencode(checkout)).hexdigest()[:8]
+    return min(stores.glob(f"*-{ending}"), default=None)

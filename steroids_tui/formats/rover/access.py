@@ -1,0 +1,63 @@
+"""Whether there is a `rover` to call, and whether the person has allowed it."""
+
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.files.grants import Claim, grants_stamp, read_grants
+from steroids_tui.files.stamps import stamp_of
+from steroids_tui.formats.rover import locations
+from steroids_tui.model.errors import SteroidsError
+
+
+class Access(NamedTuple):
+    # Empty if there is none.
+    program: str = ""
+    # The PATH to give it.
+    search_path: str = ""
+    claim: Claim | None = None
+    is_trusted: bool = False
+    # Why there is no claim, though there is a program.
+    obstacle: str = ""
+    # The settings and the grants as they stood.
+    stamp: Hashable = None
+
+
+def access_stamp(root: Path) -> Hashable:
+    return stamp_of(root / locations.PROJECT_SETTINGS), grants_stamp(root)
+
+
+def find_access(boundary: Boundary) -> Access:
+    from steroids_tui.files.programs import absolute_search_path  # It brings subprocess.
+
+    root = boundary.root
+    stamp = access_stamp(root)
+    # The repository, and the worktrees that its agents write, must not supply the program or its tools.
+    barred = [root, locations.main_checkout(root), Path(os.path.realpath(Path.home() / ".rover/data"))]
+
+    def is_allowed(path: str) -> bool:
+        spellings = (Path(os.path.normpath(path)), Path(os.path.realpath(path)))
+        return not any(one.is_relative_to(place) for one in spellings for place in barred)
+
+    folders = absolute_search_path().split(os.pathsep)
+    found = (path for folder in folders if os.path.isfile(path := f"{folder.rstrip('/')}/rover"))
+    program = next(
+        (
+            one
+            for one in found
+            if os.access(one, os.X_OK) and is_allowed(one) and is_allowed(one.rpartition("/")[0])
+        ),
+        "",
+    )
+    if not program:
+        return Access(stamp=stamp)
+    from steroids_tui.formats.rover.settings import rover_claim
+
+    try:
+        claim = rover_claim(boundary, program)
+    except SteroidsError as error:
+        return Access(program, obstacle=error.message, stamp=stamp)
+    search_path = os.pathsep.join(filter(is_allowed, folders))
+    return Access(program, search_path, claim, claim.is_among(read_grants(root)), stamp=stamp)

@@ -1,0 +1,81 @@
+"""An iteration's rover.jsonl: one event to a line."""
+
+import json
+import os
+from pathlib import Path
+
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.files.reading import read_text
+from steroids_tui.formats.rover.json_files import Fields, count_of, number_of, text_of
+from steroids_tui.formats.rover.locations import LARGEST_FILE
+from steroids_tui.formats.rover.records import Iteration, Record
+from steroids_tui.model.log_text import without_colours
+from steroids_tui.model.text import clean, counted
+from steroids_tui.model.times import parse_time
+
+_COLOURS = {"error": "\x1b[31m", "warn": "\x1b[33m", "debug": "\x1b[2m"}
+_DIM, _PLAIN = "\x1b[2m", "\x1b[0m"
+
+
+def log_path(boundary: Boundary, record: Record, iteration: Iteration) -> Path | None:
+    """A container with no mount for its log leaves it beside its other output."""
+    central = [f"{record.store}/logs/tasks/{record.id}/iterations/{iteration.number}"] if record.store else []
+    paths = (Path(folder, "rover.jsonl") for folder in (*central, iteration.folder))
+    return next(
+        (one for one in paths if os.path.isfile(one) and not (one.is_symlink() and boundary.claim(one))),
+        None,
+    )
+
+
+def read_events(path: Path) -> list[Fields]:
+    """Raises BrokenFile."""
+    file = read_text(path, limit=LARGEST_FILE, lossy=True)
+    return list(filter(None, map(_event, file.text.split("\n")))) if file else []
+
+
+def log_text(path: Path) -> str:
+    return without_colours("\n".join(map(_rendered, read_events(path))))
+
+
+def render_log_line(line: str) -> str:
+    """What is no event, such as a remark that the log was cut, stays as it is; half an event is left out."""
+    if event := _event(line):
+        return _rendered(event)
+    is_cut_short = line.endswith("(the line goes on)")
+    return "" if line.lstrip().startswith("{") and not is_cut_short else line
+
+
+def span(seconds: float) -> str:
+    minutes, rest = divmod(max(round(seconds), 0), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02d}m"
+    return f"{minutes}m {rest:02d}s" if minutes else f"{rest}s"
+
+
+def money(cost: float, currency: str) -> str:
+    return f"${cost:,.2f}" if currency in ("", "USD") else f"{cost:,.2f} {currency}"
+
+
+def _event(line: str) -> Fields | None:
+    try:
+        event = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return event if isinstance(event, dict) else None
+
+
+def _rendered(event: Fields) -> str:
+    time = parse_time(event.get("timestamp"))
+    message, error = text_of(event.get("message") or event.get("event")), text_of(event.get("error"))
+    message += f": {error}" if error not in message else ""
+    duration, cost = number_of(event.get("duration")), number_of(event.get("cost"))
+    tokens = count_of(event.get("tokens"))
+    facts = [
+        *([] if duration is None else [span(duration)]),
+        *([counted(tokens, "token")] if tokens else []),
+        *([] if cost is None else [money(cost, text_of(event.get("currency")))]),
+    ]
+    clock = f"{_DIM}{time.astimezone():%H:%M:%S}{_PLAIN} " if time else ""
+    colour = _COLOURS.get(text_of(event.get("level")), "")
+    lines = (f"{colour}{line}{_PLAIN}" if colour else line for line in clean(message).split("\n"))
+    return clock + "\n".join(lines) + (f"  {_DIM}{clean(' · '.join(facts))}{_PLAIN}" if facts else "")

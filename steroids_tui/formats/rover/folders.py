@@ -1,0 +1,122 @@
+"""Reading one task's folder. Paths are plain text here, because a start reads thousands."""
+
+import os
+import stat
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.files.stamps import Stamp, stamp_from
+from steroids_tui.formats.rover.json_files import Fields, problem_of, read_object, text_of
+from steroids_tui.formats.rover.records import RUN_STATES, Iteration, Record, run_state
+from steroids_tui.model.errors import BrokenFile
+from steroids_tui.model.snapshot import Problem
+from steroids_tui.model.text import quoted
+
+Watch = tuple[str, Stamp]
+_LONGEST_NUMBER = 15
+
+
+class Reading(NamedTuple):
+    """`record` is None for a folder that is no task, or has never been readable."""
+
+    record: Record | None
+    problems: tuple[Problem, ...]
+    # What it was read from, as it stood just before. The first is description.json.
+    watches: tuple[Watch, ...]
+
+
+def stamp_at(path: str) -> Stamp:
+    try:
+        return stamp_from(os.stat(path))  # noqa: PTH116
+    except OSError:
+        return None
+
+
+def numbered(folder: str) -> list[str]:
+    """The names in it that are numbers, in their order. Raises BrokenFile."""
+    try:
+        names = os.listdir(folder)  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise BrokenFile(Path(folder), f"it cannot be read ({error.strerror})") from error
+    numbers = (name for name in names if name.isascii() and name.isdigit() and len(name) <= _LONGEST_NUMBER)
+    return sorted(numbers, key=int)
+
+
+def refuse_link_out(boundary: Boundary, path: str | Path) -> None:
+    """An agent writes in these folders, and Rover itself puts no link there."""
+    if os.path.islink(path) and boundary.claim(path):  # noqa: PTH114
+        raise BrokenFile(Path(path), "it is a link that leads out of the project, so it is not followed")
+
+
+class FolderReader:
+    """Reads once. A file that has become unreadable keeps the value that it had in `last`."""
+
+    def __init__(self, boundary: Boundary, last: Record | None) -> None:
+        self._boundary = boundary
+        self._last = last
+        self._problems: list[Problem] = []
+        self._watches: list[Watch] = []
+
+    def read(self, task_id: str, folder: str, store: str) -> Reading:
+        record, description = None, f"{folder}/description.json"
+        try:
+            refuse_link_out(self._boundary, folder)
+        except BrokenFile as error:
+            return Reading(None, (problem_of(error, error.path),), ((description, stamp_at(description)),))
+        fields = self._object(description, self._last.fields if self._last else None)
+        if fields is not None:
+            record = Record(task_id, folder, store, fields, self._iterations(f"{folder}/iterations"))
+        return Reading(record, tuple(self._problems), tuple(self._watches))
+
+    def _iterations(self, parent: str) -> tuple[Iteration, ...]:
+        known = self._last.iterations if self._last else ()
+        iterations = []
+        try:
+            for name in numbered(parent) if self._watch(parent) else ():
+                # The folder's own stamp moves when a document is added to it.
+                if stat.S_ISDIR(self._watch(folder := f"{parent}/{name}")):
+                    last = next((one for one in known if one.folder == folder), None)
+                    brief = self._object(f"{folder}/iteration.json", last.brief if last else None)
+                    run = self._object(f"{folder}/status.json", last.run if last else None)
+                    iterations.append(Iteration(int(name), folder, brief, run))
+        except BrokenFile as error:
+            self._problems.append(problem_of(error, error.path))
+            return known
+        return tuple(iterations)
+
+    def _object(self, path: str, last_good: Fields | None) -> Fields | None:
+        try:
+            fields = read_object(Path(path)) if self._watch(path) else None
+            if fields is not None and (flaw := _flaw(path, fields)):
+                raise BrokenFile(Path(path), flaw)
+        except BrokenFile as error:
+            self._problems.append(problem_of(error, error.path))
+            return last_good
+        return fields
+
+    def _watch(self, path: str) -> int:
+        """The mode of what is there, or 0 for nothing."""
+        try:
+            status = os.lstat(path)
+        except OSError as error:
+            self._watches.append((path, None))
+            if isinstance(error, FileNotFoundError | NotADirectoryError):
+                return 0
+            raise BrokenFile(Path(path), f"it cannot be read ({error.strerror})") from error
+        if not stat.S_ISLNK(status.st_mode):
+            self._watches.append((path, stamp_from(status)))
+            return status.st_mode
+        self._watches.append((path, stamp_at(path)))
+        refuse_link_out(self._boundary, path)
+        return stat.S_IFDIR if os.path.isdir(path) else stat.S_IFREG
+
+
+def _flaw(path: str, fields: Fields) -> str:
+    if path.endswith("/status.json") and run_state(fields) not in RUN_STATES:
+        return f"{quoted(run_state(fields))} is not a status that an iteration can have"
+    if path.endswith("/description.json") and not text_of(fields.get("title")).strip():
+        return "the task has no title"
+    return ""

@@ -1,0 +1,159 @@
+"""Which `rover` command makes each change, and when Rover would refuse it."""
+
+import shlex
+from typing import NamedTuple
+
+from steroids_tui.files.grants import HOW_TO_TRUST
+from steroids_tui.formats.rover.access import Access
+from steroids_tui.formats.rover.records import RUNNING
+from steroids_tui.formats.rover.views import record_of
+from steroids_tui.model import changes
+from steroids_tui.model.changes import Approve, Change, Reject, RestartTask, StopTask, TaskChange
+from steroids_tui.model.errors import BadArguments, NotPermitted, WrongState
+from steroids_tui.model.plans import OwnEdit
+from steroids_tui.model.rules.draft import Draft, Outcome, required
+from steroids_tui.model.rules.planner import Rules
+from steroids_tui.model.tasks import Task, Verdict
+from steroids_tui.model.text import clean_line, quoted, spelled_out
+
+VERBS: dict[type[Change], str] = {
+    Approve: "Merge",
+    Reject: "Iterate",
+    RestartTask: "Restart",
+    StopTask: "Stop",
+}
+REFRESH = ("list", "--json")
+_BY_HAND: dict[type[Change], str] = {
+    Approve: "Run `rover merge {id}`.",
+    Reject: 'Run `rover iterate {id} "INSTRUCTIONS"`.',
+    RestartTask: "Run `rover restart {id}`.",
+    StopTask: "Run `rover stop {id}`, which erases the task's iterations.",
+    changes.AddTask: 'Run `rover task "DESCRIPTION"`.',
+    changes.DeleteTask: "Run `rover delete {id}`.",
+    changes.EditTask: 'To ask for something else, run `rover iterate {id} "INSTRUCTIONS"`.',
+    changes.AddNote: 'To tell the agent more, run `rover iterate {id} "INSTRUCTIONS"`.',
+    changes.SetStatus: "Run `rover merge {id}`, `rover push {id}` or `rover restart {id}`.",
+    changes.Skip: "To drop the task, run `rover delete {id}`.",
+}
+
+
+class Call(NamedTuple):
+    """The edit that a rule leaves for `apply`."""
+
+    task: Task
+    arguments: tuple[str, ...]
+    # Whether Rover would refuse the stored status, so that `rover list` must bring it up to date.
+    refreshes_first: bool
+
+
+def command_line(arguments: tuple[str, ...]) -> str:
+    return spelled_out(shlex.join(("rover", *arguments)))
+
+
+def why_not(kind: type[Change], task_id: str, access: Access) -> NotPermitted | None:
+    by_hand = _BY_HAND.get(kind, "").format(id=clean_line(task_id) or "ID")
+    if kind not in RULES:
+        return NotPermitted(
+            f"A Rover project cannot {kind.ability}{' from here' if by_hand else ''}.", by_hand
+        )
+    if not access.program:
+        return NotPermitted("There is no `rover` on the PATH.", by_hand)
+    if access.obstacle:
+        return NotPermitted(
+            f"`rover` is not called while its settings cannot be read. {access.obstacle}", by_hand
+        )
+    if not access.is_trusted:
+        return NotPermitted(
+            "Calling `rover` in this project needs trust.", f"{HOW_TO_TRUST} Or r{by_hand[1:]}"
+        )
+    return None
+
+
+def merge(draft: Draft, change: Approve) -> Outcome:
+    task = _task(draft, change)
+    if task.status != "completed":
+        raise _wrong_state(task, "only a completed task can be merged")
+    _require_worktree(task)
+    if change.notes.strip():
+        draft.warnings.append("Rover keeps no notes on a merge.")
+    draft.record(task, "merged", verdict=Verdict.APPROVED)
+    call = Call(task, ("merge", task.id, "--force", "--json"), record_of(task).stored_status != "completed")
+    effect = "Rover commits the worktree, and has an AI agent resolve any conflict."
+    return _delegated(draft, call, "Merge {} into the checked-out branch?", effect)
+
+
+def iterate(draft: Draft, change: Reject) -> Outcome:
+    task = _task(draft, change)
+    if record_of(task).is_running:
+        raise _wrong_state(task, "an iteration must end before the next can start")
+    _require_worktree(task)
+    notes = required(change.notes, "An iteration needs instructions: the agent works from them.")
+    if "\0" in notes:
+        raise BadArguments("The instructions have a NUL character, which no command can be given.")
+    draft.record(task, "iterating", notes, Verdict.REJECTED)
+    # After `--`, instructions that begin with a dash are not taken for a flag.
+    call = Call(task, ("iterate", "--json", "--", task.id, notes), record_of(task).stored_status in RUNNING)
+    return _delegated(draft, call, "Iterate on {}?", "Rover starts an agent on these instructions.")
+
+
+def restart(draft: Draft, change: RestartTask) -> Outcome:
+    task = _task(draft, change)
+    stored = record_of(task).stored_status
+    if task.status in RUNNING and stored == "in_progress":
+        draft.warnings.append(
+            "Rover restarts a task in progress only from 2.2, and if its container has died."
+        )
+    elif task.status not in ("new", "failed"):
+        raise _wrong_state(task, "only a new or failed task can be restarted")
+    draft.record(task, "in_progress")
+    call = Call(
+        task, ("restart", task.id, "--json"), task.status == "failed" and stored not in ("new", "failed")
+    )
+    return _delegated(draft, call, "Restart {}?", "Rover starts an agent on its last iteration again.")
+
+
+def stop(draft: Draft, change: StopTask) -> Outcome:
+    task = _task(draft, change)
+    draft.record(task, "new")
+    count = len(record_of(task).iterations)
+    effect = (
+        f"This erases the iterations (it has {count}), plans and summaries too, and removes the container."
+    )
+    return _delegated(
+        draft, Call(task, ("stop", task.id, "--json"), refreshes_first=False), "Stop {}?", effect
+    )
+
+
+RULES: Rules = {Approve: merge, Reject: iterate, RestartTask: restart, StopTask: stop}
+
+
+def _task(draft: Draft, change: TaskChange) -> Task:
+    draft.refuse_coder("give Rover commands")
+    return draft.task(change.task_id, change.revision)
+
+
+def _wrong_state(task: Task, rule: str) -> WrongState:
+    return WrongState(f"{quoted(task.title)} is {clean_line(task.status)}; {rule}.")
+
+
+def _require_worktree(task: Task) -> None:
+    if not record_of(task).text("worktreePath"):
+        raise WrongState(f"{quoted(task.title)} has no worktree.", "Restart it instead.")
+
+
+def _delegated(draft: Draft, call: Call, question: str, effect: str) -> Outcome:
+    draft.edits.append(OwnEdit(call))
+    title = quoted(call.task.title)
+    commands = [*([REFRESH] if call.refreshes_first else []), call.arguments]
+    parts = [
+        f"{question.format(title)} {effect} There is no undo.",
+        "\n".join(f"$ {command_line(command)}" for command in commands),
+    ]
+    if call.refreshes_first:
+        parts.append(
+            "`rover list` runs first because the status that Rover has stored is out of date. "
+            "It also runs the onComplete hooks of tasks that have ended."
+        )
+    # It is shown while Rover is still at work, so it claims no more than this.
+    summary = f"Asked Rover to {question.split('{}')[0].lower()}{title}"
+    return Outcome(summary, None, "\n\n".join(parts) + "\n")

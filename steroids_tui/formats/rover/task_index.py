@@ -1,0 +1,142 @@
+"""All of a project's task folders, kept up to date at a cost that does not grow with their number."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.files.confinement import Boundary
+from steroids_tui.formats.rover import locations
+from steroids_tui.formats.rover.folders import FolderReader, Reading, Watch, numbered, stamp_at
+from steroids_tui.formats.rover.json_files import problem_of, read_object
+from steroids_tui.formats.rover.views import task_of
+from steroids_tui.model.errors import BrokenFile, SteroidsError
+from steroids_tui.model.snapshot import Problem
+from steroids_tui.model.tasks import Stage, Task
+
+# How many paths one glance looks at: of running or unreadable tasks, the descriptions of other unfinished
+# ones, those of finished ones, and all else. Rover rewrites the description whenever it wakes a task.
+_SHARES = (60, 25, 15, 5)
+
+
+class _Entry(NamedTuple):
+    folder: str
+    reading: Reading
+    task: Task | None
+    is_running: bool
+
+
+class _Rota:
+    def __init__(self, watches: list[tuple[str, Watch]], share: int, start: int) -> None:
+        self._share = min(share, len(watches))
+        first = start * share % (len(watches) or 1)
+        self._turns = cycle(watches[first:] + watches[:first])
+
+    def moved(self) -> Iterator[str]:
+        return (key for key, (path, seen) in islice(self._turns, self._share) if stamp_at(path) != seen)
+
+
+class TaskIndex:
+    """For any thread."""
+
+    def __init__(self, boundary: Boundary) -> None:
+        self._boundary = boundary
+        self._own_folder = str(boundary.root / locations.TASKS_FOLDER)
+        self._lock = threading.Lock()
+        self._entries: dict[str, _Entry] = {}
+        # What says which tasks there are: the two folders that hold them, and Rover's registry.
+        self._roots: tuple[Watch, ...] = ()
+        self._root_problems: tuple[Problem, ...] = ()
+        self._rotas: list[_Rota] = []
+        self._glances = 0
+        # Grows whenever something is found to have changed.
+        self.generation = 0
+        self.running: tuple[Task, ...] = ()
+
+    def glance(self) -> None:
+        """Catch up with new tasks and running ones, and with a few of the others in turn."""
+        with self._lock:
+            self._glances += 1
+            moved = {key for rota in self._rotas for key in rota.moved()}
+            relist = not self._roots or _any_moved(self._roots)
+            if moved or relist:
+                self._update(moved, relist=relist)
+
+    def sweep(self) -> tuple[dict[str, Task], tuple[Problem, ...]]:
+        """Catch up with everything."""
+        with self._lock:
+            readings = ((key, entry.reading) for key, entry in self._entries.items())
+            self._update(
+                {key for key, one in readings if one.problems or _any_moved(one.watches)}, relist=True
+            )
+            entries = self._entries
+            problems = (problem for entry in entries.values() for problem in entry.reading.problems)
+            tasks = {key: entry.task for key, entry in entries.items() if entry.task}
+            return tasks, (*self._root_problems, *problems)
+
+    def _update(self, moved: set[str], *, relist: bool) -> None:
+        old, old_problems = self._entries, self._root_problems
+        places = self._list() if relist else {key: entry.folder for key, entry in old.items()}
+        entries = {}
+        for key, folder in places.items():
+            known = old.get(key)
+            known = known if known and known.folder == folder else None
+            entries[key] = known if known and key not in moved else self._read(key, folder, known)
+        if entries != old or old_problems != self._root_problems:
+            self._entries = entries
+            self.running = tuple(one.task for one in entries.values() if one.task and one.is_running)
+            self._rotas = self._new_rotas()
+            self.generation += 1
+
+    def _list(self) -> dict[str, str]:
+        """Where two tasks have one id, the central one wins."""
+        registry = locations.global_settings()
+        roots = [(str(registry), stamp_at(str(registry)))]
+        problems = []
+        try:
+            read_object(registry)
+        except BrokenFile as error:
+            problems.append(problem_of(error, registry))
+        store = locations.central_store(self._boundary.root)
+        places: dict[str, str] = {}
+        for parent in (self._own_folder, *([f"{store}/tasks"] if store else [])):
+            roots.append((parent, stamp_at(parent)))
+            try:
+                if parent == self._own_folder:
+                    self._boundary.resolve(locations.TASKS_FOLDER)
+                places |= {name: f"{parent}/{name}" for name in numbered(parent)}
+            except SteroidsError as error:
+                problems.append(problem_of(error, Path(parent)))
+        self._roots, self._root_problems = tuple(roots), tuple(problems)
+        return {key: places[key] for key in sorted(places, key=int)}
+
+    def _read(self, key: str, folder: str, known: _Entry | None) -> _Entry:
+        parent = folder.rpartition("/")[0]
+        store = "" if parent == self._own_folder else parent.rpartition("/")[0]
+        reading = FolderReader(self._boundary, known.reading.record if known else None).read(
+            key, folder, store
+        )
+        if known and known.reading == reading:
+            return known
+        record = reading.record
+        return _Entry(folder, reading, record and task_of(record), bool(record and record.is_running))
+
+    def _new_rotas(self) -> list[_Rota]:
+        groups: list[list[tuple[str, Watch]]] = [[] for _ in _SHARES]
+        live, waiting, finished, rest = groups
+        for key, (_, reading, task, is_running) in self._entries.items():
+            description, *others = ((key, watch) for watch in reading.watches)
+            if is_running or reading.problems or task is None:
+                live += [description, *others]
+            else:
+                (finished if task.stage is Stage.DONE else waiting).append(description)
+                rest += others
+        # A small project is looked at whole. A large one goes on from where it was, so that none starves.
+        total = sum(map(len, groups))
+        shares = [total] * len(groups) if total <= sum(_SHARES) else _SHARES
+        return [_Rota(group, share, self._glances) for group, share in zip(groups, shares, strict=True)]
+
+
+def _any_moved(watches: Iterable[Watch]) -> bool:
+    return any(stamp_at(path) != seen for path, seen in watches)
