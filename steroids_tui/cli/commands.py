@@ -55,6 +55,8 @@ class Command(NamedTuple):
     run: "Callable[[Invocation], Result] | None"
     arguments: tuple[Argument, ...] = ()
     view: str = ""
+    # False for output that a shell will run: no project may turn it into JSON or add its words to it.
+    reads_settings: bool = True
 
 
 class Group(NamedTuple):

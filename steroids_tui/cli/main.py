@@ -43,6 +43,8 @@ def _answer(line: Line, output: Output) -> tuple[int, str]:
 
         with _folder(arguments) as start:
             invocation = Invocation(arguments, start)
+            if not line.command.reads_settings:
+                return 0, output.success(line.command.run(invocation), warnings)
             output.follow(invocation.config)
             arguments.verbose = output.verbose
             try:
@@ -60,6 +62,8 @@ def _parsed(line: Line, output: Output) -> Namespace:
     try:
         return parse(line)
     except SteroidsError:
+        if line.command and not line.command.reads_settings:
+            raise
         from steroids_tui.cli.invocation import Invocation
 
         with suppress(SteroidsError):

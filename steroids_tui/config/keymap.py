@@ -1,6 +1,6 @@
 """`tui.keys`. An entry that is wrong or that clashes is passed over, so its action keeps its default keys."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
@@ -54,7 +54,7 @@ def read_keymap(layers: Sequence[Layer]) -> Keymap:
         except ValueError as error:
             refuse(name, str(error))
     # An action that goes back to its default key may find that taken in turn.
-    while clashes := dict(_clashes(keys)):
+    while clashes := {name: clash for name in keys if (clash := _first_clash(name, keys))}:
         for name, (key, other, place) in clashes.items():
             del keys[name]
             advice = f"It keeps its default until {other} has another key, or none."
@@ -81,16 +81,17 @@ def _read_keys(name: str, text: str) -> Keys:
     return tuple(dict.fromkeys(keys))
 
 
-def _clashes(chosen: Mapping[str, Keys]) -> Iterator[tuple[str, tuple[str, str, str]]]:
-    """Each action that has newly taken a key, with that key, its other holder and where the two meet."""
-    for name, keys in chosen.items():
-        defaults = set(DEFAULT_ACTIONS[name].keys)
-        for other in DEFAULT_ACTIONS.values():
-            # Between two that share a key by default, the focus decides.
-            if other.name == name or not defaults.isdisjoint(other.keys):
-                continue
-            for key in chosen.get(other.name, other.keys):
-                if key in keys and key not in defaults:
-                    places = (place for place, names in PLACES.items() if {name, other.name} <= names)
-                    if place := next(places, None):
-                        yield name, (key, other.name, place)
+def _first_clash(name: str, chosen: Mapping[str, Keys]) -> tuple[str, str, str] | None:
+    """A key that the action has newly taken, its other holder, and where the two meet."""
+    defaults = set(DEFAULT_ACTIONS[name].keys)
+    clashes = (
+        (key, other.name, place)
+        for other in DEFAULT_ACTIONS.values()
+        # Between two that share a key by default, the focus decides.
+        if other.name != name and defaults.isdisjoint(other.keys)
+        for key in chosen.get(other.name, other.keys)
+        if key in chosen[name] and key not in defaults
+        for place, names in PLACES.items()
+        if {name, other.name} <= names
+    )
+    return next(clashes, None)

@@ -16,7 +16,7 @@ DARK = Theme(
     success="#8fce86",
     warning="#e6b866",
     error="#f2808a",
-    variables={"border-blurred": "#3b4152", "text-muted": "#8a91a5"},
+    variables={"border-blurred": "#3b4152", "text-muted": "#a0a5b1"},
 )
 LIGHT = Theme(
     name="light",
@@ -26,17 +26,20 @@ LIGHT = Theme(
     panel="#e5e3de",
     foreground="#262a33",
     primary="#2857bd",
-    secondary="#0d7085",
+    secondary="#0b687c",
     accent="#7a3fc0",
-    success="#25722d",
-    warning="#8f5a00",
-    error="#bd2838",
-    variables={"border-blurred": "#c2c1bf", "text-muted": "#656a75"},
+    success="#226c2a",
+    warning="#875400",
+    error="#b62535",
+    variables={"border-blurred": "#c2c1bf", "text-muted": "#595d66"},
 )
 _ANSI = BUILTIN_THEMES["ansi-dark"]
 TERMINAL = replace(
     _ANSI,
     name="terminal",
+    # Plain blue is too dark to read in many palettes.
+    primary="ansi_cyan",
+    secondary="ansi_bright_blue",
     accent="ansi_magenta",
     variables={**_ANSI.variables, "border-blurred": "ansi_bright_black"},
 )

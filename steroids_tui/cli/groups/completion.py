@@ -25,6 +25,7 @@ GROUP = Group(
             "completion bash",
             _print_script,
             (Argument("shell", "bash, zsh or fish", choices=("bash", "zsh", "fish")),),
+            reads_settings=False,
         ),
     ),
 )

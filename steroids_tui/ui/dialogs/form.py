@@ -44,6 +44,7 @@ class FormDialog(Dialog[Values]):
             one.name: control_for(one, kept.get(one.name, one.editable_value)) for one in form.fields
         }
         self._error = Prose(error, classes="error apart")
+        self._labels: dict[Widget, Prose] = {}
         self.was_refused = False
 
     @property
@@ -55,10 +56,14 @@ class FormDialog(Dialog[Values]):
         label_width = max(len(one.label) for one in self._form.fields)
         for one in self._form.fields:
             label = Prose(one.label and one.label.ljust(label_width + 2), classes="label")
+            self._labels[self.controls[one.name]] = label
             yield Horizontal(label, self.controls[one.name], classes="field")
         yield self._error
 
     def on_descendant_focus(self) -> None:
+        # Textual does not restyle a label when `:focus-within` moves between its parent's siblings.
+        for control, label in self._labels.items():
+            label.set_class(control is self.focused, "-current")
         notes = [Hint("ctrl+j", "New line"), Hint("ctrl+o", "$EDITOR")]
         self.hints.show(
             [

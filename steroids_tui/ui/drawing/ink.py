@@ -45,7 +45,7 @@ def _colour_styles(theme: Theme) -> dict[str, Style]:
     return {
         **{name: ink(colour) for name, colour in hues.items()},
         "text": ink(text),
-        "muted": ink(text.blend(paper, 0.36 if theme.dark else 0.3)),
+        "muted": ink(text.blend(paper, 0.28 if theme.dark else 0.26)),
         "faint": ink(text.blend(paper, 0.72)),
         "cursor": wash(hues["primary"], 0.24 if theme.dark else 0.16),
         "resting": wash(text, 0.08),
@@ -64,7 +64,7 @@ def _terminal_styles(theme: Theme) -> dict[str, Style]:
         "muted": Style(dim=True),
         "faint": Style(dim=True),
         "cursor": Style(color="default", reverse=True, dim=False),
-        "resting": Style(bold=True),
+        "resting": Style(bold=True, underline=True),
         "added": Style(color="green"),
         "removed": Style(color="red"),
     }
