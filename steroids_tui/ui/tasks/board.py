@@ -18,7 +18,7 @@ from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened, empty_line
 from steroids_tui.ui.widgets.pane import Pane
 
 # From this height on, a blank line parts the cards.
-_ROOMY_FROM = 26
+_ROOMY_FROM = 16
 
 
 class Board(Pane):
@@ -33,6 +33,7 @@ class Board(Pane):
         self._lane = self._lanes[0]
         self._widths = dict.fromkeys(self._lanes, 0)
         self._drawn: list[list[Line]] = []
+        self._clicked: Task | None = None
 
     @property
     def rows(self) -> Sequence[Task]:
@@ -121,7 +122,8 @@ class Board(Pane):
         index = next((index for index, lines in cards if place.y - HEADING_LINES in lines), None)
         if event.chain == 1:
             self._go(lane, lane.cursor if index is None else index)
-        elif index is not None and lane is self._lane:
+            self._clicked = None if index is None else self.current
+        elif self._clicked and self._clicked is self.current:
             # The first click chose the card, and may have moved it from under the pointer.
             self.post_message(RowOpened(self))
 

@@ -12,6 +12,7 @@ from steroids_tui.ui.tasks.look import Look
 
 _TITLE_LINES = 3
 _SHORTEST_NAME = 7
+_SECTION_FROM = 27
 
 
 def card_height(task: Task, width: int, ink: Ink) -> int:
@@ -41,9 +42,9 @@ def _wrapped(title: str, width: int, ink: Ink) -> list[str]:
 def _facts(task: Task, look: Look, width: int) -> Line:
     """What does not fit is left out: the section first, then the age, then the assignee."""
     status, role = look.need(task) or (task.shown_status, task.stage)
-    # The column says nearly as much as a status does, so there the assignee comes first.
     flags = look.flags(task, in_words=False)
     left = [(f"{GLYPHS[task.stage]} {status}", role)]
+    # The column says nearly as much as the status does, so the status gives way to an assignee.
     if task.assignee and not look.needs and width_of([*left, (f" @{task.assignee}", ""), *flags]) > width:
         return fit([(GLYPHS[task.stage], role), (f" @{task.assignee}", "muted")], flags, width)
     if width_of([*left, *flags]) > width:
@@ -54,6 +55,6 @@ def _facts(task: Task, look: Look, width: int) -> Line:
     age = [(f" {format_age(task.changed_at, look.desk.now)}", "muted")]
     room = width - width_of([*left, *age])
     section = look.desk.snapshot.section_of(task) if look.shows_sections else None
-    if section and room > _SHORTEST_NAME + 2:
+    if section and width >= _SECTION_FROM and room > _SHORTEST_NAME + 2:
         left.append((f"  {section.name}", "muted"))
     return fit(left, age if room >= 0 else [], width)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from itertools import chain, compress
 from operator import attrgetter, is_not
@@ -42,7 +42,7 @@ class Tally:
         self._ground: object = None
         self._sightings: Sequence[Sighting] = ()
         self._last_look: datetime | None = None
-        self._now = self._aged_at = datetime.min
+        self._now = self._aged_at = datetime.min.replace(tzinfo=UTC)
 
     def follow(
         self, snapshot: Snapshot, now: datetime, sightings: Sequence[Sighting], last_look: datetime | None

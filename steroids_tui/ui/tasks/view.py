@@ -254,7 +254,7 @@ class TasksView(View):
     def _show_position(self) -> None:
         pane, marks = self.home, self.look.marks
         parts = (
-            *(self._folded_hints() if self.is_narrow or not self.sections.display else ()),
+            *self._folded_hints(),
             "marking a range" if marks.anchor_id is not None else "",
             f"{len(marks.tasks):,} marked" if marks.tasks else "",
             f"{pane.cursor + 1:,} of {len(pane.rows):,}" if pane.rows else "",
@@ -265,7 +265,9 @@ class TasksView(View):
     def _folded_hints(self) -> list[str]:
         """They stand in for the panes that are folded away."""
         on_board = self.home is self._board
-        if self.look.marks.tasks and on_board:
+        is_folded = self.is_narrow or (on_board and self.screen.has_class("-medium"))
+        # The board's longer hints would push the count of marks out of the border.
+        if not is_folded or (on_board and self.look.marks.tasks):
             return []
         return [
             f"{key_of('previous_pane' if on_board else 'pane_left')} Sections",
