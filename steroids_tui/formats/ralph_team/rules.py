@@ -1,0 +1,193 @@
+"""The changes that a team's files can take. Each edits the text of one ticket, or adds to the journal."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from steroids_tui.formats.json_text.nodes import Layout
+from steroids_tui.formats.json_text.splitting import split_object
+from steroids_tui.formats.ralph_team.journal import note_text, parse_journal
+from steroids_tui.formats.ralph_team.locations import MAIN_STATE
+from steroids_tui.formats.ralph_team.statuses import ASSIGNED, BLOCKED, DONE, PR_OPEN, live_spelling
+from steroids_tui.formats.ralph_team.tickets import ASSIGNEE_KEYS, Run, section_of, task_of, ticket_of
+from steroids_tui.formats.ralph_team.values import number_of
+from steroids_tui.model.changes import AddNote, Assign, SetBlockedReason, SetStatus, TaskChange
+from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.plans import OwnEdit
+from steroids_tui.model.rules.draft import Draft, Outcome, required
+from steroids_tui.model.rules.planner import Rules
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Stage, Task
+from steroids_tui.model.text import clean, clean_line, quoted
+
+_ADVICE_ONLY = (
+    "This is only advice to the architect's next round: it stops no agent and changes nothing on GitHub."
+)
+_DISPATCH_ERASES = "When the ticket is next dispatched it is replaced whole, and this is lost."
+# The scripts build paths and branch names from a role.
+_ROLE = re.compile(r"\w[\w.-]{0,79}")
+# Agents are given this many of the journal's last lines.
+_LINES_AGENTS_SEE = 50
+_ONE_LINE = Layout(margin="")
+
+# Each key with its value as JSON text, or with None where it is absent.
+Spelled = Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
+class RestoreFields(TaskChange):
+    """An undo, which puts values back as they were spelled."""
+
+    ability = "undo a change to a ticket"
+    values: tuple[tuple[str, str | None], ...]
+    notes: str = ""
+
+
+def set_status(draft: Draft, change: SetStatus) -> Outcome:
+    task = draft.task(change.task_id, change.revision)
+    status, notes, ticket = (
+        draft.workflow.status_of(change.status),
+        clean(change.notes).strip(),
+        ticket_of(task),
+    )
+    if status == task.status:
+        if notes:
+            return add_note(draft, AddNote(task.id, notes))
+        return Outcome(f"{quoted(task.title)} is already {clean_line(status)}")
+    if status not in draft.workflow.settable:
+        raise BadArguments(
+            f"{quoted(change.status)} is not a status that can be set.",
+            f"Choose from {', '.join(draft.workflow.settable)}.",
+        )
+    if status == DONE:
+        draft.refuse_coder("complete a ticket")
+    if status == PR_OPEN and not number_of(ticket.fields.get("pr_number")):
+        draft.warnings.append(
+            f"{quoted(task.title)} has no pull request on record. Without one, the review loop fails on it."
+        )
+    if status == ASSIGNED and ticket.run.is_live:
+        draft.warnings.append("The team's scripts do not use assigned, and may pass over the ticket.")
+    draft.warnings.append(_ADVICE_ONLY)
+    # The journal is never rewritten, so an undo takes a note back with another.
+    retraction = f"Ignore my last note on this ticket. Its status is {task.status} again." if notes else ""
+    values = {"status": _spelled(_spelling(draft.original, ticket.run, status))}
+    undo = _edit(draft, task, values, notes, retraction)
+    return Outcome(f"Set {quoted(task.title)} to {status}", undo)
+
+
+def assign(draft: Draft, change: Assign) -> Outcome:
+    task = draft.task(change.task_id, change.revision)
+    name, ticket = change.assignee.strip(), ticket_of(task)
+    if name == task.assignee:
+        return Outcome(f"{quoted(task.title)} is already with {quoted(name) if name else 'nobody'}")
+    if name and not _ROLE.fullmatch(name):
+        raise BadArguments(
+            f"{quoted(name)} cannot be a role's name.",
+            "Use letters, digits and hyphens, as in backend-engineer.",
+        )
+    filled = [key for key in ASSIGNEE_KEYS if ticket.fields.get(key)]
+    present = [key for key in ASSIGNEE_KEYS if key in ticket.fields]
+    # A name under `agent` would hide one under `agent_type`, so the first key that is there takes it.
+    key = present[0] if present else "agent" if ticket.run.is_live else "assigned_to"
+    draft.warnings.append(_ADVICE_ONLY)
+    _warn_of_dispatch(draft, task)
+    undo = _edit(draft, task, {key: _spelled(name)} if name else dict.fromkeys(filled, "null"))
+    return Outcome(f"Assigned {quoted(task.title)} to {name or 'nobody'}", undo)
+
+
+def set_blocked_reason(draft: Draft, change: SetBlockedReason) -> Outcome:
+    task = draft.task(change.task_id, change.revision)
+    reason = change.reason.strip()
+    if reason == task.blocked_reason:
+        return Outcome(f"{quoted(task.title)} has {'that' if reason else 'no'} blocked reason already")
+    if reason and task.status != BLOCKED:
+        draft.warnings.append(
+            f"{quoted(task.title)} stays {clean_line(task.status)}: a reason does not block it."
+        )
+    if reason:
+        _warn_of_dispatch(draft, task)
+    undo = _edit(draft, task, {"blocked_reason": _spelled(reason or None)})
+    return Outcome(f"{'Set' if reason else 'Cleared'} the blocked reason of {quoted(task.title)}", undo)
+
+
+def restore_fields(draft: Draft, change: RestoreFields) -> Outcome:
+    task = draft.task(change.task_id, change.revision)
+    undo = _edit(draft, task, dict(change.values), change.notes)
+    return Outcome(f"Put {quoted(task.title)} back as it was", undo)
+
+
+def add_note(draft: Draft, change: AddNote) -> Outcome:
+    note = required(clean(change.text), "A note needs some text.")
+    if change.task_id is None:
+        _journal(draft, note)
+        return Outcome("Added a note to the journal")
+    task = draft.task(change.task_id)
+    _edit(draft, task, {}, note)
+    return Outcome(f"Added a note on {quoted(task.title)} to the journal")
+
+
+RULES: Rules = {
+    SetStatus: set_status,
+    Assign: assign,
+    SetBlockedReason: set_blocked_reason,
+    AddNote: add_note,
+    RestoreFields: restore_fields,
+}
+
+
+def _edit(draft: Draft, task: Task, values: Spelled, note: str = "", retraction: str = "") -> RestoreFields:
+    ticket = ticket_of(task)
+    node = split_object(ticket.text, 0, {})[0]
+    earlier = tuple((key, old if isinstance(old := node.get(key), str) else None) for key in values)
+    label = node.members[-1].label if node.members else '"": '
+    layout = _ONE_LINE._replace(colon=label[label.rindex('"') + 1 :])
+    for key, value in values.items():
+        if value is None:
+            node.remove(key)
+        else:
+            node.set(key, value, layout)
+    ticket = ticket._replace(text=node.text(), fields=json.loads(node.text()))
+    shown = None
+    if note:
+        state_file = "" if ticket.run.file == MAIN_STATE else ticket.run.file
+        (entry,) = parse_journal(_journal(draft, note, ticket.number, state_file))
+        ticket, shown = ticket._replace(entries=(*ticket.entries, entry)), entry.shown
+    edited = draft.put_task(task_of(ticket), shown)
+    if section := section_of(ticket.run, ticket.fields.get("wave"), edited.assignee):
+        draft.sections.setdefault(section.id, section)
+    return RestoreFields(task.id, edited.revision, earlier, retraction)
+
+
+def _journal(draft: Draft, note: str, number: str = "", state_file: str = "") -> str:
+    text = note_text(draft.context.actor, draft.context.now, note, number, state_file)
+    if text.count("\n") > _LINES_AGENTS_SEE:
+        draft.warnings.append(
+            f"Agents are given only the journal's last {_LINES_AGENTS_SEE} lines, and this note is longer."
+        )
+    draft.edits.append(OwnEdit(text))
+    return text
+
+
+def _warn_of_dispatch(draft: Draft, task: Task) -> None:
+    if ticket_of(task).run.is_live and task.stage is not Stage.DONE:
+        draft.warnings.append(_DISPATCH_ERASES)
+
+
+def _spelled(value: str | None) -> str:
+    return _ONE_LINE.spell(value)
+
+
+def _spelling(snapshot: Snapshot, run: Run, status: str) -> str:
+    """Of the two forms' spellings, the one that this file uses most, or else that of its own form."""
+    counts = _spelling_counts(snapshot)
+    spellings = (live_spelling(status), status) if run.is_live else (status, live_spelling(status))
+    return max(spellings, key=lambda spelling: counts[run.file, spelling])
+
+
+@lru_cache(maxsize=1)
+def _spelling_counts(snapshot: Snapshot) -> Counter[tuple[str, str]]:
+    tickets = map(ticket_of, snapshot.tasks.values())
+    return Counter((ticket.run.file, str(ticket.fields.get("status"))) for ticket in tickets)

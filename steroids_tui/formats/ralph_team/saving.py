@@ -1,0 +1,89 @@
+"""Writing a plan to the state files and the journal."""
+
+import errno
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from steroids_tui.files.writing import ChangedMeanwhile, staged, write_error
+from steroids_tui.formats.ralph_team.locations import JOURNAL
+from steroids_tui.formats.ralph_team.team import RunState, Team
+from steroids_tui.formats.ralph_team.tickets import ticket_of
+from steroids_tui.model.errors import SteroidsError, WriteFailed
+from steroids_tui.model.plans import OwnEdit, Plan
+
+
+def save(plan: Plan, runs: Sequence[RunState], team: Team) -> None:
+    """`runs` is what the plan was made from. All that can fail is tried before the first file changes."""
+    texts: dict[str, dict[str, str]] = defaultdict(dict)
+    for before, after in plan.task_changes():
+        if before and after and (ticket := ticket_of(after)).text != ticket_of(before).text:
+            texts[ticket.run.file][ticket.slot] = ticket.text
+    notes = "".join(str(edit.content) for edit in plan.edits if isinstance(edit, OwnEdit))
+    with ExitStack() as stack:
+        commits = {}
+        for run, state, error in (one for one in runs if one.run.file in texts):
+            if error:
+                raise error
+            assert state.file
+            data = state.encoded_with(texts[run.file])
+            commits[run.file] = stack.enter_context(staged(state.file.path, data, expected=state.file.stamp))
+        writes: dict[str, Callable[[], None]] = dict(commits)
+        if notes:
+            journal, error = team.journal.read()
+            if error:
+                raise error
+            writes[JOURNAL] = stack.enter_context(
+                _appending(team.folder.resolve(JOURNAL), journal.encoded(notes))
+            )
+        for commit in commits.values():
+            commit.check()
+        _write_in_turn(writes)
+
+
+def _write_in_turn(writes: dict[str, Callable[[], None]]) -> None:
+    saved: list[str] = []
+    for name, write in writes.items():
+        try:
+            write()
+        except (ChangedMeanwhile, SteroidsError) as error:
+            if not saved:
+                raise
+            # A retry would now find its own change in the way, and "nothing was changed" is untrue.
+            cause = "another program changed it" if isinstance(error, ChangedMeanwhile) else error.__cause__
+            raise WriteFailed(
+                f"Saved {' and '.join(saved)}, but not {name}: {cause}.", "Look at the tickets and try again."
+            ) from error
+        saved.append(name)
+
+
+@contextmanager
+def _appending(path: Path, data: bytes) -> Iterator[Callable[[], None]]:
+    """Opens the file; calling the result adds the data in one write, which no agent's can get inside."""
+
+    def append() -> None:
+        try:
+            written = os.write(descriptor, data)
+        except OSError as error:
+            raise write_error(path, error) from error
+        if written < len(data):
+            raise WriteFailed(
+                f"Only the start of the note fitted into {path}.", "Free some space and add it again."
+            ) from OSError("only the start of the note fitted")
+        with suppress(OSError):  # The note is there, and a report of failure would have it added twice.
+            os.fsync(descriptor)
+
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o666)
+    except OSError as error:
+        raise write_error(path, error) from error
+    try:
+        # Root could write to a read-only file, which its owner made so for a reason.
+        if not os.fstat(descriptor).st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+            raise write_error(path, PermissionError(errno.EACCES, os.strerror(errno.EACCES)))
+        yield append
+    finally:
+        os.close(descriptor)
