@@ -36,14 +36,21 @@ class Dispute(NamedTuple):
     resolved_by: str = ""
     resolved_at: datetime | None = None
     stored: object = None
+    # Its task has moved on without it, which some formats allow.
+    is_outlived: bool = False
 
     @property
     def status(self) -> str:
         return "open" if self.is_open else "resolved"
 
     @property
-    def holds_task(self) -> bool:
+    def moves_task(self) -> bool:
+        """Whether resolving it decides what becomes of its task."""
         return self.is_open and self.type != MINOR
+
+    @property
+    def holds_task(self) -> bool:
+        return self.moves_task and not self.is_outlived
 
     @property
     def revision(self) -> tuple[object, ...]:

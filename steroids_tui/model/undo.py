@@ -125,8 +125,9 @@ class UndoStack:
                 self._note(step.change.task_id, step.change.revision, step.change.revision)
             for edit in step.edits:
                 if isinstance(edit, TaskEdit) and (task := edit.after or edit.before):
-                    self._note(task.id, (edit.before or task).revision, task.revision)
+                    self._note(task.id, edit.before.revision if edit.before else None, task.revision)
 
-    def _note(self, task_id: str, before: Revision, after: Revision) -> None:
-        known = self._lineages.get(task_id, _Lineage(before, 0))
-        self._lineages[task_id] = _Lineage(after, known.era + (known.revision != before))
+    def _note(self, task_id: str, before: Revision | None, after: Revision) -> None:
+        """Nobody can have got in before a task that we add, even if it comes back with less history."""
+        known = self._lineages.get(task_id, _Lineage(before or after, 0))
+        self._lineages[task_id] = _Lineage(after, known.era + (before not in (None, known.revision)))

@@ -32,19 +32,19 @@ def open_dispute(draft: Draft, change: OpenDispute) -> Outcome:
         reason=required(change.reason, "A dispute needs a reason."),
         coder_position=change.coder_position.strip(),
         reviewer_position=change.reviewer_position.strip(),
-        created_by=draft.context.actor.signature,
+        created_by=draft.signature(),
         created_at=draft.context.now,
     )
-    if dispute.holds_task:
-        _require_not_held(draft, task)
+    if dispute.moves_task:
+        require_undisputed(draft, task)
         draft.unlocked(task)
-    dispute = draft.put_dispute(_reopened(earlier) if earlier else dispute)
+    dispute = draft.put_dispute(reopened(earlier) if earlier else dispute)
     verb = "Logged a minor dispute" if dispute.type == MINOR else "Opened a dispute"
     return Outcome(f"{verb} on {quoted(task.title)}", WithdrawDispute(dispute.id, dispute.revision))
 
 
 def set_position(draft: Draft, change: SetPosition) -> Outcome:
-    dispute = _open(draft, change)
+    dispute = still_open(draft, change)
     position = change.position.strip()
     if position == dispute.position(change.side):
         return Outcome(f"The {change.side}'s position is unchanged")
@@ -54,36 +54,42 @@ def set_position(draft: Draft, change: SetPosition) -> Outcome:
         else dispute._replace(reviewer_position=position)
     )
     undo = SetPosition(dispute.id, edited.revision, change.side, dispute.position(change.side))
-    return Outcome(f"Recorded the {change.side}'s position on {_subject(draft, dispute)}", undo)
+    return Outcome(f"Recorded the {change.side}'s position on {subject(draft, dispute)}", undo)
 
 
-def resolve_dispute(draft: Draft, change: ResolveDispute) -> Outcome:
+def resolvable(draft: Draft, change: ResolveDispute) -> tuple[Dispute, str, str]:
+    """The dispute, the notes, and the outcome in words."""
     draft.refuse_coder("resolve a dispute")
-    dispute = _open(draft, change)
+    dispute = still_open(draft, change)
     notes = change.notes.strip()
     outcome = f"for the {change.decision}"
     if change.decision is Decision.CUSTOM:
         required(notes, "A custom decision needs notes that say what it is.")
         outcome = "with a custom decision"
+    return dispute, notes, outcome
+
+
+def resolve_dispute(draft: Draft, change: ResolveDispute) -> Outcome:
+    dispute, notes, outcome = resolvable(draft, change)
     revision, previous_status = None, ""
-    if dispute.holds_task and dispute.task_id in draft.tasks:
+    if dispute.moves_task and dispute.task_id in draft.tasks:
         task = draft.unlocked(draft.task(dispute.task_id, change.revision))
         status = draft.workflow.done if change.decision is Decision.CODER else draft.workflow.working
         revision = draft.record(task, status, f"Dispute resolved {outcome}. {notes}".strip()).revision
         previous_status = task.status
-    resolved = draft.put_dispute(_closed(draft, dispute, change.decision, notes))
+    resolved = draft.put_dispute(closed(draft, dispute, change.decision, notes))
     undo = ReopenDispute(dispute.id, resolved.revision, revision, previous_status)
-    return Outcome(f"Resolved {_subject(draft, dispute)} {outcome}", undo)
+    return Outcome(f"Resolved {subject(draft, dispute)} {outcome}", undo)
 
 
 def withdraw_dispute(draft: Draft, change: WithdrawDispute) -> Outcome:
-    dispute = _open(draft, change)
-    draft.put_dispute(_closed(draft, dispute, Decision.CUSTOM, "Undo: withdrawn, and the task did not move."))
-    return Outcome(f"Withdrew the dispute on {_subject(draft, dispute)}")
+    dispute = still_open(draft, change)
+    draft.put_dispute(closed(draft, dispute, Decision.CUSTOM, "Undo: withdrawn, and the task did not move."))
+    return Outcome(f"Withdrew the dispute on {subject(draft, dispute)}")
 
 
 def reopen_dispute(draft: Draft, change: ReopenDispute) -> Outcome:
-    dispute = _as_seen(draft, change)
+    dispute = as_seen(draft, change)
     if dispute.task_id in draft.tasks:
         task = draft.task(dispute.task_id, change.revision)
         notes = "Undo: the dispute is open again."
@@ -94,13 +100,13 @@ def reopen_dispute(draft: Draft, change: ReopenDispute) -> Outcome:
             )
             draft.record(task, task.status, f"{notes} {was}".strip())
         else:
-            _require_not_held(draft, task)
+            require_undisputed(draft, task)
             draft.record(draft.unlocked(task), change.status or task.status, notes)
-    draft.put_dispute(_reopened(dispute))
-    return Outcome(f"Reopened the dispute on {_subject(draft, dispute)}")
+    draft.put_dispute(reopened(dispute))
+    return Outcome(f"Reopened the dispute on {subject(draft, dispute)}")
 
 
-def _as_seen(draft: Draft, change: DisputeChange) -> Dispute:
+def as_seen(draft: Draft, change: DisputeChange) -> Dispute:
     draft.require_disputes()
     dispute = draft.disputes.get(change.dispute_id)
     if dispute is None:
@@ -112,43 +118,46 @@ def _as_seen(draft: Draft, change: DisputeChange) -> Dispute:
             else f"been resolved by {clean_line(dispute.resolved_by) or 'somebody'}"
         )
         raise Conflict(
-            f"The dispute on {_subject(draft, dispute)} has {what} meanwhile.",
+            f"The dispute on {subject(draft, dispute)} has {what} meanwhile.",
             "Look at it again before you decide.",
         )
     return dispute
 
 
-def _open(draft: Draft, change: DisputeChange) -> Dispute:
-    dispute = _as_seen(draft, change)
+def still_open(draft: Draft, change: DisputeChange) -> Dispute:
+    dispute = as_seen(draft, change)
     if not dispute.is_open:
-        raise WrongState(f"The dispute on {_subject(draft, dispute)} is resolved already.")
+        raise WrongState(f"The dispute on {subject(draft, dispute)} is resolved already.")
     return dispute
 
 
-def _require_not_held(draft: Draft, task: Task) -> None:
-    if other := draft.holding_dispute(task.id):
+def require_undisputed(draft: Draft, task: Task) -> None:
+    if other := next(
+        (one for one in draft.disputes.values() if one.task_id == task.id and one.moves_task), None
+    ):
+        state = "is held by" if other.holds_task else "has the open"
         raise WrongState(
-            f"{quoted(task.title)} is held by dispute {clean_line(other.id)[:8]} already.",
+            f"{quoted(task.title)} {state} dispute {clean_line(other.id)[:8]} already.",
             "Add your position to that one, or resolve it.",
         )
 
 
-def _closed(draft: Draft, dispute: Dispute, decision: Decision, notes: str) -> Dispute:
+def closed(draft: Draft, dispute: Dispute, decision: Decision, notes: str) -> Dispute:
     return dispute._replace(
         is_open=False,
         resolution=decision.value,
         resolution_notes=notes,
-        resolved_by=draft.context.actor.signature,
+        resolved_by=draft.signature(),
         resolved_at=draft.context.now,
     )
 
 
-def _reopened(dispute: Dispute) -> Dispute:
+def reopened(dispute: Dispute) -> Dispute:
     return dispute._replace(
         is_open=True, resolution="", resolution_notes="", resolved_by="", resolved_at=None
     )
 
 
-def _subject(draft: Draft, dispute: Dispute) -> str:
+def subject(draft: Draft, dispute: Dispute) -> str:
     task = draft.tasks.get(dispute.task_id)
     return quoted(task.title) if task else "a deleted task"

@@ -25,7 +25,10 @@ class Outcome(NamedTuple):
 
 
 class Draft:
-    """A rule makes all its checks before its first edit, so a refusal leaves the draft as it was."""
+    """A rule makes all its checks before its first edit, so a refusal leaves the draft as it was.
+
+    A format whose own tool keeps other books for every change does so in a subclass.
+    """
 
     def __init__(self, snapshot: Snapshot, workflow: Workflow, context: Context) -> None:
         self.workflow = workflow
@@ -85,8 +88,12 @@ class Draft:
             else section
         )
 
+    def staged(self, task: Task) -> Task:
+        """The task with what follows from its status and its disputes."""
+        return task._replace(stage=Stage.STUCK if task.disputed else self.workflow.stage_of(task.status))
+
     def put_task(self, task: Task, entry: AuditEntry | None = None) -> Task:
-        task = task._replace(stage=Stage.STUCK if task.disputed else self.workflow.stage_of(task.status))
+        task = self.staged(task)
         if task.id not in self.tasks:
             self._previous_ids = None
         self.edits.append(TaskEdit(self.tasks.get(task.id), task, entry))
@@ -141,14 +148,17 @@ class Draft:
         self.disputes[dispute.id] = dispute
         if task := self.tasks.get(dispute.task_id):
             held = self.holding_dispute(task.id) is not None
-            stage = Stage.STUCK if held else self.workflow.stage_of(task.status)
-            self.tasks[task.id] = task._replace(disputed=held, stage=stage)
+            self.tasks[task.id] = self.staged(task._replace(disputed=held))
         return dispute
 
     def holding_dispute(self, task_id: str) -> Dispute | None:
         return next(
             (one for one in self.disputes.values() if one.task_id == task_id and one.holds_task), None
         )
+
+    def signature(self) -> str:
+        """Whoever acts, as a dispute names them."""
+        return self.context.actor.signature
 
     def refuse_coder(self, action: str) -> None:
         if self.context.assignment and self.context.assignment.role is Role.CODER:

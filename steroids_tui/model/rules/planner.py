@@ -46,8 +46,11 @@ STANDARD_RULES: Rules = {
 def make_plan(
     snapshot: Snapshot, batch: Iterable[Change], context: Context, workflow: Workflow, rules: Rules
 ) -> Plan:
+    return plan_in(Draft(snapshot, workflow, context), batch, rules)
+
+
+def plan_in(draft: Draft, batch: Iterable[Change], rules: Rules) -> Plan:
     """Each change sees the ones before it. A refused one does not stop the rest."""
-    draft = Draft(snapshot, workflow, context)
     steps: list[Step] = []
     refusals: list[Refusal] = []
     for change in batch:
@@ -59,4 +62,4 @@ def make_plan(
         else:
             steps.append(Step(change, summary, tuple(draft.edits), undo, tuple(draft.warnings), confirmation))
     changed = any(step.edits for step in steps)
-    return Plan(tuple(steps), tuple(refusals), draft.finish() if changed else snapshot)
+    return Plan(tuple(steps), tuple(refusals), draft.finish() if changed else draft.original)

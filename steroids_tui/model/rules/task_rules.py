@@ -90,7 +90,7 @@ def set_status(draft: Draft, change: SetStatus) -> Outcome:
     outcome = _transition(
         draft, task, status, notes, None, f"Set {quoted(task.title)} to {clean_line(status)}"
     )
-    if task.disputed:
+    if draft.tasks[task.id].disputed:
         draft.warnings.append(f"An open dispute still holds {quoted(task.title)}.")
     return outcome
 
@@ -102,10 +102,14 @@ def approve(draft: Draft, change: Approve) -> Outcome:
     return _transition(draft, task, draft.workflow.done, change.notes.strip(), Verdict.APPROVED, summary)
 
 
-def reject(draft: Draft, change: Reject) -> Outcome:
-    # A completed task too, so that a person can overrule a model's approval.
+def rejectable(draft: Draft, change: Reject) -> tuple[Task, str]:
+    """The task and the notes. A completed task too, so that a person can overrule a model's approval."""
     task = _judged(draft, change, "rejected", (draft.workflow.review, draft.workflow.done))
-    notes = required(change.notes, "A rejection needs notes: the coder works from them.")
+    return task, required(change.notes, "A rejection needs notes: the coder works from them.")
+
+
+def reject(draft: Draft, change: Reject) -> Outcome:
+    task, notes = rejectable(draft, change)
     summary = f"{'Reopened' if task.status == draft.workflow.done else 'Rejected'} {quoted(task.title)}"
     return _transition(draft, task, draft.workflow.working, notes, Verdict.REJECTED, summary)
 

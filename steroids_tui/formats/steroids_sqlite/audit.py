@@ -1,0 +1,95 @@
+"""The audit table, without the rows in which steroids-cli ticks off the effects of an approval."""
+
+import sqlite3
+from functools import lru_cache
+from typing import NamedTuple
+
+from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
+from steroids_tui.formats.steroids_sqlite.views import (
+    NO_VERDICT,
+    read_actor,
+    read_status,
+    read_time,
+    verdict_of,
+)
+from steroids_tui.model.tasks import Actor, AuditEntry, Verdict
+
+_SEPARATOR = "\x1f"
+
+
+class Summary(NamedTuple):
+    entries: int = 0
+    actors: tuple[Actor, ...] = ()
+    last_entry_by: Actor | None = None
+    last_verdict: Verdict | None = None
+
+
+class Summaries:
+    """Each task's. Rows are only ever appended or purged, so a reload reads just the tasks with new ones."""
+
+    def __init__(self) -> None:
+        self.by_task: dict[str, Summary] = {}
+        self._count = 0
+        self._last: Row | None = None
+
+    def refresh(self, connection: sqlite3.Connection, schema: Schema) -> set[str] | None:
+        """The tasks whose history has grown, or None if any may have changed."""
+        (count,) = connection.execute("SELECT count(*) FROM audit").fetchone()
+        columns = ("audit", "task_id to_status created_at", "id")
+        last = next(iter(schema.select(connection, *columns, "ORDER BY id DESC LIMIT 1")), None)
+        since = [self._last[-1]] if self._last else []
+        rows = schema.select(connection, *columns, "WHERE id >= ? ORDER BY id", since) if since else []
+        grown: set[str] | None = None
+        if (count, last) == (self._count, self._last):
+            grown = set()
+        elif rows and rows[0] == self._last and count == self._count + len(rows) - 1:
+            grown = {row[0] for row in rows[1:]}
+            only = "AND task_id IN (SELECT task_id FROM audit WHERE id > ?)"
+            self.by_task |= _summarise(connection, schema, only, since)
+        else:
+            self.by_task = _summarise(connection, schema, "", [])
+        self._count, self._last = count, last
+        return grown
+
+
+def read_history(connection: sqlite3.Connection, schema: Schema, task_id: str) -> list[AuditEntry]:
+    columns = "from_status to_status created_at actor notes category"
+    rest = f"WHERE task_id = ? AND {_shown(schema)} ORDER BY id"
+    return [_entry(*row) for row in schema.select(connection, "audit", columns, "", rest, [task_id])]
+
+
+def _shown(schema: Schema) -> str:
+    has_categories = schema.has("audit", "category")
+    return "(category IS NULL OR substr(category, 1, 15) <> 'approval_effect')" if has_categories else "1"
+
+
+def _summarise(
+    connection: sqlite3.Connection, schema: Schema, only: str, values: list[int]
+) -> dict[str, Summary]:
+    """Summed up by SQLite, which is several times faster than a Python object for each row."""
+    no_verdict = " OR ".join(f"notes GLOB '{start}*'" for start in NO_VERDICT)
+    rows = connection.execute(
+        f"SELECT trail.task_id, entries, actors, {schema.texts('audit', 'actor from_status to_status')},"
+        f" {no_verdict} FROM"
+        f" (SELECT task_id, count(*) entries, group_concat(actor, '{_SEPARATOR}') actors, max(id) last"
+        f" FROM audit WHERE {_shown(schema)} {only} GROUP BY task_id) trail"
+        " CROSS JOIN audit ON audit.id = last",
+        values,
+    )
+    return {row[0]: _summary(row[1:]) for row in rows}
+
+
+@lru_cache(maxsize=4096)
+def _summary(row: Row) -> Summary:
+    entries, names, last, previous, status, is_no_verdict = row
+    actors = tuple(dict.fromkeys(map(read_actor, (names or "").split(_SEPARATOR))))
+    verdict = None if is_no_verdict else verdict_of(read_status(previous), read_status(status), "")
+    return Summary(entries, actors, read_actor(last), verdict)
+
+
+def _entry(previous: str, status: str, time: str, actor: str, notes: str, category: str) -> AuditEntry:
+    before, after = read_status(previous) if previous else None, read_status(status)
+    # The status on such a row can be out of date.
+    heading = "Decision" if category == "decision" and before == after else ""
+    verdict = verdict_of(before, after, notes)
+    return AuditEntry(after, before, read_time(time), read_actor(actor), verdict, notes, heading)

@@ -1,0 +1,57 @@
+"""Changes to disputes. One that is not minor moves its task, when it is opened and when it is resolved."""
+
+from dataclasses import replace
+
+from steroids_tui.formats.steroids_sqlite.draft import SqliteDraft
+from steroids_tui.formats.steroids_sqlite.undoing import reversal
+from steroids_tui.formats.steroids_sqlite.views import DISPUTED
+from steroids_tui.model.changes import OpenDispute, ResolveDispute
+from steroids_tui.model.disputes import MINOR, Decision
+from steroids_tui.model.rules import dispute_rules as standard
+from steroids_tui.model.rules.draft import Outcome
+from steroids_tui.model.text import quoted
+
+_USUAL_REASONS = (
+    "architecture",
+    "specification",
+    "approach",
+    "requirements",
+    "style",
+    "security",
+    "scope",
+    "other",
+)
+
+
+def open_dispute(draft: SqliteDraft, change: OpenDispute) -> Outcome:
+    before = draft.task(change.task_id, change.revision)
+    reason = change.reason.strip()
+    has_position = (change.coder_position + change.reviewer_position).strip()
+    # What `steroids dispute log` writes: a remark is the coder's position on a matter of style.
+    is_remark = change.type == MINOR and not has_position and reason not in ("", *_USUAL_REASONS)
+    outcome = standard.open_dispute(
+        draft, replace(change, reason="style", coder_position=reason) if is_remark else change
+    )
+    task = draft.tasks[before.id]
+    if is_remark:
+        draft.record(task, task.status, f"Minor disagreement logged: {reason}")
+    if change.type == MINOR:
+        return outcome
+    draft.record(task, DISPUTED, f"Dispute created: {reason}")
+    return outcome._replace(undo=reversal(draft, before, "disputed", draft.disputes[change.dispute_id]))
+
+
+def resolve_dispute(draft: SqliteDraft, change: ResolveDispute) -> Outcome:
+    dispute, notes, outcome = standard.resolvable(draft, change)
+    if not dispute.moves_task or dispute.task_id not in draft.tasks:
+        return standard.resolve_dispute(draft, change)
+    before = draft.task(dispute.task_id, change.revision)
+    status, order = draft.workflow.working, "Coder must implement changes. "
+    if change.decision is Decision.CODER:
+        status, order = draft.workflow.done, ""
+    draft.record(
+        draft.unlocked(before), status, f"Dispute resolved in favor of {change.decision}. {order}{notes}"
+    )
+    resolved = draft.put_dispute(standard.closed(draft, dispute, change.decision, notes))
+    undo = reversal(draft, before, "the dispute is open again", resolved)
+    return Outcome(f"Resolved {quoted(before.title)} {outcome}", undo)

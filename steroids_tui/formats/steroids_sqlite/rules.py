@@ -1,0 +1,57 @@
+"""The changes that a steroids-cli project takes."""
+
+from collections.abc import Callable
+from typing import Any
+
+from steroids_tui.formats.steroids_sqlite import dispute_rules, task_rules, undoing
+from steroids_tui.formats.steroids_sqlite.draft import SqliteDraft
+from steroids_tui.model import changes
+from steroids_tui.model.rules import lock_rules, section_rules
+from steroids_tui.model.rules.draft import Outcome
+from steroids_tui.model.rules.planner import STANDARD_RULES
+
+
+def _add_section(draft: SqliteDraft, change: changes.AddSection) -> Outcome:
+    summary = section_rules.add_section(draft, change).summary
+    section = draft.sections[change.section_id]
+    return Outcome(summary, undoing.WithdrawSection(section.id, section.name, only_if_empty=True))
+
+
+def _release_lock(draft: SqliteDraft, change: changes.ReleaseLock) -> Outcome:
+    lock = draft.task(change.task_id).lock
+    undo = lock and undoing.RestoreLock(change.task_id, lock, is_section=False)
+    return lock_rules.release_lock(draft, change)._replace(undo=undo)
+
+
+def _release_section_lock(draft: SqliteDraft, change: changes.ReleaseSectionLock) -> Outcome:
+    lock = draft.section(change.section_id).lock
+    undo = lock and undoing.RestoreLock(change.section_id, lock, is_section=True)
+    return lock_rules.release_section_lock(draft, change)._replace(undo=undo)
+
+
+# Each is given a SqliteDraft.
+RULES: dict[type[changes.Change], Callable[[Any, Any], Outcome]] = {
+    **{
+        kind: STANDARD_RULES[kind]
+        for kind in (changes.SetPosition, changes.WithdrawDispute, changes.ReopenDispute)
+    },
+    changes.AddTask: task_rules.add_task,
+    changes.EditTask: task_rules.edit_task,
+    changes.MoveTask: task_rules.move_task,
+    changes.SetStatus: task_rules.set_status,
+    changes.Approve: task_rules.approve,
+    changes.Reject: task_rules.reject,
+    changes.Skip: task_rules.skip,
+    changes.ResetRejections: task_rules.reset_rejections,
+    changes.AddNote: task_rules.add_note,
+    changes.AddSection: _add_section,
+    changes.OpenDispute: dispute_rules.open_dispute,
+    changes.ResolveDispute: dispute_rules.resolve_dispute,
+    changes.ReleaseLock: _release_lock,
+    changes.ReleaseSectionLock: _release_section_lock,
+    undoing.Revert: undoing.revert,
+    undoing.WithdrawTask: undoing.withdraw_task,
+    undoing.WithdrawSection: undoing.withdraw_section,
+    undoing.WithdrawNote: undoing.withdraw_note,
+    undoing.RestoreLock: undoing.restore_lock,
+}
