@@ -1,7 +1,8 @@
 """Answers as `rover` is documented to, and changes its files as it would. It starts no agent.
 
 Beside the installed copy, calls.jsonl gets a line for each call. replies.json can override the reply to a
-command, under a key such as "merge 3" or "list": {"out": TEXT, "err": TEXT, "code": N, "write": {PATH: TEXT}}.
+command, under a key such as "merge 3" or "list", with
+{"out": TEXT, "err": TEXT, "code": N, "write": {PATH: TEXT}}.
 """
 
 import json

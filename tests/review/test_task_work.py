@@ -3,7 +3,7 @@ import os
 import pytest
 
 from steroids_tui.files.task_work import task_work, working_tree
-from steroids_tui.model.diffs import WorkPlace
+from steroids_tui.model.diffs import WorkPlace, names_task
 from tests.review.repository import Repository
 
 POEM = "".join(f"line {number}\n" for number in range(20))
@@ -61,6 +61,45 @@ def test_a_recorded_commit_branch_or_worktree_is_shown(repository, tmp_path):
     ]
     for former in (root / "leftover", tmp_path / "gone"):
         assert changed(task_work(root, "t-1", WorkPlace(branch="feature", worktree=former))) == [on_branch]
+
+
+def test_a_merged_or_only_fetched_branch_still_shows_its_own_work(repository):
+    root, start = repository.root, repository.git("rev-parse", "HEAD")
+    repository.git("checkout", "-q", "-b", "feature")
+    tip = repository.commit("Nameless", {"branch.py": "1\n"})
+    repository.git("update-ref", "refs/remotes/origin/far", tip)
+    repository.git("checkout", "-q", "-b", "forwarded")
+    repository.git("checkout", "-q", "main")
+    repository.commit("Task 3: unrelated", {"main.py": "1\n"})
+    on_branch = [{"branch.py": ["new"]}]
+
+    assert changed(task_work(root, "3", WorkPlace(branch="far", base="gone"))) == on_branch
+    assert (
+        changed(task_work(root, "3", WorkPlace(branch="feature", base="forwarded", start=start))) == on_branch
+    )
+    repository.git("merge", "-q", "-m", "Merge", "feature")
+    assert changed(task_work(root, "3", WorkPlace(branch="feature"))) == on_branch
+    for place in (WorkPlace(branch="main"), WorkPlace(branch="gone"), WorkPlace(is_only_place=True)):
+        assert not task_work(root, "3", place).patches
+
+
+def test_a_short_id_is_not_found_by_accident():
+    for short in ("3", "v2", "1-2", "2.1"):
+        naming = [
+            "Task {} adds tides",
+            "Finish task {}",
+            "Tides (task {})",
+            "Tides\n\nTask: {}",
+            "[{}] Tides",
+        ]
+        other = [
+            "Move to {}",
+            "Retry the task {} times",
+            "Tides\n\n[{}] A footnote",
+            "Tides (#{})",
+            "sub-task {}",
+        ]
+        assert [one for one in (*naming, *other) if names_task(one.format(short), short)] == naming
 
 
 def test_names_that_look_like_options_stay_names(repository, tmp_path):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.stamps import Stamp, stamp_from
-from steroids_tui.formats.rover.json_files import Fields, problem_of, read_object, text_of
+from steroids_tui.formats.rover.json_files import Fields, problem_of, read_object, read_plain_object, text_of
 from steroids_tui.formats.rover.records import RUN_STATES, Iteration, Record, run_state
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.snapshot import Problem
@@ -68,34 +68,40 @@ class FolderReader:
             return Reading(None, (problem_of(error, error.path),), ((description, stamp_at(description)),))
         fields = self._object(description, self._last.fields if self._last else None)
         if fields is not None:
-            record = Record(task_id, folder, store, fields, self._iterations(f"{folder}/iterations"))
+            record = Record.of(task_id, folder, store, fields, self._iterations(f"{folder}/iterations"))
         return Reading(record, tuple(self._problems), tuple(self._watches))
 
     def _iterations(self, parent: str) -> tuple[Iteration, ...]:
-        known = self._last.iterations if self._last else ()
+        known = {one.folder: one for one in self._last.iterations} if self._last else {}
         iterations = []
         try:
             for name in numbered(parent) if self._watch(parent) else ():
                 # The folder's own stamp moves when a document is added to it.
                 if stat.S_ISDIR(self._watch(folder := f"{parent}/{name}")):
-                    last = next((one for one in known if one.folder == folder), None)
+                    last = known.get(folder)
                     brief = self._object(f"{folder}/iteration.json", last.brief if last else None)
                     run = self._object(f"{folder}/status.json", last.run if last else None)
-                    iterations.append(Iteration(int(name), folder, brief, run))
+                    iterations.append(Iteration.of(int(name), folder, brief, run))
         except BrokenFile as error:
             self._problems.append(problem_of(error, error.path))
-            return known
+            return tuple(known.values())
         return tuple(iterations)
 
     def _object(self, path: str, last_good: Fields | None) -> Fields | None:
         try:
-            fields = read_object(Path(path)) if self._watch(path) else None
+            fields = self._read(path)
             if fields is not None and (flaw := _flaw(path, fields)):
                 raise BrokenFile(Path(path), flaw)
         except BrokenFile as error:
             self._problems.append(problem_of(error, error.path))
             return last_good
         return fields
+
+    def _read(self, path: str) -> Fields | None:
+        if plain := read_plain_object(path):
+            self._watches.append((path, plain[1]))
+            return plain[0]
+        return read_object(Path(path)) if self._watch(path) else None
 
     def _watch(self, path: str) -> int:
         """The mode of what is there, or 0 for nothing."""

@@ -2,16 +2,22 @@
 
 import json
 import math
+import os
+import stat
 from pathlib import Path
 from typing import Any
 
 from steroids_tui.files.reading import read_text
+from steroids_tui.files.stamps import Stamp, stamp_from
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.snapshot import Problem
 
 Fields = dict[str, Any]
 _LARGEST_NUMBER = 1e15
+# Comparing or printing a deeper value could exhaust the stack.
+_DEEPEST = 100
+_DECODER = json.JSONDecoder()
 
 
 def read_object(path: Path) -> Fields | None:
@@ -27,7 +33,33 @@ def read_object(path: Path) -> Fields | None:
         raise diagnose(file, error) from error
     if not isinstance(fields, dict):
         raise BrokenFile(path, "it is not a JSON object")
+    level: list[object] = [fields]
+    for _ in range(_DEEPEST):
+        parts = (
+            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
+        )
+        level = [inner for part in parts for inner in part]
+    if level:
+        raise BrokenFile(path, "its values are nested too deeply")
     return fields
+
+
+def read_plain_object(path: str) -> tuple[Fields, Stamp] | None:
+    """Much quicker, for a file just as Rover writes it. None for any other, and for a link."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE:
+                return None
+            text = os.read(descriptor, status.st_size).decode().rstrip(" \r\n")
+        finally:
+            os.close(descriptor)
+        fields, end = _DECODER.raw_decode(text)
+    except (OSError, ValueError, RecursionError):
+        return None
+    is_plain = end == len(text) and isinstance(fields, dict) and text.count("{") + text.count("[") < _DEEPEST
+    return (fields, stamp_from(status)) if is_plain else None
 
 
 def problem_of(error: SteroidsError, path: Path) -> Problem:

@@ -43,23 +43,21 @@ class Iteration(NamedTuple):
     # Its iteration.json and its status.json. None for one that is missing or has never been readable.
     brief: Fields | None
     run: Fields | None
+    # What it makes of its task. As in Rover, nothing unless both files are there.
+    status: str
+    created_at: datetime | None
+    ended_at: datetime | None
 
-    @property
-    def status(self) -> str:
-        """Empty unless both files are there, as in Rover."""
-        return RUN_STATES[run_state(self.run)] if self.run and self.brief is not None else ""
+    @classmethod
+    def of(cls, number: int, folder: str, brief: Fields | None, run: Fields | None) -> "Iteration":
+        status = RUN_STATES[run_state(run)] if run and brief is not None else ""
+        created_at = _time(brief, "createdAt") or _time(run, "startedAt")
+        has_ended = status in ("completed", "failed")
+        ended_at = (_time(run, "completedAt") or _time(run, "updatedAt")) if has_ended else None
+        return cls(number, folder, brief, run, status, created_at, ended_at)
 
     def time(self, name: str) -> datetime | None:
-        return parse_time(self.run.get(name)) if self.run else None
-
-    @property
-    def created_at(self) -> datetime | None:
-        return parse_time((self.brief or {}).get("createdAt")) or self.time("startedAt")
-
-    @property
-    def ended_at(self) -> datetime | None:
-        has_ended = self.status in ("completed", "failed")
-        return (self.time("completedAt") or self.time("updatedAt")) if has_ended else None
+        return _time(self.run, name)
 
 
 class Record(NamedTuple):
@@ -70,44 +68,34 @@ class Record(NamedTuple):
     # Its description.json.
     fields: Fields
     iterations: tuple[Iteration, ...]
+    # What Rover's commands test. Only `rover list` brings it up to date.
+    stored_status: str
+    # The last iteration, if it has reported since the last restart.
+    current: Iteration | None
+    status: str
+
+    @classmethod
+    def of(
+        cls, task_id: str, folder: str, store: str, fields: Fields, iterations: tuple[Iteration, ...]
+    ) -> "Record":
+        stored = _stored_status(fields)
+        current = iterations[-1] if iterations and iterations[-1].status else None
+        if current and stored != "failed" and (restarted := _time(fields, "lastRestartAt")):
+            # The old status.json stays until the new container writes over it.
+            current = None if (current.time("updatedAt") or restarted) < restarted else current
+        derived = current.status if current else stored
+        status = stored if derived == "completed" and stored in LANDED else derived
+        return cls(task_id, folder, store, fields, iterations, stored, current, status)
 
     def text(self, name: str) -> str:
         return text_of(self.fields.get(name))
 
     def time(self, name: str) -> datetime | None:
-        return parse_time(self.fields[name]) if name in self.fields else None
+        return _time(self.fields, name)
 
     @property
     def restarts(self) -> int:
         return count_of(self.fields.get("restartCount"))
-
-    @property
-    def stored_status(self) -> str:
-        """What Rover's commands test. Only `rover list` brings it up to date."""
-        status = normal_status(self.text("status"))
-        if status in WORKFLOW.stages:
-            return status
-        status = WORKFLOW.status_of("in_progress" if status == "running" else status)
-        if status not in WORKFLOW.stages and self.text("version") in _OLDER_SCHEMAS:
-            return "new"
-        return status or "unknown"
-
-    @property
-    def current(self) -> Iteration | None:
-        """The last iteration, if it has reported. What it reported before a restart no longer counts."""
-        last = self.iterations[-1] if self.iterations else None
-        if last is None or not last.status:
-            return None
-        restarted = self.time("lastRestartAt")
-        updated = last.time("updatedAt") if restarted else None
-        is_left_over = restarted and updated and updated < restarted and self.stored_status != "failed"
-        return None if is_left_over else last
-
-    @property
-    def status(self) -> str:
-        stored, current = self.stored_status, self.current
-        derived = current.status if current else stored
-        return stored if derived == "completed" and stored in LANDED else derived
 
     @property
     def is_stopped(self) -> bool:
@@ -129,3 +117,17 @@ class Record(NamedTuple):
 
 def run_state(run: Fields) -> str:
     return text_of(run.get("status")).strip().lower()
+
+
+def _stored_status(fields: Fields) -> str:
+    status = normal_status(text_of(fields.get("status")))
+    if status in WORKFLOW.stages:
+        return status
+    status = WORKFLOW.status_of("in_progress" if status == "running" else status)
+    if status not in WORKFLOW.stages and text_of(fields.get("version")) in _OLDER_SCHEMAS:
+        return "new"
+    return status or "unknown"
+
+
+def _time(fields: Fields | None, name: str) -> datetime | None:
+    return parse_time(fields[name]) if fields and name in fields else None

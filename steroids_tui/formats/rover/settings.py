@@ -13,7 +13,7 @@ from steroids_tui.files.grants import Claim
 from steroids_tui.formats.rover import locations
 from steroids_tui.formats.rover.json_files import Fields, fields_of, read_object, text_of
 from steroids_tui.model.details import Document
-from steroids_tui.model.errors import BrokenFile, NotFound
+from steroids_tui.model.errors import NotFound
 from steroids_tui.model.text import spelled_out
 
 # They make Rover run nothing of the repository's choosing, and it rewrites them when it migrates the file.
@@ -30,7 +30,6 @@ _SECRET_IN_TEXT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _NAME_AND_VALUE = re.compile(r"([\w-]+(?:=|: ?)).+", re.DOTALL)
-_DEEPEST = 20
 
 
 def settings_documents(boundary: Boundary) -> Iterator[Document]:
@@ -52,28 +51,26 @@ def rover_claim(boundary: Boundary, program: str) -> Claim:
     return Claim.of("rover", settings, map(spelled_out, dict.fromkeys([heading, *lines])))
 
 
-def hidden(value: object, name: str = "", depth: int = 0) -> object:
-    if depth > _DEEPEST or (value and not isinstance(value, bool) and _SECRET_NAME.search(name)):
+def hidden(value: object, name: str = "") -> object:
+    if value and not isinstance(value, bool) and _SECRET_NAME.search(name):
         return MASK
     if name in _NAMED_VALUES:
         return _names_only(value)
     if isinstance(value, dict):
-        return {key: hidden(inner, key, depth + 1) for key, inner in value.items()}
+        return {key: hidden(inner, key) for key, inner in value.items()}
     if isinstance(value, list):
-        return [
-            _hidden_item(item, before, depth + 1) for before, item in zip([None, *value], value, strict=False)
-        ]
+        return [_hidden_item(item, before) for before, item in zip([None, *value], value, strict=False)]
     return _SECRET_IN_TEXT.sub(rf"\1{MASK}", without_passwords(value)) if isinstance(value, str) else value
 
 
-def _hidden_item(item: object, before: object, depth: int) -> object:
+def _hidden_item(item: object, before: object) -> object:
     """In a list of arguments, a flag's value is the next item."""
     if isinstance(item, str) and isinstance(before, str) and re.fullmatch(r"[\w.~+/=%:-]+", item):
         if _SECRET_FLAG.fullmatch(before):
             return MASK
         if before in ("-e", "--env"):
             return _names_only(item)
-    return hidden(item, depth=depth)
+    return hidden(item)
 
 
 def _names_only(value: object) -> object:
@@ -89,10 +86,7 @@ def _names_only(value: object) -> object:
 
 def _in_force(path: Path) -> object:
     fields = read_object(path) or {}
-    try:
-        return _without_blanks({key: value for key, value in fields.items() if key not in _HARMLESS})
-    except RecursionError as error:
-        raise BrokenFile(path, "its values are nested too deeply") from error
+    return _without_blanks({key: value for key, value in fields.items() if key not in _HARMLESS})
 
 
 def _without_blanks(value: object) -> object:

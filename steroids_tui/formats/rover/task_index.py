@@ -117,9 +117,9 @@ class TaskIndex:
         reading = FolderReader(self._boundary, known.reading.record if known else None).read(
             key, folder, store
         )
-        if known and known.reading == reading:
-            return known
         record = reading.record
+        if known and known.reading.record == record:
+            return known._replace(reading=reading)
         return _Entry(folder, reading, record and task_of(record), bool(record and record.is_running))
 
     def _new_rotas(self) -> list[_Rota]:

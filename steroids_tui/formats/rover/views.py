@@ -18,7 +18,7 @@ def record_of(task: Task) -> Record:
 
 
 def task_of(record: Record) -> Task:
-    history, status = history_of(record), record.status
+    history, status = list(_entries(record)), record.status
     rounds = max(
         count_of(record.fields.get("iterations")), record.iterations[-1].number if record.iterations else 0
     )
@@ -41,15 +41,16 @@ def task_of(record: Record) -> Task:
 
 
 def history_of(record: Record) -> list[AuditEntry]:
-    history = [AuditEntry("new", None, record.time("createdAt"), _ROVER, heading="Created")]
+    history: list[AuditEntry] = []
     for entry in _entries(record):
-        history.append(entry._replace(previous_status=history[-1].status))
+        history.append(entry._replace(previous_status=history[-1].status) if history else entry)
     return history
 
 
 def _entries(record: Record) -> Iterator[AuditEntry]:
     agent = Actor(ActorKind.MODEL, agent_of(record) or "agent")
     status, current, restart = record.status, record.current, _restart(record)
+    yield AuditEntry("new", None, record.time("createdAt"), _ROVER, heading="Created")
     for iteration in record.iterations:
         name, created_at, ended_at = f"Iteration {iteration.number}", iteration.created_at, iteration.ended_at
         if restart and restart.time and created_at and restart.time <= created_at:
