@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.screen import Screen
+from textual.widget import Widget
 from textual.widgets import Input
 
 from steroids_tui.model.text import clean_line
@@ -77,6 +78,11 @@ class SteroidsApp(BaseApp[None]):
         assert self.visit
         return self.visit.main
 
+    @property
+    def default_screen(self) -> Screen[None]:
+        """Where `query` looks. Textual's own answer stays the first project's screen."""
+        return self.screen_stack[0]
+
     def on_mount(self) -> None:
         if self.visit:
             self._begin(self.visit)
@@ -94,12 +100,16 @@ class SteroidsApp(BaseApp[None]):
         return visit
 
     async def replace_screens(self, screen: Screen[None]) -> None:
+        from steroids_tui.ui.projects.memory import TIDY_AFTER, free_memory
+
+        removed = [
+            widget for one in self.screen_stack for widget in one.walk_children(Widget, with_self=True)
+        ]
         old, new = self.current_mode, next(self._mode_names)
         self.add_mode(new, lambda: screen)
         await self.switch_mode(new)
         await self.remove_mode(old)
-        # Textual would keep the very first screen, and with it a whole project, for good.
-        self._compose_screen = None
+        self.set_timer(TIDY_AFTER, partial(free_memory, self, removed))
 
     def finish(self) -> str:
         """Once the screen has gone: save what is left and let go of the hooks. Returns a remark, if any."""

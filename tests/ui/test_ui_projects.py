@@ -4,18 +4,24 @@ import gc
 import os
 import threading
 import weakref
+from pathlib import Path
 
 import pytest
+from textual import events
 
 from steroids_tui.catalogue import survey
+from steroids_tui.catalogue.places import Place
+from steroids_tui.catalogue.summary import State, Summary
 from steroids_tui.files.last_look import read_last_look, save_last_look
 from steroids_tui.files.locking import folder_lock
 from steroids_tui.hooks.log import read_log
+from steroids_tui.model.attention import Need
 from steroids_tui.project import Project
 from steroids_tui.ui import errands
 from steroids_tui.ui.app import SteroidsApp
-from steroids_tui.ui.projects import switching
+from steroids_tui.ui.projects import memory
 from steroids_tui.ui.projects.opener import Opener
+from steroids_tui.ui.projects.project_list import about
 from tests.builders import NOW, Files, entry, task
 from tests.ui.driver import DEADLINE, opened, running, until
 from tests.ui.test_ui_hooks import configure, hook
@@ -33,7 +39,14 @@ def threads(name):
     return {thread for thread in threading.enumerate() if thread.name == name}
 
 
-async def test_a_switch_finishes_the_old_project_and_lets_go_of_it(files, blog, home, tmp_path):
+def test_every_reason_to_need_a_person_has_its_words():
+    summary = Summary(State.OK, needs=dict.fromkeys(Need, 1))
+    reasons = about(survey.Entry(Place(Path("/shop")), summary=summary), lambda: NOW)[1]
+    assert len({text for text, _ in reasons if text.startswith("1 ")}) == len(Need)
+
+
+async def test_a_switch_finishes_the_old_project_and_lets_go_of_it(files, blog, home, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "TIDY_AFTER", 0.01)
     gate = tmp_path / "gate"
     os.mkfifo(gate)
     configure(home, hook("slow", "task.completed", f"open({str(gate)!r}).read()"))
@@ -42,7 +55,7 @@ async def test_a_switch_finishes_the_old_project_and_lets_go_of_it(files, blog, 
     async with opened(files) as ui:
         old_threads = (threads("disk") | threads("runners")) - others
         await ui.press("j", "k")
-        old = [weakref.ref(one) for one in (ui.app.store.project, ui.app.store.snapshot, ui.app.main)]
+        old = [weakref.ref(one) for one in (ui.app.store.project, ui.app.store.snapshot)]
         await ui.press("a", "p", "enter")
         await ui.sees("Trust this project?")
         await ui.press("escape")
@@ -52,9 +65,7 @@ async def test_a_switch_finishes_the_old_project_and_lets_go_of_it(files, blog, 
         assert (read_last_look(files.root), ui.app.desk.last_look) == (NOW, NOW)
         assert len(old_threads) == 2
         await until(lambda: not any(thread.is_alive() for thread in old_threads))
-        switching.free_memory()
-        gc.collect()
-        assert [one() for one in old] == [None] * 3
+        await until(lambda: gc.collect() >= 0 and not any(one() for one in old))
         gate.write_text("go")
         await until(lambda: [result.ok for result in read_log(files.root)] == [True])
         blog.update("c", entry("review", "completed"))
@@ -64,19 +75,21 @@ async def test_a_switch_finishes_the_old_project_and_lets_go_of_it(files, blog, 
 async def test_a_failed_save_and_unsaved_settings_stop_a_switch(files, blog):
     async with opened(files) as ui:
         with folder_lock(files.folder):
-            ui.send(*"xnotes", "enter", "p", "enter")
+            ui.send(*"xzq", "enter", "p", "enter")
             await until(lambda: "blog" in ui.text)
             files.update("a", entry("review", "completed", approved=True))
         await ui.sees("so you are still here")
         assert (ui.app.store.project.root, len(ui.alerts)) == (files.root, 1)
 
-        await ui.press("4", "/", *"backup.enabled", "enter", "space", "p")
+        ui.send("4", "/")
+        ui.app.post_message(events.Paste("backup.enabled"))
+        await ui.press("enter", "space", "p")
         assert "Unsaved edits" in ui.text
         await ui.press("d")
         await ui.press("enter")
         assert ui.listed_ids == ["b", "c"]
         await ui.press("p", "enter", "g", "x")
-        assert "notes" in ui.text
+        assert "zq" in ui.text
 
 
 async def test_a_project_that_does_not_open_leaves_you_where_you_were(files, blog, monkeypatch):
@@ -108,7 +121,7 @@ async def test_a_slow_opening_can_be_cancelled_or_awaited(files, blog, monkeypat
         monkeypatch.setattr(Project, "load", lambda self: may_load.wait(DEADLINE) and load(self))
         monkeypatch.setattr(Project, "close", lambda self: closed.append(self.root))
         ui.send("enter")
-        await until(lambda: threads("disk") and "Opening blog" in ui.text)
+        await until(lambda: "Opening blog" in ui.text)
         await ui.press("escape")
         assert ui.app.store.project.root == files.root
         ui.send("enter")

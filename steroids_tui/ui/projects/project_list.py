@@ -25,7 +25,7 @@ Row = Entry | Offer
 
 _ROOMY_FROM = 120
 _WIDEST_NAME = 32
-_FORMAT, _DONE, _RUNNERS, _NEEDS, _BAR = 15, 16, 9, 15, 12
+_FORMAT, _DONE, _RUNNERS, _WORDY_RUNNERS, _NEEDS, _BAR = 15, 12, 8, 22, 14, 12
 _STATES: dict[State, Span] = {
     State.COUNTING: ("counting…", "muted"),
     State.LARGE: ("large, not counted", "muted"),
@@ -38,6 +38,7 @@ _NEEDS_WORDS = {
     Need.STUCK: "stuck",
     Need.RUNNER_GONE: "with the runner gone",
     Need.RUNNER_STALE: "with a stale runner",
+    Need.RUNNER_SILENT: "with a silent runner",
     Need.REJECTION_LOOP: "in a rejection loop",
     Need.REVIEW: "to review",
     Need.EXPIRED_LOCK: "with an expired lock",
@@ -64,9 +65,10 @@ class ProjectList(LineList[Row]):
             return fit([(f" {row.key:1} ", "primary bold"), (row.label, "")], [], width)
         place, is_roomy = row.place, width >= _ROOMY_FROM
         is_here, is_missing = place == self._here, row.summary.state is State.MISSING
+        name = column(place.name, self._name_width) if is_roomy else place.name
         left = [
             (" ▸ " if is_here else "   ", "primary"),
-            (column(place.name, self._name_width), "muted" if is_missing else "bold" if is_here else ""),
+            (name, "muted" if is_missing else "bold" if is_here else ""),
             (f"  {place.short_path}" if is_roomy else "", "muted"),
         ]
         right = [(f"  {column(place.format_title, _FORMAT)}", "muted"), *_numbers(row.summary, is_roomy)]
@@ -103,21 +105,22 @@ def about(entry: Entry, clock: Clock) -> list[Line]:
     return [line for line in lines if line]
 
 
-def _numbers(summary: Summary, with_bar: bool) -> list[Span]:
-    width = _DONE + _RUNNERS + _NEEDS + (_BAR + 1 if with_bar else 0)
+def _numbers(summary: Summary, is_roomy: bool) -> list[Span]:
+    width = _DONE + _NEEDS + (_WORDY_RUNNERS + _BAR + 1 if is_roomy else _RUNNERS)
     if summary.state is not State.OK:
         return fit([_STATES[summary.state]], [], width)
     done, total = summary.progress
     filled = _BAR * done // max(total, 1)
-    bar = [("━" * filled, "success"), ("─" * (_BAR - filled) + " ", "faint")] if with_bar else []
+    bar = [("━" * filled, "success"), ("─" * (_BAR - filled) + " ", "faint")] if is_roomy else []
+    working, lost = ("at work  ", " lost") if is_roomy else ("", "")
     runners = [
-        (f"● {summary.working_runners} " if summary.working_runners else "", "success"),
-        (f"▲ {summary.lost_runners}" if summary.lost_runners else "", "error"),
+        (f"● {summary.working_runners} {working}" if summary.working_runners else "", "success"),
+        (f"▲ {summary.lost_runners}{lost}" if summary.lost_runners else "", "error"),
     ]
     count = summary.need_count
     needs = f"{count:,} need{'s' if count == 1 else ''} you " if count else ""
     return fit(
-        [*bar, (column(f"{done:,}/{total:,}", _DONE), "muted"), *runners],
+        [*bar, (f"{done:,}/{total:,} ".ljust(_DONE), "muted"), *runners],
         [(needs, f"{_role(min(summary.needs))} bold" if count else "")],
         width,
     )

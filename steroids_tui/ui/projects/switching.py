@@ -1,7 +1,6 @@
 """From the list of projects into one of them. The open one is let go only once the next has loaded."""
 
 import asyncio
-import gc
 from collections.abc import Callable, Hashable
 from datetime import datetime
 from functools import partial
@@ -12,7 +11,6 @@ from steroids_tui.catalogue.places import Place
 from steroids_tui.catalogue.summary import Summary, require_present, summary_of
 from steroids_tui.catalogue.survey import Survey
 from steroids_tui.formats.detection import create_project
-from steroids_tui.model import attention, sightings
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
 from steroids_tui.ui import errands
@@ -29,8 +27,6 @@ if TYPE_CHECKING:
 
 # A few projects are counted within this, and then come on screen in their order.
 COUNTING_PATIENCE = 0.08
-# By then the new project is on screen, and nothing that was under way holds the old one.
-_TIDY_AFTER = 1.0
 
 
 class Switcher:
@@ -60,7 +56,7 @@ class Switcher:
         elif also is None:
             why_not = opener.why_not_create()
             offers = [Offer.DEMO] if why_not else [Offer.CREATE, Offer.DEMO]
-            intro = f"There is no project in {opener.start} or above it. {why_not}"
+            intro = f"There is no project in {Place(opener.start).short_path} or above it. {why_not}"
         self._refused = None
         config = visit.store.project.config if visit else opener.global_config()
         survey = Survey(config, here, settings=opener.settings, clock=opener.clock, counters=counters)
@@ -203,22 +199,11 @@ class Switcher:
         visit.desk.kept_forms = self._kept_forms.pop(_place_of(store.project), {})
         if remark:
             visit.desk.say(remark, "warning")
-        self._app.set_timer(_TIDY_AFTER, free_memory)
 
 
 def _wait_for_rows(survey: Survey) -> None:
     survey.listed.wait(errands.PATIENCE)
     survey.finished.wait(COUNTING_PATIENCE)
-
-
-def free_memory() -> None:
-    """What was there at the first frame is frozen, and so would never be collected."""
-    sightings.locked_by.cache_clear()
-    attention._queue_places.cache_clear()
-    if gc.get_freeze_count():
-        gc.unfreeze()
-        gc.collect()
-        gc.freeze()
 
 
 def _place_of(project: Project) -> Place:
