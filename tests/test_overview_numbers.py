@@ -10,9 +10,10 @@ from steroids_tui.model.runners import Role, Runner, RunnerState
 from steroids_tui.model.sightings import Sighting
 from steroids_tui.model.statistics import Tally
 from steroids_tui.model.statistics_totals import costs_of, stages_by_section
+from steroids_tui.model.tasks import AuditEntry, Verdict
 from steroids_tui.ui.overview.day_chart import day_lines, days_shown
 from steroids_tui.ui.overview.figures import percent
-from tests.builders import NOW, ago, dispute, entry, lock, rejections, section, task
+from tests.builders import NOW, TESTER, ago, dispute, entry, lock, rejections, section, task
 
 TODAY = NOW.date()
 
@@ -122,6 +123,16 @@ def test_missing_and_backward_times_are_left_out_and_not_guessed(files):
     assert (found.completions, found.undated_completions) == ({TODAY - timedelta(days=1): 1}, 1)
     assert found.times == []
     assert counted(files.write([reopened | {"status": "pending"}])).completions == {}
+
+
+def test_a_history_without_statuses_dates_a_completion_by_its_approval(files):
+    project = files.write([task("a", status="completed")]).open()
+    history = [
+        AuditEntry("", None, NOW - timedelta(days=3), TESTER),
+        AuditEntry("", None, NOW, TESTER, Verdict.APPROVED),
+    ]
+    found = Tally(lambda _: history, project.workflow).statistics(project.load())
+    assert (found.completions, found.times) == ({TODAY: 1}, [])
 
 
 def test_only_changed_histories_are_read_again_and_the_result_is_as_if_afresh(files):

@@ -4,8 +4,8 @@ import heapq
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date
-from itertools import accumulate
+from datetime import date, datetime
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from steroids_tui.model.activity import History
@@ -112,27 +112,43 @@ class Tally:
 
 
 def _facts(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> Iterator[_Fact]:
-    status, since, finished = history[0].previous_status if history else None, task.created_at, None
-    for entry in history:
-        if entry.status == status or not entry.status:
-            continue
-        if status and workflow.stage_of(status) is not Stage.DONE:
-            # After a gap in the history, nobody knows when the status was left.
-            if since and entry.time and entry.time >= since and entry.previous_status in (status, None):
-                yield _Stay(status, _rounded(int((entry.time - since).total_seconds())))
-            finished = entry.time
-        elif status is None and entry.time != task.created_at:
-            finished = entry.time
-        status, since = entry.status, entry.time
+    yield from _stays(task, history, workflow)
     if task.stage is Stage.DONE:
-        is_on_record = finished and status and workflow.stage_of(status) is Stage.DONE
-        yield _Completion(finished.astimezone().date() if finished and is_on_record else None)
+        time = _completion_time(task, history, workflow)
+        yield _Completion(time.astimezone().date() if time else None)
     for index, entry in enumerate(history):
         if entry.verdict:
             is_approval = entry.verdict is Verdict.APPROVED
             yield _FirstVerdict(Role.CODER, _coder(task, history[:index], workflow), is_approval)
             yield _FirstVerdict(Role.REVIEWER, entry.actor, is_approval)
             break
+
+
+def _stays(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> Iterator[_Stay]:
+    status, since = history[0].previous_status if history else None, task.created_at
+    for entry in history:
+        if entry.status == status or not entry.status:
+            continue
+        # After a gap in the history, nobody knows when the status was left.
+        is_unbroken = entry.previous_status in (status, None)
+        if status and is_unbroken and since and entry.time and workflow.stage_of(status) is not Stage.DONE:
+            seconds = (entry.time - since).total_seconds()
+            if seconds >= 0:
+                yield _Stay(status, _rounded(int(seconds)))
+        status, since = entry.status, entry.time
+
+
+def _completion_time(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> datetime | None:
+    """When it last became done. Where a history has no statuses, that is its approval."""
+    moves = [entry for entry in history if entry.status and entry.status != entry.previous_status]
+    if not moves:
+        verdicts = [entry for entry in history if entry.verdict]
+        return verdicts[-1].time if verdicts and verdicts[-1].verdict is Verdict.APPROVED else None
+    done = list(takewhile(lambda entry: workflow.stage_of(entry.status) is Stage.DONE, reversed(moves)))
+    was_born_done = (
+        len(done) == len(moves) and not done[-1].previous_status and done[-1].time == task.created_at
+    )
+    return done[-1].time if done and not was_born_done else None
 
 
 def _coder(task: Task, before: Sequence[AuditEntry], workflow: Workflow) -> Actor:

@@ -53,7 +53,7 @@ def progress_drawing(sections: Sequence[SectionStages]) -> Drawing:
 def times_drawing(statistics: Statistics) -> Drawing:
     times = statistics.times
     if not times:
-        return Drawing([], empty_text="No data yet. A status is timed once a task has left it.")
+        return Drawing([], empty_text="No data: no task is on record as entering a status and leaving it.")
     name_width, longest = widest(one.status for one in times) + 2, max(one.median for one in times)
 
     def length(seconds: int) -> float:

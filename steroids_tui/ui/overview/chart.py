@@ -55,6 +55,7 @@ class Chart(LineList[Row]):
     def show(self, drawing: Drawing) -> None:
         self.empty_text = drawing.empty_text
         self.set_subtitle(drawing.subtitle)
+        self.set_class(not drawing.rows, "-empty")
         # At the top the cursor stays at the top, where the worst is.
         if self.top == 0 and self._is_on_first:
             self.reset_rows(drawing.rows)

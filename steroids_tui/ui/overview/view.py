@@ -20,15 +20,15 @@ from steroids_tui.ui.overview.chart import Chart, Drawing
 from steroids_tui.ui.overview.day_chart import DayChart
 from steroids_tui.ui.overview.health_chart import health_drawing
 from steroids_tui.ui.overview.pager import Pager
-from steroids_tui.ui.shell.view import NARROW_BELOW, TaskWanted, View
+from steroids_tui.ui.shell.view import TaskWanted, View
 from steroids_tui.ui.widgets.latest import Latest
 from steroids_tui.ui.widgets.line_list import RowOpened
 from steroids_tui.ui.widgets.pane import ContentArrived, Pane
 
 T = TypeVar("T")
 
-# With fewer lines, or on a narrow screen, the charts take two pages.
-_ONE_PAGE_FROM = 27
+# With less room, the charts take two pages.
+_ONE_PAGE_WIDTH, _ONE_PAGE_HEIGHT = 120, 27
 
 
 class OverviewView(View):
@@ -59,7 +59,7 @@ class OverviewView(View):
         yield self._pager
 
     def on_resize(self) -> None:
-        self.set_class(self.size.width < NARROW_BELOW or self.size.height < _ONE_PAGE_FROM, "-paged")
+        self.set_class(self.size.width < _ONE_PAGE_WIDTH or self.size.height < _ONE_PAGE_HEIGHT, "-paged")
 
     def on_descendant_focus(self) -> None:
         self._pager.show(is_second=self.screen.focused in self._second_page)
@@ -84,10 +84,14 @@ class OverviewView(View):
                 self.progress: bar_charts.progress_drawing(stages_by_section(snapshot)),
             }
 
+        self._present.run(present, self._show_present)
+
+    def _read_the_rest(self) -> None:
+        desk, snapshot = self.desk, self.desk.snapshot
+
         def spent() -> dict[Chart, Drawing]:
             return {self.cost: bar_charts.cost_drawing(costs_of(desk.project.usage(), snapshot), snapshot)}
 
-        self._present.run(present, self._show_present)
         from_history: list[Pane] = [self.completions, self.rejected, self.times, self.first_pass]
         self._read(self._past, partial(self._tally.statistics, snapshot), self._show_past, from_history)
         self._read(self._spent, spent, self._show, [self.cost])
@@ -129,6 +133,7 @@ class OverviewView(View):
     def _show_present(self, drawings: dict[Chart, Drawing]) -> None:
         self._show(drawings)
         self._has_causes.set()
+        self._read_the_rest()
 
     def _show_past(self, statistics: Statistics) -> None:
         today = self.desk.now.astimezone().date()
