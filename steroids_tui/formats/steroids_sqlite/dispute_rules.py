@@ -34,7 +34,8 @@ def open_dispute(draft: SqliteDraft, change: OpenDispute) -> Outcome:
     )
     task = draft.tasks[before.id]
     if is_remark:
-        draft.record(task, task.status, f"Minor disagreement logged: {reason}")
+        logged = draft.record(task, task.status, f"Minor disagreement logged: {reason}")
+        draft.put_task(logged._replace(changed_at=task.changed_at))
     if change.type == MINOR:
         return outcome
     draft.record(task, DISPUTED, f"Dispute created: {reason}")

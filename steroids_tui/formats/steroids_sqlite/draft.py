@@ -43,9 +43,9 @@ class SqliteDraft(Draft):
         if self._is_out_of_order:
             self.tasks = views.in_order(self.tasks.values(), self.sections)
         # A dispute without a row lasts only as long as the status that implies it.
-        self.disputes = {
-            key: one for key, one in self.disputes.items() if one.stored or self._is_disputed(one.task_id)
-        }
+        implied = {key: one for key, one in self.disputes.items() if not one.stored}
+        self.disputes = {key: one for key, one in self.disputes.items() if one.stored}
+        self.disputes |= {key: one for key, one in implied.items() if self.tasks[one.task_id].disputed}
         return super().finish()
 
     def disputes_of(self, task_id: str) -> list[Dispute]:
@@ -101,9 +101,6 @@ class SqliteDraft(Draft):
         return super().record(
             task._replace(rejections=task.rejections - counted_again), status, notes, verdict
         )
-
-    def _is_disputed(self, task_id: str) -> bool:
-        return task_id in self.tasks and self.tasks[task_id].disputed
 
 
 def with_extras(task: Task, extras: Extras) -> Task:

@@ -31,7 +31,9 @@ class Writer:
                 case TaskEdit(before, Task() as after, entry):
                     self._put_task(before, after, entry)
                 case TaskEdit(Task() as before, None):
-                    self._delete("audit", "task_id", before.id)
+                    # A row with a category is steroids-cli's own. It stays, and so keeps the task.
+                    ours = "category IS NULL AND " if self._schema.has("audit", "category") else ""
+                    self._connection.execute(f"DELETE FROM audit WHERE {ours}task_id = ?", [before.id])
                     self._withdraw("tasks", before.id, before.title)
                 case SectionEdit(before, Section() as after):
                     self._put_section(before, after)
