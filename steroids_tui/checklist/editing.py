@@ -11,7 +11,7 @@ class Editor:
     """Lines keep their numbers until `text`, so any number of edits takes one pass."""
 
     def __init__(self, text: str) -> None:
-        self._lines, self._headings, self.items, _ = parse_checklist(text)
+        self._lines, self._headings, self.items, _, self._openers = parse_checklist(text)
         first = self._lines[0] if self._lines else ""
         self._line_end = first[len(first.rstrip("\r\n")) :] or "\n"
         self._removed: set[int] = set()
@@ -44,15 +44,19 @@ class Editor:
 
     def text(self) -> str:
         following, ending = self._additions()
-        lines = [self._line_end.join([*following[-1], ""])] if -1 in following else []
-        for number, line in enumerate(self._lines):
-            if number not in self._removed:
+        lines: list[str] = []
+        end = self._outside_blocks(len(self._lines) - 1)
+        for number, line in enumerate(["", *self._lines], -1):
+            if line and number not in self._removed:
                 lines.append(line)
-            if number in following:
-                self._append(lines, following[number])
-        for block in ending:
-            self._append(lines, ["", *block] if lines and lines[-1].strip() else block)
+            self._append(lines, following.get(number, []))
+            for block in ending if number == end else ():
+                self._append(lines, ["", *block] if lines and lines[-1].strip() else block)
         return "".join(lines)
+
+    def _outside_blocks(self, number: int) -> int:
+        """That line, or the one before the fence or comment that would hide whatever followed it."""
+        return self._openers.get(number, number + 1) - 1
 
     def _append(self, lines: list[str], added: list[str]) -> None:
         """A file that ends without a line end goes on doing so."""
@@ -70,7 +74,7 @@ class Editor:
         for key, (name, texts) in self._added.items():
             lines = _bulleted(texts, members[key])
             if members[key]:
-                following[self._end_of(members[key][-1])] += lines
+                following[self._outside_blocks(self._end_of(members[key][-1]))] += lines
             elif key in headings:
                 last = headings[key].last_line
                 is_spaced = last + 1 < len(self._lines) and not self._lines[last + 1].strip()

@@ -64,6 +64,8 @@ class Checklist(NamedTuple):
     items: list[Item]
     # Lines that look like tasks, but whose mark has no meaning here, such as [~].
     strays: list[int]
+    # For each line after which a code fence or a comment is still open, the line that opened it.
+    openers: dict[int, int]
 
 
 def key_of(section: str, title: str) -> Key:
@@ -80,8 +82,9 @@ def parse_checklist(text: str) -> Checklist:
     headings: list[Heading] = []
     items: list[Item] = []
     strays: list[int] = []
+    openers: dict[int, int] = {}
     section, paragraph = "", None
-    for number, line in _prose(lines):
+    for number, line in _prose(lines, openers):
         heading = None
         if item := _ITEM.match(line):
             items.append(Item(number, section, item))
@@ -98,11 +101,11 @@ def parse_checklist(text: str) -> Checklist:
         if heading:
             headings.append(heading)
             section = heading.name if section_key(heading.name) else ""
-    return Checklist(lines, headings, items, strays)
+    return Checklist(lines, headings, items, strays, openers)
 
 
-def _prose(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """The lines outside code fences, comments and front matter."""
+def _prose(lines: list[str], openers: dict[int, int]) -> Iterator[tuple[int, str]]:
+    """The lines outside code fences, comments and front matter. Fills `openers` in."""
     closing: re.Pattern[str] | None = None
     for number, line in enumerate(lines):
         if closing:
@@ -115,6 +118,8 @@ def _prose(lines: list[str]) -> Iterator[tuple[int, str]]:
             closing = re.compile(r"---\s*$")
         else:
             yield number, line
+        if closing:
+            openers[number] = openers.get(number - 1, number)
 
 
 def _opens_front_matter(lines: list[str]) -> bool:

@@ -79,7 +79,7 @@ class Filler:
         value: Any = self.payload
         for step in path.split("."):
             if isinstance(value, list) and step.isdecimal():
-                value = value[int(step)] if int(step) < len(value) else None
+                value = value[int(step)] if len(step) < 10 and int(step) < len(value) else None
             elif value is not None:
                 value = value.get(step, _MISSING) if isinstance(value, Mapping) else _MISSING
         return value

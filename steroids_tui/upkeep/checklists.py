@@ -82,7 +82,7 @@ def import_checklist(
     """Adds the tasks that the project lacks, in one write. A relative path starts at the project's root."""
     path = project.root / os.path.expanduser(path)
     progress(f"Reading {path.name}", 0, 2)
-    _, _, items, strays = _read_checklist(path)
+    _, _, items, strays, _ = _read_checklist(path)
     # Prepared first, so that a config file which cannot take the link stops the import too.
     draft = _link_draft(project, path) if link else None
     progress(f"Importing {counted(len(items), 'task')}", 1, 2)
