@@ -14,8 +14,9 @@ from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.files.log_tail import LogTail
 from steroids_tui.files.stamps import stamp_of
 from steroids_tui.model.runners import Runner, RunnerState
-from steroids_tui.model.text import clean, clean_line
+from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import format_age
+from steroids_tui.runner.log import plain_text
 
 _COLUMNS = (
     Column("ID"),
@@ -123,4 +124,4 @@ class LogEcho:
         whole, line_end, self._unfinished = (self._unfinished + data).rpartition(b"\n")
         if len(self._unfinished) > _LONGEST_HELD_LINE:
             line_end, self._unfinished = line_end + self._unfinished, b""
-        write_err(clean((whole + line_end).decode(errors="replace")))
+        write_err(plain_text((whole + line_end).decode(errors="replace")))

@@ -39,12 +39,12 @@ def test_each_layer_lies_over_the_one_before(global_file, project_file):
 
 
 def test_maps_merge_lists_replace_and_empty_values_do_not_override(global_file, project_file):
-    global_file.write("tui: {keys: {a: A, b: B}}\nprojects: {ignored: [x]}\ngit: {remote: g, branch: g}\n")
-    project_file.write("tui: {keys: {b: 1}}\nprojects: {ignored: []}\ngit: {remote: '', branch: null}\nai:\n")
-    config = load_config(project_file.root, flags=["tui.keys.c=C"])
-    assert config.get("tui.keys") == {"a": "A", "b": "1", "c": "C"}
-    assert [config.origin(f"tui.keys.{name}") for name in "abc"] == ["global", "project", "flag"]
-    assert config.masked_by("tui.keys", "global") is None
+    global_file.write("tui: {views: {a: A, b: B}}\nprojects: {ignored: [x]}\ngit: {remote: g, branch: g}\n")
+    project_file.write("tui: {views: {b: 1}}\nprojects: {ignored: []}\ngit: {remote: '', branch: null}\nai:\n")
+    config = load_config(project_file.root, flags=["tui.views.c=C"])
+    assert config.get("tui.views") == {"a": "A", "b": "1", "c": "C"}
+    assert [config.origin(f"tui.views.{name}") for name in "abc"] == ["global", "project", "flag"]
+    assert config.masked_by("tui.views", "global") is None
     assert config.get("projects.ignored") == []
     assert (config.get("git.remote"), config.get("git.branch"), config.problems) == ("g", "g", ())
 

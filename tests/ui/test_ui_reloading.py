@@ -85,5 +85,5 @@ async def test_looking_changes_no_byte_of_the_project(files):
     async with opened(files) as ui:
         await ui.press("enter", "w")
         assert "+ Newer spec" in ui.pane("diff")
-        await ui.press("A", "escape", "2", "3", "i", "y", "space", "S", "a")
+        await ui.press("I", "escape", "2", "3", "i", "y", "space", "S", "a")
     assert files.every_byte() == before

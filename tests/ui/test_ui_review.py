@@ -31,7 +31,7 @@ async def test_each_kind_of_spec_link_and_a_project_without_git(files):
             assert words in ui.pane("brief")
             assert ("Opening words" in ui.pane("brief")) == (link in ("S.md", "S.md#refund"))
             await ui.press("J")
-        await ui.press("A")
+        await ui.press("I")
         assert "Keep it simple." in ui.prose
 
 

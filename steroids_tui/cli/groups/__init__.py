@@ -16,6 +16,9 @@ GROUP_NAMES = (
     "hooks",
     "purge",
     "backup",
+    "health",
+    "projects",
+    "completion",
 )
 
 

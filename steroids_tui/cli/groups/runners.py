@@ -136,7 +136,9 @@ def _logs(call: Invocation) -> Result:
 def _latest(call: Invocation) -> Runner:
     if not (own := _own(call)):
         raise NotFound("No runner has worked on this project.", "`steroids-tui runners list` shows them all.")
-    return next((one for one in reversed(own) if state_of(call.project, one).has_process), own[-1])
+    return max(
+        reversed(own), key=lambda one: (one.log_path is not None, state_of(call.project, one).has_process)
+    )
 
 
 def _wakeup(call: Invocation) -> Result:

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from steroids_tui.model.disputes import MINOR, Dispute
 from steroids_tui.model.times import format_age
-from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Line, column, fit
 from steroids_tui.ui.widgets.line_list import LineList
@@ -15,10 +14,6 @@ class DisputeList(LineList[Dispute]):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Disputes", id="disputes")
         self._desk = desk
-        self.empty_text = (
-            "No disputes. When a coder and a reviewer cannot agree, both positions appear here for you to "
-            f"settle. Press {key_of('dispute')} on a task to open one."
-        )
 
     def key_of(self, row: Dispute) -> Hashable:
         return row.id

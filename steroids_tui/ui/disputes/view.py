@@ -6,7 +6,7 @@ from textual.containers import Container
 from textual.message import Message
 from textual.strip import Strip
 
-from steroids_tui.model.changes import Change, ResolveDispute, SetPosition
+from steroids_tui.model.changes import Change, OpenDispute, ResolveDispute, SetPosition
 from steroids_tui.model.disputes import Decision, Dispute, Side
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Task
@@ -49,6 +49,12 @@ class DisputesView(View):
 
     def refresh_view(self) -> None:
         disputes = self.dispute_list.in_order()
+        self.dispute_list.empty_text = (
+            "No disputes. When a coder and a reviewer cannot agree, both positions appear here for you to "
+            f"settle. Press {key_of('dispute')} on a task to open one."
+            if self.desk.project.can(OpenDispute)
+            else f"A {self.desk.project.format_title} project has no disputes."
+        )
         self.dispute_list.set_rows(disputes)
         self.dispute_list.styles.height = min(max(len(disputes), 3), _TALLEST_LIST) + 2
         open_count = sum(dispute.is_open for dispute in disputes)

@@ -6,6 +6,7 @@ from steroids_tui.model.changes import StopTask
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.sightings import locked_by
 from steroids_tui.runner.control import start_detached, stop_runner
+from steroids_tui.runner.readiness import require_ready
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.reader import Reader
@@ -50,9 +51,12 @@ class RunnerCommands:
             self._on_started(runner_id)
 
         question = "Start a runner? It hands tasks to your agents until none are left, also after you quit."
-        self._confirm(
-            "Start", question, desk.project.why_no_runner(), lambda: start_detached(desk.project), started
-        )
+        try:
+            require_ready(desk.project, desk.snapshot)
+        except SteroidsError as error:
+            self._explain("Start", error)
+        else:
+            self._confirm("Start", question, None, lambda: start_detached(desk.project), started)
 
     def do_stop_runner(self) -> None:
         desk, seen = self._desk, self._runners.current
@@ -79,6 +83,14 @@ class RunnerCommands:
         seen = self._runners.current
         ask_to_release(self._desk, locked_by(self._desk.snapshot).get(seen.runner.id, ()) if seen else ())
 
+    def _explain(self, verb: str, error: SteroidsError) -> None:
+        # With an example to copy, which a passing message would not allow.
+        if "\n" in error.explanation:
+            text = f"{error.message}\n\n{error.suggestion}"
+            self._desk.app.push_screen(Reader(f"{verb} failed", paragraphs(lambda: [[(text, "")]])))
+        else:
+            self._desk.complain(error)
+
     def _confirm(
         self,
         verb: str,
@@ -100,13 +112,8 @@ class RunnerCommands:
             desk.notice.hide()
             if isinstance(result, str):
                 then(result)
-            elif (
-                "\n" in result.explanation
-            ):  # It has an example to copy, which a passing message would not allow.
-                text = f"{result.message}\n\n{result.suggestion}"
-                desk.app.push_screen(Reader(f"{verb} failed", paragraphs(lambda: [[(text, "")]])))
             else:
-                desk.complain(result)
+                self._explain(verb, result)
 
         def answered(agreed: object) -> None:
             if agreed:

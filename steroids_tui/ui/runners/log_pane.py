@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
 
-from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 from textual.strip import Strip
@@ -179,5 +177,4 @@ def _drawn(line: str, width: int, wraps: bool, search: str, search_role: str, in
     whole = Strip(text.render(_CONSOLE))
     if not wraps or whole.cell_length <= width:
         return [whole]
-    edges = [0, *accumulate(map(cell_len, chop_cells(text.plain, width)))]
-    return [whole.crop(start, end) for start, end in pairwise(edges)]
+    return [Strip(row.render(_CONSOLE)) for row in text.wrap(_CONSOLE, width, overflow="fold")]

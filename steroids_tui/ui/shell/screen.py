@@ -17,7 +17,10 @@ from steroids_tui.ui.actions import ACTIONS, key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import available_actions
 from steroids_tui.ui.drawing.lines import Span
+from steroids_tui.ui.overview.alarm import HealthAlarm
 from steroids_tui.ui.shell.banner import Banner
+from steroids_tui.ui.shell.bell import Bell
+from steroids_tui.ui.shell.documents import DocumentCommands
 from steroids_tui.ui.shell.header import Header, Tab
 from steroids_tui.ui.shell.view import NARROW_BELOW, DisputeWanted, ReviewWanted, TaskWanted, View
 from steroids_tui.ui.tasks.view import TasksView
@@ -53,7 +56,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def __init__(self, desk: Desk, helpers: list[object], first_view: str = "tasks") -> None:
         super().__init__()
         self.desk = desk
-        self.helpers = helpers
+        self.helpers = [*helpers, DocumentCommands(desk)]
+        desk.task_in_view = lambda: getattr(self.view, "current_task", None)
         self.tasks = TasksView(desk)
         self.view_name = "tasks"
         self._first_view = first_view
@@ -61,6 +65,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._header, self._banner, self._footer = Header(), Banner(), Hints(id="footer")
         self._stage = Container(self.tasks, id="stage")
         self._split: RunnerSplit | None = None
+        self._bell, self._alarm = Bell(desk), HealthAlarm(desk)
 
     @property
     def view(self) -> View:
@@ -76,6 +81,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if self.is_mounted:
             self.view.refresh_view()
             self.refresh_runners()
+            self._bell.check()
+            self._alarm.check()
 
     def refresh_runners(self) -> None:
         if self._split and self._split.display:
@@ -90,7 +97,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
             Tab(name, key_of(f"view_{name}"), label, counts.get(name, 0), name == current)
             for name, label in _TABS.items()
         ]
-        self._header.show(project.root.name, project.format_title, tabs, self._status())
+        self._header.show(
+            project.root.name, (project.format_title, *project.other_formats), tabs, self._status()
+        )
         self._banner.show(self.desk)
         self.refresh_footer()
 
@@ -105,9 +114,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
             and found.is_offered
             and not (found.action.change and self.desk.forbids(found.action.change))
         }
+        verbs = self.desk.project.verbs
         self._footer.show(
             [
-                Hint(action.keys[0], action.hint, name in _PINNED_HINTS)
+                Hint(
+                    action.keys[0],
+                    verbs.get(action.change, action.hint) if action.change else action.hint,
+                    name in _PINNED_HINTS,
+                )
                 for name, action in ACTIONS.items()
                 if name in offered and action.keys
             ]
@@ -226,12 +240,13 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _runner_counts(self) -> list[Span]:
         states = [seen.state for seen in self.desk.runners.sightings if seen.is_here]
+        # They come newest first, those at work before the rest. An older failure has been dealt with.
+        has_failed = states[:1] == [RunnerState.FAILED]
         working = sum(state.is_working for state in states)
-        lost = [
-            (states.count(state), state) for state in (RunnerState.STALE, RunnerState.DEAD) if state in states
-        ]
-        words = f"{working}" if lost and self.view.is_narrow else counted(working, "runner")
+        lost = [(states.count(state), state) for state in RunnerState if state.is_lost and state in states]
+        words = f"{working}" if self.view.is_narrow else counted(working, "runner")
         return [
             (f" ● {words} " if working else "", "success"),
             *((f" ▲ {count} {state} ", "error") for count, state in lost),
+            (" ▲ runner failed " if has_failed else "", "error"),
         ]
