@@ -147,7 +147,7 @@ def test_agents_are_runners_with_their_newest_log(team):
     assert (busy.task_id, busy.step) == ("24", "iteration 2, next #27")
     assert busy.log_path.name == "backend-issue-24-iter-2.log"
     assert runners["architect"].log_path.read_text() == "the loop's"
-    assert list(states(team).values()) == ["idle", "running", "idle", "blocked"]
+    assert list(states(team).values()) == ["running", "idle", "idle", "blocked"]
     assert states(team, NOW + timedelta(hours=1))["backend-engineer"] is RunnerState.SILENT
 
 

@@ -1,7 +1,7 @@
 """The journal and the decision records, which agents write as they please."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from steroids_tui.formats.ralph_team.decisions import decisions_page, parse_decisions
@@ -67,6 +67,7 @@ def test_text_before_any_header_and_a_time_that_is_none_are_kept():
 
 
 @given(earlier=JOURNALS, note=JOURNALS, name=JOURNALS, key=JOURNALS)
+@example(earlier="", note="", name="", key="https://\x0ba:b@")
 def test_a_note_is_one_entry_whatever_is_typed_and_whatever_precedes_it(earlier, note, name, key):
     note, number = clean(note).strip() or "x", number_of(key)
     text = note_text(Actor(ActorKind.HUMAN, name), NOW, note, number)
@@ -103,13 +104,19 @@ def test_decision_records_in_both_forms():
     assert records[0].body.startswith("**Date:** 2026-01-02\n\n**Status:** Accepted")
 
 
+def test_colour_codes_and_odd_spaces_hide_no_entry_and_no_record():
+    assert parse_journal("\x1b[32m--- Sprint Complete ---\x1b[0m\n")[0].shown.heading == "Sprint Complete"
+    _, records = parse_decisions("\x1b[1m## ADR-001: One\x1b[0m\n##\xa0ADR-002: Two\n##\tADR-003: Three")
+    assert [record.heading for record in records] == ["ADR-001: One", "ADR-002: Two", "ADR-003: Three"]
+
+
 @given(DECISIONS)
 def test_no_word_of_the_decisions_is_lost_and_a_new_record_is_always_found(text):
     def letters(text):
         return "".join(filter(str.isalnum, text)).lower()
 
     preamble, records = parse_decisions(text)
-    assert letters(preamble + "".join(one.heading + one.body for one in records)) == letters(text)
+    assert letters(preamble + "".join(one.heading + one.body for one in records)) == letters(clean(text))
     assert all(one.body in decisions_page(text) for one in records)
     *others, last = parse_decisions(f"{text}\n## ADR-900: New\n**Status**: proposed\n")[1]
     assert (others, last[:3]) == (records, ("ADR-900", "New", "proposed"))
@@ -120,6 +127,7 @@ def test_no_word_of_the_decisions_is_lost_and_a_new_record_is_always_found(text)
     [
         ("https://ghp_abc@example.com/a/b", "https://example.com/a/b"),
         ("see https://me:p@ss@example.com/a now", "see https://example.com/a now"),
+        ("https://me@work:pa/ss@example.com/a", "https://example.com/a"),
         ("https://me:pa/ss@example.com/a", "https://example.com/a"),
         (r'"https:\/\/me:pass@example.com"', r'"https:\/\/example.com"'),
         ("https://example.com/a?private_token=abc&b=1", "https://example.com/a?private_token=********&b=1"),

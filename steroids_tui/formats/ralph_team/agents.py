@@ -51,12 +51,13 @@ class Agents:
     def runners(self, runs: Sequence[RunState]) -> list[Runner]:
         if (stamp := stamp_of(self._logs_path)) != self._listing[0]:
             self._listing, self._cleared = (stamp, self._list_logs()), set()
-        return [
+        runners = [
             self._runner(one, line_of(role), fields_of(agent))
             for one in runs
             if not one.error
             for role, agent in one.state.agents.items()
         ]
+        return sorted(runners, key=lambda runner: runner.reported is not RunnerState.RUNNING)
 
     def _runner(self, one: RunState, role: str, agent: Fields) -> Runner:
         run, state, _ = one

@@ -3,6 +3,9 @@
 import re
 from typing import NamedTuple
 
+from steroids_tui.model.text import clean
+
+_HEADING = re.compile(r"##\s")
 _NUMBERED = re.compile(r"ADR[- ]?(\d+[a-z]?)\b[\s:.\u2013\u2014-]*", re.IGNORECASE)
 # The colon is inside the bold in one form, and outside it in the other.
 _FIELD = re.compile(r"(?:[-*] )?\*\*([^*:]{1,40})(?::\*\*|\*\*:)")
@@ -27,10 +30,10 @@ def parse_decisions(text: str) -> tuple[str, list[DecisionRecord]]:
     """The preamble and the records."""
     parts: list[tuple[str, list[str], dict[str, str]]] = [("", [], {})]
     fence = ""
-    for line in re.split(r"\r\n?|\n", text):
+    for line in clean(text).split("\n"):
         _, lines, fields = parts[-1]
         # A numbered heading counts even in a code block, so that one left open hides no record.
-        if line.startswith("## ") and (not fence or _NUMBERED.match(line, 3)):
+        if _HEADING.match(line) and (not fence or _NUMBERED.match(line, 3)):
             parts.append((line[3:].strip(), [], {}))
             fence = ""
             continue

@@ -26,7 +26,6 @@ def details_of(task: Task, snapshot: Snapshot, address: str) -> list[Detail]:
     pull_request, checks = number_of(fields.get("pr_number")), line_of(fields.get("ci_status"))
     lacks_pull_request = task.status == PR_OPEN and not pull_request
     details = [
-        Detail("Assignee", task.assignee),
         # The scripts leave a reason in place when the ticket moves on.
         Detail("Blocked" if task.status == BLOCKED else "Was blocked", _reason(task), task.status == BLOCKED),
         Detail("Depends on", "\n".join(text for text, _ in _dependencies(ticket, snapshot))),

@@ -85,7 +85,7 @@ def note_text(author: Actor, now: datetime, note: str, number: str = "", state_f
 
 def _blocks(text: str) -> list[tuple[str, str]]:
     """Each entry's first line and body. What follows an event still belongs to the entry before it."""
-    opening, *parts = _LANDMARK.split("\n" + text.replace("\r\n", "\n").replace("\r", "\n"))
+    opening, *parts = _LANDMARK.split("\n" + clean(text))
     body = [opening]
     blocks = [("", body)]
     for line, rest in zip(map(str.rstrip, parts[::2]), parts[1::2], strict=True):

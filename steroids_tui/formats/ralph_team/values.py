@@ -10,7 +10,7 @@ from steroids_tui.model.text import clean
 Fields = Mapping[str, Any]
 
 # The second form is a password with a slash in it, which a port and a path must not be taken for.
-_USER_INFO = re.compile(r'(:(?:\\?/){2})(?:[^/\s"]*|[^/\s":]*:(?!\d+[/?#\\])[^\s"@]{0,256})@')
+_USER_INFO = re.compile(r'(:(?:\\?/){2})(?:(?:[^/\s"]*|[^/\s":]*:(?!\d+[/?#\\])[^\s"@]{0,256})@)+')
 _TOKEN = re.compile(r'([?&][a-z_-]{0,20}(?:token|key|secret|password)=)[^&\s"]+', re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
 
@@ -32,12 +32,13 @@ def text_of(value: object) -> str:
 
 
 def line_of(value: object) -> str:
-    return " ".join(clean(text_of(value)).split())
+    """Cleaning can join the halves of an address, so credentials are looked for after it too."""
+    return without_credentials(" ".join(clean(text_of(value)).split()))
 
 
 def number_of(value: object) -> str:
     """41, "41" and "#41" are one ticket or pull request. A word stays as it is."""
-    if type(value) is int:
+    if type(value) is int or (isinstance(value, str) and value.isdigit() and value[0] in "123456789"):
         return str(value)
     word = line_of(value).lstrip("# ") if value is not False else ""
     whole = _WHOLE_NUMBER.fullmatch(word) if len(word) < 20 else None
