@@ -98,8 +98,9 @@ def test_a_change_is_saved_as_planned_and_can_be_undone_and_redone(project, name
     audit = run(project.root, "SELECT * FROM audit")
     for choose in CHANGES[name]:
         before = project.load()
-        planned = project.plan(before, choose(before)).whole().snapshot
-        saved = project.apply(choose)
+        (change,) = choose(before)
+        planned = project.plan(before, [change]).whole().snapshot
+        saved = project.apply(just(change))
         assert list(saved.snapshot.tasks.values()) == list(planned.tasks.values())
         assert [one._replace(stored=None) for one in saved.snapshot.disputes.values() if one.is_open] == [
             one._replace(stored=None) for one in planned.disputes.values() if one.is_open
