@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from tests.builders import ago, entry, rejections, task
 from tests.ui.driver import opened
 
@@ -16,6 +18,20 @@ async def test_the_list_is_filtered_with_each_key_and_a_bad_filter_is_explained(
         assert "No task here matches the filter" in ui.pane("tasks")
         await ui.press("escape")
         assert ui.listed_ids == ["a", "b", "c"]
+
+
+async def test_what_only_some_projects_have_is_shown_and_no_missing_key_is_named(files):
+    loaded = files.write([task("a")]).open().load()
+    async with opened(files.write(), read_only=True) as ui:
+        assert ui.pane("tasks") == "No tasks yet. They appear here as soon as they are added."
+
+        assigned = {"a": loaded.tasks["a"]._replace(assignee="backend")}
+        ui.app.store.snapshot = replace(loaded, tasks=assigned, headline="Sprint 3")
+        ui.app.store.announce()
+        await ui.sees("Sprint 3")
+        assert "@backend" in ui.pane("tasks")
+        await ui.press("b")
+        assert "@backend" in ui.pane("board")
 
 
 async def test_sorting_keeps_the_cursor_and_leaves_the_file_alone(files):

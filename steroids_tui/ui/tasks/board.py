@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import accumulate
+from typing import Self
 
 from textual import events
 from textual.geometry import Offset, Region
@@ -32,7 +33,7 @@ class Board(Pane):
         self._lanes = [Lane(stage) for stage in Stage]
         self._lane = self._lanes[0]
         self._widths = dict.fromkeys(self._lanes, 0)
-        self._drawn: list[list[Line]] = []
+        self._drawn: dict[Lane, list[Line]] = {}
         self._clicked: Task | None = None
 
     @property
@@ -132,19 +133,23 @@ class Board(Pane):
             lane.scroll_to(lane.top + direction, self._room, self._measure(lane))
             self.refresh()
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._drawn = []
-        return super().render_lines(crop)
+    def refresh(self, *regions: Region, **options: bool) -> Self:
+        """A key redraws a region, and only its column's lines are then made again."""
+        if not regions:
+            self._drawn = {}
+        return super().refresh(*regions, **options)
 
     def render_line(self, y: int) -> Strip:
-        width = self.size.width
+        width = sum(self._widths.values())
         return self.on_paper(self.draw_line(y, width), width)
 
     def draw_line(self, index: int, width: int) -> Strip:
         if not self.rows:
             return empty_line(self, self.empty_text, index, width)
-        self._drawn = self._drawn or [self._draw(lane) for lane in self._lanes if self._widths[lane]]
-        return paint([span for lines in self._drawn for span in lines[index]], self.ink)
+        lanes = [lane for lane in self._lanes if self._widths[lane]]
+        # Too few lines were made if the pane has grown, and has not been told yet.
+        self._drawn |= {lane: self._draw(lane) for lane in lanes if index >= len(self._drawn.get(lane, ()))}
+        return paint([span for lane in lanes for span in self._drawn[lane][index]], self.ink)
 
     @property
     def _gap(self) -> int:
@@ -170,14 +175,15 @@ class Board(Pane):
         if not self._is_open(lane):
             return folded_lane(lane, width, self.height, is_last=is_last)
         lines: list[Line] = []
-        cards = self._cards(lane)
+        cards, room, ink = self._cards(lane), self._room, self.ink
+        gap = [[(" " * width, "")]] * self._gap
         for index in cards:
-            card = card_lines(lane.tasks[index], self._look, width, self.ink)
+            card = card_lines(lane.tasks[index], self._look, width, ink)
             if lane is self._lane and index == lane.cursor:
                 wash = "cursor" if self.has_focus else "resting"
                 card = [[(text, f"{role} {wash}") for text, role in line] for line in card]
-            lines += [*card, *[[(" " * width, "")]] * self._gap]
-        whole = sum(span.stop <= self._room for span in cards.values())
+            lines += [*card, *gap]
+        whole = sum(span.stop <= room for span in cards.values())
         return open_lane(lane, lines, whole, width, self.height, is_last=is_last)
 
     def _arrange(self, *, reveal: bool = True) -> None:
@@ -207,6 +213,7 @@ class Board(Pane):
             self.post_message(CursorMoved(self))
 
     def _refresh_cursor(self, *, whole_lane: bool = False) -> None:
+        self._drawn.pop(self._lane, None)
         left = sum(self._widths[lane] for lane in self._lanes[: self._lanes.index(self._lane)])
         lines = range(self._room) if whole_lane else self._cards(self._lane).get(self.cursor)
         if lines:

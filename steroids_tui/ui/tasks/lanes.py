@@ -57,14 +57,16 @@ class Lane:
 
 
 def share_width(width: int, filled: Sequence[bool], current: int, was_open: Sequence[bool]) -> list[int]:
-    """Each column's width. Where not all fit, the empty ones fold, and then those far from the cursor.
+    """Each column's width. Where not all fit, the empty ones fold, then Done, then the most distant.
 
     Those that were open stay so, which keeps the board still while the cursor moves among them.
     """
     count = len(filled)
     room = max((width - count * FOLDED_WIDTH) // (_LEAST_OPEN_WIDTH - FOLDED_WIDTH), 1)
     wanted = [index for index in range(count) if filled[index] or index == current or room >= count]
-    wanted.sort(key=lambda index: (index != current, not was_open[index], abs(index - current), -index))
+    wanted.sort(
+        key=lambda index: (index != current, not was_open[index], index == count - 1, abs(index - current))
+    )
     opened = sorted(wanted[:room])
     # A terminal too narrow even for that shows the cursor's column alone.
     folded = FOLDED_WIDTH if width - (count - 1) * FOLDED_WIDTH >= _LEAST_OPEN_WIDTH else 0

@@ -18,6 +18,7 @@ from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.shell.view import TaskWanted, View
+from steroids_tui.ui.tasks import captions
 from steroids_tui.ui.tasks.commands import TaskCommands
 from steroids_tui.ui.tasks.detail import audit_page, detail_page
 from steroids_tui.ui.tasks.list_commands import ListCommands
@@ -72,6 +73,10 @@ class TasksView(View):
     @property
     def home(self) -> "TaskList | Board":
         return self._pane
+
+    @property
+    def shows_board(self) -> bool:
+        return self._pane is self._board
 
     @property
     def current_task(self) -> Task | None:
@@ -143,13 +148,7 @@ class TasksView(View):
             pane.reset_rows(tasks, next((i for i, one in enumerate(tasks) if one.stage is not Stage.DONE), 0))
         else:
             pane.set_rows(tasks)
-        parts = (
-            "Board" if pane is self._board else "Tasks",
-            row.name,
-            ("bad filter" if row.view.fault else row.view.filter_text) if row.view else "",
-            "" if self.order is SortOrder.ORDER else f"by {self.order}",
-        )
-        pane.set_title(" · ".join(filter(None, parts)))
+        pane.set_title(captions.title(self, row))
         self._show_position()
         self._show_current_task()
 
@@ -202,7 +201,7 @@ class TasksView(View):
         self.focus_pane(self.home)
         old.display = False
         old.reset_rows(())
-        self.update_classes({"-board": self.home is self._board, f"-at-{old.id}": False})
+        self.update_classes({"-board": self.shows_board, f"-at-{old.id}": False})
         self.show_tasks(afresh=True)
         if task:
             self.home.move_to_key(task.id)
@@ -252,35 +251,15 @@ class TasksView(View):
 
     @on(Resize)
     def _show_position(self) -> None:
-        pane, marks = self.home, self.look.marks
-        parts = (
-            *self._folded_hints(),
-            "marking a range" if marks.anchor_id is not None else "",
-            f"{len(marks.tasks):,} marked" if marks.tasks else "",
-            f"{pane.cursor + 1:,} of {len(pane.rows):,}" if pane.rows else "",
-        )
-        pane.set_subtitle(" · ".join(filter(None, parts)))
+        self.home.set_subtitle(captions.subtitle(self))
         self.detail.set_subtitle(f"{key_of('next_pane')} Audit" if self.is_narrow else "")
-
-    def _folded_hints(self) -> list[str]:
-        """They stand in for the panes that are folded away."""
-        on_board = self.home is self._board
-        is_folded = self.is_narrow or (on_board and self.screen.has_class("-medium"))
-        # The board's longer hints would push the count of marks out of the border.
-        if not is_folded or (on_board and self.look.marks.tasks):
-            return []
-        return [
-            f"{key_of('previous_pane' if on_board else 'pane_left')} Sections",
-            f"{key_of('next_pane')} Detail" if on_board and self.is_narrow else "",
-            f"{key_of('needs_me')} Needs me ({self.lists.need_count:,})" if self.has_unshown_needs else "",
-        ]
 
     def _what_became_of(self, task: Task) -> str:
         """Of the task that was under the cursor, if it is no longer where the person saw it."""
         current = self.current_task
         if current is None or current.id != task.id:
             return f"{quoted(task.title)} has just left this list, and the cursor has moved."
-        if self.home is self._board and current.stage is not task.stage:
+        if self.shows_board and current.stage is not task.stage:
             return f"{quoted(task.title)} has just become {clean_line(current.shown_status[:60])}."
         return ""
 
