@@ -283,7 +283,7 @@ def test_a_poll_looks_at_few_files_and_still_misses_nothing(files, monkeypatch):
     looked, stamp_at = [], task_index.stamp_at
     monkeypatch.setattr(task_index, "stamp_at", lambda path: looked.append(path) or stamp_at(path))
     assert project.stamp() == stamp
-    assert len(looked) < 100
+    assert len(looked) < 40
 
     edit_json(task_folder(files.root, 119) / "iterations/1/status.json", status="failed")
     assert project.stamp() != stamp
@@ -292,7 +292,7 @@ def test_a_poll_looks_at_few_files_and_still_misses_nothing(files, monkeypatch):
     assert project.stamp() != stamp
     stamp = project.stamp()
     edit_json(task_folder(files.root, 110) / "description.json", status="PUSHED")
-    assert any(project.stamp() != stamp for _ in range(10))
+    assert any(project.stamp() != stamp for _ in range(15))
     after = project.load()
     assert [key for key, task in after.tasks.items() if task is not before.tasks.get(key)] == [
         "110",

@@ -11,7 +11,7 @@ from steroids_tui.formats.rover.records import Iteration, Record
 from steroids_tui.formats.rover.views import agent_of, usage_of
 from steroids_tui.model.details import Detail, Usage
 from steroids_tui.model.errors import BrokenFile
-from steroids_tui.model.text import counted
+from steroids_tui.model.text import counted, quoted
 
 _SHORT_CONTAINER_ID = 12
 
@@ -26,7 +26,11 @@ def why_waiting(record: Record) -> str:
         return f"It was stopped, though Rover still lists it as {status}."
     if record.is_running:
         step = step_of(record)
-        return f"Rover is at work on it: {step}." if step else "Waiting for its container to report."
+        return (
+            f"Its agent last reported from the step {quoted(step)}."
+            if step
+            else "Waiting for its container to report."
+        )
     return {
         "new": "Nothing is working on it. A restart starts it.",
         "completed": "Waiting for you to merge it, or to iterate on it.",

@@ -95,7 +95,7 @@ class Rover(Format):
         )
 
     def runners(self) -> Sequence[Runner]:
-        self._index.glance()
+        self._index.glance(running_only=True)
         running = self._index.running
         if running and self._access.program and self._access.stamp != access_stamp(self.boundary.root):
             self._access = find_access(self.boundary)

@@ -17,7 +17,8 @@ from steroids_tui.model.tasks import Stage, Task
 
 # How many paths one glance looks at: of running or unreadable tasks, the descriptions of other unfinished
 # ones, those of finished ones, and all else. Rover rewrites the description whenever it wakes a task.
-_SHARES = (60, 25, 15, 5)
+_SHARES = (45, 14, 8, 2)
+_SMALL_PROJECT = 80
 
 
 class _Entry(NamedTuple):
@@ -50,15 +51,17 @@ class TaskIndex:
         self._root_problems: tuple[Problem, ...] = ()
         self._rotas: list[_Rota] = []
         self._glances = 0
+        self._is_small = True
         # Grows whenever something is found to have changed.
         self.generation = 0
         self.running: tuple[Task, ...] = ()
 
-    def glance(self) -> None:
+    def glance(self, *, running_only: bool = False) -> None:
         """Catch up with new tasks and running ones, and with a few of the others in turn."""
         with self._lock:
-            self._glances += 1
-            moved = {key for rota in self._rotas for key in rota.moved()}
+            self._glances += not running_only
+            rotas = self._rotas[:1] if running_only and not self._is_small else self._rotas
+            moved = {key for rota in rotas for key in rota.moved()}
             relist = not self._roots or _any_moved(self._roots)
             if moved or relist:
                 self._update(moved, relist=relist)
@@ -127,14 +130,19 @@ class TaskIndex:
         live, waiting, finished, rest = groups
         for key, (_, reading, task, is_running) in self._entries.items():
             description, *others = ((key, watch) for watch in reading.watches)
-            if is_running or reading.problems or task is None:
+            if reading.problems or task is None:
                 live += [description, *others]
+            elif is_running:
+                # The last to be read is the latest status.json, or else the folder that will hold it.
+                live += [description, *others[-1:]]
+                rest += others[:-1]
             else:
                 (finished if task.stage is Stage.DONE else waiting).append(description)
                 rest += others
         # A small project is looked at whole. A large one goes on from where it was, so that none starves.
         total = sum(map(len, groups))
-        shares = [total] * len(groups) if total <= sum(_SHARES) else _SHARES
+        self._is_small = total <= _SMALL_PROJECT
+        shares = [total] * len(groups) if self._is_small else _SHARES
         return [_Rota(group, share, self._glances) for group, share in zip(groups, shares, strict=True)]
 
 

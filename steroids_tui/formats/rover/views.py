@@ -35,7 +35,7 @@ def task_of(record: Record) -> Task:
         rejections=sum(entry.verdict is Verdict.REJECTED for entry in history),
         actors=tuple(dict.fromkeys(entry.actor for entry in history)),
         last_entry_by=history[-1].actor,
-        last_verdict=history[-1].verdict,
+        # No last verdict: nothing says who merged, so it must not pass for a model's approval.
         stored=record,
     )
 
