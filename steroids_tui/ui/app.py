@@ -62,7 +62,7 @@ class SteroidsApp(BaseApp[None]):
         self.visit = Visit(self, store, last_look) if store else None
         self.when_loaded: Callable[[], None] = lambda: None
         self._mode_names = map(str, count(1))
-        self.add_mode(self.DEFAULT_MODE, partial(self._first_screen, first_view))
+        self._first_view = first_view
 
     @property
     def desk(self) -> Desk:
@@ -82,6 +82,11 @@ class SteroidsApp(BaseApp[None]):
     def default_screen(self) -> Screen[None]:
         """Where `query` looks. Textual's own answer stays the first project's screen."""
         return self.screen_stack[0]
+
+    def get_default_screen(self) -> Screen[None]:
+        if self.visit:
+            return self._screen_for(self.visit, self._first_view)
+        return self._switcher.first_list(_NO_FORM if self._first_view == "config" else "")
 
     def on_mount(self) -> None:
         if self.visit:
@@ -108,6 +113,8 @@ class SteroidsApp(BaseApp[None]):
         old, new = self.current_mode, next(self._mode_names)
         self.add_mode(new, lambda: screen)
         await self.switch_mode(new)
+        if old == self.DEFAULT_MODE:
+            self.add_mode(old, Screen)  # Only a mode that was added can be removed.
         await self.remove_mode(old)
         self.set_timer(TIDY_AFTER, partial(free_memory, self, removed))
 
@@ -141,11 +148,6 @@ class SteroidsApp(BaseApp[None]):
         from steroids_tui.ui.projects.switching import Switcher
 
         return Switcher(self)
-
-    def _first_screen(self, first_view: str) -> Screen[None]:
-        if self.visit:
-            return self._screen_for(self.visit, first_view)
-        return self._switcher.first_list(_NO_FORM if first_view == "config" else "")
 
     def _screen_for(self, visit: Visit, first_view: str) -> MainScreen:
         return visit.make_screen(self._perform_next, [_ProjectCommands(self._show_projects)], first_view)

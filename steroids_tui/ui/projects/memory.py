@@ -1,13 +1,13 @@
 """Giving back the memory of a project that has been left."""
 
+import ctypes
 import gc
+import sys
 from typing import Any
 
 from textual.app import App
 from textual.screen import Screen
 from textual.widget import Widget
-
-from steroids_tui.model import attention, sightings
 
 # By then nothing that was under way needs it.
 TIDY_AFTER = 1.0
@@ -23,11 +23,21 @@ def free_memory(app: App[Any], removed: list[Widget]) -> None:
                 delattr(widget, name)
     # Only publishing makes a signal forget the subscribers that have gone.
     app.theme_changed_signal.publish(app.current_theme)
-    sightings.locked_by.cache_clear()
-    attention._queue_places.cache_clear()
+    _clear_caches()
     # What was there when the project had loaded is frozen, and so would never be collected.
     was_frozen = gc.get_freeze_count()
     gc.unfreeze()
     gc.collect()
     if was_frozen:
         gc.freeze()
+    # glibc keeps what is freed, unless it is asked.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+def _clear_caches() -> None:
+    """Every bounded one of ours: several keep the last snapshot that they were asked about."""
+    modules = [module for name, module in sys.modules.copy().items() if name.startswith("steroids_tui.")]
+    for value in (value for module in modules for value in vars(module).copy().values()):
+        if hasattr(type(value), "cache_clear") and value.cache_info().maxsize:
+            value.cache_clear()
