@@ -19,6 +19,8 @@ class Result(NamedTuple):
     lines: Callable[[Screen], Iterable[str]] = lambda screen: ()
     # What was done, or how much was shown. `--quiet` drops it.
     remark: str = ""
+    # For a finding that is no failure of the command, and so comes with its data.
+    exit_code: int = 0
 
 
 class Argument(NamedTuple):

@@ -51,7 +51,7 @@ def _answer(line: Line, output: Output) -> tuple[int, str]:
                 result = line.command.run(invocation)
             finally:
                 warnings = invocation.warnings
-        return 0, output.success(result, warnings)
+        return result.exit_code, output.success(result, warnings)
     except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001
         error = _explained(cause, verbose=output.verbose)
         return error.exit_code, output.failure(error, warnings)

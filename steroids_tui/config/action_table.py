@@ -69,6 +69,8 @@ DEFAULT_GROUPS: dict[str, tuple[Action, ...]] = {
         _action(
             "delete_section", "d", "Delete the section, keeping its tasks", "Delete", changes.DeleteSection
         ),
+        _action("rename_view", "e", "Rename the saved view, or change its filter", "Edit"),
+        _action("delete_view", "d", "Delete the saved view", "Delete"),
     ),
     "Review": (
         _action("working_tree", "w", "Show the working tree's diff, or the commits", "Working tree"),
@@ -127,7 +129,7 @@ DEFAULT_GROUPS: dict[str, tuple[Action, ...]] = {
         _action("filter", "/", "Filter as you type", "Filter"),
         _action("sort", "S", "Sort by order, status, age or rejections"),
         _action("board", "b", "Show the board, or the list", "Board"),
-        _action("save_view", "F", "Save the filter as a view"),
+        _action("save_view", "F", "Save the filter as a view", "Save view"),
         _action("mark", "space", "Mark the task; actions apply to the marks"),
         _action("mark_range", "v", "Start or end marking a range"),
         _action("mark_all", "*", "Mark all shown, or none"),
@@ -191,12 +193,16 @@ def _names(*groups: str, also: str = "") -> frozenset[str]:
 _ANYWHERE = _names(MOVEMENT, "Everywhere", "Upkeep", also="needs_me mark_seen taller shorter")
 _TASK_LISTS = "filter sort board save_view mark mark_range mark_all release_lock"
 _ONLY_IN_THE_LIST = {"review", "new", "reorder_down", "reorder_up"}
+_ON_A_VIEW = {"rename_view", "delete_view"}
 _WHILE_TYPING = frozenset(name for name, action in DEFAULT_ACTIONS.items() if action.while_typing)
 
 # The actions that can be in reach at once, which is where two on one key would clash.
 PLACES: dict[str, frozenset[str]] = {
     "the task list": _ANYWHERE | _names("Tasks", also=_TASK_LISTS),
-    "the sections": _ANYWHERE | _names("Sections", also="filter sort board save_view"),
+    "the sections": _ANYWHERE | _names("Sections", also="filter sort board save_view") - _ON_A_VIEW,
+    "a saved view": _ANYWHERE
+    | _names(also="open_section new_section filter sort board save_view")
+    | _ON_A_VIEW,
     "the review": _ANYWHERE | _names("Tasks", "Review", also="release_lock") - _ONLY_IN_THE_LIST,
     "Disputes": _ANYWHERE | _names("Disputes", also="review"),
     "Activity and Overview": _ANYWHERE | {"go_to_task", "filter"},

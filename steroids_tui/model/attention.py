@@ -84,7 +84,7 @@ def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
     return {
         Need.STALE_DISPUTE: "stale dispute",
         Need.DISPUTE: "open dispute",
-        Need.STUCK: f"stuck: {task.status}",
+        Need.STUCK: task.status if len(task.status) > 7 else f"stuck: {task.status}",
         Need.RUNNER_GONE: "runner gone",
         Need.RUNNER_STALE: "runner stale",
         Need.RUNNER_SILENT: "runner silent",

@@ -38,8 +38,6 @@ class BaseApp(App[Result]):
             use_keys(config.keymap.keys)
             self._follow_theme(config)
 
-    follow_theme_setting = follow_settings
-
     def _follow_theme(self, config: Config) -> None:
         """A theme chosen in the app stays until the setting changes."""
         name = config.get("tui.theme")

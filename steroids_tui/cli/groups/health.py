@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from steroids_tui.cli.commands import Command, Group, Json, Result
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.cli.line import read_line
-from steroids_tui.cli.output import Output
 from steroids_tui.cli.screen import Screen, Style
 from steroids_tui.cli.tables import Cell, Column, heading, table
 from steroids_tui.health.checkup import Alarm, examine, sound_alarm
@@ -22,7 +20,7 @@ def _health(call: Invocation) -> Result:
     health = checkup.health
     alarm = Alarm() if call.arguments.dry_run else sound_alarm(call.project, checkup)
     call.warn(*checkup.doubts, *alarm.warnings)
-    result = Result(
+    return Result(
         lambda: {
             "score": health.score,
             "threshold": health.threshold,
@@ -33,19 +31,8 @@ def _health(call: Invocation) -> Result:
         },
         lambda screen: _lines(call, screen, health, checkup.snapshot.tasks),
         f"Fired {', '.join(map(quoted, alarm.hooks))}." if alarm.hooks else "",
+        _BELOW_THRESHOLD if health.is_critical else 0,
     )
-    if health.is_critical:
-        _exit_with(call, result, _BELOW_THRESHOLD)
-    return result
-
-
-def _exit_with(call: Invocation, result: Result, exit_code: int) -> None:
-    """An error would take the place of the result, which is wanted most when the score is low."""
-    switches = [name for name in ("json", "quiet", "verbose", "no_color") if getattr(call.arguments, name)]
-    output = Output(read_line(["health", *(f"--{name.replace('_', '-')}" for name in switches)]))
-    output.follow(call.config)
-    output.deliver(output.success(result, call.warnings))
-    raise SystemExit(exit_code)
 
 
 def _cause_json(cause: Cause) -> Json:

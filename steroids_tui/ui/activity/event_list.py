@@ -40,6 +40,7 @@ class EventList(LineList[Event | None]):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Activity", id="events")
         self._desk = desk
+        self._what_width = max(map(len, desk.project.workflow.stages)) + 4
 
     def key_of(self, row: Event | None) -> Hashable:
         return row and row[:3]
@@ -79,7 +80,7 @@ class EventList(LineList[Event | None]):
             [
                 (f" {time}  ", "muted"),
                 *what,
-                (" " * max(15 - width_of(what), 1), ""),
+                (" " * max(self._what_width - width_of(what), 1), ""),
                 (title if brief else column(title, 36), ""),
                 (f"  {notes}", "muted"),
             ],

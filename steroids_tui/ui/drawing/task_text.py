@@ -24,14 +24,18 @@ def facts(task: Task, snapshot: Snapshot) -> list[Span]:
     rejected = {0: "", 1: "rejected once", 2: "rejected twice"}.get(
         task.rejections, f"rejected {task.rejections} times"
     )
-    status = f"disputed ({task.status})" if task.disputed else task.status
+    status = f"disputed ({task.status})" if task.shown_status != task.status else task.status
+    section = snapshot.section_name(task) if snapshot.sections else ""
     return joined(
         [
             (f"{GLYPHS[task.stage]} {shortened(status, _LONGEST_NAME)}", task.stage),
-            (shortened(snapshot.section_name(task), _LONGEST_NAME), ""),
+            (shortened(section, _LONGEST_NAME) if section != task.assignee else "", ""),
             (shortened(task.assignee, _LONGEST_NAME), "secondary"),
             (rejected, "error"),
-            (task.id[:8] if len(task.id) > 24 else task.id, "muted"),
+            (
+                task.id[:8] if len(task.id) > 24 else f"#{task.id}" if task.id.isdecimal() else task.id,
+                "muted",
+            ),
         ]
     )
 
@@ -86,7 +90,7 @@ def history_lines(
 
 def detail_lines(details: Sequence[Detail], ink: Ink, width: int) -> list[Strip]:
     """Labels in a column, and values beside them."""
-    label_width = min(max((width_of([(one.label, "")]) for one in details), default=0), width // 3)
+    label_width = min(max((width_of([(one.label, "")]) for one in details), default=0), width * 2 // 5)
     return [
         line
         for label, value, is_alarming in details

@@ -239,10 +239,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
         ]
 
     def _runner_counts(self) -> list[Span]:
-        states = [seen.state for seen in self.desk.runners.sightings if seen.is_here]
+        here = [seen for seen in self.desk.runners.sightings if seen.is_here]
+        states = [seen.state for seen in here]
+        # An idle agent with no heartbeat is only a name in a file.
+        working = sum(
+            state is RunnerState.RUNNING or (state.is_working and one.has_heartbeat) for one, state, _ in here
+        )
         # They come newest first, those at work before the rest. An older failure has been dealt with.
         has_failed = states[:1] == [RunnerState.FAILED]
-        working = sum(state.is_working for state in states)
         lost = [(states.count(state), state) for state in RunnerState if state.is_lost and state in states]
         words = f"{working}" if self.view.is_narrow else counted(working, "runner")
         return [

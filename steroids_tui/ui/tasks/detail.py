@@ -50,7 +50,7 @@ def detail_page(
             urgent = "error" if task.stage is Stage.STUCK else "muted"
             yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
         elif task.last_entry_by:
-            what = (task.last_verdict or task.status).capitalize()
+            what = task.last_verdict.capitalize() if task.last_verdict else "Last touched"
             yield [(f"{what} by {task.last_entry_by.name} {format_ago(task.changed_at, now)}.", "muted")]
         if task.rejections >= REJECTION_LOOP and task.stage is not Stage.DONE:
             same = repeats_itself(project.history(task))

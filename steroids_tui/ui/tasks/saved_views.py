@@ -54,8 +54,6 @@ class ViewCommands:
             question = f"Delete the view {quoted(old.name)} from {_FILES[scope]}? No task is deleted."
             self._desk.app.push_screen(Confirm("Delete", question), answered)
 
-    do_rename_section, do_delete_section = do_rename_view, do_delete_view
-
     def _under_cursor(self) -> SavedView | None:
         row = self._view.sections.current
         return row.view if row else None

@@ -9,7 +9,7 @@ from steroids_tui.ui.drawing.task_text import GLYPHS
 from steroids_tui.ui.tasks.look import Look
 from steroids_tui.ui.widgets.line_list import LineList
 
-_STATUS_WIDTH = 11
+_BRIEF_STATUS = 11
 _NEED_WIDTH = 14
 _SECTION_WIDTH = 14
 _SECTION_COLUMN_FROM = 76
@@ -22,6 +22,7 @@ class TaskList(LineList[Task]):
     def __init__(self, look: Look) -> None:
         super().__init__("Tasks", id="tasks")
         self._look = look
+        self._status_width = max(map(len, look.desk.project.workflow.stages))
 
     def key_of(self, row: Task) -> Hashable:
         return row.id
@@ -30,16 +31,18 @@ class TaskList(LineList[Task]):
         look, is_wide = self._look, width >= _SECTION_COLUMN_FROM
         left = [look.mark(row), (f"{GLYPHS[row.stage]} ", row.stage), (row.title, look.title_role(row))]
         right = look.flags(row, in_words=is_wide)
+        section = look.desk.snapshot.section_of(row)
         if look.shows_sections and is_wide:
-            section = look.desk.snapshot.section_of(row)
             right.append((f"  {column(section.name if section else '', _SECTION_WIDTH)}", "muted"))
         if need := look.need(row):
             right.append((f"  {column(need[0], _NEED_WIDTH)}", need[1]))
         elif width >= 32:
-            right.append((f"  {column(row.shown_status, _STATUS_WIDTH)}", row.stage))
+            right.append(
+                (f"  {column(row.shown_status, self._status_width if is_wide else _BRIEF_STATUS)}", row.stage)
+            )
         if width >= 40:
             right.append((f" {format_age(row.changed_at, look.desk.now):>4}", "muted"))
-        if row.assignee:
+        if row.assignee and row.assignee != (section and section.name):
             assignee = [(f" @{column(row.assignee, _LONGEST_ASSIGNEE).rstrip()}", "muted"), *right]
             if width - width_of(assignee) >= min(width_of(left), _ENOUGH_TITLE):
                 right = assignee
