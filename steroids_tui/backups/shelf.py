@@ -12,9 +12,11 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.files.reading import read_text
-from steroids_tui.files.writing import sync_folder, write_error
-from steroids_tui.model.errors import BrokenFile, WriteFailed
+from steroids_tui.files import reading
+from steroids_tui.files.limits import LARGEST_RECORD
+from steroids_tui.files.locking import retrying
+from steroids_tui.files.writing import replace_file, sync_folder, write_error
+from steroids_tui.model.errors import BrokenFile, NotPermitted, WriteFailed
 from steroids_tui.model.progress import OnProgress
 
 MANIFEST = "backup.json"
@@ -47,7 +49,7 @@ def read_backup(path: Path) -> Backup:
         if named := _NAME.fullmatch(path.name):
             time = datetime.strptime(named[1], _TIME_FORMAT).replace(tzinfo=UTC)
     with suppress(BrokenFile, ValueError, KeyError, TypeError, RecursionError):
-        if file := read_text(path / MANIFEST):
+        if file := reading.read_text(path / MANIFEST, limit=LARGEST_RECORD):
             manifest = json.loads(file.text)
             reason = str(manifest["reason"])
             if manifest["checklist"]["copy"] in files:
@@ -79,10 +81,8 @@ def write_backup(
     unfinished = None
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if not os.path.lexists(folder / ".gitignore"):
-            _write(folder / ".gitignore", b"*\n")
-        for leftover in folder.glob(f"{_UNFINISHED}*"):
-            shutil.rmtree(leftover, ignore_errors=True)
+        clear_unfinished(folder)
+        retrying(folder, lambda: _hide_from_git(folder))
         unfinished = Path(tempfile.mkdtemp(prefix=_UNFINISHED, dir=folder))
         for done, (name, source) in enumerate(sources.items()):
             progress(f"Backing up {name}", done, len(sources))
@@ -94,12 +94,18 @@ def write_backup(
         sync_folder(folder)
         sync_folder(folder.parent)
         return read_backup(path)
-    except OSError as error:
-        failure = write_error(folder, error)
+    except (OSError, WriteFailed, NotPermitted) as error:
+        failure = write_error(folder, error) if isinstance(error, OSError) else error
         raise type(failure)(f"The backup failed. {failure.message}", failure.suggestion) from error
     finally:
         if unfinished:
             shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def clear_unfinished(folder: Path) -> None:
+    """Under the project's lock, each of these is left from a process that was killed."""
+    for leftover in folder.glob(f"{_UNFINISHED}*"):
+        shutil.rmtree(leftover, ignore_errors=True)
 
 
 def remove_backup(backup: Backup) -> None:
@@ -107,16 +113,19 @@ def remove_backup(backup: Backup) -> None:
     try:
         shutil.rmtree(backup.path.rename(backup.path.with_name(f"{_UNFINISHED}{backup.name}")))
     except OSError as error:
-        raise WriteFailed(f"Cannot remove {backup.path}: {str(error.strerror).lower()}.") from error
+        message = f"Cannot remove {backup.path}: {str(error.strerror).lower()}."
+        raise WriteFailed(message, write_error(backup.path, error).suggestion) from error
 
 
 def read_bytes(path: Path) -> bytes:
-    if not os.path.isfile(path):
+    if (found := reading.read_bytes(path)) is None:
         raise BrokenFile(path, "it is not a regular file")
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise BrokenFile(path, f"it cannot be read ({error.strerror})") from error
+    return found[0]
+
+
+def _hide_from_git(folder: Path) -> None:
+    if not os.path.lexists(folder / ".gitignore"):
+        replace_file(folder / ".gitignore", b"*\n", expected=None)
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.files.home import global_folder, project_key
+from steroids_tui.files.limits import LARGEST_RECORD
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.reading import TextFile, read_text
 from steroids_tui.files.stamps import Stamp, stamp_of
@@ -57,7 +58,7 @@ def add_grants_or_warn(root: Path, claims: Iterable[Claim]) -> list[str]:
 def read_grants(root: Path) -> dict[str, object]:
     """A record that cannot be read allows nothing."""
     try:
-        return _parse(read_text(grants_path(root)))
+        return _parse(read_text(grants_path(root), limit=LARGEST_RECORD))
     except BrokenFile:
         return {}
 
@@ -66,8 +67,8 @@ def trusted_folders() -> list[Path]:
     """Every project with a record of trust that can be read."""
     folders = []
     for path in (global_folder() / _FOLDER).glob("*.json"):
-        with suppress(BrokenFile, ValueError, TypeError, KeyError):
-            if file := read_text(path):
+        with suppress(BrokenFile, ValueError, TypeError, KeyError, RecursionError):
+            if file := read_text(path, limit=LARGEST_RECORD):
                 folders.append(Path(json.loads(file.text)["project"]))
     return sorted(folders)
 
@@ -79,7 +80,7 @@ def add_grants(root: Path, claims: Iterable[Claim], *, even_if_none: bool = Fals
         return
 
     def write() -> None:
-        file = read_text(path)
+        file = read_text(path, limit=LARGEST_RECORD)
         record = {"version": 1, "project": str(root), "granted": _parse(file) | added}
         replace_file(
             path, f"{json.dumps(record, indent=2)}\n".encode(), expected=file.stamp if file else None
@@ -105,7 +106,11 @@ def _parse(file: TextFile | None) -> dict[str, object]:
     if file is None:
         return {}
     try:
-        return dict(json.loads(file.text)["granted"])
+        return {
+            key: digest
+            for key, digest in dict(json.loads(file.text)["granted"]).items()
+            if isinstance(digest, str)
+        }
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         advice = "Remove it with `steroids-tui trust --revoke`, then trust the project again."
         raise BrokenFile(file.path, "it is not a record of trust", None, advice) from error

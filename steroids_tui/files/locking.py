@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from steroids_tui.files.writing import ChangedMeanwhile, write_error
+from steroids_tui.files.writing import ChangedMeanwhile, clear_leftovers, write_error
 from steroids_tui.model.errors import Busy
 
 T = TypeVar("T")
@@ -27,6 +27,13 @@ def write_under_lock(folder: Path, read_change_write: Callable[[], T]) -> T:
             return read_change_write()
 
     return retrying(folder, locked)
+
+
+def write_in_project(folder: Path, read_change_write: Callable[[], T]) -> T:
+    """As `write_under_lock`, for a project's state folder. First clears it and the root of leftovers."""
+    clear_leftovers(folder)
+    clear_leftovers(folder.parent)
+    return write_under_lock(folder, read_change_write)
 
 
 def retrying(path: Path, read_change_write: Callable[[], T]) -> T:

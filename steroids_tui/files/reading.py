@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from steroids_tui.files.limits import LARGEST_CHECKLIST, LARGEST_FILE, LONGEST_CHECKLIST_LINE
 from steroids_tui.files.stamps import Stamp, stamp_from, stamp_of
 from steroids_tui.model.errors import BrokenFile
 
 T = TypeVar("T")
 
-LARGEST_FILE = 1 << 30
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -46,8 +46,8 @@ class TextFile:
     stamp: Stamp
 
 
-def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> TextFile | None:
-    """None if there is no such file. `lossy` replaces bad bytes, for text that is only shown."""
+def read_bytes(path: Path, *, limit: int = LARGEST_FILE) -> tuple[bytes, Stamp] | None:
+    """None if there is no such file."""
     try:
         # Without O_NONBLOCK, opening a named pipe would wait for ever.
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
@@ -56,22 +56,41 @@ def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> 
                 raise BrokenFile(path, "it is not a regular file")
             if status.st_size > limit:
                 raise BrokenFile(path, f"it is larger than the limit of {limit / (1 << 20):g} MiB")
-            data = file.read()
+            return file.read(), stamp_from(status)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise BrokenFile(path, f"it cannot be read ({error.strerror})") from error
+
+
+def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> TextFile | None:
+    """None if there is no such file. `lossy` replaces bad bytes, for text that is only shown."""
+    if (found := read_bytes(path, limit=limit)) is None:
+        return None
+    data, stamp = found
     encoding = _detect_encoding(data)
     body = data[len(encoding.mark) :]
     try:
         text = body.decode(encoding.codec)
     except UnicodeDecodeError as error:
         if lossy:
-            return TextFile(path, _best_reading(body, encoding), encoding, stamp_from(status))
+            return TextFile(path, _best_reading(body, encoding), encoding, stamp)
         line = body[: error.start].decode(encoding.codec, "replace").count("\n") + 1
         cause = f"byte 0x{body[error.start]:02X} is not valid {encoding.codec.upper()}"
         raise BrokenFile(path, cause, line, "Save the file as UTF-8; it has not been changed.") from error
-    return TextFile(path, text, encoding, stamp_from(status))
+    return TextFile(path, text, encoding, stamp)
+
+
+def read_checklist_text(path: Path, *, lossy: bool = False) -> TextFile | None:
+    file = read_text(path, limit=LARGEST_CHECKLIST, lossy=lossy)
+    text, start = file.text if file else "", 0
+    while len(text) - start > LONGEST_CHECKLIST_LINE:
+        line_end = max(text.rfind(mark, start, start + LONGEST_CHECKLIST_LINE + 1) for mark in "\r\n")
+        if line_end < 0:
+            cause = f"the line is longer than the limit of {LONGEST_CHECKLIST_LINE:,} characters"
+            raise BrokenFile(path, cause, text.count("\n", 0, start) + 1)
+        start = line_end + 1
+    return file
 
 
 def read_settled(path: Path, read: Callable[[], T]) -> T:

@@ -1,11 +1,13 @@
 """Replacing a file so that it is always either the old one or the new one."""
 
 import errno
+import fcntl
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.model.errors import NotPermitted, SteroidsError, WriteFailed
@@ -52,9 +54,12 @@ def staged(path: Path, data: bytes, *, expected: Stamp) -> Iterator[_Commit]:
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}{_TEMPORARY_SUFFIX}")
     try:
-        _clear_leftovers(target)
-        _write_like(target, temporary, data)
-        yield _Commit(path, temporary, target, expected)
+        clear_leftovers(target.parent)
+        with _created_like(target, temporary) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+            yield _Commit(path, temporary, target, expected)
     except OSError as error:
         raise write_error(path, error) from error
     finally:
@@ -71,7 +76,9 @@ def write_error(path: Path, error: OSError) -> SteroidsError:
     return WriteFailed(message)
 
 
-def _write_like(original: Path, temporary: Path, data: bytes) -> None:
+@contextmanager
+def _created_like(original: Path, temporary: Path) -> Iterator[BinaryIO]:
+    """The file is locked for as long as it is open, which tells it from a leftover."""
     try:
         status = original.stat()
     except FileNotFoundError:
@@ -81,22 +88,33 @@ def _write_like(original: Path, temporary: Path, data: bytes) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if status else 0o666)
     with os.fdopen(descriptor, "wb") as file:
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if not os.path.lexists(temporary):  # Cleared in the instant before it was locked.
+            raise ChangedMeanwhile(original)
         if status:
             for owner, group in ((status.st_uid, -1), (-1, status.st_gid)):
                 with suppress(OSError):  # Only root may give a file away.
                     os.fchown(descriptor, owner, group)
             os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
-        file.write(data)
-        file.flush()
-        os.fsync(descriptor)
+        yield file
 
 
-def _clear_leftovers(target: Path) -> None:
-    """Under the lock, any temporary file for this target is left from a writer that was killed."""
-    for sibling in target.parent.iterdir():
-        if sibling.name.startswith(f".{target.name}.") and sibling.name.endswith(_TEMPORARY_SUFFIX):
+def clear_leftovers(folder: Path) -> None:
+    """Remove the temporary files of writers that were killed, whichever file each was meant for."""
+    with suppress(OSError):
+        for path in list(folder.glob(f".*{_TEMPORARY_SUFFIX}")):
             with suppress(OSError):
-                sibling.unlink()
+                _remove_unless_locked(path)
+
+
+def _remove_unless_locked(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        path.unlink()
+    finally:
+        os.close(descriptor)
 
 
 def sync_folder(folder: Path) -> None:

@@ -1,14 +1,19 @@
 """The log of a project's hooks: one JSON object to a line, in the person's home."""
 
+import errno
 import json
 import os
+import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from steroids_tui.files.home import global_folder, project_key
+from steroids_tui.files.limits import LARGEST_RECORD
+from steroids_tui.files.locking import folder_lock
 from steroids_tui.files.reading import read_text
 from steroids_tui.hooks.jobs import HookResult
+from steroids_tui.model.errors import SteroidsError
 
 _LARGEST_LOG = 1 << 20
 
@@ -21,20 +26,29 @@ def append_result(root: Path, result: HookResult) -> None:
     """One write in append mode, so that several processes need no lock."""
     path = log_path(root)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with suppress(FileNotFoundError):
-        if path.stat().st_size > _LARGEST_LOG:
-            path.replace(_older(path))
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb", buffering=0) as file:
-        file.write(f"{json.dumps(result._asdict())}\n".encode())
+    with suppress(FileNotFoundError, SteroidsError):
+        _rotate_if_full(path)
+    descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "The log is not a regular file")
+        # A line that was cut short must not swallow this one.
+        is_cut = status.st_size and os.pread(descriptor, 1, status.st_size - 1) != b"\n"
+        data = (b"\n" if is_cut else b"") + f"{json.dumps(result._asdict())}\n".encode()
+        if os.write(descriptor, data) < len(data):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    finally:
+        os.close(descriptor)
 
 
 def read_log(root: Path) -> list[HookResult]:
     """Newest first. A line that a crash has cut short is passed over."""
     results = []
     for path in (_older(log_path(root)), log_path(root)):
-        file = read_text(path, lossy=True)
+        file = read_text(path, limit=LARGEST_RECORD, lossy=True)
         for line in file.text.splitlines() if file else ():
-            with suppress(ValueError, TypeError, KeyError, OverflowError):
+            with suppress(ValueError, TypeError, KeyError, OverflowError, RecursionError):
                 results.append(_result_of(json.loads(line)))
     return results[::-1]
 
@@ -42,6 +56,14 @@ def read_log(root: Path) -> list[HookResult]:
 def _result_of(record: Mapping[str, object]) -> HookResult:
     """Fields that a later version adds are passed over."""
     return HookResult(*(kind(record[name]) for name, kind in HookResult.__annotations__.items()))
+
+
+def _rotate_if_full(path: Path) -> None:
+    if path.stat().st_size > _LARGEST_LOG:
+        with folder_lock(path.parent):
+            # If another process was first, a second rotation would replace the full log with a new one.
+            if path.stat().st_size > _LARGEST_LOG:
+                path.replace(_older(path))
 
 
 def _older(path: Path) -> Path:

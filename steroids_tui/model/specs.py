@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,6 +14,10 @@ _LINE_RANGE = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
 _EXPLICIT_ANCHOR = re.compile(r"""<a\s[^<>]*?(?:id|name)=["']([^"']+)["']|\{#([^}\s]+)\}""")
 _LONE_ANCHORS = re.compile(r"(?:</?a\b[^<>]*>\s*)+")
 _FRONT_MATTER = re.compile(r"---\n.*?\n(?:---|\.\.\.)\n", re.DOTALL)
+# Parsing inline markup takes more than linear time, and any heading costs some.
+_LONGEST_HEADING = 500
+_MOST_HEADINGS = 10_000
+_MOST_SEARCHED_LINES = 100_000
 
 
 class Excerpt(NamedTuple):
@@ -48,8 +52,11 @@ def excerpt_of(text: str, anchor: str, *, is_markdown: bool) -> Excerpt:
         if first > len(lines):
             return Excerpt(text, 1, is_markdown, f"The file ends at line {len(lines)}; this is all of it.")
         return Excerpt("\n".join(lines[first - 1 : last]), first, is_markdown)
-    headings = _headings(text)
+    headings = _headings("\n".join(lines[:_MOST_SEARCHED_LINES]))
     found = _find_heading(headings, anchor)
+    if found is None and (len(lines) > _MOST_SEARCHED_LINES or len(headings) == _MOST_HEADINGS):
+        limit = f"the first {_MOST_SEARCHED_LINES:,} lines and {_MOST_HEADINGS:,} headings"
+        return Excerpt(text, 1, is_markdown, f"#{anchor} is not within {limit}; this is the whole file.")
     if found is None:
         close = get_close_matches(_slug(anchor), [heading.slug for heading in headings], n=1)
         hint = f" (the nearest is #{close[0]})" if close else ""
@@ -80,7 +87,7 @@ def _loose(anchor: str) -> str:
 def _headings(text: str) -> tuple[_Heading, ...]:
     repeats: dict[str, int] = {}
     headings = []
-    for line, level, source, title in _scan_headings(text):
+    for line, level, source, title in islice(_scan_headings(text), _MOST_HEADINGS):
         slug = first = _slug(_EXPLICIT_ANCHOR.sub("", title))
         while slug in repeats:
             repeats[first] += 1
@@ -101,9 +108,11 @@ def _scan_headings(text: str) -> Iterator[tuple[int, int, str, str]]:
     above = ""
     for token, content in pairwise(tokens):
         if token.type == "heading_open" and token.map:
-            parts = inline.parseInline(content.content)[0].children or []
+            source = content.content[:_LONGEST_HEADING]
+            parts = inline.parseInline(source)[0].children or []
             title = "".join(part.content for part in parts if part.type in ("text", "code_inline"))
-            yield token.map[0], int(token.tag[1]), above + content.content, title
+            yield token.map[0], int(token.tag[1]), above + source, title
         elif token.content:
             # An anchor that stands alone just above a heading names that heading.
-            above = token.content if _LONE_ANCHORS.fullmatch(token.content) else ""
+            is_anchor = len(token.content) <= _LONGEST_HEADING and _LONE_ANCHORS.fullmatch(token.content)
+            above = token.content if is_anchor else ""

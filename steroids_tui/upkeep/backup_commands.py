@@ -35,6 +35,7 @@ def clean_backups(project: Project, shown: list[Backup], progress: OnProgress = 
     backups = project.backups()
 
     def work() -> list[Backup]:
+        shelf.clear_unfinished(backups.folder)
         due = [backup for backup in backups.expired() if backup in shown]
         for done, backup in enumerate(due):
             progress(f"Removing {backup.name}", done, len(due))

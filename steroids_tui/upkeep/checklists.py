@@ -11,7 +11,7 @@ from steroids_tui.checklist.rendering import render_checklist
 from steroids_tui.config.draft import Draft
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.locking import retrying
-from steroids_tui.files.reading import read_text
+from steroids_tui.files.reading import read_checklist_text
 from steroids_tui.files.stamps import stamp_of
 from steroids_tui.files.writing import replace_file
 from steroids_tui.model.changes import AddSection, AddTask, Change, SetStatus
@@ -58,10 +58,10 @@ def read_items(path: Path) -> list[Item]:
 
 def _read_checklist(path: Path) -> Checklist:
     try:
-        file = read_text(path)
+        file = read_checklist_text(path)
     except BrokenFile:
         # An older Windows editor's text is taken, unless a character of it would be lost.
-        file = read_text(path, lossy=True)
+        file = read_checklist_text(path, lossy=True)
         if file and "\ufffd" in file.text:
             raise
     if file is None:

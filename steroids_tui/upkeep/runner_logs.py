@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from steroids_tui.files.home import global_folder
+from steroids_tui.files.limits import LARGEST_RECORD
 from steroids_tui.files.reading import read_text
 from steroids_tui.model.errors import BrokenFile
 
@@ -24,7 +25,7 @@ def old_logs(root: Path, limit: datetime) -> list[Path]:
 
 
 def _spared_runners(state: Path, root: Path) -> set[str]:
-    file = read_text(state)
+    file = read_text(state, limit=LARGEST_RECORD)
     try:
         runners = json.loads(file.text).get("runners", {}) if file else {}
         return {

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.home import STATE_FOLDER
-from steroids_tui.files.locking import write_under_lock
+from steroids_tui.files.locking import write_in_project
 from steroids_tui.files.reading import read_text
 from steroids_tui.files.stamps import Stamp
 from steroids_tui.files.writing import ChangedMeanwhile, staged
@@ -44,7 +44,7 @@ class JsonKeeper(Keeper):
         self.absent_means_empty = (str(disputes.path.relative_to(boundary.root)),)
 
     def exclusively(self, work: Callable[[], T]) -> T:
-        return write_under_lock(self._boundary.root / STATE_FOLDER, work)
+        return write_in_project(self._boundary.root / STATE_FOLDER, work)
 
     def read_copy(self, folder: Path) -> Snapshot:
         sections, tasks = Table("sections", views.read_section), Table("tasks", views.read_task)

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from steroids_tui.files.home import global_folder
+from steroids_tui.files.limits import DEEPEST_JSON, LARGEST_RECORD, nests_too_deeply
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.processes import has_gone
 from steroids_tui.files.reading import TextFile, read_settled, read_text
@@ -76,7 +77,7 @@ def _recorded(path: Path, stamp: Stamp) -> list[Runner]:
 
 def _read(path: Path) -> tuple[TextFile | None, Record]:
     def read() -> tuple[TextFile | None, Record]:
-        file = read_text(path)
+        file = read_text(path, limit=LARGEST_RECORD)
         return file, _parse(file) if file else {"version": 1, "runners": {}}
 
     return read_settled(path, read)
@@ -90,6 +91,8 @@ def _parse(file: TextFile) -> Record:
         raise BrokenFile(file.path, broken.cause, broken.line, _ADVICE) from error
     if not isinstance(state, dict):
         raise BrokenFile(file.path, "it is not a JSON object", None, _ADVICE)
+    if nests_too_deeply(state):
+        raise BrokenFile(file.path, f"its values are nested more than {DEEPEST_JSON} deep", None, _ADVICE)
     if state.get("runners") in (None, []):
         state["runners"] = {}
     if not isinstance(state["runners"], dict):

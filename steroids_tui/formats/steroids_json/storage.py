@@ -8,7 +8,7 @@ from functools import partial
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.home import BACKUP_FOLDER, STATE_FOLDER
-from steroids_tui.files.locking import write_under_lock
+from steroids_tui.files.locking import write_in_project
 from steroids_tui.files.stamps import stamp_of
 from steroids_tui.files.writing import ChangedMeanwhile, replace_file, staged, write_error
 from steroids_tui.formats.base import Format
@@ -66,7 +66,7 @@ class SteroidsJson(Format):
             self._folder.mkdir(exist_ok=True)
         except OSError as error:
             raise write_error(self._folder, error) from error
-        return write_under_lock(self._folder, write)
+        return write_in_project(self._folder, write)
 
     def stamp(self) -> Hashable:
         return (stamp_of(self._tasks_file.path), stamp_of(self._disputes_file.path))
@@ -98,7 +98,7 @@ class SteroidsJson(Format):
     ) -> Plan:
         if not os.path.isdir(self._folder):
             self.load()  # Says that the file is gone, which is clearer than failing to lock.
-        return write_under_lock(self._folder, lambda: then(self._save(decide(self.load()))))
+        return write_in_project(self._folder, lambda: then(self._save(decide(self.load()))))
 
     def _save(self, plan: Plan) -> Plan:
         documents, steps = self._edited_documents(plan)

@@ -1,10 +1,12 @@
 """One list of records in a file, with the view of each."""
 
-from collections.abc import Callable, Container, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping
 from itertools import count
 from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from steroids_tui.files.limits import DEEPEST_JSON, nests_too_deeply
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.splitting import DECODER, ListReader
 from steroids_tui.formats.steroids_json.views import Malformed, Record
@@ -44,6 +46,7 @@ class Table(Generic[View]):
         self._sound: dict[str, View] = {}
         self._flawed: dict[str, _Flawed[View]] = {}
         self._unread: list[_Unread] = []
+        self._twin_numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
 
     def reader(self) -> ListReader:
         return ListReader(self._items, self._learn)
@@ -54,6 +57,7 @@ class Table(Generic[View]):
         sound = self._sound
         complaints: list[tuple[int, str]] = []
         self._unread = []
+        self._twin_numbers.clear()
         for index, item in enumerate(items):
             view = sound.get(item)
             if view is None or view.id in views:
@@ -86,6 +90,9 @@ class Table(Generic[View]):
         try:
             if type(value) is not dict:
                 raise Malformed("it is not an object")
+            # Counting first spares nearly every record the walk.
+            if item.count("{") + item.count("[") > DEEPEST_JSON and nests_too_deeply(value):
+                raise Malformed(f"its values are nested more than {DEEPEST_JSON} deep")
             view = self._read(value, item, causes)
         except Malformed as error:
             self._flawed[item] = _Flawed(None, [str(error)])
@@ -117,15 +124,14 @@ class Table(Generic[View]):
                 (index, f"{self._noun} {index + 1} {state}: {'; '.join(dict.fromkeys(causes))}")
             )
 
-    @staticmethod
-    def _twin(view: View, views: dict[str, View]) -> View | None:
+    def _twin(self, view: View, views: dict[str, View]) -> View | None:
         """Two tasks with one id are both shown. Neither can be changed: the id could mean either."""
         first = views[view.id]
         if not isinstance(view, Task) or not isinstance(first, Task):
             return None
         defect = f"another task has the same id, {quoted(view.id)}"
         views[view.id] = first._replace(defect=defect)
-        names = (f"{view.id}~{number}" for number in count(2))
+        names = (f"{view.id}~{number}" for number in self._twin_numbers[view.id])
         return view._replace(id=next(name for name in names if name not in views), defect=defect)
 
     def _locate(self, document: Document, complaints: list[tuple[int, str]]) -> list[Problem]:
