@@ -17,6 +17,8 @@ def confirm(question: str, details: Iterable[str] = ()) -> None:
     """Returns only on a yes. The question goes to stderr, which leaves stdout to the result."""
     if not can_ask():
         raise ConfirmationRequired(question, "There is no terminal to ask on; add --yes to go ahead.")
+    if "\n" in question:
+        question, details = "Go ahead?", [*details, *question.split("\n")]
     if not agrees(question, details):
         raise Cancelled("Cancelled. Nothing was changed.")
 

@@ -128,7 +128,7 @@ class Invocation:
             _ = self.project.actor  # Finding the name runs git, which other writers should not wait for.
             plan = self.project.apply(choose_noting_problems, force=self.arguments.force)
         self.note(plan)
-        return plan
+        return plan.whole()  # Another program may fail after all our checks have passed.
 
     def change_after_asking(self, choose: Choose) -> Plan:
         """Asks with no lock held. The changes carry the revision shown, so a yes covers nothing newer."""
@@ -143,7 +143,7 @@ class Invocation:
         """The result of a change. `new_id` is shown so that the next command can name what was made."""
         summaries = [step.summary for step in plan.steps]
         if self.arguments.dry_run and self.project.delegates:
-            self.warn(*(step.confirmation for step in plan.steps))
+            self.warn(*(line for step in plan.steps for line in step.confirmation.splitlines() if line))
         if new_id and not self.arguments.dry_run:
             summaries[-1] += f" (id {new_id})"
         return self.outcome(summaries, data, changed=plan.changes_anything)

@@ -59,7 +59,7 @@ def matching_tasks(arguments: Namespace, workflow: Workflow, scope: Scope) -> li
     if text := fold(arguments.search or ""):
         tasks = [task for task in tasks if text in fold(task.title) or text in fold(task.description)]
     tasks = TASK_FILTER.select(arguments.filter or "", tasks, scope)
-    return sort_tasks(tasks, SortOrder(arguments.sort or SortOrder.ORDER))
+    return list(sort_tasks(tasks, SortOrder(arguments.sort or SortOrder.ORDER)))
 
 
 def section_id_named(snapshot: Snapshot, name: str) -> str | None:

@@ -76,7 +76,7 @@ DEFAULT_GROUPS: dict[str, tuple[Action, ...]] = {
         _action("working_tree", "w", "Show the working tree's diff, or the commits", "Working tree"),
         _action("next_file", "]", "Next file of the diff", "Next file"),
         _action("previous_file", "[", "Previous file of the diff"),
-        _action("next_task", "J", "Next task, without deciding", "Skip"),
+        _action("next_task", "J", "Next task, without deciding", "Next task"),
         _action("previous_task", "K", "Previous task"),
         _action("guidelines", "I", "Read AGENTS.md", "AGENTS.md"),
     ),

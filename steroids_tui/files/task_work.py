@@ -49,7 +49,9 @@ _DIFF_OPTIONS = (
     "--dst-prefix=b/",
 )
 # The agents' own bookkeeping is no part of their work.
-_PATHS = ("--", ":/", f":(exclude){STATE_FOLDER}")
+# A tool's own state is no part of the work, and the Ralph team's may hold secrets.
+_LEFT_OUT = tuple(f":(exclude){folder}" for folder in (STATE_FOLDER, ".ralph-team"))
+_PATHS = ("--", ":/", *_LEFT_OUT)
 _NO_GIT = Work((), "There is no diff: this is not a git repository, or git 2.31 or later is missing.", False)
 
 
@@ -184,7 +186,7 @@ def _uncommitted(folder: Path, start: str, name: str) -> Patch | None:
     )
     if text is None:
         return None
-    untracked = _names(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ".", _PATHS[-1])
+    untracked = _names(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ".", *_LEFT_OUT)
     new_files = [
         _new_file(folder, path, read=index < _MOST_NEW_FILES) for index, path in enumerate(untracked)
     ]

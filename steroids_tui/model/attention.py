@@ -45,8 +45,8 @@ def needs_of(
     found: dict[Need, list[str]] = {need: [] for need in Need}
     for dispute in snapshot.disputes.values():
         if dispute.is_open and dispute.task_id in snapshot.tasks:
-            need = Need.DISPUTE if dispute.holds_task else Need.MINOR_DISPUTE
-            stale = dispute.holds_task and dispute.is_stale(now, dispute_timeout)
+            need = Need.DISPUTE if dispute.moves_task else Need.MINOR_DISPUTE
+            stale = dispute.moves_task and dispute.is_stale(now, dispute_timeout)
             found[Need.STALE_DISPUTE if stale else need].append(dispute.task_id)
     for task_id, seen in abandoned_tasks(snapshot, sightings).items():
         found[_RUNNER_NEEDS.get(seen.state, Need.RUNNER_GONE)].append(task_id)

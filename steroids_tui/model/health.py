@@ -90,7 +90,7 @@ def health_of(
     opened = {
         one.task_id: one.created_at
         for one in snapshot.disputes.values()
-        if one.holds_task and one.is_stale(now, dispute_timeout)
+        if one.moves_task and one.is_stale(now, dispute_timeout)
     }
     counted_ids = set(left_behind)
     for task_id, need in needs.items():

@@ -1,5 +1,6 @@
 """Finding the task, section or dispute that a person names."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
@@ -13,6 +14,8 @@ from steroids_tui.model.text import clean_line, fold, quoted
 T = TypeVar("T")
 
 _LISTED_MATCHES = 10
+# A number, perhaps with what tells it from another of that number.
+_NUMBERED = re.compile(r"\d+(?:[@~].*)?")
 
 
 def find_task(snapshot: Snapshot, name: str) -> Task:
@@ -32,7 +35,7 @@ def section_named(snapshot: Snapshot, name: str) -> Section | None:
         return snapshot.sections[name]
     names = {key: section.name for key, section in snapshot.sections.items()}
     matches = _exact_matches(names, name.strip())
-    return snapshot.sections[_only(matches, names, name, "section")] if matches else None
+    return snapshot.sections[_only(matches, names, name, "section", "sections list")] if matches else None
 
 
 def find_dispute(snapshot: Snapshot, name: str) -> Dispute:
@@ -59,6 +62,10 @@ def _find(items: Mapping[str, T], title_of: Callable[[T], str], name: str, noun:
     if not wanted:
         raise BadArguments(f"Name a {noun}: an empty text would match them all.")
     titles = {key: title_of(item) for key, item in items.items()}
+    if wanted.lstrip("#").isdecimal() and all(map(_NUMBERED.fullmatch, items)):
+        # Where ids are numbers, 1 is neither the start of 12 nor a part of a title.
+        matches = [key for key in items if re.split("[@~]", key)[0] == wanted.lstrip("#")]
+        return items[_only(matches, titles, name, noun, listing)]
     by_prefix = [key for key in items if key.lower().startswith(wanted.lower())]
     if len(by_prefix) == 1:
         return items[by_prefix[0]]
@@ -68,9 +75,7 @@ def _find(items: Mapping[str, T], title_of: Callable[[T], str], name: str, noun:
         or by_prefix
         or [key for key, title in titles.items() if part in fold(title)]
     )
-    if not matches:
-        raise NotFound(f"No {noun} matches {quoted(name)}.", f"`steroids-tui {listing}` shows them all.")
-    return items[_only(matches, titles, name, noun)]
+    return items[_only(matches, titles, name, noun, listing)]
 
 
 def _exact_matches(titles: Mapping[str, str], wanted: str) -> list[str]:
@@ -80,11 +85,13 @@ def _exact_matches(titles: Mapping[str, str], wanted: str) -> list[str]:
     ]
 
 
-def _only(matches: list[str], titles: Mapping[str, str], name: str, noun: str) -> str:
+def _only(matches: list[str], titles: Mapping[str, str], name: str, noun: str, listing: str) -> str:
+    if not matches:
+        raise NotFound(f"No {noun} matches {quoted(name)}.", f"`steroids-tui {listing}` shows them all.")
     if len(matches) == 1:
         return matches[0]
     lines = [f"  {clean_line(key)}  {clean_line(titles[key])}" for key in matches[:_LISTED_MATCHES]]
     if len(matches) > _LISTED_MATCHES:
         lines.append(f"  and {len(matches) - _LISTED_MATCHES:,} more")
-    listing = "\n".join(lines)
-    raise Ambiguous(f"{quoted(name)} matches {len(matches):,} {noun}s:\n{listing}", "Name one by its id.")
+    found = "\n".join(lines)
+    raise Ambiguous(f"{quoted(name)} matches {len(matches):,} {noun}s:\n{found}", "Name one by its id.")

@@ -1,4 +1,4 @@
-"""What the main app and the welcome screen share: settings, signals and the order of keys."""
+"""What the app does whichever project is open: settings, signals and the order of keys."""
 
 import asyncio
 import os

@@ -9,6 +9,7 @@ from textual.message import Message
 
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BadArguments, Locked, SteroidsError
+from steroids_tui.model.overwrites import OwnChanges
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
@@ -58,6 +59,7 @@ class Desk:
         self.runners = RunnerWatch(store)
         self.notice = Notice()
         self.undo_stack = UndoStack()
+        self.own_changes: OwnChanges[tuple[str, Intent]] = OwnChanges(self.project.history)
         self.kept_forms: dict[Hashable, dict[str, str]] = {}
         # Failures that came too late for the screen. They are printed after it.
         self.last_words: list[str] = []
@@ -149,11 +151,21 @@ class Desk:
         def done(result: Result) -> None:
             if isinstance(result, Plan):
                 on_saved(result)
+                if result.steps and not self.project.delegates:
+                    self.own_changes.record(result, (_summary(result, intent.bulk), intent), self.now)
             self._tell_surprises(result, plan, intent)
 
         request = Request(changes, force, plan.hook_question, done)
         self.store.submit(request, plan)
         self.app.call_after_refresh(request.shown.set)
+
+    def tell_of_overwrites(self) -> None:
+        if not self.store.is_saving:
+            for summary, intent in self.own_changes.take_lost(self.snapshot, self.now):
+                if intent.typed:
+                    self.kept_forms[intent.form_key] = intent.typed
+                cause = "Another program has put back an older copy, without it"
+                self.alert("Your change is gone", f"{summary}. {cause}.", intent, stays=True)
 
     def _submit_afresh(self, agreed: Plan, intent: Intent, *, force: bool) -> None:
         """The files have moved while the question was open."""
@@ -204,11 +216,13 @@ class Desk:
             heading, cause = "Not saved", reason(result)
         self.alert(heading, cause, intent)
 
-    def alert(self, heading: str, text: str, intent: Intent | None = None) -> None:
+    def alert(self, heading: str, text: str, intent: Intent | None = None, *, stays: bool = False) -> None:
         """For what goes wrong in the background. It shows over any dialog, or is printed after the app."""
         if self.is_on_screen:
             message = clean(text + (_kept_note(intent) if intent else ""))
-            self.app.notify(message, title=heading, severity="error", timeout=15, markup=False)
+            self.app.notify(
+                message, title=heading, severity="error", timeout=120 if stays else 15, markup=False
+            )
         else:
             kept = intent.typed if intent and intent.typed else {}
             typed = "".join(f"\n  {name}: {value}" for name, value in kept.items())

@@ -149,6 +149,8 @@ class DiskWorker:
         if stamp == self._stamp and time.monotonic() < self._retry_at:
             return
         self._stamp, self._retry_at = stamp, math.inf
+        if self._project.delegates:  # What its own tool would run may have changed with the rest.
+            self._report(Reconfigured(self._project.trust.waiting()))
         try:
             snapshot = self._project.load()
         except SteroidsError as error:

@@ -38,6 +38,8 @@ def run_errand(
 
     async def begin() -> None:
         nonlocal is_shown
+        if writes:
+            desk.own_changes.forget()  # A restore or a purge takes them back on purpose.
         desk.store.run(Errand(work, done, dialog.advance, writes))
         with suppress(TimeoutError):
             await asyncio.wait_for(ended.wait(), PATIENCE)

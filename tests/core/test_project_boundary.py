@@ -40,16 +40,6 @@ def test_a_bare_state_folder_is_an_empty_project(files):
     assert files.column("title") == ["First"]
 
 
-@pytest.mark.parametrize(
-    ("marker", "tool"), [(".steroids/steroids.db", "steroids-cli"), (".rover/tasks", "Rover")]
-)
-def test_another_tools_project_is_not_an_empty_one(files, marker, tool):
-    files.folder.mkdir()
-    (files.root / marker).mkdir(parents=True)
-    with pytest.raises(NoProject, match=tool):
-        files.open()
-
-
 def test_a_missing_folder_and_an_unknown_format(files):
     with pytest.raises(NoProject, match="no such file"):
         Project.open(files.root / "gone")

@@ -11,6 +11,7 @@ from steroids_tui.model.tasks import Stage, normal_status
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.project import Project
 from steroids_tui.ui.actions import ACTIONS
+from tests.formats.conftest import Specimen
 from tests.ui.driver import opened
 
 # A format may look at its quiet tasks in turns, and so take a few polls to notice one.
@@ -153,3 +154,13 @@ async def test_the_same_views_serve_it_live(specimen):
         for keys, word in (("r", "following"), ("3", "entries"), ("5", "Health"), ("1b", "Review")):
             await ui.press(*keys)
             await ui.sees(word)
+
+
+async def test_of_several_formats_the_first_opens_and_the_header_names_the_others(tmp_path, command):
+    specimens = [Specimen(name, tmp_path / "shop") for name in ("ralph-team", "steroids-sqlite")]
+    async with opened(specimens[0], size=(80, 24)) as ui:
+        assert "steroids-cli (also Ralph team)" in ui.lines[0]
+    assert command.data("tasks", "show", "23", "--format", "ralph-team")["task"]["status"] == "pr_open"
+    assert command.failure("tasks", "--format", "rover") == (3, "NOT_INITIALIZED")
+    assert command.failure("init") == (5, "PERMISSION_DENIED")
+    assert not (tmp_path / "shop/.steroids/tasks.json").exists()

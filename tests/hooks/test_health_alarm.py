@@ -73,8 +73,7 @@ def test_of_many_at_once_one_fires(hooked):
 
 @pytest.mark.parametrize("flag", ["--dry-run", "--no-hooks", "--read-only"])
 def test_a_look_without_hooks_leaves_the_crossing(cli, hooked, flag):
-    with pytest.raises(SystemExit, match="7"):
-        sys.exit(cli("health", flag).code)
+    assert cli("health", flag).code == 7
     assert heard(hooked) == []
     assert check(hooked).hooks == ("health.critical",)
 

@@ -42,7 +42,9 @@ def work_place(root: Path, ticket: Ticket) -> WorkPlace:
     """Its recorded branch, or else one named by the team's convention; here or on the remote."""
     conventional = f"agent/*/issue-{ticket.number}" if ticket.number.isdigit() else ""
     branch = _branch(root, ticket.branch) or _branch(root, conventional) or ticket.branch
-    return WorkPlace(branch=branch, base=_branch(root, line_of(ticket.brief.get("base_branch"))))
+    return WorkPlace(
+        branch=branch, base=_branch(root, line_of(ticket.brief.get("base_branch"))), is_only_place=True
+    )
 
 
 def _branch(root: Path, pattern: str) -> str:

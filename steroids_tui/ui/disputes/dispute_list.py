@@ -32,7 +32,7 @@ class DisputeList(LineList[Dispute]):
     def draw_row(self, row: Dispute, index: int, width: int) -> Line:
         task, now = self._desk.snapshot.tasks.get(row.task_id), self._desk.now
         if row.is_open:
-            role = "error" if row.holds_task else "warning"
+            role = "error" if row.moves_task else "warning"
             glyph, state = "▲", "stale" if row.is_stale(now, self._desk.project.dispute_timeout) else "open"
         else:
             glyph, state, role = "✓", "resolved", "success"

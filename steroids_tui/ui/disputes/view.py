@@ -137,7 +137,7 @@ class DisputesView(View):
             return
         place = self.dispute_list.cursor
         status = workflow.done if decision is Decision.CODER else workflow.working
-        effect = f"The task goes to {status}." if dispute.holds_task and task else "No task moves."
+        effect = f"The task goes to {status}." if dispute.moves_task and task else "No task moves."
         custom = decision is Decision.CUSTOM
         form = Form(
             f"{'Decide' if custom else f'For the {decision}:'} {self._subject()}",

@@ -20,7 +20,7 @@ from steroids_tui.ui.projects.arrival import Arrival, let_go
 from steroids_tui.ui.projects.project_list import Offer, Row
 from steroids_tui.ui.projects.screen import ProjectsScreen
 from steroids_tui.ui.store import Store
-from steroids_tui.ui.widgets.latest import _in_thread as in_thread
+from steroids_tui.ui.widgets.latest import in_thread as in_thread
 
 if TYPE_CHECKING:
     from steroids_tui.ui.app import SteroidsApp

@@ -15,8 +15,6 @@ class Bell:
         self._desk = desk
         # With the status that its task had. None until there has been a first look, which never rings.
         self._known: dict[Matter, str] | None = None
-        # The first load may be taken in before the screen is there to be told of it.
-        desk.app.call_later(self.check)
 
     def check(self) -> None:
         store = self._desk.store

@@ -76,13 +76,18 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     async def on_mount(self) -> None:
         await self.show_view(self._first_view)
+        self.call_later(self._watch)  # The first load may have been taken in before there was a screen.
 
     def refresh_all(self) -> None:
         if self.is_mounted:
             self.view.refresh_view()
             self.refresh_runners()
-            self._bell.check()
-            self._alarm.check()
+            self._watch()
+
+    def _watch(self) -> None:
+        self.desk.tell_of_overwrites()
+        self._bell.check()
+        self._alarm.check()
 
     def refresh_runners(self) -> None:
         if self._split and self._split.display:

@@ -132,7 +132,7 @@ class HookCommands:
 
     def _tell(self, result: HookResult) -> None:
         if not result.ok:
-            self._desk.alert("A hook failed", f"{result.message} Your change stands.")
+            self._desk.alert("A hook failed", f"{result.message} Nothing is undone for it.")
         elif result.hook in self._awaited and self._desk.is_on_screen:
             self._desk.say(result.message, "success")
         self._awaited.discard(result.hook)

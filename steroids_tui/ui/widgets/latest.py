@@ -38,12 +38,12 @@ class Latest:
         try:
             while self._next:
                 (job, deliver), self._next = self._next, None
-                deliver(await _in_thread(job))
+                deliver(await in_thread(job))
         finally:
             self._idle.set()
 
 
-async def _in_thread(job: Callable[[], T]) -> T:
+async def in_thread(job: Callable[[], T]) -> T:
     """Not in the loop's own pool, whose threads are waited for: a slow git would then hold up quitting."""
     outcome: Future[T] = Future()
 

@@ -1,0 +1,95 @@
+"""The keys and commands that only some formats have."""
+
+import os
+import subprocess
+
+import psutil
+import pytest
+
+from steroids_tui.files.log_stream import LogStream
+from tests.formats.conftest import Specimen
+from tests.formats.rover_project import install_stand_in, stand_in_calls
+from tests.ui.driver import opened, until
+
+
+@pytest.fixture
+def rover(tmp_path, monkeypatch, command):
+    (folder := tmp_path / "bin").mkdir()
+    install_stand_in(folder)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    made = Specimen("rover", tmp_path / "shop")
+    made.calls = lambda: stand_in_calls(folder)
+    command.data("trust", "--yes")
+    return made
+
+
+async def test_skip_reset_and_note_in_a_database(tmp_path):
+    async with opened(Specimen("steroids-sqlite", tmp_path / "shop")) as ui:
+        assert ui.app.main.tasks.current_task.rejections == 1
+        await ui.press("0", "N", *"Use UTC", "enter")
+        await ui.sees("Use UTC")
+        await ui.press("z", *"By hand", "enter")
+        assert "30 minutes" in ui.notice
+        task = ui.app.main.tasks.current_task
+        assert (task.status, task.rejections) == ("skipped", 0)
+
+
+def test_the_same_from_the_command_line(tmp_path, command):
+    Specimen("steroids-sqlite", tmp_path / "shop")
+    assert command.data("tasks", "update", "Renew", "--reset-rejections")["task"]["rejections"] == 0
+    command.data("tasks", "note", "Renew", "Use UTC")
+    assert "Use UTC" in command("tasks", "show", "Renew").out
+    assert command.data("tasks", "skip", "Renew", "--partial")["task"]["status"] == "partial"
+
+
+async def test_assign_block_and_read_in_a_ralph_team(tmp_path):
+    async with opened(Specimen("ralph-team", tmp_path / "shop")) as ui:
+        await ui.press("@", *"qa", "enter", "W", *"No dock", "enter")
+        task = ui.app.main.tasks.current_task
+        assert (task.assignee, task.blocked_reason) == ("qa-agent", "No dock")
+        await ui.press("D", *"decision", "enter")
+        await ui.sees("ADR-")
+        await ui.press("escape", "3")
+        await ui.sees("Planner Complete")
+
+
+def test_a_number_names_only_the_ticket_of_that_number(tmp_path, command):
+    Specimen("ralph-team", tmp_path / "shop")
+    assert command.data("tasks", "update", "#23", "--assignee", "qa")["task"]["assignee"] == "qa"
+    assert {command.failure("tasks", "show", number) for number in ("2", "3")} == {(4, "NOT_FOUND")}
+
+
+def test_a_ralph_teams_secrets_are_in_no_diff(tmp_path):
+    team = Specimen("ralph-team", tmp_path / "shop")
+    subprocess.run(["git", "init", "-q"], cwd=team.root, check=True)
+    (team.root / ".ralph-team/secrets.env").write_text("TOKEN=hunter2\n")
+    (team.root / "dock.py").write_text("capacity = 12\n")
+    work = repr(team.open().working_tree())
+    assert "dock.py" in work and "secrets.env" not in work
+
+
+def test_a_command_asks_before_it_runs_rover(rover, command):
+    assert command.failure("tasks", "stop", "5")[1] == "CONFIRMATION_REQUIRED"
+    assert "rover stop 5" in command("tasks", "stop", "5", "--dry-run").err
+    assert rover.calls() == []
+    command.data("tasks", "restart", "4", "--yes")
+    assert "restart" in rover.calls()[-1]["arguments"]
+
+
+async def test_each_call_of_rover_is_shown_first_even_in_bulk(rover):
+    async with opened(rover) as ui:
+        assert "a Merge" in ui.footer
+        await ui.press("space", "a")
+        assert "rover merge 3" in ui.prose and rover.calls() == []
+        await ui.press("escape", "escape", "R", "x")
+        assert "rover stop 5" in ui.prose and "erases" in ui.prose
+        await ui.press("enter")
+        assert "stop" in rover.calls()[-1]["arguments"]
+
+
+async def test_a_streamed_log_is_followed_and_its_program_ends_with_it(tmp_path):
+    stream = LogStream(["sh", "-c", "echo $$; exec sleep 600"], tmp_path)
+    lines = []
+    await until(lambda: lines.extend(end.lines if (end := stream.read()) else ()) or lines)
+    stream.close()
+    assert not psutil.pid_exists(int(lines[0])) and not stream.path.exists()
