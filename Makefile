@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # An editable install has no bytecode, and where Python may not write any, every start would compile anew.
 COMPILE := $(BIN)/python -m compileall -q steroids_tui
 
-.PHONY: demo test lint wheel snapshots docs bench pins
+.PHONY: demo test lint wheel snapshots docs bench bench-peers pins
 
 demo: .venv/.app
 	@$(COMPILE)
@@ -33,9 +33,12 @@ snapshots: .venv/.dev
 docs: .venv/.dev
 	$(BIN)/python -m docs.generate
 
+# Both install the checkout into a scratch environment, and measure that. ARGS=--help lists their options.
 bench: .venv/.dev
-	@$(COMPILE)
-	$(BIN)/python -m benchmarks.run
+	$(BIN)/python -m benchmarks.run $(ARGS)
+
+bench-peers: .venv/.dev
+	$(BIN)/python -m benchmarks.peers $(ARGS)
 
 # Moves the pinned set to the newest versions that pyproject.toml allows.
 pins: | $(BIN)/python

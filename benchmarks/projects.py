@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 
+TASK_FILE = ".steroids/tasks.json"
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 _SUBJECTS = ("basket", "checkout", "invoices", "login", "search", "shipping", "uploads")
 _TASKS_IN_A_SECTION = 500
@@ -33,7 +34,7 @@ def write_project(root: Path, count: int) -> Path:
         "sections": sections,
         "tasks": [_task(number, chance) for number in range(count)],
     }
-    path = root / ".steroids/tasks.json"
+    path = root / TASK_FILE
     path.parent.mkdir(parents=True)
     path.write_text(json.dumps(document, indent=2) + "\n")
     parts = (

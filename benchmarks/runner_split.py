@@ -1,67 +1,78 @@
-"""The runner split on a huge log, on an idle one and on a flood."""
+"""The runner split on an idle log, on a huge one and on a flood."""
 
 import json
 import os
-import threading
-from itertools import count
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from benchmarks.projects import id_mark
+from benchmarks.bench import LARGE, Bench
+from benchmarks.footprint import idle_percents, resident_megabytes
+from benchmarks.keys import move_cursor
+from benchmarks.report import Baseline, Row, Target
 from benchmarks.terminal import Terminal
-from benchmarks.timing import SIZE, after_key, cpu_percent, resident_megabytes, rest
+from benchmarks.timing import Stopwatch, press, rest
+from benchmarks.writers import LOG_LINE, flood, meanwhile
 from steroids_tui.model.times import format_time, utc_now
 
-_LINE = "\x1b[32mPASS\x1b[0m tests/test_cart.py::test_totals[{}] in 0.01 s\n"
+_LOG_LINES = 100_000
+_LAST_LINE = f"[{_LOG_LINES - 1}]"
 
 
-def split_figures(command: list[str]) -> dict[str, float]:
-    log = _record_runner(command[-1])
-    with Terminal(command, size=SIZE) as terminal:
-        terminal.sees("must do")
-        rest(terminal, 0.5)
-        figures = {"A 1 GiB log's last line on screen, ms": after_key(terminal, "r", "[99999]")}
-        rest(terminal, 1)
-        figures["Idle CPU, %"] = cpu_percent(terminal, 10)
-        stop = threading.Event()
-        flood = threading.Thread(target=_flood, args=(log, stop))
-        flood.start()
-        try:
-            rest(terminal, 5)
-            figures["Memory after 5 s of 10,000 lines a second, MB"] = resident_megabytes(terminal)
-            terminal.send("g")
-            keys = [after_key(terminal, "j", id_mark(number)) for number in range(1, 40)]
-            figures |= {"Cursor key meanwhile, ms": median(keys), "The slowest of those, ms": max(keys)}
-            rest(terminal, 20)
-            figures["Memory after 30 s, MB"] = resident_megabytes(terminal)
-        finally:
-            stop.set()
-            flood.join()
-    return figures
+def idle(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
+    for count in sizes:
+        with bench.opened_bare() as bare_app, _with_runner(bench, bench.project(count)) as (terminal, _):
+            press(terminal, "r").until_drawn(_LAST_LINE)
+            bare, ours = idle_percents([bare_app, terminal])
+        yield Row("Idle CPU, runner split open", count, ours, "%", Baseline("Bare app", bare), Target(1))
 
 
-def _record_runner(root: str) -> Path:
+def split(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
+    for count in sizes:
+        root, openings = bench.project(count), []
+        for _ in range(3):
+            with _with_runner(bench, root) as (terminal, log):
+                openings.append(press(terminal, "r").until_drawn(_LAST_LINE))
+        yield Row("Runner split opened on a 1 GiB log", count, median(openings))
+        with _with_runner(bench, root) as (terminal, log):
+            press(terminal, "r").until_drawn(_LAST_LINE)
+            with meanwhile(flood, log):
+                stopwatch = Stopwatch(terminal)
+                stopwatch.until_drawn("flood-")
+                rest(terminal, 3)
+                early = Baseline("After 3 s", resident_megabytes(terminal))
+                keys = move_cursor(terminal, "j", range(1, 66))
+                rest(terminal, 10 - stopwatch.elapsed / 1000)
+                Stopwatch(terminal).until_drawn("flood-")  # The split is still following.
+                late = resident_megabytes(terminal)
+        yield Row("Cursor key while the log gains 10,000 lines a second", count, median(keys))
+        yield Row(f"Worst of those {len(keys)} keys", count, max(keys))
+        yield Row("Memory after 10 s of that", count, late, "MB", early)
+
+
+@contextmanager
+def _with_runner(bench: Bench, root: Path) -> Iterator[tuple[Terminal, Path]]:
+    """The app, with the split still closed, and the log of a runner at work."""
+    bench.move_home()
+    log = _record_runner(root)
+    with bench.opened(root) as terminal:
+        yield terminal, log
+
+
+def _record_runner(root: Path) -> Path:
     log = Path.home() / ".steroids/runners/logs/bench.log"
     log.parent.mkdir(parents=True)
     log.touch()
     os.truncate(log, 1 << 30)  # Sparse, but for the end, which is all that is read.
     with log.open("a") as file:
-        file.writelines(map(_LINE.format, range(100_000)))
-    now = format_time(utc_now())
+        file.writelines(map(LOG_LINE.format, range(_LOG_LINES)))
     runner = {
         "id": "bench",
         "status": "running",
-        "projectPath": root,
+        "projectPath": str(root),
         "pid": os.getpid(),
-        "lastHeartbeat": now,
+        "lastHeartbeat": format_time(utc_now()),
     }
     log.parent.with_name("state.json").write_text(json.dumps({"version": 1, "runners": {"bench": runner}}))
     return log
-
-
-def _flood(log: Path, stop: threading.Event) -> None:
-    numbers = count()
-    with log.open("a") as file:
-        while not stop.wait(0.009):
-            file.write("".join(_LINE.format(next(numbers)) for _ in range(100)))
-            file.flush()

@@ -41,7 +41,6 @@ class Terminal:
         self._master, self._slave = pty.openpty()
         fcntl.ioctl(self._slave, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
         inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
-        self.started = time.perf_counter()
         self.process = subprocess.Popen(
             list(map(str, command)),
             stdin=self._slave,
@@ -51,6 +50,8 @@ class Terminal:
             env={**inherited, "TERM": "xterm-256color", "COLORTERM": "truecolor", **(env or {})},
             preexec_fn=_take_terminal,
         )
+        # Popen returns at the exec, so the cost of forking this process is left out.
+        self.started = time.perf_counter()
 
     def __enter__(self) -> Self:
         return self
@@ -82,7 +83,7 @@ class Terminal:
     def read(self, timeout: float) -> bool:
         """False if nothing came in time."""
         if ready := bool(select.select([self._master], [], [], timeout)[0]):
-            self.output += os.read(self._master, 1 << 20)
+            self.output += os.read(self._master, 1 << 16)
         return ready
 
     def wait(self, condition: Callable[[], object], timeout: float = 30) -> None:

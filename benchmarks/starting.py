@@ -1,0 +1,64 @@
+"""From launch to the first task on screen, and to the end of a command."""
+
+import json
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import median
+
+from benchmarks.bench import ANY_TASK, LARGE, Bench
+from benchmarks.report import Baseline, Row, times
+from benchmarks.terminal import Terminal
+from benchmarks.timing import SIZE, Stopwatch
+
+Command = Sequence[str | Path]
+
+_START_FACTORS = {100: 2, LARGE: 3, 100_000: 12}
+
+
+def start(bench: Bench, sizes: Sequence[int] = tuple(_START_FACTORS)) -> Iterator[Row]:
+    for count in sizes:
+        app = bench.app(bench.project(count))
+        # In turn, so that whatever else the machine is doing weighs on both alike.
+        pairs = [(first_frame(app), first_frame(bench.bare_app, "ready")) for _ in range(_rounds(count))]
+        ours, bare = map(median, zip(*pairs, strict=True))
+        baseline = Baseline("Bare app", bare)
+        yield Row(
+            "First task on screen", count, ours, "ms", baseline, times(_START_FACTORS.get(count), baseline)
+        )
+
+
+def listing(bench: Bench, sizes: Sequence[int] = (100,)) -> Iterator[Row]:
+    for count in sizes:
+        command = [*bench.app(bench.project(count)), "tasks", "list", "--json"]
+        printed = json.dumps(json.loads(subprocess.check_output(command)))
+        if ANY_TASK not in printed:
+            raise ChildProcessError(f"`tasks list --json` listed no task: {printed[:200]}")
+        importing: Command = [bench.python, "-c", "import textual.app"]
+        pairs = [(_run_time(command), _run_time(importing)) for _ in range(_rounds(count))]
+        ours, bare = map(median, zip(*pairs, strict=True))
+        baseline = Baseline("`import textual.app`", bare)
+        yield Row(
+            "`tasks list --json`",
+            count,
+            ours,
+            "ms",
+            baseline,
+            times(1.25 if count == 100 else None, baseline),
+        )
+
+
+def first_frame(command: Command, text: str = ANY_TASK) -> float:
+    with Terminal(command, size=SIZE) as terminal:
+        return Stopwatch(terminal).since_launch(text)
+
+
+def _rounds(count: int) -> int:
+    return 7 if count <= LARGE else 3
+
+
+def _run_time(command: Command) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return (time.perf_counter() - started) * 1000
