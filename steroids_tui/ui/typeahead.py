@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from textual.app import App
+from textual.events import Callback
 from textual.message_pump import MessagePump
 
 from steroids_tui.ui.widgets.latest import BACKGROUND_GROUP
@@ -76,9 +77,19 @@ class Typeahead:
         return list((screen.focused or screen).ancestors_with_self)
 
 
+class _Marker:
+    """Its method is the callback, because Textual inspects any other callable anew on each call."""
+
+    def __init__(self) -> None:
+        self.reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    def reach(self) -> None:
+        self.reached.set_result(None)
+
+
 async def _drained(pump: MessagePump) -> None:
-    reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    if pump.call_later(lambda: reached.set_result(None)):
+    marker = _Marker()
+    if pump.post_message(Callback(marker.reach)):
         # A widget that is being removed never gets to the callback.
         ended = [] if isinstance(pump, App) else [pump.task]
-        await asyncio.wait([reached, *ended], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([marker.reached, *ended], return_when=asyncio.FIRST_COMPLETED)

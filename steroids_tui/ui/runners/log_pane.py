@@ -15,7 +15,6 @@ from steroids_tui.ui.drawing.lines import BLANK, wrap
 from steroids_tui.ui.widgets.pane import ContentArrived, Pane
 
 _CONSOLE = Console(color_system=None)
-_PADDING = Strip.blank(1)
 
 # A line, and one of the rows that it wraps into.
 _Place = tuple[int, int]
@@ -23,6 +22,8 @@ _Place = tuple[int, int]
 
 class LogPane(Pane):
     """While it is paused it keeps the lines that it has, so that a busy log cannot push them away."""
+
+    INDENT = 1
 
     def __init__(self) -> None:
         super().__init__("Log", id="log")
@@ -90,7 +91,7 @@ class LogPane(Pane):
 
     def draw_line(self, index: int, width: int) -> Strip:
         row = index - self.top
-        return Strip.join([_PADDING, self._rows[row]]) if row < len(self._rows) else BLANK
+        return self._rows[row] if row < len(self._rows) else BLANK
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())

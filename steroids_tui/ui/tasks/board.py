@@ -25,6 +25,8 @@ _ROOMY_FROM = 16
 class Board(Pane):
     """To its view it is a list like the other, whose rows are the cards of the cursor's column."""
 
+    HAS_SCROLL_BAR = False
+
     def __init__(self, look: Look, leave_left: Callable[[], None], leave_right: Callable[[], None]) -> None:
         super().__init__("Board", id="board")
         self.empty_text = ""
@@ -138,10 +140,6 @@ class Board(Pane):
         if not regions:
             self._drawn = {}
         return super().refresh(*regions, **options)
-
-    def render_line(self, y: int) -> Strip:
-        width = sum(self._widths.values())
-        return self.on_paper(self.draw_line(y, width), width)
 
     def draw_line(self, index: int, width: int) -> Strip:
         if not self.rows:

@@ -1,8 +1,11 @@
 """A bordered pane that draws only its visible lines."""
 
 from abc import abstractmethod
+from collections.abc import Hashable
+from typing import ClassVar, Self
 
 from rich.cells import cell_len
+from rich.segment import Segment
 from textual import events
 from textual.content import Content
 from textual.geometry import Region
@@ -12,8 +15,10 @@ from textual.strip import Strip
 from steroids_tui.model.text import clean_line
 from steroids_tui.ui.drawing.lines import column, paint
 from steroids_tui.ui.widgets.drawn import Drawn
+from steroids_tui.ui.widgets.frame import Frame, Paper
 
 _WHEEL_LINES = 3
+_NO_BAR = Segment(" ")
 
 
 class ContentArrived(Message):
@@ -33,13 +38,19 @@ class Pane(Drawn, can_focus=True):
     """It scrolls and draws its scroll bar by itself: Textual's own would lay the screen out again whenever
     the number of lines changes, which is on every cursor key."""
 
+    # Blank cells before each line, and whether the last cell is kept for the scroll bar.
+    INDENT: ClassVar[int] = 0
+    HAS_SCROLL_BAR: ClassVar[bool] = True
+
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.top = 0
         self.helpers: list[object] = []
         self._title = self._subtitle = ""
-        # The width and the thumb, measured once for all the lines that are being drawn.
-        self._frame = (0, range(0))
+        self._frame: tuple[Hashable, Frame] | None = None
+        # As last drawn: the lines in their frame, and the rows of the border.
+        self._rows_drawn: dict[int, Strip] = {}
+        self._borders: dict[int, Strip] = {}
         self.set_title(title)
 
     @property
@@ -61,6 +72,7 @@ class Pane(Drawn, can_focus=True):
     def set_title(self, title: str) -> None:
         if title != self._title:
             self._title = title
+            self._borders.pop(0, None)
             self.border_title = Content(clean_line(title[:200]))
 
     def set_subtitle(self, subtitle: str) -> None:
@@ -77,24 +89,62 @@ class Pane(Drawn, can_focus=True):
     def refresh_line(self, index: int) -> None:
         self.refresh(Region(0, index - self.top, self.size.width, 1))
 
+    def refresh(self, *regions: Region, **options: bool) -> Self:
+        if not regions:
+            self._rows_drawn = {}
+        for y in (y for region in regions for y in region.line_range):
+            self._rows_drawn.pop(y, None)
+        return super().refresh(*regions, **options)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._frame = None
+
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._frame = (self.line_width, thumb_lines(self.top, self.height, self.line_count, self.height))
-        lines = super().render_lines(crop)
-        if self._subtitle and crop.bottom == self.outer_size.height > self.height and lines:
-            lines[-1] = self._bottom_border().crop(crop.x, crop.right)
-        return lines
+        (width, outer_height), (above, _, below, _) = self.region.size, self.styles.gutter
+        height = outer_height - above - below
+        if height <= 0 or not self.size.width:
+            return super().render_lines(crop)
+        frame, line_width = self._present_frame(), self.size.width - self.HAS_SCROLL_BAR
+        thumb = thumb_lines(self.top, height, self.line_count, height) if self.HAS_SCROLL_BAR else None
+        bar = Segment("▐", self.ink["faint"])
+        rows = []
+        for y in range(crop.y - above, crop.bottom - above):
+            if not 0 <= y < height:
+                is_last = y + above == outer_height - 1
+                rows.append(self._bottom_border() if is_last and self._subtitle else self._border(y + above))
+                continue
+            if y not in self._rows_drawn:
+                edge = None if thumb is None else bar if y in thumb else _NO_BAR
+                line = self.draw_line(self.top + y, line_width)
+                self._rows_drawn[y] = frame.row(line, edge, self.INDENT)
+            rows.append(self._rows_drawn[y])
+        return rows if crop.width == width else [row.crop(crop.x, crop.right) for row in rows]
 
     def render_line(self, y: int) -> Strip:
-        width, thumb = self._frame
-        line = self.on_paper(self.draw_line(self.top + y, width), width)
-        return Strip.join([line, self.on_paper(paint([("▐", "faint")] if y in thumb else [], self.ink), 1)])
+        """Textual draws only the frame."""
+        return Strip.blank(self.size.width)
+
+    def _present_frame(self) -> Frame:
+        key = (self.region.size, self.ink)
+        if self._frame is None or self._frame[0] != key:
+            self._rows_drawn, self._borders = {}, {}
+            above, _, _, left = self.styles.gutter
+            paper = Paper(self.rich_style, self.background_colors[1], self.get_line_filters())
+            self._frame = (key, Frame(self._border(above), left, self.size.width, paper))
+        return self._frame[1]
+
+    def _border(self, y: int) -> Strip:
+        if y not in self._borders:
+            self._borders[y] = super().render_lines(Region(0, y, self.region.width, 1))[0]
+        return self._borders[y]
 
     def _bottom_border(self) -> Strip:
         """With the subtitle in it. Textual's own subtitle would redraw the whole pane at each change."""
-        width, height = self.outer_size
-        border = super().render_lines(Region(0, height - 1, width, 1))[0]
+        width, height = self.region.size
+        border = self._border(height - 1)
         text = f" {column(self._subtitle, min(cell_len(self._subtitle), width - 6))} "
-        label = self.on_paper(paint([(text, "muted")], self.ink), cell_len(text))
+        label = Strip(self._present_frame().on_paper(paint([(text, "muted")], self.ink)))
         start = width - 2 - label.cell_length
         return (
             Strip.join([border.crop(0, start), label, border.crop(width - 2, width)]) if start > 0 else border

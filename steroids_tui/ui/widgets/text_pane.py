@@ -13,8 +13,6 @@ from steroids_tui.ui.widgets.pane import Pane
 # Makes the lines for a width. It runs in a thread, so it may read files but must not touch widgets.
 Page = Callable[[Ink, int], Sequence[Strip]]
 
-_PADDING = Strip.blank(1)
-
 
 def remark(text: str) -> Page:
     return lambda ink, width: wrap([(text, "muted")], ink, width)
@@ -25,6 +23,8 @@ def paragraphs(lines: Callable[[], Iterable[Line]]) -> Page:
 
 
 class TextPane(Pane):
+    INDENT = 1
+
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
         super().__init__(title, id=id)
         self.lines: Sequence[Strip] = ()
@@ -66,7 +66,7 @@ class TextPane(Pane):
         self.refresh()
 
     def draw_line(self, index: int, width: int) -> Strip:
-        return Strip.join([_PADDING, self.lines[index]]) if index < len(self.lines) else BLANK
+        return self.lines[index] if index < len(self.lines) else BLANK
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
