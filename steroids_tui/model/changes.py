@@ -3,19 +3,26 @@
 import uuid
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import ClassVar
+from typing import ClassVar, NamedTuple, TypeVar, dataclass_transform
 
 from steroids_tui.model.disputes import Decision, Side
 from steroids_tui.model.runners import Assignment
 from steroids_tui.model.tasks import Actor, Revision, Section, Task
+
+T = TypeVar("T")
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def change_class(kind: type[T]) -> type[T]:
+    """Frozen for the type checker alone. Generating every method of so many classes slowed each start."""
+    return dataclass(eq=False, repr=False)(kind)
 
 
 def new_id() -> str:
     return str(uuid.uuid4())
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """Who acts, when, and whether they have agreed to override locks."""
 
     actor: Actor
@@ -24,13 +31,16 @@ class Context:
     assignment: Assignment | None = None
 
 
-@dataclass(frozen=True)
+@change_class
 class Change:
     # Completes the sentence "This format cannot ...".
     ability: ClassVar[str]
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
 
-@dataclass(frozen=True)
+
+@change_class
 class TaskChange(Change):
     """`revision` is the task as the person saw it. If it has moved since, the change is refused."""
 
@@ -38,7 +48,7 @@ class TaskChange(Change):
     revision: Revision
 
 
-@dataclass(frozen=True)
+@change_class
 class AddTask(Change):
     ability = "add tasks"
     title: str
@@ -50,7 +60,7 @@ class AddTask(Change):
     task_id: str = field(default_factory=new_id)
 
 
-@dataclass(frozen=True)
+@change_class
 class EditTask(TaskChange):
     """None leaves a field as it is; an empty text clears it."""
 
@@ -62,7 +72,7 @@ class EditTask(TaskChange):
     verbatim: bool = False
 
 
-@dataclass(frozen=True)
+@change_class
 class SetStatus(TaskChange):
     """With the status that the task already has, this records the notes alone."""
 
@@ -71,24 +81,24 @@ class SetStatus(TaskChange):
     notes: str = ""
 
 
-@dataclass(frozen=True)
+@change_class
 class RevertStatus(SetStatus):
     """An undo, which may also go back to a status that this program would never choose."""
 
 
-@dataclass(frozen=True)
+@change_class
 class Approve(TaskChange):
     ability = "approve tasks"
     notes: str = ""
 
 
-@dataclass(frozen=True)
+@change_class
 class Reject(TaskChange):
     ability = "reject tasks"
     notes: str
 
 
-@dataclass(frozen=True)
+@change_class
 class Skip(TaskChange):
     """`partly` says that some of the work is done."""
 
@@ -97,7 +107,7 @@ class Skip(TaskChange):
     partly: bool = False
 
 
-@dataclass(frozen=True)
+@change_class
 class ResetRejections(TaskChange):
     """An undo gives the count that it had."""
 
@@ -106,7 +116,7 @@ class ResetRejections(TaskChange):
     count: int = 0
 
 
-@dataclass(frozen=True)
+@change_class
 class AddNote(Change):
     """For the agents to read. It decides nothing, so no revision is needed."""
 
@@ -116,7 +126,7 @@ class AddNote(Change):
     note_id: str = field(default_factory=new_id)
 
 
-@dataclass(frozen=True)
+@change_class
 class Assign(TaskChange):
     """An empty name leaves the task with nobody."""
 
@@ -124,29 +134,29 @@ class Assign(TaskChange):
     assignee: str
 
 
-@dataclass(frozen=True)
+@change_class
 class SetBlockedReason(TaskChange):
     ability = "record why a task is blocked"
     reason: str
 
 
-@dataclass(frozen=True)
+@change_class
 class RestartTask(TaskChange):
     ability = "restart tasks"
 
 
-@dataclass(frozen=True)
+@change_class
 class StopTask(TaskChange):
     ability = "stop tasks"
 
 
-@dataclass(frozen=True)
+@change_class
 class MoveTask(TaskChange):
     ability = "move tasks between sections"
     section_id: str | None
 
 
-@dataclass(frozen=True)
+@change_class
 class ReorderTask(Change):
     """Puts the task next to another. Its place decides nothing about it, so no revision is needed."""
 
@@ -156,26 +166,26 @@ class ReorderTask(Change):
     before: bool
 
 
-@dataclass(frozen=True)
+@change_class
 class DeleteTask(TaskChange):
     ability = "delete tasks"
 
 
-@dataclass(frozen=True)
+@change_class
 class RestoreTask(Change):
     ability = "restore deleted tasks"
     task: Task
     after_id: str | None
 
 
-@dataclass(frozen=True)
+@change_class
 class AddSection(Change):
     ability = "add sections"
     name: str
     section_id: str = field(default_factory=new_id)
 
 
-@dataclass(frozen=True)
+@change_class
 class RenameSection(Change):
     ability = "rename sections"
     section_id: str
@@ -183,7 +193,7 @@ class RenameSection(Change):
     name: str
 
 
-@dataclass(frozen=True)
+@change_class
 class ReorderSection(Change):
     ability = "reorder sections"
     section_id: str
@@ -191,7 +201,7 @@ class ReorderSection(Change):
     before: bool
 
 
-@dataclass(frozen=True)
+@change_class
 class DeleteSection(Change):
     """Its tasks stay, with no section. `only_if_empty` spares one that others have filled since."""
 
@@ -201,7 +211,7 @@ class DeleteSection(Change):
     only_if_empty: bool = False
 
 
-@dataclass(frozen=True)
+@change_class
 class RestoreSection(Change):
     ability = "restore deleted sections"
     section: Section
@@ -209,7 +219,7 @@ class RestoreSection(Change):
     task_ids: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@change_class
 class OpenDispute(TaskChange):
     ability = "open disputes"
     reason: str
@@ -219,20 +229,20 @@ class OpenDispute(TaskChange):
     dispute_id: str = field(default_factory=new_id)
 
 
-@dataclass(frozen=True)
+@change_class
 class DisputeChange(Change):
     dispute_id: str
     seen: tuple[object, ...]
 
 
-@dataclass(frozen=True)
+@change_class
 class SetPosition(DisputeChange):
     ability = "record a position in a dispute"
     side: Side
     position: str
 
 
-@dataclass(frozen=True)
+@change_class
 class ResolveDispute(DisputeChange):
     """`revision` is that of the dispute's task, or None if the task is gone."""
 
@@ -242,14 +252,14 @@ class ResolveDispute(DisputeChange):
     notes: str = ""
 
 
-@dataclass(frozen=True)
+@change_class
 class WithdrawDispute(DisputeChange):
     """Undoes the opening of a dispute: it is closed, and its task does not move."""
 
     ability = "withdraw disputes"
 
 
-@dataclass(frozen=True)
+@change_class
 class ReopenDispute(DisputeChange):
     """Undoes a resolution. `status` is what the task had before it."""
 
@@ -258,7 +268,7 @@ class ReopenDispute(DisputeChange):
     status: str
 
 
-@dataclass(frozen=True)
+@change_class
 class HoldLock(Change):
     """Takes the lock for a runner, or renews the one that it has."""
 
@@ -268,7 +278,7 @@ class HoldLock(Change):
     duration: timedelta
 
 
-@dataclass(frozen=True)
+@change_class
 class HoldSectionLock(Change):
     ability = "lock sections"
     section_id: str
@@ -276,7 +286,7 @@ class HoldSectionLock(Change):
     duration: timedelta
 
 
-@dataclass(frozen=True)
+@change_class
 class ReleaseLock(Change):
     """`runner_id` is the holder that was seen. If another holds the lock by now, this is refused."""
 
@@ -285,7 +295,7 @@ class ReleaseLock(Change):
     runner_id: str
 
 
-@dataclass(frozen=True)
+@change_class
 class ReleaseSectionLock(Change):
     ability = "release section locks"
     section_id: str

@@ -34,17 +34,12 @@ _NO_FORM = "The settings form needs one; `steroids-tui config set --global KEY V
 class SteroidsApp(BaseApp[None]):
     # Each project's screens are a mode of their own, which is how Textual replaces a whole stack.
     DEFAULT_MODE = "0"
+    # The other views' are read when each is first shown.
     CSS_PATH: ClassVar = [
         "shell/shell.tcss",
         "dialogs/dialogs.tcss",
         "tasks/tasks.tcss",
-        "review/review.tcss",
-        "disputes/disputes.tcss",
-        "activity/activity.tcss",
-        "config/config.tcss",
-        "overview/overview.tcss",
         "upkeep/upkeep.tcss",
-        "runners/runners.tcss",
         "projects/projects.tcss",
     ]
 
@@ -63,6 +58,8 @@ class SteroidsApp(BaseApp[None]):
         self.when_loaded: Callable[[], None] = lambda: None
         self._mode_names = map(str, count(1))
         self._first_view = first_view
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_for = self.theme
 
     @property
     def desk(self) -> Desk:
@@ -82,6 +79,12 @@ class SteroidsApp(BaseApp[None]):
     def default_screen(self) -> Screen[None]:
         """Where `query` looks. Textual's own answer stays the first project's screen."""
         return self.screen_stack[0]
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse every stylesheet a second time before the first frame, for the same theme."""
+        if self._styled_for != self.theme:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
 
     def get_default_screen(self) -> Screen[None]:
         if self.visit:

@@ -62,7 +62,7 @@ async def test_long_lines_wrap_or_not_and_only_colours_get_through(files):
     append(f"\x1b]0;title\x07\x1b[2J[/]\x1b[32mgreen\x1b[0m {'語' * 60} tail\n")
     async with in_the_log(files, "tail") as ui:
         assert ui.pane("log").startswith("[/]green 語")
-        styles = {part.text: part.style for part in ui.app.screen.query_one("#log").render_line(0)}
+        styles = {part.text: part.style for part in ui.app.screen.query_one("#log").draw_line(0, 80)}
         assert styles["green"].color.number == 2
         await ui.press("w")
         assert "tail" not in ui.text

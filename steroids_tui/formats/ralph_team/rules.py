@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 
 from steroids_tui.formats.json_text.nodes import Layout
@@ -14,7 +13,7 @@ from steroids_tui.formats.ralph_team.locations import MAIN_STATE
 from steroids_tui.formats.ralph_team.statuses import ASSIGNED, BLOCKED, DONE, PR_OPEN, live_spelling
 from steroids_tui.formats.ralph_team.tickets import ASSIGNEE_KEYS, Run, section_of, task_of, ticket_of
 from steroids_tui.formats.ralph_team.values import number_of
-from steroids_tui.model.changes import AddNote, Assign, SetBlockedReason, SetStatus, TaskChange
+from steroids_tui.model.changes import AddNote, Assign, SetBlockedReason, SetStatus, TaskChange, change_class
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.plans import OwnEdit
 from steroids_tui.model.rules.draft import Draft, Outcome, required
@@ -37,7 +36,7 @@ _ONE_LINE = Layout(margin="")
 Spelled = Mapping[str, str | None]
 
 
-@dataclass(frozen=True)
+@change_class
 class RestoreFields(TaskChange):
     """An undo, which puts values back as they were spelled."""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from steroids_tui.formats.steroids_sqlite.draft import SqliteDraft, with_extras
 from steroids_tui.formats.steroids_sqlite.views import UNDO, Counters, extras_of, section_extras_of
-from steroids_tui.model.changes import Change, DeleteSection, DisputeChange, TaskChange
+from steroids_tui.model.changes import Change, DeleteSection, DisputeChange, TaskChange, change_class
 from steroids_tui.model.disputes import Decision, Dispute
 from steroids_tui.model.errors import Conflict
 from steroids_tui.model.plans import OwnEdit
@@ -14,7 +14,7 @@ from steroids_tui.model.tasks import Lock, Task
 from steroids_tui.model.text import clean_line, quoted
 
 
-@dataclass(frozen=True)
+@change_class
 class Revert(TaskChange):
     """Puts back a status with its counts, and closes or reopens the dispute that moved it."""
 
@@ -26,7 +26,7 @@ class Revert(TaskChange):
     dispute: DisputeChange | None = None
 
 
-@dataclass(frozen=True)
+@change_class
 class WithdrawTask(TaskChange):
     ability = "take back a new task"
 
@@ -36,14 +36,14 @@ class WithdrawSection(DeleteSection):
     ability = "take back a new section"
 
 
-@dataclass(frozen=True)
+@change_class
 class WithdrawNote(Change):
     ability = "take back a note"
     task_id: str
     note_id: str
 
 
-@dataclass(frozen=True)
+@change_class
 class RestoreLock(Change):
     ability = "put back a lock"
     owner_id: str

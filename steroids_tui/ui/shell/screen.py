@@ -2,6 +2,7 @@
 
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual import on
@@ -141,6 +142,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             module, _, kind = _VIEWS[name].rpartition(".")
             view = self._views[name] = getattr(import_module(f"steroids_tui.ui.{module}"), kind)(self.desk)
             view.display = False
+            self._add_stylesheet(name)
             await self._stage.mount(view)
         self.view_name = name
         for other in self._views.values():
@@ -197,9 +199,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
             from steroids_tui.ui.runners.split import RunnerSplit
 
             self._split = RunnerSplit(self.desk)
+            self._add_stylesheet("runners")
             await self.mount(self._split, after=self._stage)
         self._split.open()
         return self._split
+
+    def _add_stylesheet(self, folder: str) -> None:
+        path = Path(__file__).parent.with_name(folder) / f"{folder}.tcss"
+        self.app.stylesheet.add_source(path.read_text(encoding="utf-8"), (str(path), ""))
 
     def on_view_edge_reached(self, message: View.EdgeReached) -> None:
         """Tab goes round the view's panes and, while it is open, the split's."""
