@@ -1,7 +1,5 @@
 """The changes that take ours back. They delete only rows that we added and nobody has built on."""
 
-from dataclasses import dataclass
-
 from steroids_tui.formats.steroids_sqlite.draft import SqliteDraft, with_extras
 from steroids_tui.formats.steroids_sqlite.views import UNDO, Counters, extras_of, section_extras_of
 from steroids_tui.model.changes import Change, DeleteSection, DisputeChange, TaskChange, change_class
@@ -31,7 +29,7 @@ class WithdrawTask(TaskChange):
     ability = "take back a new task"
 
 
-@dataclass(frozen=True)
+@change_class
 class WithdrawSection(DeleteSection):
     ability = "take back a new section"
 
