@@ -3,7 +3,7 @@
 import uuid
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import ClassVar, NamedTuple, TypeVar, dataclass_transform
+from typing import ClassVar, TypeVar, dataclass_transform
 
 from steroids_tui.model.disputes import Decision, Side
 from steroids_tui.model.runners import Assignment
@@ -22,7 +22,8 @@ def new_id() -> str:
     return str(uuid.uuid4())
 
 
-class Context(NamedTuple):
+@dataclass(frozen=True)
+class Context:
     """Who acts, when, and whether they have agreed to override locks."""
 
     actor: Actor
