@@ -20,5 +20,13 @@ class Interrupted(SteroidsError):
     exit_code = 130
 
 
+class Terminated(Interrupted):
+    exit_code = 143
+
+
+class HungUp(Interrupted):
+    exit_code = 129
+
+
 class InternalError(SteroidsError):
     code = "INTERNAL_ERROR"

@@ -1,22 +1,33 @@
 """The entry point. However a command ends, it gives one answer and an exit code, and no traceback."""
 
+import signal
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from steroids_tui import __version__
 from steroids_tui.cli.commands import Result
 from steroids_tui.cli.common_flags import start_folder
-from steroids_tui.cli.errors import InternalError, Interrupted
+from steroids_tui.cli.errors import HungUp, InternalError, Interrupted, Terminated
 from steroids_tui.cli.launch import launch
 from steroids_tui.cli.line import Line, read_line
 from steroids_tui.cli.output import Output
 from steroids_tui.cli.parser import PROGRAM, help_text, parse
 from steroids_tui.cli.streams import write_err
+from steroids_tui.files.crashes import ended_by_thread_errors, report_crash, traceback_of
+from steroids_tui.files.signals import signals_to
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.text import clean
+
+
+class _Signalled(KeyboardInterrupt):
+    """Unwinds a command as Ctrl+C does, so that it leaves no temporary file."""
+
+    def __init__(self, number: int) -> None:
+        self.error = (
+            HungUp("The terminal has closed.") if number == signal.SIGHUP else Terminated("Terminated.")
+        )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,28 +44,43 @@ def _answer(line: Line, output: Output) -> tuple[int, str]:
     """The exit code and all of stdout. Nothing is printed there before it is known how the command ends."""
     warnings: list[str] = []
     try:
-        if line.has("--help") or line.has("--version"):
-            return 0, output.success(_about(line), warnings)
-        arguments = _parsed(line, output)
-        if line.command is None or line.command.run is None:
-            return launch(arguments, line.command.view if line.command else "tasks"), ""
-        # Imported here because it brings the formats, which the version and the help do not need.
-        from steroids_tui.cli.invocation import Invocation
-
-        with _folder(arguments) as start:
-            invocation = Invocation(arguments, start)
-            if not line.command.reads_settings:
-                return 0, output.success(line.command.run(invocation), warnings)
-            output.follow(invocation.config)
-            arguments.verbose = output.verbose
-            try:
-                result = line.command.run(invocation)
-            finally:
-                warnings = invocation.warnings
-        return result.exit_code, output.success(result, warnings)
+        with _ended_by_signals_and_threads():
+            return _run(line, output, warnings)
     except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001
-        error = _explained(cause, verbose=output.verbose)
+        error = _explained(cause, line, verbose=output.verbose)
         return error.exit_code, output.failure(error, warnings)
+
+
+def _run(line: Line, output: Output, warnings: list[str]) -> tuple[int, str]:
+    if line.has("--help") or line.has("--version"):
+        return 0, output.success(_about(line), warnings)
+    arguments = _parsed(line, output)
+    if line.command is None or line.command.run is None:
+        return launch(arguments, line.command.view if line.command else "tasks"), ""
+    # Imported here because it brings the formats, which the version and the help do not need.
+    from steroids_tui.cli.invocation import Invocation
+
+    with _folder(arguments) as start:
+        invocation = Invocation(arguments, start)
+        if not line.command.reads_settings:
+            return 0, output.success(line.command.run(invocation), warnings)
+        output.follow(invocation.config)
+        arguments.verbose = output.verbose
+        try:
+            result = line.command.run(invocation)
+        finally:
+            warnings += invocation.warnings
+    return result.exit_code, output.success(result, warnings)
+
+
+@contextmanager
+def _ended_by_signals_and_threads() -> Iterator[None]:
+    def unwind(number: int) -> None:
+        if not isinstance(sys.exception(), _Signalled):  # A second one must not cut the tidying short.
+            raise _Signalled(number)
+
+    with signals_to(unwind, signal.SIGTERM, signal.SIGHUP), ended_by_thread_errors():
+        yield
 
 
 def _parsed(line: Line, output: Output) -> Namespace:
@@ -88,15 +114,11 @@ def _folder(arguments: Namespace) -> AbstractContextManager[Path]:
     return demo_project()
 
 
-def _explained(cause: BaseException, *, verbose: bool) -> SteroidsError:
+def _explained(cause: BaseException, line: Line, *, verbose: bool) -> SteroidsError:
     if isinstance(cause, SteroidsError):
         return cause
     if isinstance(cause, KeyboardInterrupt):
-        return Interrupted("Interrupted.")
+        return cause.error if isinstance(cause, _Signalled) else Interrupted("Interrupted.")
     if verbose:
-        from traceback import format_exception
-
-        write_err(clean("".join(format_exception(cause))))
-    return InternalError(
-        f"Unexpected {type(cause).__name__}: {cause}", "This is a bug; --verbose shows where it happened."
-    )
+        write_err(traceback_of(cause))
+    return InternalError(*report_crash(cause, f"`{line.command_name}`" if line.command else "the app"))

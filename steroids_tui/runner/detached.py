@@ -6,14 +6,16 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from steroids_tui.files.crashes import ended_by_thread_errors, report_crash
 from steroids_tui.formats.steroids_json.storage import SteroidsJson
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
 from steroids_tui.runner.backlog import Orders
+from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.run import run_runner
 
 
-def main() -> None:
+def main() -> int:
     root, settings, no_hooks, orders = json.load(sys.stdin)
     # Whoever started it waits for this first process, and so is never left with a zombie.
     if os.fork():
@@ -22,10 +24,17 @@ def main() -> None:
         project = Project.open(
             Path(root), format_name=SteroidsJson.name, settings=settings, no_hooks=no_hooks
         )
-        run_runner(project, Orders(*orders), on_start=lambda runner_id: _answer(id=runner_id))
+        with ended_by_thread_errors():
+            run_runner(project, Orders(*orders), on_start=lambda runner_id: _answer(id=runner_id))
     except SteroidsError as error:
-        # After the start this goes nowhere; the record and the log have it.
-        _answer(code=error.code, message=error.message, suggestion=error.suggestion)
+        failure = error
+    except Exception as error:  # noqa: BLE001
+        failure = RunnerFailed(*report_crash(error, "a runner"))
+    else:
+        return 0
+    # After the start this goes nowhere; the record and the logs have it.
+    _answer(code=failure.code, message=failure.message, suggestion=failure.suggestion)
+    return failure.exit_code
 
 
 def _answer(**reply: str) -> None:
@@ -39,4 +48,4 @@ def _answer(**reply: str) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

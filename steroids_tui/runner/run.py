@@ -2,10 +2,10 @@
 
 import signal
 from collections.abc import Callable, Mapping
-from traceback import format_exc
 from typing import NamedTuple
 
 from steroids_tui.backups.shelf import read_bytes
+from steroids_tui.files.crashes import report_crash
 from steroids_tui.formats.steroids_json.runner_state import log_path
 from steroids_tui.hooks.payloads import runner_payload
 from steroids_tui.hooks.project_hooks import run_now
@@ -109,8 +109,7 @@ def _failure(error: Exception, log: RunLog) -> RunnerFailed:
     elif isinstance(error, SteroidsError):
         failure = RunnerFailed(error.message, error.suggestion)
     else:
-        log.write(format_exc().encode(errors="replace"))
-        failure = RunnerFailed(f"Unexpected {type(error).__name__}: {error}", "The runner's log shows where.")
+        failure = RunnerFailed(*report_crash(error, "a runner"))
     log.warn(failure.explanation)
     return failure
 

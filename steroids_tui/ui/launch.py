@@ -2,16 +2,20 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from steroids_tui.cli.streams import write_err
+from steroids_tui.files.crashes import thread_errors_to
 from steroids_tui.files.last_look import read_last_look
-from steroids_tui.model.errors import NoProject
+from steroids_tui.files.signals import signals_to
+from steroids_tui.model.errors import NoProject, SteroidsError
 from steroids_tui.model.tasks import Actor
+from steroids_tui.ui.ending import Ending
 from steroids_tui.ui.projects.opener import Opener
 
 if TYPE_CHECKING:
@@ -33,11 +37,21 @@ def run_app(
     first_view: str = "tasks",
 ) -> int:
     opener = Opener(Path(os.path.realpath(os.path.expanduser(start))), actor, read_only, settings)
-    try:
-        # No variable here may hold the first project, which the person may leave for another.
-        return _run(_make_app(opener.enter_demo() if demo else start, opener, format_name, first_view))
-    finally:
-        opener.leave_demo()
+    ending = Ending()
+    # Until the very end, so that a second signal cuts short neither a save nor the demo's removal.
+    with signals_to(ending.by_signal, signal.SIGTERM, signal.SIGHUP), thread_errors_to(ending.by_fault):
+        try:
+            # No variable here may hold the first project, which the person may leave for another.
+            has_lost_a_change = _run(
+                _make_app(opener.enter_demo() if demo else start, opener, format_name, first_view), ending
+            )
+        finally:
+            opener.leave_demo()
+    if isinstance(ending.fault, SteroidsError):
+        raise RuntimeError(ending.fault.message) from ending.fault  # Nothing expected it, so it is a bug too.
+    if ending.fault:
+        raise ending.fault
+    return 1 if has_lost_a_change else 128 + ending.signal if ending.signal else 0
 
 
 def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view: str) -> "SteroidsApp":
@@ -60,13 +74,26 @@ def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view:
     return SteroidsApp(store, opener, last_look=read_last_look(project.root), first_view=first_view)
 
 
-def _run(app: "SteroidsApp") -> int:
-    app.when_loaded = _tune_for_typing
+def _run(app: "SteroidsApp", ending: Ending) -> bool:
+    """Whether a change was lost."""
+
+    async def saved() -> None:
+        if app.visit and app.store.is_saving:
+            await app.store.idle()
+
+    app.when_loaded, app.saved, app.ending = _tune_for_typing, saved, ending
     try:
-        app.run()
+        if not ending.has_begun:
+            with signals_to(ending.by_signal, signal.SIGINT):
+                app.run()
     finally:
-        _see_out(app)
-    return app.return_code or int(bool(app.visit and app.desk.lost_a_change))
+        try:
+            _see_out(app)
+        except Exception as error:  # noqa: BLE001 - it may follow from an earlier one, which says more
+            ending.by_fault(error)
+        for remark in ending.remarks:
+            _print(remark)
+    return bool(app.visit and app.desk.lost_a_change)
 
 
 def _see_out(app: "SteroidsApp") -> None:
@@ -83,12 +110,12 @@ def _see_out(app: "SteroidsApp") -> None:
         slow_save.cancel()
         for words in filter(None, [*app.desk.last_words, remark]):
             _print(words)
-    app.visit.note_last_look()
+    if app.return_code is not None:  # Otherwise it was never on screen.
+        app.visit.note_last_look()
 
 
 def _print(words: str) -> None:
-    with suppress(OSError):  # The terminal may have been closed.
-        print(words, file=sys.stderr)
+    write_err(f"{words}\n")
 
 
 def _tune_for_typing() -> None:

@@ -51,7 +51,7 @@ def test_notes_are_written_in_the_editor_which_gets_the_terminal(files, tmp_path
     assert files.task("a")["audit"][-1]["approval"]["notes"] == "first\nsecond"
 
 
-def test_a_signal_restores_the_terminal_and_the_waiting_change_is_still_saved(files):
+def test_signals_restore_the_terminal_and_the_waiting_change_is_still_saved(files):
     files.write([task("a", status="review")])
     with Terminal(APP, cwd=files.root) as terminal:
         terminal.sees("0/1 done")
@@ -60,6 +60,8 @@ def test_a_signal_restores_the_terminal_and_the_waiting_change_is_still_saved(fi
             terminal.sees("1/1 done")
             terminal.process.send_signal(signal.SIGTERM)
             terminal.wait(lambda: terminal.is_restored)
+            terminal.process.send_signal(signal.SIGTERM)
+            terminal.process.send_signal(signal.SIGHUP)
         assert terminal.exit_code() == 128 + signal.SIGTERM
     assert files.column("status") == ["completed"]
 
