@@ -208,10 +208,9 @@ class Project:
     def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
         """The task's own, then its section's."""
         section = snapshot.section_of(task)
-        inherited = (
-            one._replace(label=f"Section {one.label.lower()}") for one in (section.details if section else ())
-        )
-        return [*self._storage.details(task, snapshot), *inherited]
+        own = self._storage.details(task, snapshot)
+        inherited = (one for one in (section.details if section else ()) if one not in own)
+        return [*own, *(one._replace(label=f"Section {one.label.lower()}") for one in inherited)]
 
     def why_waiting(self, task: Task, snapshot: Snapshot, sightings: Sequence["Sighting"] = ()) -> str:
         from steroids_tui.model.attention import why_waiting
@@ -293,6 +292,10 @@ class Project:
         return None
 
     def plan(self, snapshot: Snapshot, changes: Iterable[Change], *, force: bool = False) -> Plan:
+        """`rehearse`, with the snapshot that may be shown while the changes are being saved."""
+        return self._storage.meanwhile(self.rehearse(snapshot, changes, force=force))
+
+    def rehearse(self, snapshot: Snapshot, changes: Iterable[Change], *, force: bool = False) -> Plan:
         """What the changes would do, and which hooks they would fire. Touches no file."""
         return self.hooks.foresee(self._plan(snapshot, changes, force), self.workflow)
 

@@ -110,7 +110,7 @@ class Invocation:
         return self._latest
 
     def plan(self, snapshot: Snapshot, changes: Iterable[Change]) -> Plan:
-        return self.project.plan(snapshot, changes, force=self.arguments.force).whole()
+        return self.project.rehearse(snapshot, changes, force=self.arguments.force).whole()
 
     def change(self, choose: Choose) -> Plan:
         """Make all the changes or none. `choose` runs under the lock, and may run again."""

@@ -72,6 +72,10 @@ class Format(ABC):
         """Reads and writes nothing, so the app can show the result at once."""
         return make_plan(snapshot, changes, context, self.workflow, self.rules)
 
+    def meanwhile(self, plan: Plan) -> Plan:
+        """What to show while the plan is being stored. Where that is quick and sure, it is the result."""
+        return plan
+
     def work_place(self, task: Task) -> WorkPlace:
         """The commits, branch or worktree that the format records for a task."""
         return WorkPlace()

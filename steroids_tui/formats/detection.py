@@ -94,6 +94,12 @@ def why_no_new_project(folder: Path) -> NotPermitted | None:
     return None
 
 
+def hidden_by_new_project(folder: Path) -> list[KnownFormat]:
+    """The folder's projects that a new one of ours would be preferred to."""
+    found = formats_in(_existing(folder))
+    return found if found and FORMATS.index(found[0]) > FORMATS.index(_OURS) else []
+
+
 def create_project(folder: Path, *, dry_run: bool = False) -> bool:
     """Start a Steroids JSON project in this very folder. False if it is one already."""
     folder = _existing(folder)

@@ -67,6 +67,7 @@ class Desk:
         self.way_back: Message | None = None
         self.task_in_view: Callable[[], Task | None] = lambda: None
         self.failed_saves = 0
+        self._unanswered = 0
         # Whether a change could not be saved once the screen had gone, which the exit code must say.
         self.lost_a_change = False
 
@@ -81,6 +82,10 @@ class Desk:
     @property
     def is_on_screen(self) -> bool:
         return self.app.is_running and self.app.return_code is None
+
+    @property
+    def _saved(self) -> str:
+        return "done" if self.project.delegates else "saved"
 
     def report(self, done: str, warnings: Sequence[str] = (), aside: str = "") -> None:
         self.notice.show(" ".join([f"{done}.", *warnings]), "warning" if warnings else "success", aside)
@@ -149,18 +154,22 @@ class Desk:
         """Show the plan, which the person has agreed to, and save its changes."""
 
         def done(result: Result) -> None:
+            self._unanswered -= 1
             if isinstance(result, Plan):
                 on_saved(result)
                 if result.steps and not self.project.delegates:
                     self.own_changes.record(result, (_summary(result, intent.bulk), intent), self.now)
             self._tell_surprises(result, plan, intent)
+            self.tell_of_overwrites()
 
         request = Request(changes, force, plan.hook_question, done)
+        self._unanswered += 1
         self.store.submit(request, plan)
         self.app.call_after_refresh(request.shown.set)
 
     def tell_of_overwrites(self) -> None:
-        if not self.store.is_saving:
+        # A saved change is drawn before it is recorded, and until then an undo would pass for an overwrite.
+        if not (self.store.is_saving or self._unanswered):
             for summary, intent in self.own_changes.take_lost(self.snapshot, self.now):
                 if intent.typed:
                     self.kept_forms[intent.form_key] = intent.typed
@@ -201,7 +210,7 @@ class Desk:
         """The screen has already shown `expected`. Anything else must be seen, whatever is open by now."""
         if isinstance(result, Plan) and len(result.steps) >= len(expected.steps):
             for notice in result.notices:
-                self.alert("Saved, with a problem", notice)
+                self.alert(f"{self._saved.capitalize()}, with a problem", notice)
             return
         self.failed_saves += 1
         self.lost_a_change |= not self.is_on_screen
@@ -210,10 +219,10 @@ class Desk:
         if self.is_on_screen:
             self.notice.hide()
         if isinstance(result, Plan):
-            heading = "Only partly saved" if result.steps else "Not saved"
+            heading = f"{'Only partly' if result.steps else 'Not'} {self._saved}"
             cause = " ".join(_skipped(result)) if result.steps else reason(result.refusals[0].error)
         else:
-            heading, cause = "Not saved", reason(result)
+            heading, cause = f"Not {self._saved}", reason(result)
         self.alert(heading, cause, intent)
 
     def alert(self, heading: str, text: str, intent: Intent | None = None, *, stays: bool = False) -> None:

@@ -2,14 +2,18 @@
 
 import os
 import subprocess
+import threading
 
 import psutil
 import pytest
 
 from steroids_tui.files.log_stream import LogStream
+from steroids_tui.formats.rover import delegation
+from steroids_tui.model.changes import StopTask
+from steroids_tui.model.errors import WriteFailed
 from tests.formats.conftest import Specimen
 from tests.formats.rover_project import install_stand_in, stand_in_calls
-from tests.ui.driver import opened, until
+from tests.ui.driver import DEADLINE, opened, until
 
 
 @pytest.fixture
@@ -47,6 +51,8 @@ async def test_assign_block_and_read_in_a_ralph_team(tmp_path):
         await ui.press("@", *"qa", "enter", "W", *"No dock", "enter")
         task = ui.app.main.tasks.current_task
         assert (task.assignee, task.blocked_reason) == ("qa-agent", "No dock")
+        await ui.press("u")
+        assert ui.notice.startswith("Undone") and ui.alerts == []
         await ui.press("D", *"decision", "enter")
         await ui.sees("ADR-")
         await ui.press("escape", "3")
@@ -93,3 +99,39 @@ async def test_a_streamed_log_is_followed_and_its_program_ends_with_it(tmp_path)
     await until(lambda: lines.extend(end.lines if (end := stream.read()) else ()) or lines)
     stream.close()
     assert not psutil.pid_exists(int(lines[0])) and not stream.path.exists()
+
+
+async def test_nothing_is_shown_as_done_until_rover_answers(rover, monkeypatch):
+    answer = threading.Event()
+
+    def slow_failure(*_):
+        answer.wait(DEADLINE)
+        raise WriteFailed("`rover merge` failed: a conflict.")
+
+    monkeypatch.setattr(delegation, "call_rover", slow_failure)
+    async with opened(rover) as ui:
+        await ui.press("space", "a")
+        ui.send("enter")
+        try:
+            await until(lambda: "merging" in ui.text, lambda: ui.text)
+            assert "2/9" in ui.lines[0] and "Asked Rover to merge 1 task" in ui.notice
+            task = ui.app.desk.snapshot.tasks["3"]
+            assert "wait for Rover" in ui.app.desk.objection([StopTask("3", task.revision)]).message
+        finally:
+            answer.set()
+        await ui.until(lambda: ui.alerts)
+        assert ui.alerts == ["Not done: `rover merge` failed: a conflict."]
+        assert ui.app.desk.snapshot.tasks["3"].status == "completed"
+
+
+def test_a_dry_run_gives_the_status_that_rover_would_leave(rover, command):
+    assert command.data("tasks", "approve", "3", "--dry-run")["task"]["status"] == "merged"
+
+
+@pytest.mark.parametrize("name", ["rover", "ralph-team"])
+def test_init_asks_before_it_hides_another_tools_project(name, tmp_path, command):
+    root = Specimen(name, tmp_path / "shop").root
+    assert command.failure("init")[1] == "CONFIRMATION_REQUIRED"
+    assert not (root / ".steroids").exists()
+    assert f"--format {name}" in command("init", "--yes").err
+    assert command.data("init")["changed"] is False

@@ -81,8 +81,8 @@ def test_a_restart_hides_the_old_failure_and_an_old_stop_is_not_running(root):
 
     assert snapshot.tasks["4"].status == "in_progress"
     assert "Error" not in details(project, "4")
-    assert [entry.heading for entry in project.history(snapshot.tasks["4"])][-2:] == [
-        "Iteration 1 failed",
+    assert [one.heading or one.status for one in project.history(snapshot.tasks["4"])][-2:] == [
+        "failed",
         "Restarted",
     ]
     assert [(one.task_id, one.step) for one in project.runners()] == [
@@ -97,12 +97,12 @@ def test_history_details_documents_and_cost(root):
     task = project.load().tasks["3"]
     documents = project.documents(task)
 
-    assert [(one.heading, one.verdict, one.notes) for one in project.history(task)] == [
+    assert [(one.heading or one.status, one.verdict, one.notes) for one in project.history(task)] == [
         ("Created", None, ""),
         ("Iteration 1", None, ""),
-        ("Iteration 1 completed", None, ""),
+        ("completed", None, ""),
         ("Iteration 2", "rejected", "Handle an empty result as well."),
-        ("Iteration 2 completed", None, ""),
+        ("completed", None, ""),
     ]
     assert details(project, "3") == {
         "Agent": "claude",

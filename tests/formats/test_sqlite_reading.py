@@ -4,11 +4,13 @@ import os
 import shutil
 import sqlite3
 import subprocess
+from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
+from benchmarks.sqlite_projects import write_project
 from steroids_tui.formats.detection import open_format
 from steroids_tui.formats.steroids_sqlite import database
 from steroids_tui.formats.steroids_sqlite.live_log import render_event
@@ -96,7 +98,42 @@ def test_calls_are_in_the_details_the_documents_and_the_usage(storage, root):
     assert storage.documents(task)[0].read() == "# Response\n\nIt is done.\n\n# Prompt\n\nDo it."
     for odd in ("{", "[1]", '{"inputTokens": "many", "totalCostUsd": NaN}'):
         run(root, "UPDATE task_invocations SET token_usage_json = ? WHERE id = 1", odd)
-        assert [(one.model, one.tokens, one.cost) for one in storage.usage()] == [("opus", 10_500, 0.25)]
+        with closing(open_format(root)) as fresh:
+            assert [(one.model, one.tokens, one.cost) for one in fresh.usage()] == [("opus", 10_500, 0.25)]
+
+
+def test_usage_follows_calls_that_begin_end_and_are_deleted(storage, root):
+    spent = '{"inputTokens": 7}'
+    for sql, *values in [
+        ("SELECT 1",),
+        ("INSERT INTO task_invocations (task_id, token_usage_json) VALUES (?, ?)", IDS["blocked"], spent),
+        ("SELECT 1",),
+        (
+            "UPDATE task_invocations SET status = 'failed', token_usage_json = ? WHERE status = 'running'",
+            spent,
+        ),
+        ("DELETE FROM task_invocations WHERE id = 1",),
+        ("DELETE FROM task_invocations",),
+    ]:
+        run(root, sql, *values)
+        with closing(open_format(root)) as fresh:
+            assert Counter(storage.usage()) == Counter(fresh.usage()), sql
+
+
+def test_a_pass_over_all_histories_is_read_in_batches(tmp_path, monkeypatch):
+    write_project(tmp_path, 600)
+    queries, read = [], database.Database.read
+    monkeypatch.setattr(database.Database, "read", lambda *given: queries.append(1) or read(*given))
+    with closing(open_format(tmp_path)) as storage:
+        tasks = list(storage.load().tasks.values())
+        in_order = [storage.history(task) for task in tasks]
+        assert len(queries) < 50
+        assert list(map(len, in_order)) == [task.version for task in tasks]
+        assert [storage.history(task) for task in reversed(tasks)] == in_order[::-1]
+        insertion = "INSERT INTO audit (task_id, to_status, actor, notes) VALUES (?, '', '', 'New')"
+        run(tmp_path, insertion, tasks[0].id)
+        assert storage.history(storage.load().tasks[tasks[0].id])[-1].notes == "New"
+        assert storage.history(tasks[0]) == in_order[0]
 
 
 def test_loading_reads_no_prompt_or_response(root, monkeypatch):

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from steroids_tui.cli.commands import Command, Group, Result
-from steroids_tui.cli.confirmation import agrees, can_ask
+from steroids_tui.cli.confirmation import agrees, can_ask, confirm
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.formats.detection import create_project
+from steroids_tui.formats.detection import create_project, hidden_by_new_project
 from steroids_tui.formats.steroids_json.storage import SteroidsJson
 from steroids_tui.model.errors import BadArguments, NotPermitted
 from steroids_tui.model.text import counted
@@ -17,12 +17,25 @@ def _init(call: Invocation) -> Result:
         raise BadArguments(f"Only a {SteroidsJson.name} project can be created.", "Leave out --format.")
     if call.arguments.read_only:
         raise NotPermitted("A project cannot be created with --read-only.")
+    _mind_other_formats(call)
     created = create_project(call.start, dry_run=call.arguments.dry_run)
     root = call.start.expanduser().resolve()
     summary = f"Created a project in {root}" if created else f"{root} is a project already"
     project = {"name": root.name, "path": str(root), "format": SteroidsJson.name}
     imported, remarks = _offer_checklist(call, root) if created else (0, [])
     return call.outcome([summary, *remarks], {"project": project, "imported": imported}, changed=created)
+
+
+def _mind_other_formats(call: Invocation) -> None:
+    for other in hidden_by_new_project(call.start):
+        effect = (
+            f"This folder is a {other.title} project, which needs no init. "
+            f"A tasks.json beside it is opened in its place, unless you give --format {other.name}."
+        )
+        if call.arguments.yes or call.arguments.dry_run:
+            call.warn(effect)
+        else:
+            confirm(f"{effect} Create one?")
 
 
 def _offer_checklist(call: Invocation, root: Path) -> tuple[int, list[str]]:

@@ -13,7 +13,6 @@ from steroids_tui.files.reading import TextFile, read_settled, read_text
 from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.formats.ralph_team.locations import MAIN_STATE, SECRETS, TEAM_FOLDER, is_state_file
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError
-from steroids_tui.model.snapshot import Problem
 
 T = TypeVar("T")
 
@@ -97,9 +96,3 @@ class WatchedFile(Generic[T]):
                 self._reading = Reading(value, failure)
             self._stamp = stamp
             return self._reading
-
-
-def problem_of(path: Path, error: SteroidsError) -> Problem:
-    if isinstance(error, BrokenFile):
-        return Problem(error.path, error.line, error.cause)
-    return Problem(path, None, error.message.rstrip("."))

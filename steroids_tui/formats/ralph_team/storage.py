@@ -8,10 +8,11 @@ from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.grants import Claim
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.formats.base import Format
+from steroids_tui.formats.problems import problem_of
 from steroids_tui.formats.ralph_team import details, documents, locations, repository
 from steroids_tui.formats.ralph_team.agents import Agents
 from steroids_tui.formats.ralph_team.board import build_snapshot
-from steroids_tui.formats.ralph_team.folder import TeamFolder, problem_of
+from steroids_tui.formats.ralph_team.folder import TeamFolder
 from steroids_tui.formats.ralph_team.refusals import INSTEAD
 from steroids_tui.formats.ralph_team.rules import RULES
 from steroids_tui.formats.ralph_team.saving import save
@@ -111,7 +112,7 @@ class RalphTeam(Format):
             locations.JOURNAL: journal_error,
             locations.CONFIG: team.config.read().error,
         }
-        problems = [problem_of(self._folder.path / name, error) for name, error in errors.items() if error]
+        problems = [problem_of(error, self._folder.path / name) for name, error in errors.items() if error]
         self._snapshot = build_snapshot(
             runs, journal.entries, briefs, problems + brief_problems, self._snapshot
         )

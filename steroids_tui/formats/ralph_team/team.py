@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from steroids_tui.files.reading import TextFile
 from steroids_tui.files.stamps import stamp_of
-from steroids_tui.formats.ralph_team.folder import TeamFolder, WatchedFile, problem_of
+from steroids_tui.formats.problems import problem_of
+from steroids_tui.formats.ralph_team.folder import TeamFolder, WatchedFile
 from steroids_tui.formats.ralph_team.journal import Journal, read_journal
 from steroids_tui.formats.ralph_team.locations import BRIEFS, CONFIG, JOURNAL, MAIN_STATE, scope_of
 from steroids_tui.formats.ralph_team.state_file import State, parse_object, parse_state
@@ -73,7 +74,7 @@ class Team:
         for brief in (*queued, *current):
             if number := number_of(brief.get("ticket_number")):
                 briefs[number] = {**briefs.get(number, {}), **{k: v for k, v in brief.items() if v}}
-        return briefs, [problem_of(path, error) for path, _, error in readings if error]
+        return briefs, [problem_of(error, path) for path, _, error in readings if error]
 
     def _watched_object(self, name: str) -> WatchedFile[Fields]:
         blank: Fields = {}

@@ -6,11 +6,11 @@ from dataclasses import replace
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.formats.rover.access import find_access
 from steroids_tui.formats.rover.calls import call_rover
-from steroids_tui.formats.rover.rules import REFRESH, Call, why_not
+from steroids_tui.formats.rover.rules import REFRESH, Call, call_of, why_not
 from steroids_tui.formats.rover.views import record_of
 from steroids_tui.model.changes import Approve, RestartTask, StopTask
 from steroids_tui.model.errors import Conflict, NotFound, SteroidsError, WriteFailed
-from steroids_tui.model.plans import OwnEdit, Plan, Refusal, Step
+from steroids_tui.model.plans import Plan, Refusal, Step
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, quoted
@@ -23,7 +23,7 @@ def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> P
     """
     snapshot, notices = plan.snapshot, list(plan.notices)
     for index, step in enumerate(plan.steps):
-        call = _call_of(step)
+        call = call_of(step)
         try:
             _make(step, call, boundary, load)
         except SteroidsError as error:
@@ -35,10 +35,10 @@ def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> P
             if not index:
                 raise failure from error
             untried = (
-                Refusal(one.change, WriteFailed(f"Task {_call_of(one).task.id} was not tried."))
+                Refusal(one.change, WriteFailed(f"Task {call_of(one).task.id} was not tried."))
                 for one in left
             )
-            done = ", ".join(_call_of(one).task.id for one in plan.steps[:index])
+            done = ", ".join(call_of(one).task.id for one in plan.steps[:index])
             return replace(
                 plan,
                 steps=plan.steps[:index],
@@ -52,12 +52,6 @@ def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> P
         snapshot = load()
         notices += filter(None, [_surprise(step, call.task, snapshot.tasks.get(call.task.id))])
     return replace(plan, snapshot=snapshot, notices=tuple(notices))
-
-
-def _call_of(step: Step) -> Call:
-    return next(
-        one.content for one in step.edits if isinstance(one, OwnEdit) and isinstance(one.content, Call)
-    )
 
 
 def _make(step: Step, call: Call, boundary: Boundary, load: Callable[[], Snapshot]) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from steroids_tui.files.confinement import Boundary
-from steroids_tui.formats.rover.event_log import log_path, money, read_events, span
+from steroids_tui.formats.figures import money, span
+from steroids_tui.formats.rover.event_log import log_path, read_events
 from steroids_tui.formats.rover.json_files import Fields, count_of, fields_of, number_of, text_of
 from steroids_tui.formats.rover.records import Iteration, Record
 from steroids_tui.formats.rover.views import agent_of, usage_of

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.reading import read_text
+from steroids_tui.formats.figures import money, span
 from steroids_tui.formats.rover.json_files import Fields, count_of, number_of, text_of
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.formats.rover.records import Iteration, Record
@@ -43,17 +44,6 @@ def render_log_line(line: str) -> str:
         return _rendered(event)
     is_cut_short = line.endswith("(the line goes on)")
     return "" if line.lstrip().startswith("{") and not is_cut_short else line
-
-
-def span(seconds: float) -> str:
-    minutes, rest = divmod(max(round(seconds), 0), 60)
-    if minutes >= 60:
-        return f"{minutes // 60}h {minutes % 60:02d}m"
-    return f"{minutes}m {rest:02d}s" if minutes else f"{rest}s"
-
-
-def money(cost: float, currency: str) -> str:
-    return f"${cost:,.2f}" if currency in ("", "USD") else f"{cost:,.2f} {currency}"
 
 
 def _event(line: str) -> Fields | None:

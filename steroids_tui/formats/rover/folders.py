@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.stamps import Stamp, stamp_from
-from steroids_tui.formats.rover.json_files import Fields, problem_of, read_object, read_plain_object, text_of
+from steroids_tui.formats.problems import problem_of
+from steroids_tui.formats.rover.json_files import Fields, read_object, read_plain_object, text_of
 from steroids_tui.formats.rover.records import RUN_STATES, Iteration, Record, run_state
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.snapshot import Problem

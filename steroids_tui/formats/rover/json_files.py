@@ -10,8 +10,7 @@ from typing import Any
 from steroids_tui.files.reading import read_text
 from steroids_tui.files.stamps import Stamp, stamp_from
 from steroids_tui.formats.rover.locations import LARGEST_FILE
-from steroids_tui.model.errors import BrokenFile, SteroidsError
-from steroids_tui.model.snapshot import Problem
+from steroids_tui.model.errors import BrokenFile
 
 Fields = dict[str, Any]
 _LARGEST_NUMBER = 1e15
@@ -60,12 +59,6 @@ def read_plain_object(path: str) -> tuple[Fields, Stamp] | None:
         return None
     is_plain = end == len(text) and isinstance(fields, dict) and text.count("{") + text.count("[") < _DEEPEST
     return (fields, stamp_from(status)) if is_plain else None
-
-
-def problem_of(error: SteroidsError, path: Path) -> Problem:
-    if isinstance(error, BrokenFile):
-        return Problem(error.path, error.line, error.cause)
-    return Problem(path, None, error.message.rstrip("."))
 
 
 def text_of(value: object) -> str:

@@ -1,6 +1,7 @@
 """Which `rover` command makes each change, and when Rover would refuse it."""
 
 import shlex
+from dataclasses import replace
 from typing import NamedTuple
 
 from steroids_tui.files.grants import HOW_TO_TRUST
@@ -10,10 +11,10 @@ from steroids_tui.formats.rover.views import record_of
 from steroids_tui.model import changes
 from steroids_tui.model.changes import Approve, Change, Reject, RestartTask, StopTask, TaskChange
 from steroids_tui.model.errors import BadArguments, NotPermitted, WrongState
-from steroids_tui.model.plans import OwnEdit
+from steroids_tui.model.plans import OwnEdit, Plan, Step
 from steroids_tui.model.rules.draft import Draft, Outcome, required
 from steroids_tui.model.rules.planner import Rules
-from steroids_tui.model.tasks import Task, Verdict
+from steroids_tui.model.tasks import Stage, Task, Verdict
 from steroids_tui.model.text import clean_line, quoted, spelled_out
 
 VERBS: dict[type[Change], str] = {
@@ -21,6 +22,13 @@ VERBS: dict[type[Change], str] = {
     Reject: "Iterate",
     RestartTask: "Restart",
     StopTask: "Stop",
+}
+# A task's status from the yes until Rover answers, which can take minutes and may be a failure.
+_MEANWHILE: dict[type[Change], str] = {
+    Approve: "merging",
+    Reject: "starting",
+    RestartTask: "restarting",
+    StopTask: "stopping",
 }
 REFRESH = ("list", "--json")
 _BY_HAND: dict[type[Change], str] = {
@@ -44,6 +52,25 @@ class Call(NamedTuple):
     arguments: tuple[str, ...]
     # Whether Rover would refuse the stored status, so that `rover list` must bring it up to date.
     refreshes_first: bool
+
+
+def call_of(step: Step) -> Call:
+    return next(
+        one.content for one in step.edits if isinstance(one, OwnEdit) and isinstance(one.content, Call)
+    )
+
+
+def unanswered(plan: Plan) -> Plan:
+    """The plan with its tasks shown as handed to Rover, and not as done."""
+    tasks = dict(plan.snapshot.tasks)
+    for step in plan.steps:
+        task = call_of(step).task
+        tasks[task.id] = task._replace(status=_MEANWHILE[type(step.change)], stage=Stage.DOING)
+    return replace(plan, snapshot=replace(plan.snapshot, tasks=tasks)) if plan.steps else plan
+
+
+def is_unanswered(task: Task) -> bool:
+    return task.status != record_of(task).status
 
 
 def command_line(arguments: tuple[str, ...]) -> str:
@@ -129,7 +156,10 @@ RULES: Rules = {Approve: merge, Reject: iterate, RestartTask: restart, StopTask:
 
 def _task(draft: Draft, change: TaskChange) -> Task:
     draft.refuse_coder("give Rover commands")
-    return draft.task(change.task_id, change.revision)
+    task = draft.task(change.task_id, change.revision)
+    if is_unanswered(task):
+        raise _wrong_state(task, "wait for Rover to answer")
+    return task
 
 
 def _wrong_state(task: Task, rule: str) -> WrongState:

@@ -13,7 +13,7 @@ from steroids_tui.formats.rover.access import access_stamp, find_access
 from steroids_tui.formats.rover.event_log import log_path, render_log_line
 from steroids_tui.formats.rover.folders import stamp_at
 from steroids_tui.formats.rover.records import WORKFLOW
-from steroids_tui.formats.rover.rules import RULES, VERBS, why_not
+from steroids_tui.formats.rover.rules import RULES, VERBS, is_unanswered, unanswered, why_not
 from steroids_tui.formats.rover.task_index import TaskIndex
 from steroids_tui.model.changes import Change
 from steroids_tui.model.details import Detail, Document, Usage
@@ -52,6 +52,9 @@ class Rover(Format):
         tasks, problems = self._index.sweep()
         return Snapshot(tasks=tasks, problems=problems)
 
+    def meanwhile(self, plan: Plan) -> Plan:
+        return unanswered(plan)
+
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return views.history_of(views.record_of(task))
 
@@ -59,11 +62,9 @@ class Rover(Format):
         return details.details_of(self.boundary, views.record_of(task))
 
     def why_waiting(self, task: Task, snapshot: Snapshot) -> str:
-        record = views.record_of(task)
-        # They differ while a change is shown that Rover has yet to make.
-        return (
-            details.why_waiting(record) if record.status == task.status else "Waiting for `rover` to answer."
-        )
+        if is_unanswered(task):
+            return "Waiting for `rover` to answer. Until it does, the list is not reloaded."
+        return details.why_waiting(views.record_of(task))
 
     def documents(self, task: Task | None) -> Sequence[Document]:
         from steroids_tui.formats.rover.documents import documents_of  # Listing tasks needs neither.

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.files.confinement import Boundary
+from steroids_tui.formats.problems import problem_of
 from steroids_tui.formats.rover import locations
 from steroids_tui.formats.rover.folders import FolderReader, Reading, Watch, numbered, stamp_at
-from steroids_tui.formats.rover.json_files import problem_of, read_object
+from steroids_tui.formats.rover.json_files import read_object
 from steroids_tui.formats.rover.views import task_of
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.snapshot import Problem

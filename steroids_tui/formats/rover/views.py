@@ -66,9 +66,7 @@ def _entries(record: Record) -> Iterator[AuditEntry]:
             restart = None
         if iteration.run and iteration.status in ("completed", "failed"):
             error = text_of(iteration.run.get("error")) if iteration.status == "failed" else ""
-            yield AuditEntry(
-                iteration.status, None, ended_at, agent, None, error, f"{name} {iteration.status}"
-            )
+            yield AuditEntry(iteration.status, None, ended_at, agent, notes=error)
     if restart:
         yield restart
     # Neither a merge nor a stop has a time of its own, but each is the last thing to touch this one.

@@ -1,6 +1,7 @@
 """The audit table, without the rows in which steroids-cli ticks off the effects of an approval."""
 
 import sqlite3
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -52,10 +53,15 @@ class Summaries:
         return grown
 
 
-def read_history(connection: sqlite3.Connection, schema: Schema, task_id: str) -> list[AuditEntry]:
-    columns = "from_status to_status created_at actor notes category"
-    rest = f"WHERE task_id = ? AND {_shown(schema)} ORDER BY id"
-    return [_entry(*row) for row in schema.select(connection, "audit", columns, "", rest, [task_id])]
+def read_histories(
+    connection: sqlite3.Connection, schema: Schema, task_ids: Sequence[str]
+) -> dict[str, list[AuditEntry]]:
+    columns = "task_id from_status to_status created_at actor notes category"
+    rest = f"WHERE task_id IN ({', '.join('?' * len(task_ids))}) AND {_shown(schema)} ORDER BY task_id, id"
+    histories: dict[str, list[AuditEntry]] = {task_id: [] for task_id in task_ids}
+    for row in schema.select(connection, "audit", columns, "", rest, task_ids):
+        histories.setdefault(row[0], []).append(_entry(row))
+    return histories
 
 
 def _shown(schema: Schema) -> str:
@@ -87,7 +93,8 @@ def _summary(row: Row) -> Summary:
     return Summary(entries, actors, read_actor(last), verdict)
 
 
-def _entry(previous: str, status: str, time: str, actor: str, notes: str, category: str) -> AuditEntry:
+def _entry(row: Row) -> AuditEntry:
+    _, previous, status, time, actor, notes, category = row
     before, after = read_status(previous) if previous else None, read_status(status)
     # The status on such a row can be out of date.
     heading = "Decision" if category == "decision" and before == after else ""

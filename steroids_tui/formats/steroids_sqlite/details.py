@@ -3,7 +3,8 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from steroids_tui.formats.steroids_sqlite.invocations import Invocation, format_milliseconds, read_invocations
+from steroids_tui.formats.figures import money, span
+from steroids_tui.formats.steroids_sqlite.invocations import Invocation, read_invocations
 from steroids_tui.formats.steroids_sqlite.schema import Schema
 from steroids_tui.formats.steroids_sqlite.views import BLOCKED, extras_of, read_actor
 from steroids_tui.formats.steroids_sqlite.waiting import MEETS_A_NEED
@@ -87,8 +88,8 @@ def _call_line(call: Invocation) -> str:
 
 def _spent(calls: Sequence[Invocation]) -> Iterator[str]:
     if milliseconds := sum(call.milliseconds for call in calls):
-        yield format_milliseconds(milliseconds)
+        yield span(milliseconds / 1000)
     if tokens := sum(call.tokens for call in calls):
         yield counted(tokens, "token")
     if cost := sum(call.cost or 0 for call in calls):
-        yield f"${cost:,.2f}" if cost >= 0.01 else "under $0.01"
+        yield money(cost)

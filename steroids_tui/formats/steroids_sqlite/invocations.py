@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
 from steroids_tui.formats.steroids_sqlite.views import read_time
+from steroids_tui.model.details import Usage
 
 _TABLE = "task_invocations"
 _TEXTS = "task_id role model status created_at token_usage_json"
@@ -32,11 +33,46 @@ class Invocation(NamedTuple):
         return self.status in ("failed", "timeout")
 
 
-def read_invocations(connection: sqlite3.Connection, schema: Schema, task_id: str | None) -> list[Invocation]:
-    """A task's, or with None all. Oldest first."""
-    where, values = ("", []) if task_id is None else ("WHERE task_id = ?", [task_id])
-    rows = schema.select(connection, _TABLE, _TEXTS, _NUMBERS, f"{where} ORDER BY rowid", values)
-    return list(map(_invocation, rows))
+class Spending:
+    """What all calls consumed. A call that has ended never changes, so it is read once."""
+
+    def __init__(self) -> None:
+        self._by_call: dict[int, Usage] = {}
+        self._running: list[int] = []
+        self._count = 0
+        self._last: Invocation | None = None
+
+    def read(self, connection: sqlite3.Connection, schema: Schema) -> list[Usage]:
+        if not schema.has(_TABLE, "id"):
+            return []
+        (count,) = connection.execute(f"SELECT count(*) FROM {_TABLE}").fetchone()
+        calls = self._changed(connection, schema, count)
+        if calls is None:
+            calls = _select(connection, schema, "", [])
+            self._by_call = {}
+        self._by_call |= {
+            call.id: Usage(call.task_id, call.model, call.time, call.tokens, call.cost)
+            for call in calls
+            if call.tokens or call.cost is not None
+        }
+        self._running = [call.id for call in calls if call.status == "running"]
+        self._count, self._last = count, calls[-1] if calls else None
+        return list(self._by_call.values())
+
+    def _changed(self, connection: sqlite3.Connection, schema: Schema, count: int) -> list[Invocation] | None:
+        """None if calls have been deleted, as a reset does, or the database has been replaced."""
+        if (last := self._last) is None:
+            return None
+        again = ", ".join(map(str, [*self._running, last.id]))
+        known = _select(connection, schema, f"WHERE id IN ({again})", [])
+        new = _select(connection, schema, "WHERE id > ?", [last.id])
+        is_there = any((one.id, one.task_id, one.time) == (last.id, last.task_id, last.time) for one in known)
+        return [*known, *new] if is_there and count == self._count + len(new) else None
+
+
+def read_invocations(connection: sqlite3.Connection, schema: Schema, task_id: str) -> list[Invocation]:
+    """Oldest first."""
+    return _select(connection, schema, "WHERE task_id = ?", [task_id])
 
 
 def read_exchange(connection: sqlite3.Connection, schema: Schema, key: int) -> str:
@@ -51,14 +87,16 @@ def read_exchange(connection: sqlite3.Connection, schema: Schema, key: int) -> s
     return "\n\n".join(texts) or "Nothing of this call is recorded."
 
 
-def format_milliseconds(milliseconds: float) -> str:
-    minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    return f"{minutes}m {seconds:02}s" if minutes else f"{milliseconds / 1000:.1f}s"
-
-
 def amount(value: object) -> float | None:
     """A count, a duration or a price, if it is a possible one."""
     return float(value) if isinstance(value, int | float) and 0 <= value < 1e15 else None
+
+
+def _select(
+    connection: sqlite3.Connection, schema: Schema, where: str, values: list[object]
+) -> list[Invocation]:
+    rows = schema.select(connection, _TABLE, _TEXTS, _NUMBERS, f"{where} ORDER BY rowid", values)
+    return list(map(_invocation, rows))
 
 
 def _invocation(row: Row) -> Invocation:

@@ -10,11 +10,12 @@ from steroids_tui.files.confinement import Boundary
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.keeping import Keeper
 from steroids_tui.formats.steroids_sqlite import views, waiting
-from steroids_tui.formats.steroids_sqlite.audit import read_history
+from steroids_tui.formats.steroids_sqlite.audit import read_histories
 from steroids_tui.formats.steroids_sqlite.database import Database, Work
 from steroids_tui.formats.steroids_sqlite.details import read_details, read_work_place
 from steroids_tui.formats.steroids_sqlite.draft import Abilities, SqliteDraft
-from steroids_tui.formats.steroids_sqlite.invocations import read_exchange, read_invocations
+from steroids_tui.formats.steroids_sqlite.histories import ByTask, Histories
+from steroids_tui.formats.steroids_sqlite.invocations import Spending, read_exchange, read_invocations
 from steroids_tui.formats.steroids_sqlite.locations import DATABASE
 from steroids_tui.formats.steroids_sqlite.machine import Machine
 from steroids_tui.formats.steroids_sqlite.reader import Reader
@@ -56,6 +57,8 @@ class SteroidsSqlite(Format):
         self._machine = Machine(boundary, self._database)
         self._reader = Reader(self._database.path)
         self._abilities = Abilities()
+        self._histories = Histories({}, self._read_histories)
+        self._spending = Spending()
 
     def stamp(self) -> Hashable:
         return self._database.stamp()
@@ -81,8 +84,7 @@ class SteroidsSqlite(Format):
         return plan_in(SqliteDraft(snapshot, context, self._abilities), changes, self.rules)
 
     def history(self, task: Task) -> Sequence[AuditEntry]:
-        # Cut to what the snapshot knew, so that a task and its history agree.
-        return (self._try(partial(read_history, task_id=task.id)) or [])[: task.version]
+        return self._histories.of(task)
 
     def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
         try:
@@ -107,11 +109,7 @@ class SteroidsSqlite(Format):
         return self._try(partial(read_work_place, task=task)) or WorkPlace()
 
     def usage(self) -> Sequence[Usage]:
-        return [
-            Usage(call.task_id, call.model, call.time, call.tokens, call.cost)
-            for call in self._try(partial(read_invocations, task_id=None)) or ()
-            if call.tokens or call.cost is not None
-        ]
+        return self._try(self._spending.read) or ()
 
     def runners(self) -> Sequence[Runner]:
         return self._machine.runners()
@@ -137,7 +135,12 @@ class SteroidsSqlite(Format):
         reader, self._reader = self._reader, Reader(self._database.path)
         snapshot = reader.read(connection, schema)
         self._reader, self._abilities = reader, Abilities.of(schema)
+        if snapshot.tasks is not self._histories.tasks:
+            self._histories = Histories(snapshot.tasks, self._read_histories)
         return snapshot
+
+    def _read_histories(self, task_ids: Sequence[str]) -> ByTask:
+        return self._try(partial(read_histories, task_ids=task_ids)) or {}
 
     def _try(self, work: Work[T]) -> T | None:
         """What is wrong with the database is for `load` to say."""

@@ -30,6 +30,10 @@ def why_waiting(task: Task, snapshot: Snapshot) -> str:
         )
     if task.status == MERGING:
         return "Approved, and waiting for a runner to merge it."
+    if task.status == PARTIAL:
+        return "Partly done, and the rest is left to a person. No runner picks it up."
+    if task.status == SKIPPED:
+        return "steroids-cli undoes a skip after 30 minutes, unless health.sanitiseEnabled is off."
     if task.stage is not Stage.TODO:
         return ""
     section = snapshot.section_of(task)

@@ -305,5 +305,7 @@ class TaskCommands:
     def _intent(self, verb: str, past: str, suffix: str = "", caution: str = "") -> Intent:
         hidden = self._host.hidden_marks()
         warning = f"Not in the list on screen: {counted(hidden, 'marked task')}." if hidden else ""
+        if (project := self._desk.project).delegates:
+            past = f"Asked {project.format_title} to {verb.lower()}"
         bulk = Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None
         return Intent(bulk, self._host.acted, caution=caution)
