@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -30,11 +29,9 @@ def append_result(root: Path, result: HookResult) -> None:
         _rotate_if_full(path)
     descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
     try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.EINVAL, "The log is not a regular file")
+        size = os.fstat(descriptor).st_size
         # A line that was cut short must not swallow this one.
-        is_cut = status.st_size and os.pread(descriptor, 1, status.st_size - 1) != b"\n"
+        is_cut = size and os.pread(descriptor, 1, size - 1) != b"\n"
         data = (b"\n" if is_cut else b"") + f"{json.dumps(result._asdict())}\n".encode()
         if os.write(descriptor, data) < len(data):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -6,6 +6,7 @@ import pytest
 
 from steroids_tui.hooks import log
 from steroids_tui.hooks.jobs import HookResult
+from steroids_tui.model.errors import BrokenFile
 from tests.faults.children import disk_full_at, in_child, killed_at_byte
 
 RESULT = HookResult("ping", "task.created", "Cart", "2026-03-10T12:00:00Z", 1.5, True, "answered 200", "", 1)
@@ -53,5 +54,6 @@ def test_a_line_past_the_limits_is_passed_over(tmp_path, append):
 def test_a_named_pipe_in_its_place_holds_no_hook_up(tmp_path, append):
     log.log_path(tmp_path).unlink()
     os.mkfifo(log.log_path(tmp_path))
-    with pytest.raises(OSError, match="not a regular file"):
-        append()
+    assert in_child(lambda: None, append) == 0
+    with pytest.raises(BrokenFile, match="not a regular file"):
+        log.read_log(tmp_path)
