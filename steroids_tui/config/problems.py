@@ -21,6 +21,8 @@ class Problem:
     advice: str = ""
     file: Path | None = None
     variable: str = ""
+    # The path with an item's name in place of its position, which is how a person knows the item.
+    named_path: KeyPath = ()
 
     @property
     def key(self) -> str:
@@ -29,7 +31,7 @@ class Problem:
     @property
     def statement(self) -> str:
         """What is wrong, without where."""
-        return f"{self.key} {self.cause}.".lstrip()
+        return f"{clean_line(dotted(self.named_path or self.path))} {self.cause}.".lstrip()
 
     @property
     def message(self) -> str:

@@ -1,6 +1,6 @@
 """Reading nodes as the settings that they stand for, and noting what is wrong with them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from steroids_tui.config.keys import name_of, suggest
@@ -15,6 +15,7 @@ WRAPPED_KEY = "value"
 _SHAPES = {"group": "map", "map": "map", "array": "list"}
 # Each takes a search of the schema, and a file with more mistakes than this is some other file.
 _MOST_SUGGESTIONS = 50
+_LONGEST_NAME = 80
 _DURATION_ADVICE = "Give a number and s, m, h, d, w or mo, such as 30m."
 
 
@@ -69,8 +70,17 @@ class ValueReader:
         try:
             value = validate(setting, node.text)
         except ValueError:
-            return self._refuse(setting, node, path, line, _DURATION_ADVICE * (setting.type == "duration"))
+            return self._refuse(setting, node, path, line, self._advice(setting, node.text))
         return Reading(value, value)
+
+    def _advice(self, setting: Setting, text: str) -> str:
+        from difflib import get_close_matches
+
+        if setting.type == "duration":
+            return _DURATION_ADVICE
+        options = list(map(str, setting.options)) if len(self.problems) < _MOST_SUGGESTIONS else []
+        close = get_close_matches(text[:_LONGEST_NAME].lower(), options, n=1, cutoff=0.8)
+        return f"Did you mean {close[0]}?" if close else ""
 
     def _is_held(self, path: KeyPath) -> bool:
         holder = self.schema
@@ -154,6 +164,9 @@ class ValueReader:
             if is_needed and written.get(name) in (None, ""):
                 cause = f"is missing; it must be {allowed(described)}"
                 found.append(Problem("invalid", cause, (*path, name), node.line))
+        if (own_name := name_of(setting, valid)) and not own_name.isdecimal():
+            named = (*path[:-1], own_name[:_LONGEST_NAME])
+            found = [replace(one, named_path=(*named, *one.path[len(path) :])) for one in found]
         self.problems[earlier:] = found
         if any(problem.kind == "invalid" for problem in found) and not (is_off and name_of(setting, valid)):
             return Reading(written)

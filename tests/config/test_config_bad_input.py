@@ -63,10 +63,12 @@ def test_values_are_read_as_the_schema_types_them(project_file, text, key, value
         ("ai: {coder: {command: [run, null]}}", "ai.coder.command.1 must be text, not empty."),
         ('output: {format: "\\e[2Jx\\ny"}', "not “x y”."),
         ("hooks: [run]", "hooks.0 must be a group of keys"),
-        ("hooks: [{name: a, type: webhook, event: task.created}]", "hooks.0.url is missing"),
-        (f"hooks: [{HOOK}, enabled: flase}}]", "hooks.0.enabled must be true or false"),
+        ("hooks: [{name: a, type: webhook, event: task.created}]", "hooks.a.url is missing"),
+        (f"hooks: [{HOOK}, enabled: flase}}]", "hooks.a.enabled must be true or false"),
         ("output: {fromat: json}", "output.fromat is not a setting. Did you mean output.format?"),
         ("backup: {retention_days: 3}", "Did you mean backup.retentionDays?"),
+        ("hooks: [{event: task.created, type: script, command: run}]", "hooks.0.name is missing"),
+        ("tui: {theme: ligt}", "not “ligt”. Did you mean light?"),
         ("theme: light", "Did you mean tui.theme?"),
         ("output.format: json", "Did you mean output.format? Write each part as a key of its own"),
     ],
@@ -92,7 +94,7 @@ def test_a_wrong_hook_hides_no_other(project_file):
 def test_a_wrong_secret_is_not_repeated(project_file):
     text = "hooks: [{name: a, event: task.created, type: webhook, url: 'http://a', headers: s3cret}]"
     (problem,) = problems_of(project_file, text)
-    assert problem.statement == "hooks.0.headers must be a map of names to values."
+    assert problem.statement == "hooks.a.headers must be a map of names to values."
 
 
 @pytest.mark.parametrize(

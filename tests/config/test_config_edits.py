@@ -266,7 +266,7 @@ def test_a_hook_is_filled_in_field_by_field_and_saved_only_when_whole(project_fi
     draft = project_file.draft("hooks:\n- name: wrong\n")
     draft.insert("hooks", {"name": "new", "type": "script"}, 0)
     assert [error.key for error in draft.errors] == ["hooks.0.event", "hooks.0.command"]
-    with pytest.raises(BadConfig, match=r"hooks\.0\.command is missing"):
+    with pytest.raises(BadConfig, match=r"hooks\.new\.command is missing"):
         draft.save()
     draft.set("hooks.new", {**draft.get("hooks.new"), "event": "task.created", "command": "run"})
     draft.insert("hooks.new.args", "{{event}}")

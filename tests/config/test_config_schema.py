@@ -103,7 +103,7 @@ def test_typed_text_becomes_a_value_and_back(key, text, value):
         ("runners.staleTimeout", "5", "Give a number and s, m, h, d, w or mo"),
         ("runners.heartbeatInterval", "0s", "must be a duration from"),
         ("hooks.0.url", "file:///tmp/x", "must be an http or https address"),
-        ("hooks", "[{name: a, type: script, event: task.created}]", "hooks.0.command is missing"),
+        ("hooks", "[{name: a, type: script, event: task.created}]", "hooks.a.command is missing"),
         ("projects.ignored", "[a", "cannot be read"),
         ("tui.keys", "A", "name=value"),
         ("tui.views._mine", "is:locked", "is not a setting"),
