@@ -194,7 +194,7 @@ hooks:
         - intake.received
         - intake.triaged
         - intake.pr_created
-      _description: What sets the hook off. The credit and intake events and health.changed belong to steroids-cli.
+      _description: What sets the hook off. Only steroids-cli fires task.failed, health.changed and the credit and intake events.
     type:
       _type: string
       _required: true

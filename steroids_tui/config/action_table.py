@@ -121,6 +121,11 @@ DEFAULT_GROUPS: dict[str, tuple[Action, ...]] = {
         _action("taller", "=", "Make the split taller"),
         _action("shorter", "-", "Make the split shorter"),
     ),
+    "Projects": (
+        _action("open_project", "enter", "Open the project", "Open"),
+        _action("create_project", "n", "Create a project here"),
+        _action("open_demo", "d", "Open the demo, a throw-away project"),
+    ),
     "Lists": (
         _action("go_to_task", "enter", "Go to the task", "Go to task"),
         _action(
@@ -208,5 +213,6 @@ PLACES: dict[str, frozenset[str]] = {
     "Activity and Overview": _ANYWHERE | {"go_to_task", "filter"},
     "Config": _ANYWHERE | _names("Config", also="filter") - {"accept_value"},
     "the runners": _ANYWHERE | _names("Runners", also="go_to_task filter"),
+    "the projects": _names("Projects", MOVEMENT, also="filter back projects help quit"),
     "a text box": _WHILE_TYPING,
 }

@@ -16,7 +16,9 @@ async def test_help_footer_and_palette_are_made_from_the_table(files):
             assert (" ".join([*map(key_label, action.keys), action.description]) in help_text) != is_lacking
         assert "Restart the task" not in help_text
 
-        await ui.press("escape", "ctrl+p", *"appro")
+        await ui.press("escape", "ctrl+p", *"skip")
+        assert "Skip the task" not in ui.text
+        await ui.press("ctrl+u", *"appro")
         assert "Approve a" in ui.prose
         await ui.press("enter")
         assert files.column("status") == ["completed"]

@@ -28,7 +28,9 @@ hooks:
 async def test_a_hook_is_added_field_by_field_and_its_type_decides_the_fields(files):
     async with config_form(files, size=(80, 40)) as form:
         await form.go_to("hooks")
-        await form.press("n", *"notify", "enter", "ctrl+s")
+        await form.press("n", *"notify", "enter")
+        assert "Its event" in form.text
+        await form.press("escape", "ctrl+s")
         assert "Not saved" in form.notice
         assert "is missing" in form.line_below("event")
 
@@ -45,6 +47,18 @@ async def test_a_hook_is_added_field_by_field_and_its_type_decides_the_fields(fi
         "hooks:\n  - name: notify\n    event: task.completed\n    type: script\n"
         '    command: ./notify.sh\n    args:\n      - "{{task.title}}"\n'
     )
+
+
+async def test_a_new_hook_asks_for_each_field_that_it_needs(files):
+    async with config_form(files, TWO_HOOKS) as form:
+        await form.go_to("hooks")
+        await form.press("n", *"one", "enter")
+        assert "has “one” already" in form.notice
+        assert not form.has_dialog
+        await form.press("n", *"three", "enter", *"task.upd", "enter", "enter", *"./three.sh", "enter")
+        await form.save()
+    added = "  - name: three\n    event: task.updated\n    type: script\n    command: ./three.sh\n"
+    assert form.path.read_text() == TWO_HOOKS + added
 
 
 async def test_hooks_are_reordered_edited_and_removed(files):

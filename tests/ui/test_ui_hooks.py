@@ -122,9 +122,9 @@ async def test_hooks_are_listed_and_run_from_the_palette(files, home, marks):
 async def test_a_hook_made_in_the_form_is_previewed_and_needs_no_further_trust(files):
     async with config_form(files) as form:
         await form.go_to("hooks")
-        await form.press("n", *"mine", "enter", "space", "j", "space", "t")
+        await form.press("n", *"mine", "enter", "enter", "enter", "escape", "t")
         assert "command is missing" in form.notice
-        await form.press("j", "j", "enter", *"./say.sh", "enter", "j", "n", *"{{event}}", "enter", "t")
+        await form.press("enter", *"./say.sh", "enter", "j", "n", *"{{event}}", "enter", "t")
         assert "./say.sh task.created" in form.prose
         await form.press("escape")
         await form.save()

@@ -98,7 +98,7 @@ async def test_without_colour_the_focus_has_a_shape(files, monkeypatch):
         assert ui.text.count("┏") == 1
         await ui.press("n", "tab")
         labels = ui.app.screen.query(".label")
-        assert [str(one.content).strip() for one in labels if one.styles.text_style.reverse] == ["Spec"]
+        assert [str(one.content).strip() for one in labels if one.styles.text_style.underline] == ["Spec"]
 
 
 def luminance(colour):

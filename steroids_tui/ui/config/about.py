@@ -6,6 +6,7 @@ from typing import Any
 from steroids_tui.config.keys import dotted
 from steroids_tui.config.layers import Config
 from steroids_tui.config.validation import allowed
+from steroids_tui.project import Project
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.config.drafts import Drafts
 from steroids_tui.ui.config.lists import masking_layer, value_text
@@ -28,7 +29,7 @@ def about_title(row: Row) -> str:
     return dotted(row.path)
 
 
-def about_lines(row: Row, drafts: Drafts, format_name: str) -> Iterator[Line]:
+def about_lines(row: Row, drafts: Drafts, project: Project) -> Iterator[Line]:
     subject, preview, scope = row.holder or row, drafts.preview(), drafts.scope
     setting, item = subject.setting, row.item or row
     yield [(setting.description, "")]
@@ -43,9 +44,9 @@ def about_lines(row: Row, drafts: Drafts, format_name: str) -> Iterator[Line]:
         yield [(f"Inherited. On its first row, {keys}", "muted")]
     if setting.only_read_by:
         yield [(f"Only {setting.only_read_by} reads this.", "warning")]
-    elif not setting.applies_to(format_name):
+    elif not setting.applies_to(project.format_name):
         yield [("It has no effect in a project of this format.", "warning")]
-    if setting.cli_ignores_in_project and scope == "project":
+    if setting.cli_ignores_in_project and scope == "project" and not project.uses_our_runner:
         yield [("steroids-cli ignores this in the project's file, and reads the global one.", "muted")]
     if row.kind is Kind.VALUE and (setting.options or setting.type not in ("string", "boolean")):
         yield [(f"Takes {allowed(setting)}.", "muted")]
@@ -57,10 +58,12 @@ def _values(row: Row, saved: Config, preview: Config) -> Iterator[Span]:
         return f"{text}, from {_LAYERS[origin]}" if text else "not set"
 
     if row.item:  # A field belongs to its item, which comes whole from one layer.
-        yield (f"Value: {worded(row.value, row.origin)}", "secondary")
+        origin = row.origin
+        yield (f"Value: {worded(row.value, origin)}", "secondary")
     else:
+        origin = saved.origin(row.path)
         now, later = (worded(config.get(row.path), config.origin(row.path)) for config in (saved, preview))
         yield (f"In effect: {now}", "secondary")
         yield (f"Once saved: {later}" if later != now else "", "warning")
     default = value_text(row.setting, row.default)
-    yield (f"Default: {default}" if default else "No default", "muted")
+    yield (f"Default: {default}" if default and origin != "default" else "", "muted")

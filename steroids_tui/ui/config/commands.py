@@ -77,8 +77,8 @@ class RowCommands:
     def do_item_up(self) -> None:
         self._with_own_row(partial(self._move, -1))
 
-    def _edit(self, change: Callable[[Draft], KeyPath | None]) -> None:
-        """If the change gives a path, the cursor goes there."""
+    def _edit(self, change: Callable[[Draft], KeyPath | None]) -> bool:
+        """If the change gives a path, the cursor goes there. False if it was refused."""
         paths: list[KeyPath | None] = []
         try:
             if obstacle := self._view.obstacle():
@@ -87,6 +87,7 @@ class RowCommands:
         except SteroidsError as error:
             self._desk.complain(error)
         self._view.rebuild(cursor=next(iter(paths), None))
+        return bool(paths)
 
     def _with_own_row(self, action: Callable[[Row], None]) -> None:
         """A part of an inherited item can only be changed once the item has been copied into this file."""
@@ -180,8 +181,8 @@ class RowCommands:
                 # A new item's first field is filled in, so the cursor goes to its second.
                 return (*path, *list(member.children)[1:2])
 
-            if value is not None:
-                self._edit(add)
+            if value is not None and self._edit(add):
+                self._ask_for_what_is_missing()
 
         if holder.setting.type == "map":
 
@@ -199,6 +200,25 @@ class RowCommands:
             self._ask((*holder.path, 0, field.name), field, None, accept, f"Its {field.name}")
         else:
             self._ask((*holder.path, 0), member, None, accept)
+
+    def _ask_for_what_is_missing(self) -> None:
+        """A new item's required fields are asked for one after another, until escape."""
+        settings = self._view.settings
+        item = settings.current and settings.current.item
+        lacking = (
+            row
+            for row in settings.rows
+            if row.kind is Kind.VALUE and row.item == item and row.setting.required and row.value is None
+        )
+        if not item or not (row := next(lacking, None)):
+            return
+
+        def accept(value: Any) -> None:
+            if value is not None and self._edit(lambda draft: edits.set_value(draft, row, value)):
+                self._ask_for_what_is_missing()
+
+        settings.move_to_key(row.key)
+        self._ask(row.path, row.setting, None, accept, f"Its {row.label}")
 
     def _ask(
         self, path: KeyPath, setting: Setting, value: Any, accept: Callable[[Any], None], prompt: str = ""

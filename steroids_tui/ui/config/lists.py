@@ -16,6 +16,8 @@ from steroids_tui.ui.widgets.line_list import LineList
 
 LABEL_WIDTH = 30
 _ORIGIN_WIDTH = 10
+_VALUE_WIDTH = 30
+_DESCRIBED_FROM = 120
 
 
 def value_text(setting: Setting, value: Any) -> str:
@@ -75,7 +77,11 @@ class SettingList(LineList[Row]):
         fold_mark = ("▾ " if row.path in self._expanded else "▸ ") if row.kind is Kind.ITEM else ""
         label = column(f"{indent}{fold_mark}{row.label}", LABEL_WIDTH - 2)
         left = [("•" if is_unsaved else " ", "warning"), (f"{label} ", "" if row.applies else "muted")]
-        return fit([*left, *_control(row)], [self._origin(row)], width)
+        control = _control(row)
+        if width >= _DESCRIBED_FROM and row.holder is None:
+            gap = " " * max(_VALUE_WIDTH - width_of(control), 2)
+            control.append((gap + row.setting.description, "muted"))
+        return fit([*left, *control], [self._origin(row)], width)
 
     def _origin(self, row: Row) -> Span:
         if masker := masking_layer(self.preview, self.scope, row):

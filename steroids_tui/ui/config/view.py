@@ -249,7 +249,7 @@ class ConfigView(View):
         if row is None:
             self.about.show(remark("What the setting under the cursor does, and where its value comes from."))
             return
-        lines = list(about_lines(row, self.drafts, self.desk.project.format_name))
+        lines = list(about_lines(row, self.drafts, self.desk.project))
         if self.drafts.fault and (obstacle := self.obstacle()):
             lines.insert(0, [(obstacle.explanation, "error")])
         self.about.show(paragraphs(lambda: filter(None, lines)), row.key)

@@ -1,6 +1,6 @@
 """A long text to scroll through, and perhaps to agree to."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -10,8 +10,14 @@ from textual.widget import Widget
 from steroids_tui.ui.actions import ACTIONS
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
 from steroids_tui.ui.dispatch import pressed
+from steroids_tui.ui.drawing.lines import Line, wrap
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.text_pane import Page
+
+
+def hanging(items: Callable[[], Iterable[tuple[Line, Line]]]) -> Page:
+    """Each item is a lead, such as a bullet, and a text that wraps clear of it."""
+    return lambda ink, width: [strip for lead, text in items() for strip in wrap(text, ink, width, lead)]
 
 
 class Reader(Dialog[bool]):

@@ -8,17 +8,25 @@ from steroids_tui.catalogue.survey import Entry, Survey
 from steroids_tui.model.attention import Need
 from steroids_tui.model.text import counted, fold
 from steroids_tui.model.times import Clock, format_ago
+from steroids_tui.ui.actions import ACTIONS, key_label
 from steroids_tui.ui.drawing.lines import Line, Span, column, fit, joined, width_of
 from steroids_tui.ui.widgets.line_list import LineList
 
 
 class Offer(Enum):
-    CREATE = "n", "Create a project here"
-    DEMO = "d", "Open the demo, a throw-away project"
-    LEAVE_DEMO = "", "Leave the demo, for your own projects"
+    """The value is its action, if it has one."""
 
-    def __init__(self, key: str, label: str) -> None:
-        self.key, self.label = key, label
+    CREATE = "create_project"
+    DEMO = "open_demo"
+    LEAVE_DEMO = ""
+
+    @property
+    def key(self) -> str:
+        return "".join(map(key_label, ACTIONS[self.value].keys[:1])) if self.value else ""
+
+    @property
+    def label(self) -> str:
+        return ACTIONS[self.value].description if self.value else "Leave the demo, for your own projects"
 
 
 Row = Entry | Offer

@@ -1,11 +1,9 @@
 """The screen that lists the projects: over an open one, or by itself."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.events import DescendantFocus
 from textual.screen import Screen
 
@@ -24,12 +22,13 @@ from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs
 
 _REDRAW_SECONDS = 0.1
-_HOW_TO_LIST = (
-    "Projects that you open are listed here, with those that steroids-cli and Rover know. To add a folder of "
-    "them, run: steroids-tui config set --global projects.basePath ~/code"
-)
+_HOW_TO_LIST: list[Line] = [
+    [],
+    [("Projects that you have opened are listed here. To add a folder of them:", "muted")],
+    [("steroids-tui config set --global projects.basePath ~/code", "muted")],
+]
 _ABOUT_OFFERS = {
-    Offer.CREATE: "Makes .steroids/tasks.json in this folder, with no tasks yet, and opens it.",
+    Offer.CREATE: "Makes .steroids/tasks.json here, and offers to import a TODO.md.",
     Offer.DEMO: "A sample project with scripted agents at work. It calls no AI and leaves nothing behind.",
     Offer.LEAVE_DEMO: "The demo and all that you did in it are thrown away.",
 }
@@ -41,10 +40,6 @@ class _About(TextPane, can_focus=False):
 
 class ProjectsScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#projects"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "open"),
-        *(Binding(offer.key, f"take('{offer.name}')") for offer in Offer if offer.key),
-    ]
 
     def __init__(
         self, survey: Survey, offers: Sequence[Offer], intro: str, clock: Clock, choose: Callable[[Row], None]
@@ -75,13 +70,19 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         self.survey.stop()
 
     @on(RowOpened)
-    def action_open(self) -> None:
+    def do_open_project(self) -> None:
         if self.projects.current:
             self._choose(self.projects.current)
 
-    def action_take(self, name: str) -> None:
-        if Offer[name] in self._offers:
-            self._choose(Offer[name])
+    def do_create_project(self) -> None:
+        self._take(Offer.CREATE)
+
+    def do_open_demo(self) -> None:
+        self._take(Offer.DEMO)
+
+    def _take(self, offer: Offer) -> None:
+        if offer in self._offers:
+            self._choose(offer)
 
     def do_filter(self) -> None:
         self._filter.open()
@@ -98,7 +99,7 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
 
     def do_help(self) -> None:
         rows = [
-            ("enter", "Open the project"),
+            (key_of("open_project"), ACTIONS["open_project"].description),
             *((offer.key, offer.label) for offer in self._offers if offer.key),
             *((key_of(name), ACTIONS[name].description) for name in ("down", "up", "filter")),
             (key_of("back"), "Clear the filter; then go back to the open project"),
@@ -109,7 +110,7 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
             [],
             [("▸ open now  ", "primary"), ("● runners at work  ", "success"), ("▲ runners lost", "error")],
         ]
-        self.app.push_screen(Reader("Keys", paragraphs(lambda: [*lines, [], [(_HOW_TO_LIST, "muted")]])))
+        self.app.push_screen(Reader("Keys", paragraphs(lambda: [*lines, *_HOW_TO_LIST])))
 
     def do_quit(self) -> None:
         self.app.exit()
@@ -143,7 +144,7 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         elif row:
             lines = [[(_ABOUT_OFFERS[row], "")]]
         if len(self.survey.entries) <= bool(self.survey.here) and Offer.LEAVE_DEMO not in self._offers:
-            lines += [[], [(_HOW_TO_LIST, "muted")]]
+            lines += _HOW_TO_LIST
         self._about.set_title(row.place.name if isinstance(row, Entry) else "About")
         self._about.show(paragraphs(lambda: lines), row and self.projects.key_of(row))
         self._footer.show(self._hints())
@@ -156,4 +157,4 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         if self.focused is self._filter:
             return of("apply_filter", "back")
         can_go_back = self.survey.here or self._filter.value
-        return [Hint("enter", "Open"), *of("filter", *(["back"] if can_go_back else []), "quit", "help")]
+        return of("open_project", "filter", *(["back"] if can_go_back else []), "quit", "help")

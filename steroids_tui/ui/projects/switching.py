@@ -35,6 +35,7 @@ class Switcher:
         # How many saves had failed when the person last saw the open project.
         self._known_failures = 0
         self._refused: Place | None = None
+        self._just_created: Path | None = None
         self._kept_forms: dict[Place, dict[Hashable, dict[str, str]]] = {}
 
     def first_list(self, advice: str) -> ProjectsScreen:
@@ -82,16 +83,19 @@ class Switcher:
             elif row is Offer.DEMO:
                 await self._open_demo(screen)
             elif row is Offer.CREATE:
-                await in_thread(partial(create_project, self._opener.start))
-                await self._open(
-                    screen, self._opener.start.name, partial(self._opener.open, self._opener.start)
-                )
+                await self._create(screen)
             elif row.place == screen.survey.here:
                 screen.do_projects()
             else:
                 await self._open(screen, row.place.name, partial(self._open_place, row.place))
         except SteroidsError as error:
             screen.notice.show(error.explanation, "error")
+
+    async def _create(self, screen: ProjectsScreen) -> None:
+        start = self._opener.start
+        await in_thread(partial(create_project, start))
+        self._just_created = start
+        await self._open(screen, start.name, partial(self._opener.open, start))
 
     def _open_place(self, place: Place) -> Project:
         require_present(place)
@@ -199,6 +203,11 @@ class Switcher:
         visit.desk.kept_forms = self._kept_forms.pop(_place_of(store.project), {})
         if remark:
             visit.desk.say(remark, "warning")
+        if store.project.root == self._just_created:
+            from steroids_tui.ui.upkeep.checklists import offer_to_import
+
+            self._just_created = None
+            await offer_to_import(visit.desk)
 
 
 def _wait_for_rows(survey: Survey) -> None:

@@ -6,11 +6,10 @@ from functools import partial
 from steroids_tui.ui.actions import ACTIONS, GROUPS, MOVEMENT, key_label
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, Picker
-from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.dialogs.reader import Reader, hanging
 from steroids_tui.ui.dispatch import Available, available_actions
 from steroids_tui.ui.shell.banner import problems_of
-from steroids_tui.ui.shell.help import help_page
-from steroids_tui.ui.widgets.text_pane import paragraphs
+from steroids_tui.ui.shell.help import help_page, is_lacking, is_read_only
 
 _LISTED_PROBLEMS = 500
 
@@ -27,18 +26,21 @@ class GlobalCommands:
         self._desk.say("Everything so far counts as seen.", "success")
 
     def do_help(self) -> None:
-        self._app.push_screen(Reader("Keys", partial(help_page, self._desk)))
+        in_reach = {one.action.name for one in available_actions(self._app.screen, even_while_typing=True)}
+        self._app.push_screen(Reader("Keys", partial(help_page, self._desk, in_reach)))
 
     def do_problems(self) -> None:
         problems = problems_of(self._desk)
         if not problems:
             self._desk.say("The project's files have no problems.")
             return
-        lines = [[("▲ ", "warning"), (problem, "")] for problem in problems[:_LISTED_PROBLEMS]]
-        self._app.push_screen(Reader(f"Problems ({len(problems):,})", paragraphs(lambda: lines)))
+        lines = [([("▲ ", "warning")], [(problem, "")]) for problem in problems[:_LISTED_PROBLEMS]]
+        self._app.push_screen(Reader(f"Problems ({len(problems):,})", hanging(lambda: lines)))
 
     def do_palette(self) -> None:
         left_out = {"palette", *(action.name for action in GROUPS[MOVEMENT])}
+        if not is_read_only(self._desk):  # There, choosing an action tells how to get it back.
+            left_out |= {name for name, action in ACTIONS.items() if is_lacking(self._desk, action)}
         found = {one.action.name: one for one in available_actions(self._app.screen, even_while_typing=True)}
         options = [
             Option(

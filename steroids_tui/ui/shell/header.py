@@ -21,13 +21,13 @@ class Tab(NamedTuple):
     is_current: bool
 
     def spans(self, *, brief: bool) -> list[Span]:
-        """If `brief`, only the current tab has its label."""
+        """If `brief`, it has its label only while it is the current one."""
         if brief and not self.is_current:
             return [(f"  {self.key}", "error bold" if self.badge else "muted")]
         return [
             (f"  {self.key} ", "muted"),
             (self.label, "primary bold underline" if self.is_current else ""),
-            (f" {self.badge}" if self.badge else "", "error bold"),
+            (f" ▲{self.badge}" if self.badge else "", "error bold"),
         ]
 
 
@@ -62,16 +62,17 @@ class Header(Drawn):
             start = end
 
     def _arranged(self) -> tuple[Line, list[Line]]:
-        """The format gives way first, unless the folder has several; then the labels of the tabs."""
+        """The format gives way first, unless the folder has several; then the labels, from the right."""
         project, (open_format, *others), tabs, status = self._shown
         name = (f" {project}", "bold")
         also = f" (also {', '.join(others)})" if others else ""
         full = [name, (f" · {open_format}{also}  ", "muted")]
-        for brief in (False, True):
-            drawn: list[Line] = [tab.spans(brief=brief) for tab in tabs]
+        least = width_of(full) if others else min(width_of([name]), _SHORTEST_NAME)
+        for labelled in range(len(tabs), -1, -1):
+            drawn: list[Line] = [tab.spans(brief=index >= labelled) for index, tab in enumerate(tabs)]
             room = self.size.width - width_of(status) - sum(map(width_of, drawn)) - 1
-            if width_of(full) <= room:
-                return full, drawn
-            if not others and room >= min(width_of([name]), _SHORTEST_NAME):
+            if room >= least:
                 break
+        if width_of(full) <= room:
+            return full, drawn
         return [(column(name[0], max(min(width_of([name]), room), _SHORTEST_NAME // 2)), "bold")], drawn

@@ -1,5 +1,6 @@
 """The help page, made from the table of actions."""
 
+from collections.abc import Set
 from itertools import zip_longest
 
 from textual.strip import Strip
@@ -27,19 +28,25 @@ _FILTER_TERMS = (
     ("verdict:", "In Activity: approved, rejected"),
     ("since:", "In Activity: since:8h"),
 )
+_MARKS = (("↩ rejections  ", "error"), ("⊘ locked", "secondary"))
 
 
-def help_page(desk: Desk, ink: Ink, width: int) -> list[Strip]:
+def help_page(desk: Desk, in_reach: Set[str], ink: Ink, width: int) -> list[Strip]:
+    """The groups whose keys work where the focus is come first."""
+
+    def is_elsewhere(group: tuple[Action, ...]) -> bool:
+        return 2 * sum(action.name in in_reach for action in group) < len(group)
+
     two_columns = width >= _TWO_COLUMNS_FROM
     room = width // 2 - 1 if two_columns else width
     groups = {
-        name: [(_keys(action), action.description) for action in actions if not _is_lacking(desk, action)]
-        for name, actions in GROUPS.items()
+        name: [(_keys(action), action.description) for action in actions if not is_lacking(desk, action)]
+        for name, actions in sorted(GROUPS.items(), key=lambda group: is_elsewhere(group[1]))
     }
     groups["Filters"] = [*_FILTER_TERMS]
     blocks = [_block(name, rows, ink, room) for name, rows in groups.items() if rows]
     blocks.append([*wrap([(_left_out(desk), "muted")], ink, room), BLANK])
-    blocks.append(wrap([(f"{GLYPHS[stage]} {stage}  ", stage) for stage in Stage], ink, room))
+    blocks.append(wrap([*((f"{GLYPHS[stage]} {stage}  ", stage) for stage in Stage), *_MARKS], ink, room))
     if not two_columns:
         return [line for block in blocks for line in block]
     left: list[Strip] = []
@@ -50,7 +57,7 @@ def help_page(desk: Desk, ink: Ink, width: int) -> list[Strip]:
     return [Strip.join([one.adjust_cell_length(room + 2), other]) for one, other in pairs]
 
 
-def _is_lacking(desk: Desk, action: Action) -> bool:
+def is_lacking(desk: Desk, action: Action) -> bool:
     if action.name in _NEED_A_KEEPER:
         try:
             desk.project.keeper()
@@ -61,9 +68,12 @@ def _is_lacking(desk: Desk, action: Action) -> bool:
     return bool(action.change and desk.project.forbids(action.change, desk.snapshot))
 
 
+def is_read_only(desk: Desk) -> bool:
+    return bool(desk.project.read_only or desk.snapshot.read_only_reason)
+
+
 def _left_out(desk: Desk) -> str:
-    read_only = desk.project.read_only or desk.snapshot.read_only_reason
-    kind = "read-only" if read_only else desk.project.format_title
+    kind = "read-only" if is_read_only(desk) else desk.project.format_title
     return f"What a {kind} project cannot do is left out. The setting tui.keys changes any key."
 
 

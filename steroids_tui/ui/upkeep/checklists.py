@@ -1,19 +1,29 @@
 """Importing and exporting a Markdown checklist."""
 
 import os
+from functools import partial
 from pathlib import Path
 
+from steroids_tui.model.text import counted
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.fields import NO_YES, Field
 from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
 from steroids_tui.ui.errands import run_errand
-from steroids_tui.upkeep.checklists import Imported, export_checklist, import_checklist
+from steroids_tui.ui.widgets.latest import in_thread
+from steroids_tui.upkeep.checklists import Imported, export_checklist, find_checklist, import_checklist
 
-_FILE = Field("file", "File", "TODO.md", "From the project's folder")
+_USUAL_NAME = "TODO.md"
 
 
-def ask_to_import(desk: Desk) -> None:
+async def offer_to_import(desk: Desk) -> None:
+    """For a project that has just been made, as `init` does."""
+    if found := await in_thread(partial(find_checklist, desk.project.root)):
+        path, count = found
+        ask_to_import(desk, f"Import the {counted(count, 'task')} of {path.name}?", path.name)
+
+
+def ask_to_import(desk: Desk, heading: str = "Import a checklist", name: str = _USUAL_NAME) -> None:
     def imported(result: Imported) -> None:
         desk.report(result.summary, [*result.warnings, *result.plan.warnings, *result.plan.skipped_hooks])
 
@@ -29,10 +39,11 @@ def ask_to_import(desk: Desk) -> None:
             )
 
     form = Form(
-        "Import a checklist",
+        heading,
         "Import",
-        [_FILE, Field("link", "Keep in step", "no", options=NO_YES)],
-        "Lines such as “- [ ] Title” become tasks, and headings become sections. Nothing is added twice.",
+        [_file_field(name), Field("link", "Keep in step", "no", options=NO_YES)],
+        "Lines such as “- [ ] Title” become tasks, and headings become sections. Nothing is added twice. "
+        "A file that is kept in step is rewritten as its tasks change.",
     )
     desk.app.push_screen(FormDialog(form, {}, _no_file), answered)
 
@@ -57,7 +68,13 @@ def ask_to_export(desk: Desk) -> None:
         elif name:
             export(name)
 
-    desk.app.push_screen(FormDialog(Form("Export a checklist", "Export", [_FILE]), {}, _no_file), answered)
+    desk.app.push_screen(
+        FormDialog(Form("Export a checklist", "Export", [_file_field(_USUAL_NAME)]), {}, _no_file), answered
+    )
+
+
+def _file_field(name: str) -> Field:
+    return Field("file", "File", name, "From the project's folder")
 
 
 def _no_file(values: Values) -> str:

@@ -11,7 +11,7 @@ from steroids_tui.model.times import format_local, parse_time
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, Picker
-from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.dialogs.reader import Reader, hanging
 from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
@@ -82,21 +82,22 @@ class HookCommands:
 
         root, now = self._desk.project.root, self._desk.now
 
-        def lines() -> Iterator[Line]:
+        def lines() -> Iterator[tuple[Line, Line]]:
             try:
                 results = read_log(root)[:_LOGGED_CALLS]
             except SteroidsError as error:
-                yield [(error.message, "error")]
+                yield [], [(error.message, "error")]
                 return
             for result in results:
                 time = f"{format_local(parse_time(result.time), now)}  "
                 mark = ("✓ ", "success") if result.ok else ("▲ ", "error")
-                yield [(time, "muted"), mark, (result._replace(output="").message, "")]
-                yield from ([(f"    {line}", "muted")] for line in result.output.splitlines())
+                yield [(time, "muted"), mark], [(result._replace(output="").message, "")]
+                indent = [(" " * (len(time) + len(mark[0])), "")]
+                yield from ((indent, [(line, "muted")]) for line in result.output.splitlines())
             if not results:
-                yield [("No hook has run yet. Each call is listed here, the newest first.", "muted")]
+                yield [], [("No hook has run yet. Each call is listed here, the newest first.", "muted")]
 
-        self._desk.app.push_screen(Reader("Hook log", paragraphs(lines)))
+        self._desk.app.push_screen(Reader("Hook log", hanging(lines)))
 
     def _previews(self, event: str | None = None) -> Iterator[Line]:
         from steroids_tui.hooks.calls import preview_lines
