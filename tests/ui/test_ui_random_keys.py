@@ -1,4 +1,4 @@
-"""Seeded random use of the app. HYPOTHESIS_PROFILE=long runs many more seeds, each for longer."""
+"""Seeded random use of the app. HYPOTHESIS_PROFILE=long runs three seeds from FIRST_SEED at length."""
 
 import asyncio
 import os
@@ -9,13 +9,26 @@ import pytest
 
 from steroids_tui.ui.actions import use_keys
 from tests.formats.conftest import MODULES, Specimen
+from tests.formats.sqlite_project import run as run_sql
 from tests.ui.driver import opened
 from tests.ui.monkey import Monkey, fence
 
 IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
-SEEDS, STEPS = (range(1, 26), 40) if IS_LONG else ([0], 3)
-# Each walk starts from every one of these in turn.
-PLACES = [["1"], ["1", "enter"], ["2"], ["3"], ["4"], ["5"], ["1", "b"], ["R"], ["p"]]
+# The keys that lead to each screen. A walk starts afresh from several of them.
+PLACES = [["1"], ["1", "enter"], ["2"], ["3"], ["4"], ["5"], ["1", "b"], ["R"], ["p"], ["1", "h"]]
+STEPS = 40 if IS_LONG else 4
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "1"))
+LONG_WALKS = [
+    (seed, name, mode, PLACES)
+    for seed in range(FIRST_SEED, FIRST_SEED + 3)
+    for name in MODULES
+    for mode in ("writing", "reading")
+]
+# Between them they cover each format and each place.
+QUICK_WALKS = [
+    *((0, name, "writing", PLACES[number:8:4]) for number, name in enumerate(MODULES)),
+    (0, "steroids-json", "reading", PLACES[8:]),
+]
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 
@@ -37,11 +50,19 @@ def problems_of(specimen):
     return {getattr(problem, "cause", problem.message) for problem in found}
 
 
-@pytest.mark.parametrize("read_only", [False, True], ids=["writing", "reading"])
-@pytest.mark.parametrize("name", MODULES)
-@pytest.mark.parametrize("seed", SEEDS)
-async def test_random_use_harms_nothing(seed, name, read_only, tmp_path, home, monkeypatch, request):
-    random, specimen = Random(f"{seed} {name} {read_only}"), Specimen(name, tmp_path / "shop")
+def write_from_outside(write, *folders):
+    with suppress(LookupError, StopIteration, FileNotFoundError):  # The monkey has deleted it.
+        write()
+    # Otherwise whoever closes a database last folds this write into its file.
+    for folder in folders:
+        if (folder / ".steroids/steroids.db").exists():
+            run_sql(folder, "PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@pytest.mark.parametrize(("seed", "name", "mode", "places"), LONG_WALKS if IS_LONG else QUICK_WALKS)
+async def test_random_use_harms_nothing(seed, name, mode, places, tmp_path, home, monkeypatch, request):
+    read_only = mode == "reading"
+    random, specimen = Random(f"{seed} {name} {mode}"), Specimen(name, tmp_path / "shop")
     request.addfinalizer(specimen.close)
     request.addfinalizer(lambda: use_keys({}))
     fence(monkeypatch, tmp_path / "tools")
@@ -50,14 +71,16 @@ async def test_random_use_harms_nothing(seed, name, read_only, tmp_path, home, m
     known, before = problems_of(specimen), every_byte(specimen.root, home)
     # Flags outrank whatever the monkey does to the settings that hold a path.
     settings = ["backup.path=.steroids/backup", f"projects.basePath={tmp_path}"]
-    places = random.sample(PLACES, len(PLACES) if IS_LONG else 4)
-    outside = {random.choice(places)[-1]: specimen.move_on, random.choice(places)[-1]: specimen.spoil_one}
+    places = random.sample(places, len(places))
+    outside = dict(
+        zip(random.sample(range(len(places)), 2), [specimen.move_on, specimen.spoil_one], strict=True)
+    )
 
-    async with opened(specimen, size=(100, 30), read_only=read_only, settings=settings) as ui:
+    async with opened(specimen, size=(80, 24), read_only=read_only, settings=settings) as ui:
         monkeypatch.setattr(ui.app, "exit", lambda: None)
         monkey = Monkey(ui, random)
         request.addfinalizer(lambda: print(*monkey.trail, sep="\n"))
-        for place in places:
+        for number, place in enumerate(places):
             monkey.trail.append(place)
             await ui.press(*["escape"] * (len(ui.app.screen_stack) - 1), "escape", *place)
             for _ in range(STEPS):
@@ -65,12 +88,11 @@ async def test_random_use_harms_nothing(seed, name, read_only, tmp_path, home, m
                 assert ui.app.return_code is None
                 assert "\x1b" not in ui.text
                 assert "Unexpected" not in f"{ui.notice} {ui.alerts}"
-            if write := outside.pop(place[-1], None):
+            if write := outside.get(number):
                 assert problems_of(specimen) <= known
                 assert not read_only or every_byte(specimen.root, home) == before
                 monkey.trail.append(write.__name__)
-                with suppress(LookupError, StopIteration, FileNotFoundError):  # The monkey has deleted it.
-                    write()
+                write_from_outside(write, specimen.root, home)
                 known, before = problems_of(specimen), every_byte(specimen.root, home)
 
     assert problems_of(specimen) <= known

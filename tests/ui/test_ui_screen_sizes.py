@@ -30,6 +30,19 @@ async def test_every_pane_can_be_reached_at_80_by_24_and_nothing_breaks_when_sma
         assert ui.pane("coder") == "Mine"
 
 
+async def test_views_and_dialogs_come_back_from_20_by_5_as_they_were(files):
+    files.write([task("a", status="review"), task("b")], disputes=[dispute("d", "b")])
+    async with opened(files, size=(80, 24)) as ui:
+        for keys in ("4", "5", "1b", "bR", "n", "B", "p"):
+            await ui.press(*keys)
+            before = ui.lines
+            await ui.resize(20, 5)
+            assert [len(line) for line in ui.lines] == [20] * 5, keys
+            await ui.resize(80, 24)
+            assert ui.lines == before, keys
+            await ui.press("escape")
+
+
 async def test_the_mouse_chooses_scrolls_opens_and_presses(files):
     tasks = [task(f"t{number}", status="review", section="s" if number else None) for number in range(99)]
     async with opened(files.write(tasks, [section("s", "Shop")])) as ui:
