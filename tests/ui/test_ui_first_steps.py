@@ -3,6 +3,7 @@
 from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.projects.opener import Opener
 from tests.builders import NOW, Files, dispute, task
+from tests.ui.config_form import config_form
 from tests.ui.driver import opened, running
 
 
@@ -29,6 +30,8 @@ async def test_the_runners_leave_room_for_every_view_and_help_starts_where_you_a
     async with opened(files, size=(80, 24)) as ui:
         await ui.press("r", "2")
         assert all(f"Task {index}" in ui.pane("disputes") for index in range(3))
+        await ui.press("enter")
+        assert "╭─ Task " in ui.text and "╭─ Diff" in ui.text
         await ui.press("4", "/", *"backup", "enter")
         assert "retentionDays" in ui.pane("settings")
         await ui.press("tab")
@@ -43,3 +46,13 @@ async def test_the_runners_leave_room_for_every_view_and_help_starts_where_you_a
         assert "Overview" not in ui.lines[0]
         await ui.resize(200, 50)
         assert "Backups older than" in ui.row(" retentionDays ")
+
+
+async def test_the_form_tells_of_a_clash_before_it_is_saved(files):
+    async with config_form(files) as form:
+        await form.press("s")
+        await form.go_to("tui.keys")
+        await form.press("n", *"approve", "enter", "x", "enter")
+        assert "clashes with reject over x" in form.line_below("approve")
+        await form.press("enter", "A", "enter")
+        assert "clashes" not in form.text

@@ -97,10 +97,11 @@ class ConfigView(View):
         drafts, settings = self.drafts, self.settings
         builder = RowBuilder(drafts, self.desk.project.format_name, self.expanded)
         problems = drafts.draft.layer.problems if drafts.draft else ()
-        rows = with_errors(
-            builder.rows(self.search.filter_text, changed_only=self.changed_only),
-            {problem.path: problem.cause for problem in problems if problem.kind == "invalid"},
-        )
+        errors = {problem.path: problem.cause for problem in problems if problem.kind == "invalid"}
+        preview = drafts.preview()
+        # Whether keys clash shows only with all the layers together.
+        errors |= {problem.path: problem.cause for problem in preview.keymap.problems}
+        rows = with_errors(builder.rows(self.search.filter_text, changed_only=self.changed_only), errors)
         if (
             self.editor.complaint
             and (edited := settings.current)
@@ -109,7 +110,7 @@ class ConfigView(View):
             rows.insert(
                 keys.index(edited.key) + 1, replace(edited, kind=Kind.ERROR, label=self.editor.complaint)
             )
-        settings.preview, settings.scope = drafts.preview(), drafts.scope
+        settings.preview, settings.scope = preview, drafts.scope
         settings.unsaved_keys = set(
             drafts.draft.changed_keys if drafts.draft and drafts.draft.is_changed else ()
         )

@@ -44,6 +44,7 @@ class _Options(LineList[Option[T]], can_focus=False):
 
 
 class _Chooser(Dialog[Option[T]]):
+    _MOVES: ClassVar[tuple[Hint, ...]] = ()
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,ctrl+n,tab", "step(1)", priority=True),
         Binding("up,ctrl+p,shift+tab", "step(-1)", priority=True),
@@ -55,7 +56,7 @@ class _Chooser(Dialog[Option[T]]):
     def __init__(
         self, heading: str, options: Sequence[Option[T]], current: T | None = None, *, intro: str = ""
     ) -> None:
-        super().__init__(heading, [Hint("enter", "Choose", pinned=True), CANCEL])
+        super().__init__(heading, [Hint("enter", "Choose", pinned=True), CANCEL, *self._MOVES])
         self._options = options
         self._intro = intro
         self._list: _Options[T] = _Options()
@@ -92,6 +93,9 @@ class Menu(_Chooser[T]):
 
 
 class Picker(_Chooser[T]):
+    # Letters go to the search, so j and k do not move here.
+    _MOVES = (Hint("down", "Down"), Hint("up", "Up"))
+
     def body(self) -> Iterable[Widget]:
         search = Input(placeholder="Type to search", compact=True, id="search")
         search.cursor_blink = False
