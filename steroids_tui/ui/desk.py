@@ -173,6 +173,8 @@ class Desk:
             for summary, intent in self.own_changes.take_lost(self.snapshot, self.now):
                 if intent.typed:
                     self.kept_forms[intent.form_key] = intent.typed
+                if self.is_on_screen:
+                    self.notice.hide()  # It may still say that the change was made.
                 cause = "Another program has put back an older copy, without it"
                 self.alert("Your change is gone", f"{summary}. {cause}.", intent, stays=True)
 

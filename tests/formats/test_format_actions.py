@@ -135,3 +135,20 @@ def test_init_asks_before_it_hides_another_tools_project(name, tmp_path, command
     assert not (root / ".steroids").exists()
     assert f"--format {name}" in command("init", "--yes").err
     assert command.data("init")["changed"] is False
+
+
+def test_a_skipped_task_says_what_will_become_of_it(tmp_path, command):
+    Specimen("steroids-sqlite", tmp_path / "shop")
+    assert "after 30 minutes" in command("tasks", "show", "Print membership").out
+    command.data("tasks", "skip", "Renew", "--partial")
+    assert "No runner picks it up" in command("tasks", "show", "Renew").out
+
+
+def test_a_ticket_does_not_repeat_what_its_wave_says(tmp_path, command):
+    (team := tmp_path / "shop/.ralph-team").mkdir()
+    (team / "team-state.json").write_text(
+        '{"tickets": {"1": {"status": "ready", "wave": 1, "milestone": "Spring"}},'
+        ' "sprint": {"waves": {"1": {"milestone": "Spring", "status": "active"}}}}'
+    )
+    shown = command("tasks", "show", "1").out
+    assert shown.count("Spring") == 1 and "Section status: active" in shown

@@ -1,8 +1,10 @@
 import json
 import os
+from contextlib import nullcontext
 
 import pytest
 
+from steroids_tui.formats.ralph_team import storage
 from steroids_tui.model.changes import AddNote, Approve, Assign, SetBlockedReason, SetStatus
 from steroids_tui.model.errors import BadArguments, BrokenFile, Conflict, NotPermitted, WriteFailed
 from tests.builders import NOW, TESTER
@@ -172,3 +174,19 @@ def test_a_note_that_fails_after_the_status_is_saved_says_so(team, monkeypatch):
     monkeypatch.setattr(os, "write", full)
     with pytest.raises(WriteFailed, match=r"Saved team-state\.json, but not progress\.txt: .*No space"):
         change(team, SetStatus, "28", "blocked", "Not this week")
+
+
+@pytest.mark.parametrize("notes", ["", "Not this week"])
+def test_a_change_that_a_script_overwrites_at_once_is_made_again_or_told(team, monkeypatch, notes):
+    older, save = [read(team.root)], storage.save
+
+    def overwritten_once(*arguments):
+        save(*arguments)
+        if older:
+            (team.root / ".ralph-team" / STATE).write_text(older.pop())
+
+    monkeypatch.setattr(storage, "save", overwritten_once)
+    with pytest.raises(WriteFailed, match="without the change to #28") if notes else nullcontext():
+        change(team, SetStatus, "28", "blocked", notes)
+    assert team.load().tasks["28"].status == ("todo" if notes else "blocked")
+    assert read(team.root, JOURNAL).count("Not this week") == bool(notes)

@@ -11,17 +11,17 @@ from pathlib import Path
 from steroids_tui.files.writing import ChangedMeanwhile, staged, write_error
 from steroids_tui.formats.ralph_team.locations import JOURNAL
 from steroids_tui.formats.ralph_team.team import RunState, Team
-from steroids_tui.formats.ralph_team.tickets import ticket_of
+from steroids_tui.formats.ralph_team.tickets import Ticket, ticket_of
 from steroids_tui.model.errors import SteroidsError, WriteFailed
 from steroids_tui.model.plans import OwnEdit, Plan
+from steroids_tui.model.snapshot import Snapshot
 
 
 def save(plan: Plan, runs: Sequence[RunState], team: Team) -> None:
     """`runs` is what the plan was made from. All that can fail is tried before the first file changes."""
     texts: dict[str, dict[str, str]] = defaultdict(dict)
-    for before, after in plan.task_changes():
-        if before and after and (ticket := ticket_of(after)).text != ticket_of(before).text:
-            texts[ticket.run.file][ticket.slot] = ticket.text
+    for _, ticket in _edited(plan):
+        texts[ticket.run.file][ticket.slot] = ticket.text
     notes = "".join(str(edit.content) for edit in plan.edits if isinstance(edit, OwnEdit))
     with ExitStack() as stack:
         commits = {}
@@ -42,6 +42,29 @@ def save(plan: Plan, runs: Sequence[RunState], team: Team) -> None:
         for commit in commits.values():
             commit.check()
         _write_in_turn(writes)
+
+
+def require_kept(plan: Plan, stored: Snapshot) -> None:
+    """A script that read a state file before our write may have put its copy back by the time we look."""
+    tickets = [
+        (old, stored.tasks.get(old.run.id_of(old.slot)))
+        for old, new in _edited(plan)
+        if old.fields != new.fields
+    ]
+    lost = [old for old, present in tickets if present and ticket_of(present).fields == old.fields]
+    if not lost:
+        return
+    if len(lost) == len(tickets) and not any(isinstance(edit, OwnEdit) for edit in plan.edits):
+        raise ChangedMeanwhile
+    raise WriteFailed(
+        f"Another program has put back an older {lost[0].run.file}, without the change to #{lost[0].number}.",
+        "Any note is in the journal. Look at the tickets and try again.",
+    )
+
+
+def _edited(plan: Plan) -> list[tuple[Ticket, Ticket]]:
+    pairs = ((ticket_of(old), ticket_of(new)) for old, new in plan.task_changes() if old and new)
+    return [(old, new) for old, new in pairs if old.text != new.text]
 
 
 def _write_in_turn(writes: dict[str, Callable[[], None]]) -> None:

@@ -15,7 +15,7 @@ from steroids_tui.formats.ralph_team.board import build_snapshot
 from steroids_tui.formats.ralph_team.folder import TeamFolder
 from steroids_tui.formats.ralph_team.refusals import INSTEAD
 from steroids_tui.formats.ralph_team.rules import RULES
-from steroids_tui.formats.ralph_team.saving import save
+from steroids_tui.formats.ralph_team.saving import require_kept, save
 from steroids_tui.formats.ralph_team.statuses import WORKFLOW
 from steroids_tui.formats.ralph_team.team import RunState, Team
 from steroids_tui.formats.ralph_team.tickets import ticket_of
@@ -125,6 +125,8 @@ class RalphTeam(Format):
             return plan
         save(plan, runs, self._team)
         try:
-            return replace(plan, snapshot=self.load())
+            stored = self.load()
         except SteroidsError:
             return plan  # It is saved. That an agent has broken the file since is for the next load to say.
+        require_kept(plan, stored)
+        return replace(plan, snapshot=stored)
