@@ -129,7 +129,9 @@ class Project:
         return True
 
     def _configure(self, config: Config) -> None:
-        self.trust = Trust(self.root, config, self.state_files, self._storage.claims)
+        self.trust = Trust(
+            self.root, config, self.state_files, self._storage.claims, runs_agents=self.uses_our_runner
+        )
         self.hooks = Hooks(
             self.root, config, self.trust, switched_off=self._no_hooks, replayed=self._storage.replayed_events
         )

@@ -24,7 +24,7 @@ class Check(NamedTuple):
     points_each: int
 
 
-DEAD_RUNNERS = Check("deadRunners", "dead runner", 15)
+DEAD_RUNNERS = Check("deadRunners", "lost runner", 15)
 STALE_DISPUTES = Check("staleDisputes", "stale dispute", 10)
 STUCK_TASKS = Check("stuckTasks", "stuck task", 5)
 REJECTION_LOOPS = Check("rejectionLoops", "rejection loop", 5)

@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from steroids_tui.model.details import Detail
+from steroids_tui.model.text import clean_line, short_id
 
 NO_SECTION = "No section"
 
@@ -52,6 +53,11 @@ class Lock(NamedTuple):
     runner_id: str
     acquired_at: datetime | None = None
     expires_at: datetime | None = None
+
+    @property
+    def holder(self) -> str:
+        """For a message."""
+        return f"runner {clean_line(short_id(self.runner_id))}"
 
     def is_live(self, now: datetime) -> bool:
         """A lock whose expiry cannot be read still holds: a person can always override it."""

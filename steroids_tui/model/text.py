@@ -52,3 +52,8 @@ def quoted(name: str, limit: int = 60) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def short_id(whole: str) -> str:
+    """The start of a UUID or the like. A shorter id is more likely a name."""
+    return whole[:8] if len(whole) > 24 else whole

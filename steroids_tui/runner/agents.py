@@ -12,7 +12,7 @@ from steroids_tui.model.runners import Role
 from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
 
-_EXAMPLE = """Put this in ~/.steroids/config.yaml, or in the project's .steroids/config.yaml:
+_EXAMPLE = """Use the app's Config view, or put this in ~/.steroids/config.yaml or the project's:
 
 ai:
   coder:

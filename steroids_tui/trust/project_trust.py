@@ -23,11 +23,14 @@ class Trust:
         config: Config,
         state_files: Sequence[str],
         format_claims: Callable[[], Sequence[Claim]] = tuple,
+        *,
+        runs_agents: bool = True,
     ) -> None:
         self._root = root
         self._config = config
         self._state_files = state_files
         self._format_claims = format_claims
+        self._runs_agents = runs_agents
 
     def claims(self, snapshot: Snapshot | None = None) -> list[Claim]:
         """All that needs trust, granted or not. Specs are among them only if a snapshot is given."""
@@ -77,8 +80,9 @@ class Trust:
         yield from filter(
             None, (self.hook_claim(one["name"]) for one in config.get("hooks") if one["enabled"])
         )
-        yield from (claim for _, claim in claims.agent_claims(config.layer("project")))
-        yield from self._agent_claims_in_effect("global")
+        if self._runs_agents:
+            yield from (claim for _, claim in claims.agent_claims(config.layer("project")))
+            yield from self._agent_claims_in_effect("global")
         for key in claims.PATH_SETTINGS:
             if claim := claims.path_claim(self._root, key, config.layer(config.origin(key))):
                 yield claim

@@ -21,6 +21,7 @@ from steroids_tui.ui.projects.opener import Opener
 from steroids_tui.ui.projects.visit import Visit
 from steroids_tui.ui.shell.screen import MainScreen
 from steroids_tui.ui.store import Store
+from steroids_tui.ui.themes import LIGHT_LOG_COLOURS
 
 if TYPE_CHECKING:
     from steroids_tui.ui.projects.switching import Switcher
@@ -60,6 +61,7 @@ class SteroidsApp(BaseApp[None]):
         self._first_view = first_view
         self.stylesheet.set_variables(self.get_css_variables())
         self._styled_for = self.theme
+        self.ansi_theme_light = LIGHT_LOG_COLOURS
 
     @property
     def desk(self) -> Desk:
@@ -101,7 +103,7 @@ class SteroidsApp(BaseApp[None]):
     async def enter(self, store: Store, last_look: datetime | None) -> Visit:
         """Show this project in place of whatever is on screen."""
         visit = Visit(self, store, last_look)
-        screen = self._screen_for(visit, "tasks")
+        screen = self._screen_for(visit, "tasks" if self.visit else self._first_view)
         self.visit = visit
         await self.replace_screens(screen)
         self._begin(visit)
@@ -172,6 +174,8 @@ class SteroidsApp(BaseApp[None]):
     async def _perform(self, found: Available) -> None:
         if notice := getattr(self.screen, "notice", self.visit and self.desk.notice):
             notice.hide()
+        if found.action.name == "back":
+            self.clear_notifications()
         if found.action.change and (refusal := self.desk.forbids(found.action.change)):
             self.desk.complain(refusal)
         elif inspect.isawaitable(running := found.handler()):

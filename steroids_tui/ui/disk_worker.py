@@ -182,12 +182,34 @@ class DiskWorker:
         try:
             if self._is_stopping and self._busy:
                 raise self._busy  # Quitting waits out the lock once, and not once for each change.
-            result = self._project.apply(choose, force=request.force, partly=True)
+            apply = self._apply_while_watching if self._project.delegates else Project.apply
+            result = apply(self._project, choose, force=request.force, partly=True)
             self._prepared(result.snapshot)
         except SteroidsError as error:
             result = error
         self._busy = result if isinstance(result, Busy) else None
         self._report(Saved(request, result))
+
+    def _apply_while_watching(
+        self, project: Project, choose: Callable[[Snapshot], list[Change]], *, force: bool, partly: bool
+    ) -> Plan:
+        """Another program may take minutes over a change, and other tasks move on meanwhile."""
+        from concurrent.futures import Future, wait
+
+        twin, saving = project.reopened(), Future[Plan]()
+        twin.dispatch_hooks = project.dispatch_hooks
+
+        def run() -> None:
+            try:
+                saving.set_result(twin.apply(choose, force=force, partly=partly))
+            except Exception as error:  # noqa: BLE001 - raised again below
+                saving.set_exception(error)
+
+        threading.Thread(target=run, name="delegate", daemon=True).start()
+        while not wait([saving], POLL_INTERVAL).done:
+            self._poll()
+        self._stamp = object()
+        return saving.result()
 
     def _do(self, errand: Errand) -> None:
         def progress(doing: str, done: int, total: int) -> None:

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from rich.terminal_theme import TerminalTheme
+from textual.color import Color
 from textual.theme import BUILTIN_THEMES, Theme
 
 DARK = Theme(
@@ -33,6 +35,21 @@ LIGHT = Theme(
     error="#b62535",
     variables={"border-blurred": "#c2c1bf", "text-muted": "#595d66"},
 )
+_LIGHT_HUES = [
+    Color.parse(colour or "").rgb
+    for colour in (
+        LIGHT.foreground,
+        LIGHT.error,
+        LIGHT.success,
+        LIGHT.warning,
+        LIGHT.primary,
+        LIGHT.accent,
+        LIGHT.secondary,
+        "#595d66",
+    )
+]
+# For a log's own colours. The usual yellow and white cannot be read on light paper.
+LIGHT_LOG_COLOURS = TerminalTheme(Color.parse(LIGHT.background or "").rgb, _LIGHT_HUES[0], _LIGHT_HUES)
 _ANSI = BUILTIN_THEMES["ansi-dark"]
 TERMINAL = replace(
     _ANSI,

@@ -30,7 +30,9 @@ class UndoCommands:
 
     async def _begin(self, word: str) -> None:
         desk = self._desk
-        if obstacle := await self._wait_for_saves():
+        if desk.project.delegates:
+            desk.say(f"What {desk.project.format_title} has done cannot be undone from here.")
+        elif obstacle := await self._wait_for_saves():
             desk.say(f"{obstacle} Press {key_of(word)} again to {word}.", "warning")
         elif replay := desk.undo_stack.next_replay(undo=word == "undo"):
             self._replay(replay, word)

@@ -8,7 +8,7 @@ from steroids_tui.formats.keeping import Orphan
 from steroids_tui.model.errors import BadArguments, BadConfig, NotFound
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean_line, counted, quoted
+from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_ago, parse_duration
 from steroids_tui.project import Project
 from steroids_tui.upkeep.archive import completion
@@ -104,7 +104,7 @@ def _sorted_out(
 
     def why_it_stays(task: Task) -> str:
         if lock := snapshot.live_lock(task, now):
-            return f"locked by runner {clean_line(lock.runner_id)}"
+            return f"locked by {lock.holder}"
         if task.id in disputed:
             return "has an open dispute"
         if task.defect or not age:

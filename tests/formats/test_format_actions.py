@@ -3,6 +3,7 @@
 import os
 import subprocess
 import threading
+from contextlib import closing
 
 import psutil
 import pytest
@@ -117,6 +118,8 @@ async def test_nothing_is_shown_as_done_until_rover_answers(rover, monkeypatch):
             assert "2/9" in ui.lines[0] and "Asked Rover to merge 1 task" in ui.notice
             task = ui.app.desk.snapshot.tasks["3"]
             assert "wait for Rover" in ui.app.desk.objection([StopTask("3", task.revision)]).message
+            moved, before = rover.move_on(), ui.app.desk.snapshot
+            await until(lambda: ui.app.desk.snapshot.tasks[moved].status != before.tasks[moved].status)
         finally:
             answer.set()
         await ui.until(lambda: ui.alerts)
@@ -152,3 +155,10 @@ def test_a_ticket_does_not_repeat_what_its_wave_says(tmp_path, command):
     )
     shown = command("tasks", "show", "1").out
     assert shown.count("Spring") == 1 and "Section status: active" in shown
+
+
+def test_agent_settings_need_no_trust_where_we_start_no_agent(tmp_path):
+    database = Specimen("steroids-sqlite", tmp_path / "shop")
+    (database.root / ".steroids/config.yaml").write_text("ai: {coder: {provider: claude}}\n")
+    with closing(database.open()) as project:
+        assert project.trust.waiting() == []

@@ -63,7 +63,7 @@ class Rover(Format):
 
     def why_waiting(self, task: Task, snapshot: Snapshot) -> str:
         if is_unanswered(task):
-            return "Waiting for `rover` to answer. Until it does, the list is not reloaded."
+            return "Waiting for `rover` to answer."
         return details.why_waiting(views.record_of(task))
 
     def documents(self, task: Task | None) -> Sequence[Document]:

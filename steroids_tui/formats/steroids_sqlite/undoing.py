@@ -104,9 +104,9 @@ def withdraw_note(draft: SqliteDraft, change: WithdrawNote) -> Outcome:
 def restore_lock(draft: SqliteDraft, change: RestoreLock) -> Outcome:
     owner = draft.section(change.owner_id) if change.is_section else draft.task(change.owner_id)
     if owner.lock:
-        raise Conflict(f"Runner {clean_line(owner.lock.runner_id)} has taken the lock meanwhile.")
+        raise Conflict(f"The lock has passed to {owner.lock.holder} meanwhile.")
     if isinstance(owner, Task):
         draft.put_task(owner._replace(lock=change.lock))
     else:
         draft.put_section(owner._replace(lock=change.lock))
-    return Outcome(f"Gave the lock back to runner {clean_line(change.lock.runner_id)}")
+    return Outcome(f"Gave the lock back to {change.lock.holder}")

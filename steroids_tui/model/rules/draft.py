@@ -195,7 +195,7 @@ class Draft:
         now = self.context.now
         if lock is None or not lock.is_live(now) or self._is_own(lock):
             return False
-        holder = f"runner {clean_line(lock.runner_id)}"
+        holder = lock.holder
         if not self.context.force:
             until = f"until {format_local(lock.expires_at, now)}" if lock.expires_at else "with no expiry"
             raise Locked(

@@ -4,7 +4,7 @@ from steroids_tui.model.changes import HoldLock, HoldSectionLock, ReleaseLock, R
 from steroids_tui.model.errors import Conflict, Locked
 from steroids_tui.model.rules.draft import Draft, Outcome
 from steroids_tui.model.tasks import Lock
-from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.text import quoted
 
 
 def hold_lock(draft: Draft, change: HoldLock) -> Outcome:
@@ -40,14 +40,14 @@ def _held(draft: Draft, lock: Lock | None, change: HoldLock | HoldSectionLock, s
     if lock and lock.runner_id == change.runner_id:
         return lock._replace(expires_at=now + change.duration)
     if lock and lock.is_live(now):
-        raise Locked(f"{subject} is locked by runner {clean_line(lock.runner_id)}.")
+        raise Locked(f"{subject} is locked by {lock.holder}.")
     return Lock(change.runner_id, now, now + change.duration)
 
 
 def _released(lock: Lock | None, runner_id: str, subject: str) -> Outcome:
     if lock is None:
         return Outcome(f"There is no lock on {subject}")
-    holder = f"runner {clean_line(lock.runner_id)}"
+    holder = lock.holder
     if lock.runner_id != runner_id:
         raise Conflict(
             f"The lock on {subject} has passed to {holder} meanwhile.", "Look at it again before you decide."

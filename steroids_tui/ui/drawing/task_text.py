@@ -10,7 +10,7 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Stage, Task, Verdict, Workflow
-from steroids_tui.model.text import clean
+from steroids_tui.model.text import clean, short_id
 from steroids_tui.model.times import format_age, format_local
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import Span, column, fit, joined, paint, shortened, width_of, wrap
@@ -33,7 +33,7 @@ def facts(task: Task, snapshot: Snapshot) -> list[Span]:
             (shortened(task.assignee, _LONGEST_NAME), "secondary"),
             (rejected, "error"),
             (
-                task.id[:8] if len(task.id) > 24 else f"#{task.id}" if task.id.isdecimal() else task.id,
+                f"#{task.id}" if task.id.isdecimal() else short_id(task.id),
                 "muted",
             ),
         ]
