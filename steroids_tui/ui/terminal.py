@@ -93,7 +93,8 @@ class TerminalDriver(LinuxDriver):
             time.sleep(_TICK_SECONDS)  # Another thread may be the one that the signal reaches.
             if self._ending.has_begun:
                 return False
-            os.kill(os.getpid(), signal.SIGSTOP)
+            if self._is_in_background():
+                os.kill(0, signal.SIGTTOU)  # The whole job, or `fg` would think it running and not wake it.
         return True
 
     def _is_in_background(self) -> bool:

@@ -66,13 +66,15 @@ def test_the_job_can_be_stopped_continued_and_killed(shop):
         terminal.wait(is_stopped)
         terminal.sees("Stopped")
         assert shop.column("status") == ["completed"]
+        terminal.send("bg\n")
+        terminal.wait(lambda: terminal.output.count(b"Stopped") == 2)
         redraws(lambda: terminal.send("fg\n"))
 
         app.send_signal(signal.SIGTSTP)
         terminal.wait(is_stopped)
         redraws(app.resume)
         os.killpg(os.getpgid(app.pid), signal.SIGSTOP)
-        terminal.wait(lambda: is_cooked(terminal))
+        terminal.wait(lambda: terminal.output.count(b"Stopped") == 3 and is_cooked(terminal))
         redraws(lambda: terminal.send("fg\n"))
 
         terminal.send("\x1a")
