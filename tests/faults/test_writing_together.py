@@ -47,8 +47,10 @@ async def test_the_app_a_command_and_runners_lose_nothing(rig, files):  # noqa: 
     titles = [*(f"Task {key}" for key in work), *typed, *(f"Command {turn + 1}" for turn in range(added))]
     assert sorted(files.column("title")) == sorted(titles)
     assert [runner.returncode for runner in runners] == [0, 0]
-    finished = [one for one in files.read()["tasks"] if one["status"] != "pending"]
-    assert [(one["status"], len(one["audit"])) for one in finished] == [("completed", 3)] * 6
+    # A task that one runner codes and the other reviews counts for both.
+    worked = {one["id"]: (one["status"], len(one["audit"])) for one in files.read()["tasks"] if one["audit"]}
+    assert len(worked) >= 3 and set(worked.values()) == {("completed", 3)}
+    assert sorted(rig.calls()) == sorted(f"{role} {key}" for role in ("coder", "reviewer") for key in worked)
     lines = [line for line in (files.root / "TODO.md").read_text().splitlines() if line.startswith("- [")]
     assert sorted(line[6:] for line in lines) == sorted(titles)
-    assert sum(line.startswith("- [x]") for line in lines) == 6
+    assert sum(line.startswith("- [x]") for line in lines) == len(worked)
