@@ -8,7 +8,7 @@ from steroids_tui.checklist.editing import Editor
 from steroids_tui.checklist.parsing import Item, Key, key_of, section_key
 from steroids_tui.checklist.rendering import mark_of, render_checklist
 from steroids_tui.files.locking import retrying
-from steroids_tui.files.reading import read_text
+from steroids_tui.files.reading import read_checklist_text
 from steroids_tui.files.writing import replace_file
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import TaskChangePair
@@ -23,7 +23,7 @@ def follow(
     """Under the lock, once the tasks are saved. They are the truth, so a failure here is only a warning."""
 
     def rewrite(path: Path) -> None:
-        file = read_text(path)
+        file = read_checklist_text(path)
         if file is None:
             replace_file(path, render_checklist(new, workflow).encode(), expected=None)
         elif (text := followed(file.text, workflow, old, new, changes)) != file.text:

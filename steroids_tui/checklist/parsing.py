@@ -4,12 +4,11 @@ This goes by lines and not by CommonMark, which has no `-[ ]` and takes a deeply
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from steroids_tui.model.tasks import NO_SECTION, Stage
-from steroids_tui.model.text import clean_line, fold
+from steroids_tui.model.text import clean_line, fold, normalized
 
 MARKS = {Stage.TODO: " ", Stage.DOING: "-", Stage.REVIEW: "o", Stage.DONE: "x"}
 
@@ -69,7 +68,7 @@ class Checklist(NamedTuple):
 
 
 def key_of(section: str, title: str) -> Key:
-    return section_key(section), _spaced(unicodedata.normalize("NFC", title))
+    return section_key(section), _spaced(normalized("NFC", title))
 
 
 def section_key(name: str) -> str:

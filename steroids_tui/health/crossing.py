@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.files.home import global_folder, project_key
+from steroids_tui.files.limits import LARGEST_RECORD
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.reading import read_text
 from steroids_tui.files.stamps import stamp_of
@@ -63,7 +64,7 @@ def note_score(
 def _read(path: Path) -> _Record:
     """An unusable record counts as none: an alarm too many is better than one too few."""
     with suppress(BrokenFile, ValueError, RecursionError):
-        file = read_text(path)
+        file = read_text(path, limit=LARGEST_RECORD)
         match json.loads(file.text) if file else None:
             case {"score": int(score), "reportedBelow": int(reported_below), "checkedAt": time}:
                 return _Record(score, reported_below, parse_time(time))

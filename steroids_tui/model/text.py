@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Literal
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 # C0 but for tab and newline, DEL, C1, lone surrogates, and the marks that reorder text on screen.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _LINE_END = re.compile("\r\n?|[\u2028\u2029]")
 _LINE_BREAKS_AND_TABS = re.compile("[\n\t]+")
+_SLICE = 1000
 # Letters whose accent Unicode does not take apart, and the quotes that editors curl.
 _PLAIN = str.maketrans("øłđħı‘’“”", "oldhi''\"\"")
 
@@ -40,8 +42,14 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=1 << 17)
 def _fold_unicode(text: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)
+    decomposed = normalized("NFKD", text).casefold().translate(_PLAIN)
     return "".join(character for character in decomposed if not unicodedata.combining(character))
+
+
+def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """In slices, because a long run of combining marks takes quadratic time."""
+    slices = (text[start : start + _SLICE] for start in range(0, len(text), _SLICE))
+    return "".join(unicodedata.normalize(form, part) for part in slices)
 
 
 def quoted(name: str, limit: int = 60) -> str:

@@ -7,6 +7,7 @@ import stat
 from pathlib import Path
 from typing import Any
 
+from steroids_tui.files.limits import DEEPEST_JSON, nests_too_deeply
 from steroids_tui.files.reading import read_text
 from steroids_tui.files.stamps import Stamp, stamp_from
 from steroids_tui.formats.rover.locations import LARGEST_FILE
@@ -14,8 +15,6 @@ from steroids_tui.model.errors import BrokenFile
 
 Fields = dict[str, Any]
 _LARGEST_NUMBER = 1e15
-# Comparing or printing a deeper value could exhaust the stack.
-_DEEPEST = 100
 _DECODER = json.JSONDecoder()
 
 
@@ -32,13 +31,7 @@ def read_object(path: Path) -> Fields | None:
         raise diagnose(file, error) from error
     if not isinstance(fields, dict):
         raise BrokenFile(path, "it is not a JSON object")
-    level: list[object] = [fields]
-    for _ in range(_DEEPEST):
-        parts = (
-            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
-        )
-        level = [inner for part in parts for inner in part]
-    if level:
+    if nests_too_deeply(fields):
         raise BrokenFile(path, "its values are nested too deeply")
     return fields
 
@@ -57,7 +50,9 @@ def read_plain_object(path: str) -> tuple[Fields, Stamp] | None:
         fields, end = _DECODER.raw_decode(text)
     except (OSError, ValueError, RecursionError):
         return None
-    is_plain = end == len(text) and isinstance(fields, dict) and text.count("{") + text.count("[") < _DEEPEST
+    is_plain = (
+        end == len(text) and isinstance(fields, dict) and text.count("{") + text.count("[") < DEEPEST_JSON
+    )
     return (fields, stamp_from(status)) if is_plain else None
 
 

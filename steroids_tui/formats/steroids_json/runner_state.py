@@ -11,7 +11,6 @@ from urllib.parse import quote
 from steroids_tui.files.home import global_folder
 from steroids_tui.files.limits import DEEPEST_JSON, LARGEST_RECORD, nests_too_deeply
 from steroids_tui.files.locking import write_under_lock
-from steroids_tui.files.processes import has_gone
 from steroids_tui.files.reading import TextFile, read_settled, read_text
 from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.files.writing import replace_file, write_error
@@ -138,5 +137,7 @@ def _pid(value: Any) -> int | None:
 def _checked(runner: Runner) -> Runner:
     if runner.pid is None:
         return runner
+    from steroids_tui.files.processes import has_gone  # It brings psutil.
+
     last_heard = runner.heartbeat_at or runner.started_at
     return runner._replace(is_gone=has_gone(runner.pid, runner.process_mark, last_heard))

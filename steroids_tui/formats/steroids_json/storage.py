@@ -51,6 +51,8 @@ class SteroidsJson(Format):
         self._tasks_file = StateFile(boundary, TASKS_FILE, [self._sections, self._tasks], may_vanish=False)
         self._disputes_file = StateFile(boundary, DISPUTES_FILE, [self._disputes], may_vanish=True)
         self._disputes_error: SteroidsError | None = None
+        # The tasks that a dispute holds, kept so that an unchanged one stays the same object.
+        self._held: dict[str, Task] = {}
 
     def create(self) -> bool:
         """Write an empty `tasks.json`. False if somebody else was first."""
@@ -84,7 +86,9 @@ class SteroidsJson(Format):
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
 
     def runners(self) -> Sequence[Runner]:
-        from steroids_tui.formats.steroids_json.runner_state import read_runners  # It brings psutil.
+        from steroids_tui.formats.steroids_json.runner_state import (
+            read_runners,  # Most commands never need it.
+        )
 
         return read_runners()
 
@@ -156,7 +160,11 @@ class SteroidsJson(Format):
     def _snapshot(self) -> Snapshot:
         tasks, disputes = self._tasks.views, self._disputes.views
         if held := {dispute.task_id for dispute in disputes.values() if dispute.holds_task} & tasks.keys():
-            tasks = tasks | {key: tasks[key]._replace(disputed=True, stage=Stage.STUCK) for key in held}
+            fresh = {key: tasks[key]._replace(disputed=True, stage=Stage.STUCK) for key in held}
+            self._held = {
+                key: self._held[key] if self._held.get(key) == task else task for key, task in fresh.items()
+            }
+            tasks = tasks | self._held
         problems = [*self._tasks_file.problems, *self._disputes_file.problems]
         if isinstance(error := self._disputes_error, BrokenFile):
             problems.insert(0, Problem(error.path, error.line, error.cause))

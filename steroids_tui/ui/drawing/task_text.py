@@ -18,6 +18,8 @@ from steroids_tui.ui.drawing.lines import Span, column, fit, joined, paint, shor
 GLYPHS = {Stage.TODO: "○", Stage.DOING: "▶", Stage.REVIEW: "◆", Stage.STUCK: "▲", Stage.DONE: "✓"}
 _LONGEST_HISTORY = 1000
 _LONGEST_NAME = 100
+# Some marks take the parser quadratic time.
+_LONGEST_MARKDOWN_LINE = 5000
 
 
 def facts(task: Task, snapshot: Snapshot) -> list[Span]:
@@ -126,7 +128,9 @@ def _text_lines(excerpt: Excerpt, language: str, ink: Ink, width: int, most_line
     lines = wrap([(excerpt.problem, "warning")], ink, width) if excerpt.problem else []
     shown = "\n".join(excerpt.text[: most_lines * 200].split("\n")[:most_lines])
     if excerpt.is_markdown:
-        lines += render_markdown(shown, ink, width)
+        lines += render_markdown(
+            "\n".join(shortened(line, _LONGEST_MARKDOWN_LINE) for line in shown.split("\n")), ink, width
+        )
     else:
         code = highlight(clean(shown), language)
         for number, line in enumerate(code, excerpt.first_line):
