@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import re
+from collections import Counter
 from contextlib import closing, suppress
 from random import Random
 
@@ -47,7 +49,8 @@ def every_byte(*folders):
 def problems_of(specimen):
     with closing(specimen.open(read_only=True)) as project:
         found = [*project.load().problems, *(one for one in project.config.problems if one.kind == "broken")]
-    return {getattr(problem, "cause", problem.message) for problem in found}
+    # Without numbers: a spoilt record moves up when one before it is deleted.
+    return Counter(re.sub(r"\d+", "", getattr(problem, "cause", problem.message)) for problem in found)
 
 
 def write_from_outside(write, *folders):
@@ -66,6 +69,8 @@ async def test_random_use_harms_nothing(seed, name, mode, places, tmp_path, home
     request.addfinalizer(specimen.close)
     request.addfinalizer(lambda: use_keys({}))
     fence(monkeypatch, tmp_path / "tools")
+    with closing(specimen.open()) as project:
+        project.grant(project.trust.waiting())  # So that changes reach the stand-in for Rover.
     unheard = []
     asyncio.get_running_loop().set_exception_handler(lambda loop, context: unheard.append(context))
     known, before = problems_of(specimen), every_byte(specimen.root, home)
