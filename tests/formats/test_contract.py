@@ -148,10 +148,12 @@ async def test_the_same_views_serve_it_live(specimen):
         await ui.press("@" if specimen.name != "ralph-team" else "d")
         assert project.format_title in ui.notice and not ui.has_dialog
 
+        await ui.press("r")
+        await ui.sees("following")
         before = ui.app.desk.snapshot
         moved = specimen.move_on()
         await ui.until(lambda: ui.app.desk.snapshot.tasks[moved].status != before.tasks[moved].status)
-        for keys, word in (("r", "following"), ("3", "entries"), ("5", "Health"), ("1b", "Review")):
+        for keys, word in (("3", "entries"), ("5", "Health"), ("1b", "Review")):
             await ui.press(*keys)
             await ui.sees(word)
 

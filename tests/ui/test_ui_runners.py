@@ -87,7 +87,7 @@ async def test_a_dead_runners_task_needs_a_person_who_can_release_it(files):
 async def test_a_runner_is_started_followed_and_stopped(files, home):
     files.write([task("a")])
     async with opened(files, clock=utc_now) as ui:
-        await ui.press("R", "n", "enter")
+        await ui.press("R", "n")
         assert "command:" in ui.prose, "missing agent settings come with an example"
         await ui.press("escape")
 
