@@ -4,10 +4,11 @@ import codecs
 import os
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from steroids_tui.files.limits import LARGEST_CHECKLIST, LARGEST_FILE, LONGEST_CHECKLIST_LINE
 from steroids_tui.files.stamps import Stamp, stamp_from, stamp_of
@@ -23,6 +24,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_PIECE = 1 << 19
 _WRITER_PAUSE = 0.15
 _WRITER_PATIENCE = 2.0
 
@@ -46,8 +48,8 @@ class TextFile:
     stamp: Stamp
 
 
-def read_bytes(path: Path, *, limit: int = LARGEST_FILE) -> tuple[bytes, Stamp] | None:
-    """None if there is no such file."""
+@contextmanager
+def _opened(path: Path, limit: int) -> Iterator[tuple[BinaryIO, os.stat_result]]:
     try:
         # Without O_NONBLOCK, opening a named pipe would wait for ever.
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
@@ -56,15 +58,44 @@ def read_bytes(path: Path, *, limit: int = LARGEST_FILE) -> tuple[bytes, Stamp] 
                 raise BrokenFile(path, "it is not a regular file")
             if status.st_size > limit:
                 raise BrokenFile(path, f"it is larger than the limit of {limit / (1 << 20):g} MiB")
-            return file.read(), stamp_from(status)
+            yield file, status
     except (FileNotFoundError, NotADirectoryError):
-        return None
+        raise
     except OSError as error:
         raise BrokenFile(path, f"it cannot be read ({error.strerror})") from error
 
 
+def read_bytes(path: Path, *, limit: int = LARGEST_FILE) -> tuple[bytes, Stamp] | None:
+    """None if there is no such file."""
+    with suppress(FileNotFoundError, NotADirectoryError), _opened(path, limit) as (file, status):
+        return file.read(), stamp_from(status)
+    return None
+
+
 def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> TextFile | None:
     """None if there is no such file. `lossy` replaces bad bytes, for text that is only shown."""
+    try:
+        with _opened(path, limit) as (file, status):
+            return TextFile(path, *_decoded_in_pieces(file), stamp_from(status))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except UnicodeError:
+        return _read_doubtful_text(path, limit, lossy=lossy)
+
+
+def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
+    """Decoding a large file at once would hold the GIL, and so the keyboard, and need twice the memory."""
+    piece = file.read(_PIECE)
+    encoding = _detect_encoding(piece)
+    decoder = codecs.getincrementaldecoder(encoding.codec)()
+    text = decoder.decode(piece[len(encoding.mark) :])
+    while True:
+        if not (piece := file.read(_PIECE)):
+            return text + decoder.decode(b"", final=True), encoding
+        text += decoder.decode(piece)  # CPython grows it in place.
+
+
+def _read_doubtful_text(path: Path, limit: int, *, lossy: bool) -> TextFile | None:
     if (found := read_bytes(path, limit=limit)) is None:
         return None
     data, stamp = found

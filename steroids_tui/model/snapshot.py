@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from typing import NamedTuple
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.tasks import NO_SECTION, AuditEntry, Lock, Section, Stage, Task
+
+# Counted without letting go of the GIL, which the keyboard may be waiting for.
+_AT_ONCE = 1000
 
 
 class Problem(NamedTuple):
@@ -78,7 +82,10 @@ class Snapshot:
     def section_progress(self) -> Mapping[str | None, Progress]:
         """For every section, and under None for the tasks outside them."""
         progress: dict[str | None, Progress] = dict.fromkeys([*self.sections, None], Progress())
-        counts = Counter(map(attrgetter("section_id", "stage"), self.tasks.values()))
+        counts: Counter[tuple[str | None, Stage]] = Counter()
+        places = map(attrgetter("section_id", "stage"), self.tasks.values())
+        for _ in range(0, len(self.tasks), _AT_ONCE):
+            counts.update(islice(places, _AT_ONCE))
         for (section_id, stage), count in counts.items():
             key = section_id if section_id in self.sections else None
             done, total = progress[key]

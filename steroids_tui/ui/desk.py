@@ -165,7 +165,7 @@ class Desk:
         request = Request(changes, force, plan.hook_question, done)
         self._unanswered += 1
         self.store.submit(request, plan)
-        self.app.call_after_refresh(request.shown.set)
+        self.app.typeahead.after_frame(request.shown.set)
 
     def tell_of_overwrites(self) -> None:
         # A saved change is drawn before it is recorded, and until then an undo would pass for an overwrite.

@@ -17,12 +17,11 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project import Project
+from steroids_tui.ui.pace import Pace
 
 if TYPE_CHECKING:
     from steroids_tui.backups.shelf import Backup
 
-# Polling `stat` notices a rename, a rewrite, a deletion and a replaced folder alike; file events do not.
-POLL_INTERVAL = 0.1
 _LONGEST_FRAME = 0.2
 _RETRY_INTERVAL = 1.0
 
@@ -91,7 +90,10 @@ Report = Loaded | GoodBackup | Saved | Finished | Call | Reconfigured | Crashed
 
 
 class DiskWorker:
-    """Saves requests in the order given, and between them watches for other people's changes."""
+    """Saves requests in the order given, and between them watches for other people's changes.
+
+    Polling `stat` notices a rename, a rewrite, a deletion and a replaced folder alike; file events do not.
+    """
 
     def __init__(self, project: Project, report: Callable[[Report], None]) -> None:
         self._project = project
@@ -101,6 +103,7 @@ class DiskWorker:
         self._latest: Snapshot | None = None
         self._is_broken = self._is_stopping = False
         self._retry_at = math.inf
+        self._pace = Pace()
         self._busy: Busy | None = None
         self._thread = threading.Thread(target=self._run, name="disk", daemon=True)
 
@@ -128,7 +131,7 @@ class DiskWorker:
             _ = self._project.actor  # Asks git, which the first key press should not wait for.
             while True:
                 try:
-                    request = self._requests.get(timeout=POLL_INTERVAL)
+                    request = self._requests.get(timeout=self._pace.interval)
                 except queue.Empty:
                     self._poll()
                     continue
@@ -149,6 +152,7 @@ class DiskWorker:
         if stamp == self._stamp and time.monotonic() < self._retry_at:
             return
         self._stamp, self._retry_at = stamp, math.inf
+        self._pace.stir()
         if self._project.delegates:  # What its own tool would run may have changed with the rest.
             self._report(Reconfigured(self._project.trust.waiting()))
         try:
@@ -206,7 +210,7 @@ class DiskWorker:
                 saving.set_exception(error)
 
         threading.Thread(target=run, name="delegate", daemon=True).start()
-        while not wait([saving], POLL_INTERVAL).done:
+        while not wait([saving], self._pace.interval).done:
             self._poll()
         self._stamp = object()
         return saving.result()

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -64,6 +65,7 @@ def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view:
         project = None
     # Start-up makes a great many objects that live on; looking for garbage among them is wasted time.
     gc.disable()
+    _raise_frame_rate()
     from steroids_tui.ui.app import SteroidsApp
     from steroids_tui.ui.store import Store
 
@@ -118,9 +120,17 @@ def _print(words: str) -> None:
     write_err(f"{words}\n")
 
 
+def _raise_frame_rate() -> None:
+    """Frames are drawn on demand, but at Textual's usual rate one may wait 33 ms after the one before."""
+    if "TEXTUAL_FPS" not in os.environ:
+        os.environ["TEXTUAL_FPS"] = "240"
+        import_module("textual.constants")
+        del os.environ["TEXTUAL_FPS"]
+
+
 def _tune_for_typing() -> None:
     gc.freeze()
-    gc.set_threshold(20_000, 20, 50)
+    gc.set_threshold(2000, 4, 100)  # Often, so that no one pause is long.
     gc.enable()
-    # A key then waits half a millisecond for a thread that is loading, and not five.
-    sys.setswitchinterval(0.0005)
+    # A key needs the GIL dozens of times, and would wait 5 ms each time for a thread that is loading.
+    sys.setswitchinterval(0.0001)

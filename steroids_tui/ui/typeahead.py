@@ -20,13 +20,16 @@ Job = Callable[[], Awaitable[None]]
 
 # A message can cause another, as a dialog's answer opens the next one; but not without end.
 _MOST_ROUNDS = 8
-_LONGEST_HOLD = 0.015
+_LONGEST_HOLD = 0.025
+# For the frame, over the rest of the settling.
+_HEAD_START = 0.002
 
 
 class Typeahead:
     def __init__(self, app: App[Any]) -> None:
         self._app = app
         self._jobs: deque[Job] = deque()
+        self._after_frame: deque[Callable[[], object]] = deque()
         self._running = False
 
     def put(self, job: Job, *, first: bool = False) -> None:
@@ -35,30 +38,41 @@ class Typeahead:
             self._running = True
             self._app.run_worker(self._run(), group="keys")
 
+    def after_frame(self, callback: Callable[[], object]) -> None:
+        """Textual's `call_after_refresh` calls at once while a frame is being held."""
+        if self._running:
+            self._after_frame.append(callback)
+        else:
+            self._app.call_after_refresh(callback)
+
     async def _run(self) -> None:
         try:
             while self._jobs:
                 await self._jobs.popleft()()
                 await (self._settle() if self._jobs else self._settle_in_one_frame())
+                while self._after_frame:
+                    self._after_frame.popleft()()
         finally:
             self._running = False
 
     async def _settle_in_one_frame(self) -> None:
-        """Hold the frame for a moment, so that a cursor and the panes that follow it move together."""
-        settled = asyncio.create_task(self._settle())
-        try:
-            with self._app.batch_update(), suppress(TimeoutError):
-                async with asyncio.timeout(_LONGEST_HOLD):
-                    await asyncio.shield(settled)
-                    while any(worker.group == BACKGROUND_GROUP for worker in self._app.workers):
-                        await asyncio.sleep(0.001)
-            for screen in self._app.screen_stack[-1:]:
-                screen.check_idle()  # The end of a batch does not wake the screen by itself.
-            await settled
-        finally:
-            settled.cancel()
+        """Hold the frame for a moment, so that a cursor and the panes that follow it move together.
 
-    async def _settle(self) -> None:
+        One quiet round is sure enough for drawing. The second, which the next key needs, comes after that.
+        """
+        is_quiet = False
+        with self._app.batch_update(), suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_HOLD):
+                await self._settle(1)
+                is_quiet = True
+                while any(worker.group == BACKGROUND_GROUP for worker in self._app.workers):
+                    await asyncio.sleep(0.001)
+        for screen in self._app.screen_stack[-1:]:
+            screen.check_idle()  # The end of a batch does not wake the screen by itself.
+        await asyncio.sleep(_HEAD_START)
+        await self._settle(1 if is_quiet else 2)
+
+    async def _settle(self, wanted_rounds: int = 2) -> None:
         """Wait until every message that the job caused has bubbled up and been handled."""
         quiet_rounds = 0
         for _ in range(_MOST_ROUNDS):
@@ -67,7 +81,7 @@ class Typeahead:
                 await _drained(pump)
             is_quiet = path == self._focus_path() and not any(pump.message_queue_size for pump in path)
             quiet_rounds = quiet_rounds + 1 if is_quiet else 0
-            if quiet_rounds == 2 or not self._app.screen_stack:
+            if quiet_rounds == wanted_rounds or not self._app.screen_stack:
                 return
 
     def _focus_path(self) -> list[MessagePump]:

@@ -92,7 +92,7 @@ async def test_a_crash_while_saving_prints_what_was_typed(files, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         async with opened(files.write([task("a", status="review")])) as ui:
             ui.send("x", *"precious", "enter")
-            await until(lambda: ui.app.return_code)
+            await until(lambda: ui.app.return_code is not None)
     assert "notes: precious" in ui.app.desk.last_words[0]
 
 

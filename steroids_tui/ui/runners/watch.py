@@ -9,10 +9,11 @@ from functools import partial
 from steroids_tui.files.log_tail import LogEnd, LogTail
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.sightings import Sighting, sight
+from steroids_tui.ui.pace import Pace
 from steroids_tui.ui.store import Store
 
-_RUNNER_INTERVAL = 0.5
-_LOG_INTERVAL = 0.1
+# The runners are looked at once for this many looks at the log.
+_RUNNER_TURN = 5
 _PATIENCE = 1.0
 
 # Opens a log, on the thread that will read it.
@@ -49,6 +50,7 @@ class RunnerWatch:
     def _run(self) -> None:
         tail: LogTail | None = None
         followed, seen, next_look = None, (self.sightings, self.problem), 0.0
+        pace = Pace()
         try:
             while not self._stopped:
                 if followed is not self._followed:
@@ -57,12 +59,14 @@ class RunnerWatch:
                     followed = self._followed
                     tail = followed[0]() if followed else None
                 if tail and (end := tail.read()):
+                    pace.stir()
                     self._store.from_thread(partial(self._take_log, followed, end))
                 if time.monotonic() >= next_look:
-                    next_look = time.monotonic() + _RUNNER_INTERVAL
+                    next_look = time.monotonic() + pace.interval * _RUNNER_TURN
                     if seen != (seen := self._look()):
+                        pace.stir()
                         self._store.from_thread(partial(self._take, *seen))
-                if self._nudge.wait(_LOG_INTERVAL if tail else _RUNNER_INTERVAL):
+                if self._nudge.wait(pace.interval * (1 if tail else _RUNNER_TURN)):
                     self._nudge.clear()
         except Exception as error:  # noqa: BLE001 - raised again on the event loop
             self._store.crash(error)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.events import DescendantFocus
 from textual.message import Message
 from textual.screen import Screen
@@ -25,6 +24,7 @@ from steroids_tui.ui.shell.documents import DocumentCommands
 from steroids_tui.ui.shell.header import Header, Tab
 from steroids_tui.ui.shell.view import NARROW_BELOW, DisputeWanted, ReviewWanted, TaskWanted, View
 from steroids_tui.ui.tasks.view import TasksView
+from steroids_tui.ui.widgets.box import Box
 from steroids_tui.ui.widgets.hints import Hint, Hints
 from steroids_tui.ui.widgets.line_list import CursorMoved
 from steroids_tui.ui.widgets.pane import ContentArrived
@@ -52,6 +52,7 @@ _PINNED_HINTS = ("back", "help")
 
 class MainScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
+    BLANK = True
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (132, "-wide")]  # noqa: RUF012
 
     def __init__(self, desk: Desk, helpers: list[object], first_view: str = "tasks") -> None:
@@ -64,7 +65,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._first_view = first_view
         self._views: dict[str, View] = {"tasks": self.tasks}
         self._header, self._banner, self._footer = Header(), Banner(), Hints(id="footer")
-        self._stage = Container(self.tasks, id="stage")
+        self._stage = Box(self.tasks, id="stage")
         self._split: RunnerSplit | None = None
         self._bell, self._alarm = Bell(desk), HealthAlarm(desk)
 

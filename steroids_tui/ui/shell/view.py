@@ -34,6 +34,8 @@ class DisputeWanted(Message):
 class View(Widget):
     """Its stylesheet folds panes away on a small screen; the class `-at-<pane id>` says which to keep."""
 
+    BLANK = True
+
     @dataclass
     class EdgeReached(Message):
         """Tab has gone past the last pane, or back before the first."""

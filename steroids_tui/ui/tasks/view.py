@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
 from textual.events import Resize
 from textual.message import Message
 
@@ -20,19 +19,20 @@ from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.shell.view import TaskWanted, View
 from steroids_tui.ui.tasks import captions
 from steroids_tui.ui.tasks.commands import TaskCommands
-from steroids_tui.ui.tasks.detail import audit_page, detail_page
 from steroids_tui.ui.tasks.list_commands import ListCommands
 from steroids_tui.ui.tasks.lists import ListKey, Lists, Special
 from steroids_tui.ui.tasks.look import Look
 from steroids_tui.ui.tasks.mark_commands import MarkCommands
+from steroids_tui.ui.tasks.pages import TaskPages
 from steroids_tui.ui.tasks.saved_views import ViewCommands
 from steroids_tui.ui.tasks.section_commands import SectionCommands
 from steroids_tui.ui.tasks.section_list import SectionList
 from steroids_tui.ui.tasks.tally import task_id
 from steroids_tui.ui.tasks.task_list import TaskList
+from steroids_tui.ui.widgets.box import Box
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
-from steroids_tui.ui.widgets.text_pane import TextPane, remark
+from steroids_tui.ui.widgets.text_pane import TextPane
 
 if TYPE_CHECKING:
     from steroids_tui.ui.tasks.board import Board
@@ -48,6 +48,8 @@ class TasksView(View):
         self.lists, self.look = Lists(desk), Look(desk, self, lambda: self.home.refresh())
         self.sections, self.task_list = SectionList(desk), TaskList(self.look)
         self.detail, self.audit = TextPane("Detail", id="detail"), TextPane("Audit", id="audit")
+        self._pages = TaskPages(desk, self.detail, self.audit)
+        self._last_cursor = 0
         self.filter_box = FilterBox(_FILTER_EXAMPLE, self.task_list, self._check_filter)
         self.columns = [[self.sections], [self.task_list], [self.detail, self.audit]]
         self.list_key: ListKey = Special.ALL
@@ -66,9 +68,9 @@ class TasksView(View):
 
     def compose(self) -> ComposeResult:
         yield self.sections
-        with Container(id="work"):
-            yield Vertical(self.task_list, self.filter_box, id="list")
-            yield Container(self.detail, self.audit, id="side")
+        with Box(id="work"):
+            yield Box(self.task_list, self.filter_box, id="list")
+            yield Box(self.detail, self.audit, id="side")
 
     @property
     def home(self) -> "TaskList | Board":
@@ -133,7 +135,7 @@ class TasksView(View):
             self._displaced = (surprise, time.monotonic())
 
     def reread(self) -> None:
-        self.detail.redraw()
+        self._pages.reread(self.current_task)
 
     def show_tasks(self, *, afresh: bool = False) -> None:
         """`afresh` puts the cursor on the first task that is not done, as for a list just opened."""
@@ -244,6 +246,10 @@ class TasksView(View):
         self._mark_commands.follow_cursor()
         self._show_position()
         self._show_current_task()
+        rows, cursor = self.home.rows, self.home.cursor
+        onward, self._last_cursor = cursor + (-1 if cursor < self._last_cursor else 1), cursor
+        if 0 <= onward < len(rows):
+            self._pages.expect(rows[onward])
 
     @on(RowOpened, "#tasks, #board")
     def _task_opened(self) -> None:
@@ -274,11 +280,4 @@ class TasksView(View):
         TASK_FILTER.compile(text, Scope(self.desk.snapshot, self.desk.now))
 
     def _show_current_task(self) -> None:
-        task = self.current_task
-        self.detail.set_title(task.title if task else "Detail")
-        if task:
-            self.detail.show(detail_page(self.desk, task), task.id)
-            self.audit.show(audit_page(self.desk, task), task.id)
-        else:
-            self.detail.show(remark("The task under the cursor and its spec appear here."))
-            self.audit.show(remark("Its history appears here."))
+        self._pages.show(self.current_task)

@@ -28,6 +28,11 @@ class FilterBox(Input):
         self.target = target
         self._check = check
 
+    @property
+    def content_width(self) -> int:
+        """Never less than the box, since each change of it lays the whole screen out again."""
+        return max(super().content_width, self.size.width)
+
     def open(self) -> None:
         self.display = True
         self.screen.set_focus(self)

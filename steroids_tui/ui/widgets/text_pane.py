@@ -42,11 +42,19 @@ class TextPane(Pane):
         self._page, self._subject = page, subject
         self.redraw()
 
+    def show_laid_out(self, page: Page, subject: Hashable, lines: Sequence[Strip]) -> None:
+        """As `show`, with the lines that `layout_job` has made of the page."""
+        self._page, self._subject = page, subject
+        self.take_lines(lines, subject)
+
+    def layout_job(self, page: Page) -> Callable[[], Sequence[Strip]]:
+        """For a thread."""
+        ink, width = self.ink, self.line_width - 1
+        return partial(page, ink, width) if width > 0 else tuple
+
     def redraw(self) -> None:
-        page, subject, width = self._page, self._subject, self.line_width - 1
-        if width > 0:
-            ink = self.ink
-            self._latest.run(lambda: page(ink, width), partial(self._take_if_wanted, subject))
+        if self.line_width > 1:
+            self._latest.run(self.layout_job(self._page), partial(self._take_if_wanted, self._subject))
 
     def abandon_drawing(self) -> None:
         """Let the next page start at once, though the last one is still waiting for something slow."""

@@ -1,0 +1,89 @@
+"""Fills the detail and audit panes. The next task's are laid out ahead, so that a cursor key only draws."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from textual.strip import Strip
+
+from steroids_tui.files.stamps import Stamp, stamp_of
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.specs import split_source
+from steroids_tui.model.tasks import Task
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.tasks.detail import audit_page, detail_page
+from steroids_tui.ui.widgets.latest import Latest
+from steroids_tui.ui.widgets.text_pane import Page, TextPane, remark
+
+# Older lines are still shown at once, and then made again: the spec or a runner may have moved on.
+_FRESH_SECONDS = 1.0
+
+
+class _Ahead(NamedTuple):
+    task: Task
+    snapshot: Snapshot
+    # What each pane's lines were made for, and the lines.
+    shapes: Sequence[object]
+    lines: Sequence[Sequence[Strip]]
+    made_at: float
+
+
+class TaskPages:
+    def __init__(self, desk: Desk, detail: TextPane, audit: TextPane) -> None:
+        self._desk = desk
+        self._panes = (detail, audit)
+        self._looking_ahead = Latest(detail)
+        self._ahead: _Ahead | None = None
+        self._spec: tuple[str, Stamp] | None = None
+
+    def show(self, task: Task | None) -> None:
+        detail, audit = self._panes
+        detail.set_title(task.title if task else "Detail")
+        if task is None:
+            detail.show(remark("The task under the cursor and its spec appear here."))
+            audit.show(remark("Its history appears here."))
+            return
+        ahead = self._ahead
+        if ahead and ahead.task is task and ahead.shapes == self._shapes():
+            self._ahead = None
+            is_old = (
+                ahead.snapshot is not self._desk.snapshot or time.monotonic() - ahead.made_at > _FRESH_SECONDS
+            )
+            for pane, page, lines in zip(self._panes, self._pages(task), ahead.lines, strict=True):
+                pane.show_laid_out(page, task.id, lines)
+                if is_old:
+                    self._desk.app.typeahead.after_frame(pane.redraw)
+        else:
+            for pane, page in zip(self._panes, self._pages(task), strict=True):
+                pane.show(page, task.id)
+
+    def reread(self, task: Task | None) -> None:
+        """Laying the page out again each time would be a good part of an idle app's load."""
+        name = split_source(task.source_file)[0] if task else ""
+        spec = (name, stamp_of(self._desk.project.root / name) if name.isprintable() else None)
+        if name and spec != self._spec:
+            self._spec = spec
+            self._panes[0].redraw()
+
+    def expect(self, task: Task) -> None:
+        """The cursor has just moved, and is likely to come here next."""
+        self._desk.app.typeahead.after_frame(partial(self._lay_out, task))
+
+    def _lay_out(self, task: Task) -> None:
+        if not self._panes[0].is_running:
+            return
+        snapshot, shapes = self._desk.snapshot, self._shapes()
+        jobs = [pane.layout_job(page) for pane, page in zip(self._panes, self._pages(task), strict=True)]
+        self._looking_ahead.run(lambda: [job() for job in jobs], partial(self._keep, task, snapshot, shapes))
+
+    def _keep(
+        self, task: Task, snapshot: Snapshot, shapes: Sequence[object], lines: list[Sequence[Strip]]
+    ) -> None:
+        self._ahead = _Ahead(task, snapshot, shapes, lines, time.monotonic())
+
+    def _pages(self, task: Task) -> tuple[Page, Page]:
+        return detail_page(self._desk, task), audit_page(self._desk, task)
+
+    def _shapes(self) -> list[object]:
+        return [(pane.ink, pane.line_width) for pane in self._panes]
