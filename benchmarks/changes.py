@@ -52,8 +52,8 @@ def outside(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
         renamer = Renamer(root)
         with bench.opened(root) as terminal:
             for step in range(_OUTSIDE_CHANGES):
-                # The changes fall evenly over the 100 ms between two of the app's looks.
-                rest(terminal, 0.1 + 0.1 * step / _OUTSIDE_CHANGES)
+                # After a quiet spell the app looks least often. The changes fall evenly between two looks.
+                rest(terminal, 2.2 + 0.25 * step / _OUTSIDE_CHANGES)
                 mark = renamer.rename()
                 figures.append(Stopwatch(terminal).until_drawn(mark))
         parsing = Baseline(

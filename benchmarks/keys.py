@@ -13,7 +13,11 @@ from benchmarks.timing import press
 
 _FRAME = Target(16)
 # The list has 36 rows, so the first of these moves scroll nothing and each of the second does.
-_MOVES = {"Cursor key, with the detail pane": slice(0, 25), "Cursor key that scrolls": slice(40, 65)}
+_MOVES = {
+    "Cursor key, with the detail pane": slice(0, 25),
+    "Cursor key that scrolls": slice(40, 65),
+    "Cursor key that turns back": slice(65, 91),
+}
 _FILTERS = {
     "a word": ("shipping", "invoices", "checkout"),
     "a field term": ("status:review", "status:pending", "status:completed"),
@@ -38,6 +42,9 @@ def cursor(bench: Bench, sizes: Sequence[int] = (100, LARGE, 100_000)) -> Iterat
     for count in sizes:
         with bench.opened(bench.project(count)) as terminal:
             moves[count] = move_cursor(terminal, "j", range(1, 66))
+            # The app lays out the next task ahead, and here always guesses wrong.
+            for _ in range(13):
+                moves[count] += [*move_cursor(terminal, "k", [64]), *move_cursor(terminal, "j", [65])]
     for name, part in _MOVES.items():
         medians = {count: median(moves[count][part]) for count in sizes}
         for count in sizes:
