@@ -289,7 +289,6 @@ runners:
     _type: duration
     _min: 0.01s
     _default: 5m
-    _formats: [steroids-json, steroids-sqlite]
     _description: A runner that has been silent for this long is called stale.
   logRetention:
     _type: duration

@@ -19,7 +19,7 @@ from steroids_tui.config.yaml_editing import Refused
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.reading import Encoding
 from steroids_tui.files.writing import replace_file, write_error
-from steroids_tui.model.errors import BadArguments, BadConfig, Conflict, NotFound
+from steroids_tui.model.errors import BadArguments, BadConfig, Conflict, NotFound, place_in_file
 from steroids_tui.model.text import clean_line
 
 
@@ -27,7 +27,7 @@ class EditRefused(BadConfig):
     """The edit cannot be made without harm to the rest of the file. An editor can, at `line`."""
 
     def __init__(self, path: Path, what: str, refusal: Refused) -> None:
-        place = f"{path}, line {refusal.line}" if refusal.line else str(path)
+        place = place_in_file(path, refusal.line)
         message = f"{place}: cannot change {clean_line(what)}, because {refusal.cause}."
         super().__init__(message, "Make this change in an editor; the file has not been changed.")
         self.path = path

@@ -63,7 +63,8 @@ def read_keymap(layers: Sequence[Layer]) -> Keymap:
 
 
 def _guess(name: str) -> str:
-    return "".join(f"Did you mean {close}?" for close in get_close_matches(name[:80], DEFAULT_ACTIONS, n=1))
+    close = get_close_matches(name[:80], DEFAULT_ACTIONS, n=1)
+    return f"Did you mean {close[0]}?" if close else ""
 
 
 def _read_keys(name: str, text: str) -> Keys:

@@ -56,12 +56,6 @@ class Config:
         text = self.get(key)
         return None if text is None else parse_duration(text)
 
-    def path(self, key: Key) -> Path | None:
-        """The value as a path, with `~` expanded."""
-        text = self.get(key)
-        # Path.expanduser raises on a user that does not exist.
-        return None if text is None else Path(os.path.expanduser(text))
-
     def origin(self, key: Key) -> Origin:
         """The highest layer that gives the value. For a hook: `origin(("hooks", name))`."""
         path = self._replaced_whole(key)
@@ -73,22 +67,17 @@ class Config:
         setting = locate(self.schema, self._replaced_whole(key))[1]
         if setting.merge_by or setting.type == "map":
             return None
-        origins, origin = [layer.origin for layer in self.layers], self.origin(key)
-        return origin if origins.index(origin) > origins.index(scope) else None
+        origin = self.origin(key)
+        return origin if self._rank(origin) > self._rank(scope) else None
 
     def doubt(self, key: str) -> Problem | None:
         """Why the value may not be what the person meant. Nothing should be deleted by such a value."""
-        origins = [layer.origin for layer in self.layers]
-        for layer in self.layers[origins.index(self.origin(key)) :]:
-            for problem in layer.problems:
-                is_about_it = f"{key}.".startswith(f"{problem.key}.") or key in problem.advice
-                if problem.kind == "broken" or is_about_it or f" {key.partition('.')[0]}?" in problem.advice:
-                    return problem
-        return None
+        layers = self.layers[self._rank(self.origin(key)) :]
+        return next((one for layer in layers for one in layer.problems if one.may_concern(key)), None)
 
     def beneath(self, scope: Scope) -> "Config":
         """What that file inherits."""
-        return Config(self.schema, self.layers[: [layer.origin for layer in self.layers].index(scope)])
+        return Config(self.schema, self.layers[: self._rank(scope)])
 
     def layer(self, origin: Origin) -> Layer:
         return next(layer for layer in self.layers if layer.origin == origin)
@@ -120,6 +109,9 @@ class Config:
     def _values(self) -> Any:
         return with_item_defaults(self.schema, self._merged)
 
+    def _rank(self, origin: Origin) -> int:
+        return [layer.origin for layer in self.layers].index(origin)
+
     def _replaced_whole(self, key: Key) -> KeyPath:
         """The list or the named item that holds the key, since those come from one layer; else the key."""
         path, setting = locate(self.schema, key)[0], self.schema
@@ -137,16 +129,7 @@ def load_config(
     project_root: Path | None, *, flags: Sequence[str] = (), environ: Mapping[str, str] | None = None
 ) -> Config:
     """A bad file or variable is passed over and listed in `problems`. A bad flag raises BadArguments."""
-    return load_with_schema(load_schema(), project_root, flags=flags, environ=environ)
-
-
-def load_with_schema(
-    schema: Setting,
-    project_root: Path | None,
-    *,
-    flags: Sequence[str] = (),
-    environ: Mapping[str, str] | None = None,
-) -> Config:
+    schema = load_schema()
     # A project in the home folder has the global file for its own, and must not read it twice.
     has_own_file = project_root and config_path("project", project_root) != config_path("global", None)
     layers = (

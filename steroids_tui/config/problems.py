@@ -6,6 +6,7 @@ from typing import Literal
 
 from steroids_tui.config.keys import dotted
 from steroids_tui.config.schema import KeyPath
+from steroids_tui.model.errors import place_in_file
 from steroids_tui.model.text import clean_line
 
 
@@ -28,6 +29,13 @@ class Problem:
     def key(self) -> str:
         return clean_line(dotted(self.path))
 
+    def may_concern(self, key: str) -> bool:
+        """Whether it is about that setting, a group that holds it, or what may be a misspelling of either."""
+        if self.kind == "broken" or f"{key}.".startswith(f"{self.key}."):
+            return True
+        top_group = key.partition(".")[0]
+        return key in self.advice or f" {top_group}?" in self.advice
+
     @property
     def statement(self) -> str:
         """What is wrong, without where."""
@@ -35,5 +43,5 @@ class Problem:
 
     @property
     def message(self) -> str:
-        place = self.variable or (f"{self.file}, line {self.line}" if self.line else str(self.file))
+        place = self.variable or place_in_file(self.file, self.line)
         return clean_line(f"{place}: {self.statement} {self.advice}".rstrip())

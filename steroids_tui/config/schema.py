@@ -104,12 +104,10 @@ _ANYTHING = Setting("", "json")
 
 
 @cache
-def load_schema(path: Path | None = None) -> Setting:
-    """The schema at `path`, or the one that ships with the program."""
-    if path is None:
-        # A wheel has it beside this module; a checkout has it at the top.
-        packaged = Path(__file__).with_name(_FILE_NAME)
-        path = packaged if packaged.exists() else Path(__file__).parents[2] / _FILE_NAME
+def load_schema() -> Setting:
+    # A wheel has it beside this module; a checkout has it at the top.
+    packaged = Path(__file__).with_name(_FILE_NAME)
+    path = packaged if packaged.exists() else Path(__file__).parents[2] / _FILE_NAME
     return parse_schema(path.read_text(encoding="utf-8"))
 
 

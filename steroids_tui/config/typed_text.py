@@ -50,7 +50,9 @@ def format_text(setting: Setting, value: Any) -> str:
 
 
 def _needs_no_quotes(item: Any) -> bool:
-    return isinstance(item, str) and item == item.strip() != "" and "," not in item and item[0] != "["
+    if not isinstance(item, str) or not item:
+        return False
+    return item == item.strip() and "," not in item and not item.startswith("[")
 
 
 def _node_for(setting: Setting, text: str, path: KeyPath) -> Node:

@@ -39,7 +39,7 @@ class Layout:
 
         self.newline = found[0] if (found := _LINE_END.search(text)) else "\n"
         self._lacks_last_newline = bool(text) and not text.endswith(("\n", "\r"))
-        self.text = text + self.newline * self._lacks_last_newline
+        self.text = text + self.newline if self._lacks_last_newline else text
         self.view = parser_view(self.text)[: len(self.text)]
         try:
             # Only marks are wanted, and this parser refuses tabs in places where YAML allows them.
@@ -111,7 +111,7 @@ class Layout:
 
     def line_end(self, position: int) -> int:
         end = self.next_line(position) - 1
-        return end - self.view.endswith("\r", 0, end)
+        return end - 1 if self.view.endswith("\r", 0, end) else end
 
     def column(self, position: int) -> int:
         return position - self.line_start(position)
@@ -134,10 +134,11 @@ class Layout:
     def above(self, slot: Slot, limit: int) -> int:
         """The start of the comment lines that stand directly over the slot, no earlier than `limit`."""
         position = self.line_start(slot.start)
-        while position > limit and self.text[self.line_start(position - 1) : position].lstrip().startswith(
-            "#"
-        ):
-            position = self.line_start(position - 1)
+        while position > limit:
+            previous = self.line_start(position - 1)
+            if not self.text[previous:position].lstrip().startswith("#"):
+                break
+            position = previous
         return position
 
     def remarks(self, start: int, end: int, column: int) -> str:

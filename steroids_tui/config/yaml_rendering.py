@@ -25,14 +25,14 @@ class Style:
 
     def inline(self, data: Any, *, in_flow: bool = False) -> str:
         if isinstance(data, dict):
-            return "{" + ", ".join(self.flow_entry(name, value) for name, value in data.items()) + "}"
+            return "{" + ", ".join(self._flow_entry(name, value) for name, value in data.items()) + "}"
         if isinstance(data, list):
             return "[" + ", ".join(self.inline(item, in_flow=True) for item in data) + "]"
         if data is None:
             return "null"
         return data.text if isinstance(data, Bare) else _string(data, self.quote, in_flow)
 
-    def flow_entry(self, name: str, data: Any) -> str:
+    def _flow_entry(self, name: str, data: Any) -> str:
         return f"{_string(name, self.key_quote, True)}: {self.inline(data, in_flow=True)}"
 
     def block(self, data: Any, column: int) -> list[str]:

@@ -77,6 +77,4 @@ def _tag_start(layout: Layout, slot: Slot) -> int:
 
 
 def _is_nested(data: Any) -> bool:
-    return (
-        any(map(is_filled, data.values() if isinstance(data, dict) else data)) if is_filled(data) else False
-    )
+    return is_filled(data) and any(map(is_filled, data.values() if isinstance(data, dict) else data))

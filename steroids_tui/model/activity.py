@@ -4,7 +4,7 @@ import heapq
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from itertools import chain
 from operator import attrgetter
@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from steroids_tui.model.queries import Language, Scope, Test, actor_matches, age_test, choice, section_test
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Actor, AuditEntry, Stage, Task, Verdict, Workflow, normal_status
+from steroids_tui.model.tasks import Actor, AuditEntry, History, Stage, Task, Verdict, Workflow, normal_status
 from steroids_tui.model.text import counted, fold
+from steroids_tui.model.times import LONG_AGO
 
 NO_TASK = ""
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 # Up to this many events are put in or taken out one by one; more, and the list is sorted again.
 _FEW = 200
 
@@ -28,9 +28,6 @@ class Event(NamedTuple):
     task_id: str
     reverse_index: int
     entry: AuditEntry
-
-
-History = Callable[[Task], Sequence[AuditEntry]]
 
 
 class ActivityLog:
@@ -45,7 +42,7 @@ class ActivityLog:
     def newest(self, snapshot: Snapshot, task_count: int) -> list[Event]:
         """The top of the list, from the most recently changed tasks alone."""
         tasks = heapq.nlargest(
-            task_count, snapshot.tasks.values(), key=lambda task: task.changed_at or _LONG_AGO
+            task_count, snapshot.tasks.values(), key=lambda task: task.changed_at or LONG_AGO
         )
         events = sorted(event for task in tasks for event in self._events_of(task))
         cutoff = _recency(tasks[-1].changed_at) if tasks else 0.0
@@ -62,9 +59,11 @@ class ActivityLog:
             if earlier is not source:
                 new = self._events_of(source) if isinstance(source, Task) else _events(key, snapshot.journal)
                 known[key] = (source, new)
-                appended = new[: len(old)] == old
-                added += new[len(old) :] if appended else new
-                removed += [] if appended else old
+                if new[: len(old)] == old:
+                    added += new[len(old) :]
+                else:
+                    added += new
+                    removed += old
         if len(added) + len(removed) > _FEW:
             # The same order as that of whole events, but sorted on a float, which is many times faster.
             by_task = (event for key in sorted(known) for event in reversed(known[key][1]))
@@ -116,9 +115,10 @@ def summarise(
     for (verdict, previous, status, heading), count in kinds.items():
         move = stage_words.get(workflow.stage_of(status)) if status != previous and not heading else None
         counts[verdict or move or "other"] += count
-    opened = sum(not since or (one.created_at or _LONG_AGO) > since for one in snapshot.disputes.values())
+    opened = sum(not since or (one.created_at or LONG_AGO) > since for one in snapshot.disputes.values())
     parts = [f"{counts[word]:,} {word}" for word in Verdict if counts[word]]
-    parts += [counted(opened, "new dispute")] if opened else []
+    if opened:
+        parts.append(counted(opened, "new dispute"))
     parts += [f"{counts[word]:,} {word}" for word in (*stage_words.values(), "other") if counts[word]]
     return parts or ["nothing new"]
 

@@ -12,7 +12,7 @@ from steroids_tui.model.sightings import Sighting, abandoned_tasks
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Stage, Task, Verdict
 from steroids_tui.model.text import counted, fold
-from steroids_tui.model.times import format_age, format_ago, format_local
+from steroids_tui.model.times import format_age, format_ago
 
 REJECTION_LOOP = 3
 # Two notes say the same thing when they share this much of their vocabulary.
@@ -50,6 +50,7 @@ def needs_of(
             found[Need.STALE_DISPUTE if stale else need].append(dispute.task_id)
     for task_id, seen in abandoned_tasks(snapshot, sightings).items():
         found[_RUNNER_NEEDS.get(seen.state, Need.RUNNER_GONE)].append(task_id)
+    # Looked up once, since this loop runs over every task.
     done, todo, stuck, review = Stage.DONE, Stage.TODO, Stage.STUCK, Stage.REVIEW
     for task in snapshot.tasks.values():
         stage = task.stage
@@ -134,19 +135,10 @@ def why_waiting(
         age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
     if seen := abandoned_tasks(snapshot, sightings).get(task.id):
-        if seen.state is RunnerState.SILENT:
-            last_heard = format_ago(seen.runner.heartbeat_at or seen.runner.started_at, now)
-            return f"Its agent was last heard of {last_heard}, and may have been killed."
-        lock = snapshot.live_lock(task, now)
-        until = f" until {format_local(lock.expires_at, now)}" if lock and lock.expires_at else ""
-        free = "Its lock has expired, so another may take over." if task.lock else "Another may take over."
-        outlook = f"Its lock holds{until} unless you release it." if lock else free
-        return f"Runner {seen.runner.label} is {seen.state if seen.state.is_lost else 'gone'}. {outlook}"
+        return _why_abandoned(task, seen, snapshot.live_lock(task, now), now)
     if lock := snapshot.live_lock(task, now):
         subject = "Locked" if lock is task.lock else "Its section is locked"
-        expiry = lock.expires_at
-        until = f"until {format_local(expiry, now)}" if expiry else "with no expiry"
-        return f"{subject} by runner {lock.runner_id[:8]} {until}."
+        return f"{subject} by runner {lock.runner_id[:8]} {lock.term(now)}."
     if formats_word or task.stage is Stage.DONE:
         return formats_word
     if not (is_queued or task.lock):
@@ -162,6 +154,20 @@ def why_waiting(
     ahead = _queue_places(snapshot).get(task.id, 0)
     place = f"behind {counted(ahead, 'task')}" if ahead else "and next in line"
     return f"Waiting for a runner, {place}."
+
+
+def _why_abandoned(task: Task, seen: Sighting, live_lock: Lock | None, now: datetime) -> str:
+    if seen.state is RunnerState.SILENT:
+        last_heard = format_ago(seen.runner.last_heard, now)
+        return f"Its agent was last heard of {last_heard}, and may have been killed."
+    if live_lock:
+        term = f" {live_lock.term(now)}" if live_lock.expires_at else ""
+        outlook = f"Its lock holds{term} unless you release it."
+    elif task.lock:
+        outlook = "Its lock has expired, so another may take over."
+    else:
+        outlook = "Another may take over."
+    return f"Runner {seen.runner.label} is {seen.state if seen.state.is_lost else 'gone'}. {outlook}"
 
 
 @lru_cache(maxsize=1)

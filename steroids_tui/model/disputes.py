@@ -1,5 +1,6 @@
 """Disagreements between a coder and a reviewer."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
@@ -77,3 +78,7 @@ class Dispute(NamedTuple):
 
     def is_stale(self, now: datetime, timeout: timedelta) -> bool:
         return self.is_open and self.created_at is not None and now - self.created_at > timeout
+
+
+def dispute_holding(task_id: str, disputes: Iterable[Dispute]) -> Dispute | None:
+    return next((one for one in disputes if one.task_id == task_id and one.holds_task), None)

@@ -4,6 +4,10 @@ from pathlib import Path
 from typing import ClassVar
 
 
+def place_in_file(path: Path | None, line: int | None) -> str:
+    return f"{path}, line {line}" if line else str(path)
+
+
 class SteroidsError(Exception):
     code: ClassVar[str] = "FAILED"
     exit_code: ClassVar[int] = 1
@@ -24,7 +28,7 @@ class BrokenFile(SteroidsError):
     code = "BROKEN_FILE"
 
     def __init__(self, path: Path, cause: str, line: int | None = None, suggestion: str = "") -> None:
-        place = f"{path}, line {line}" if line else str(path)
+        place = place_in_file(path, line)
         super().__init__(f"{place}: {cause}.", suggestion or "Mend the file; it has not been changed.")
         self.path = path
         self.cause = cause

@@ -67,7 +67,9 @@ class Health(NamedTuple):
 
     @property
     def status(self) -> str:
-        return "critical" if self.is_critical else "degraded" if self.causes else "healthy"
+        if self.is_critical:
+            return "critical"
+        return "degraded" if self.causes else "healthy"
 
     @property
     def failed_checks(self) -> list[str]:

@@ -1,17 +1,16 @@
 """Noticing that a change of ours has gone, because another program wrote from an older copy."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Generic, NamedTuple, TypeVar
 
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, TaskEdit
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import AuditEntry, Section, Task
+from steroids_tui.model.tasks import AuditEntry, History, Section, Task
 
 T = TypeVar("T")
 Thing = Task | Section | Dispute
-History = Callable[[Task], Sequence[AuditEntry]]
 
 # Later than this, a thing that is back as it was has more likely been put back on purpose.
 WATCHED_FOR = timedelta(minutes=15)

@@ -6,6 +6,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from steroids_tui.model.errors import NotPermitted
+
 
 class Role(StrEnum):
     CODER = "coder"
@@ -20,6 +22,13 @@ class Assignment(NamedTuple):
     model: str
     # Empty between tasks.
     task_id: str = ""
+
+
+def refuse_coder(
+    assignment: Assignment | None, action: str, advice: str = "That is for the reviewer or a person."
+) -> None:
+    if assignment and assignment.role is Role.CODER:
+        raise NotPermitted(f"A coder cannot {action}.", advice)
 
 
 class RunnerState(StrEnum):
@@ -83,12 +92,16 @@ class Runner(NamedTuple):
     def label(self) -> str:
         return self.name or self.id[:8]
 
+    @property
+    def last_heard(self) -> datetime | None:
+        return self.heartbeat_at or self.started_at
+
     def state(self, now: datetime, stale_after: timedelta) -> RunnerState:
         if not self.reported.is_working:
             return self.reported
         if self.is_gone:
             return RunnerState.DEAD
-        last_heard = self.heartbeat_at or self.started_at
+        last_heard = self.last_heard
         is_overdue = last_heard is not None and now - last_heard > (self.stale_after or stale_after)
         if self.has_heartbeat:
             return RunnerState.STALE if is_overdue or last_heard is None else self.reported

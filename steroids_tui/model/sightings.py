@@ -1,7 +1,7 @@
 """Runners as seen at one moment, and the tasks that they hold or have left behind."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +9,7 @@ from typing import NamedTuple
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Stage, Task
-
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+from steroids_tui.model.times import LONG_AGO
 
 
 class Sighting(NamedTuple):
@@ -23,7 +22,7 @@ class Sighting(NamedTuple):
 def sight(runners: Iterable[Runner], root: Path, now: datetime, stale_after: timedelta) -> list[Sighting]:
     """This project's first; within each part those that have not ended, and then the newest."""
     seen = [Sighting(one, one.state(now, stale_after), one.project_path == root) for one in runners]
-    seen.sort(key=lambda one: one.runner.started_at or _LONG_AGO, reverse=True)
+    seen.sort(key=lambda one: one.runner.started_at or LONG_AGO, reverse=True)
     return sorted(seen, key=lambda one: (not one.is_here, not one.runner.reported.is_working))
 
 
@@ -57,5 +56,5 @@ def _is_still_with(task: Task, runner: Runner, snapshot: Snapshot) -> bool:
     section = snapshot.section_of(task)
     if section and section.lock:
         return section.lock.runner_id == runner.id
-    last_heard = runner.heartbeat_at or runner.started_at
+    last_heard = runner.last_heard
     return task.stage is Stage.DOING and not (task.changed_at and last_heard and task.changed_at > last_heard)

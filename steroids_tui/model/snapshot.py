@@ -10,8 +10,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.model.disputes import Dispute
-from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.disputes import Dispute, dispute_holding
+from steroids_tui.model.errors import SteroidsError, place_in_file
 from steroids_tui.model.tasks import NO_SECTION, AuditEntry, Lock, Section, Stage, Task
 
 # Counted without letting go of the GIL, which the keyboard may be waiting for.
@@ -27,7 +27,7 @@ class Problem(NamedTuple):
 
     @property
     def message(self) -> str:
-        return f"{self.path}{f', line {self.line}' if self.line else ''}: {self.cause}."
+        return f"{place_in_file(self.path, self.line)}: {self.cause}."
 
 
 class Progress(NamedTuple):
@@ -76,7 +76,7 @@ class Snapshot:
         return [dispute for dispute in self.disputes.values() if dispute.task_id == task_id]
 
     def holding_dispute(self, task_id: str) -> Dispute | None:
-        return next((dispute for dispute in self.disputes_of(task_id) if dispute.holds_task), None)
+        return dispute_holding(task_id, self.disputes.values())
 
     @cached_property
     def section_progress(self) -> Mapping[str | None, Progress]:
@@ -89,7 +89,7 @@ class Snapshot:
         for (section_id, stage), count in counts.items():
             key = section_id if section_id in self.sections else None
             done, total = progress[key]
-            progress[key] = Progress(done + count * (stage is Stage.DONE), total + count)
+            progress[key] = Progress(done + count if stage is Stage.DONE else done, total + count)
         return progress
 
     @property

@@ -8,10 +8,9 @@ from datetime import date, datetime
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from steroids_tui.model.activity import History
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Stage, Task, Verdict, Workflow
+from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, History, Stage, Task, Verdict, Workflow
 
 _MOST_REJECTED = 100
 _UNKNOWN = Actor(ActorKind.SYSTEM, "unknown")
@@ -187,6 +186,7 @@ def _first_pass(counts: Mapping[_Fact, int], role: Role) -> list[FirstPass]:
     for fact, count in counts.items():
         if isinstance(fact, _FirstVerdict) and fact.role is role:
             judged[fact.actor] += count
-            approved[fact.actor] += count * fact.is_approval
+            if fact.is_approval:
+                approved[fact.actor] += count
     rates = (FirstPass(actor, approved[actor], count) for actor, count in judged.items())
     return sorted(rates, key=lambda rate: (-rate.judged, rate.actor))

@@ -24,7 +24,7 @@ from steroids_tui.model.text import fold, quoted
 _SHORTEST_ID_PREFIX = 6
 
 
-def word_test(word: str, scope: Scope) -> Test[Task]:
+def _word(word: str, scope: Scope) -> Test[Task]:
     if len(word) >= _SHORTEST_ID_PREFIX:
         return lambda task: (
             word in fold(task.title) or word in fold(task.description) or task.id.lower().startswith(word)
@@ -93,7 +93,7 @@ def _spec(value: str, scope: Scope) -> Test[Task]:
 
 
 TASK_FILTER: Language[Task] = Language(
-    word_test,
+    _word,
     {
         "status": _status,
         "stage": _stage,

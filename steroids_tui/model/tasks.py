@@ -5,7 +5,7 @@ They are named tuples because a project can hold 100,000 of them.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from steroids_tui.model.details import Detail
 from steroids_tui.model.text import clean_line, short_id
+from steroids_tui.model.times import format_local
 
 NO_SECTION = "No section"
 
@@ -58,6 +59,10 @@ class Lock(NamedTuple):
     def holder(self) -> str:
         """For a message."""
         return f"runner {clean_line(short_id(self.runner_id))}"
+
+    def term(self, now: datetime) -> str:
+        """For a message: how long it holds."""
+        return f"until {format_local(self.expires_at, now)}" if self.expires_at else "with no expiry"
 
     def is_live(self, now: datetime) -> bool:
         """A lock whose expiry cannot be read still holds: a person can always override it."""
@@ -129,6 +134,9 @@ class Task(NamedTuple):
     @property
     def shown_status(self) -> str:
         return "disputed" if self.disputed else self.status
+
+
+History = Callable[[Task], Sequence[AuditEntry]]
 
 
 class Section(NamedTuple):

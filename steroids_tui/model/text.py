@@ -31,8 +31,9 @@ def clean_line(text: str) -> str:
 
 def spelled_out(text: str) -> str:
     """On one line with nothing hidden, for a command that a person is asked to judge: a line break is ⏎."""
-    shown = (one if one.isprintable() else "⏎" if one == "\n" else ascii(one)[1:-1] for one in text)
-    return text if text.isprintable() else "".join(shown)
+    if text.isprintable():
+        return text
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text.replace("\n", "⏎"))
 
 
 def fold(text: str) -> str:

@@ -9,6 +9,9 @@ from steroids_tui.model.text import quoted
 
 Clock = Callable[[], datetime]
 
+# Stands for an unknown time where times are compared.
+LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
 _UNIT_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 604_800, "mo": 2_592_000}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)")
 _LONGEST_DURATION = timedelta(days=36_500)

@@ -40,7 +40,9 @@ def test_each_layer_lies_over_the_one_before(global_file, project_file):
 
 def test_maps_merge_lists_replace_and_empty_values_do_not_override(global_file, project_file):
     global_file.write("tui: {views: {a: A, b: B}}\nprojects: {ignored: [x]}\ngit: {remote: g, branch: g}\n")
-    project_file.write("tui: {views: {b: 1}}\nprojects: {ignored: []}\ngit: {remote: '', branch: null}\nai:\n")
+    project_file.write(
+        "tui: {views: {b: 1}}\nprojects: {ignored: []}\ngit: {remote: '', branch: null}\nai:\n"
+    )
     config = load_config(project_file.root, flags=["tui.views.c=C"])
     assert config.get("tui.views") == {"a": "A", "b": "1", "c": "C"}
     assert [config.origin(f"tui.views.{name}") for name in "abc"] == ["global", "project", "flag"]
@@ -118,10 +120,6 @@ def test_values_cannot_be_changed_through_what_get_returns():
     config = load_config(None)
     config.get("projects.ignored").clear()
     assert "dist" in config.get("projects.ignored")
-
-
-def test_a_path_has_its_tilde_expanded(home):
-    assert load_config(None, flags=["projects.basePath=~/code"]).path("projects.basePath") == home / "code"
 
 
 def test_a_project_in_the_home_folder_does_not_read_the_global_file_twice(global_file):

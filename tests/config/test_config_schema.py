@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from docs.settings_table import settings_table
+from steroids_tui.config import layers
 from steroids_tui.config.draft import Draft
 from steroids_tui.config.keys import locate
-from steroids_tui.config.layers import load_with_schema
 from steroids_tui.config.schema import load_schema, parse_schema
 from steroids_tui.config.typed_text import WrongValue, format_text, parse_text
 from steroids_tui.model.errors import BadArguments, BadConfig
@@ -43,12 +43,13 @@ def test_a_field_counts_only_while_its_condition_holds():
     assert not described("hooks.0.url").counts_beside({"type": "script"})
 
 
-def test_a_setting_added_to_the_schema_loads_validates_and_saves(project_file):
+def test_a_setting_added_to_the_schema_loads_validates_and_saves(project_file, monkeypatch):
     schema = parse_schema(
         SCHEMA_TEXT + "pets:\n  catCount: {_type: integer, _options: [1, 9], _default: 1}\n"
     )
-    assert load_with_schema(schema, None).get("pets.catCount") == 1
-    assert load_with_schema(schema, None, environ={"STEROIDS_PETS_CAT_COUNT": "9"}).get("pets.catCount") == 9
+    monkeypatch.setattr(layers, "load_schema", lambda: schema)
+    assert layers.load_config(None).get("pets.catCount") == 1
+    assert layers.load_config(None, environ={"STEROIDS_PETS_CAT_COUNT": "9"}).get("pets.catCount") == 9
     with pytest.raises(WrongValue, match="must be one of 1, 9"):
         parse_text(schema, "pets.catCount", "2")
     draft = Draft("project", project_file.root, schema)

@@ -6,14 +6,14 @@ from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from steroids_tui.model.changes import Change, Context
-from steroids_tui.model.disputes import Dispute
-from steroids_tui.model.errors import BadArguments, Conflict, Locked, NotFound, NotPermitted, WrongState
+from steroids_tui.model.disputes import Dispute, dispute_holding
+from steroids_tui.model.errors import BadArguments, Conflict, Locked, NotFound, WrongState
 from steroids_tui.model.plans import DisputeEdit, Edit, SectionEdit, TaskEdit
-from steroids_tui.model.runners import Role
+from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Lock, Revision, Section, Stage, Task, Verdict, Workflow
 from steroids_tui.model.text import clean_line, quoted
-from steroids_tui.model.times import format_ago, format_local
+from steroids_tui.model.times import format_ago
 
 T = TypeVar("T")
 
@@ -82,11 +82,9 @@ class Draft:
         return task
 
     def unlocked_section(self, section: Section, subject: str) -> Section:
-        return (
-            self.put_section(section._replace(lock=None))
-            if self._overrides(section.lock, subject)
-            else section
-        )
+        if self._overrides(section.lock, subject):
+            return self.put_section(section._replace(lock=None))
+        return section
 
     def staged(self, task: Task) -> Task:
         """The task with what follows from its status and its disputes."""
@@ -102,7 +100,7 @@ class Draft:
 
     def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
         """Give the task a status, with the history entry that says so."""
-        if status == self.workflow.done != task.status:
+        if status == self.workflow.done and status != task.status:
             self.refuse_coder("approve or complete a task")
         actor, now = self.context.actor, self.context.now
         moved = task._replace(
@@ -152,17 +150,14 @@ class Draft:
         return dispute
 
     def holding_dispute(self, task_id: str) -> Dispute | None:
-        return next(
-            (one for one in self.disputes.values() if one.task_id == task_id and one.holds_task), None
-        )
+        return dispute_holding(task_id, self.disputes.values())
 
     def signature(self) -> str:
         """Whoever acts, as a dispute names them."""
         return self.context.actor.signature
 
     def refuse_coder(self, action: str) -> None:
-        if self.context.assignment and self.context.assignment.role is Role.CODER:
-            raise NotPermitted(f"A coder cannot {action}.", "That is for the reviewer or a person.")
+        refuse_coder(self.context.assignment, action)
 
     def require_disputes(self) -> None:
         if self.original.disputes_error:
@@ -195,13 +190,12 @@ class Draft:
         now = self.context.now
         if lock is None or not lock.is_live(now) or self._is_own(lock):
             return False
-        holder = lock.holder
         if not self.context.force:
-            until = f"until {format_local(lock.expires_at, now)}" if lock.expires_at else "with no expiry"
             raise Locked(
-                f"{subject} is locked by {holder} {until}.", "Wait, or override the lock with --force."
+                f"{subject} is locked by {lock.holder} {lock.term(now)}.",
+                "Wait, or override the lock with --force.",
             )
-        self.warnings.append(f"Released the lock held by {holder}.")
+        self.warnings.append(f"Released the lock held by {lock.holder}.")
         return True
 
     def _what_moved(self, task: Task, seen: Revision) -> str:
@@ -223,7 +217,7 @@ def placed(items: Mapping[str, T], item_id: str, anchor_id: str, *, before: bool
         return dict(items)
     order = list(items)
     order.remove(item_id)
-    order.insert(order.index(anchor_id) + (not before), item_id)
+    order.insert(order.index(anchor_id) + (0 if before else 1), item_id)
     return {key: items[key] for key in order}
 
 

@@ -44,6 +44,7 @@ def reorder_section(draft: Draft, change: ReorderSection) -> Outcome:
 
 
 def delete_section(draft: Draft, change: DeleteSection) -> Outcome:
+    draft.refuse_coder("delete a section")
     section = _as_seen(draft, change)
     members = [task for task in draft.tasks.values() if task.section_id == section.id]
     if members and change.only_if_empty:

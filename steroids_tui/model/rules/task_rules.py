@@ -138,6 +138,7 @@ def reorder_task(draft: Draft, change: ReorderTask) -> Outcome:
 
 
 def delete_task(draft: Draft, change: DeleteTask) -> Outcome:
+    draft.refuse_coder("delete a task")
     task = draft.unlocked(draft.task(change.task_id, change.revision))
     undo = RestoreTask(task, draft.drop_task(task))
     if task.disputed:
