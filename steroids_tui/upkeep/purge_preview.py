@@ -88,11 +88,8 @@ def preview_purge(project: Project, scope: PurgeScope) -> PurgePreview:
         if one.kind == "sectionId" and snapshot.live_lock(snapshot.tasks[one.id], now)
     }
     orphans = [one for one in orphans if (one.time is None or one.time <= limit) and one.id not in locked]
-    logs = (
-        old_logs(project.root, now - (age("runners.logRetention", scope.logs) or timedelta()))
-        if scope.logs
-        else []
-    )
+    log_limit = now - (age("runners.logRetention", scope.logs) or timedelta())
+    logs = old_logs(project, log_limit) if scope.logs else []
     return PurgePreview(scope, snapshot, tasks, kept, orphans, logs, project.backups().is_due_before_purge)
 
 

@@ -1,38 +1,23 @@
 """Which runner logs are old enough to go."""
 
-import json
-import os
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from steroids_tui.files.home import global_folder
-from steroids_tui.files.limits import LARGEST_RECORD
-from steroids_tui.files.reading import read_text
-from steroids_tui.model.errors import BrokenFile
+from steroids_tui.formats.steroids_json.runner_state import runners_folder
+from steroids_tui.project import Project
 
 
-def old_logs(root: Path, limit: datetime) -> list[Path]:
+def old_logs(project: Project, limit: datetime) -> list[Path]:
     """Those last written before `limit`, less the logs of running runners and of other projects' runners."""
-    folder = global_folder() / "runners"
-    spared = _spared_runners(folder / "state.json", root)
+    spared = {
+        runner.log_path
+        for runner in project.runners()
+        if runner.reported.is_working or runner.project_path not in (None, project.root)
+    }
     found = []
-    for path in sorted((folder / "logs").glob("*.log")):
+    for path in sorted((runners_folder() / "logs").glob("*.log")):
         with suppress(OSError):
-            if path.stem not in spared and path.is_file() and path.stat().st_mtime <= limit.timestamp():
+            if path not in spared and path.is_file() and path.stat().st_mtime <= limit.timestamp():
                 found.append(path)
     return found
-
-
-def _spared_runners(state: Path, root: Path) -> set[str]:
-    file = read_text(state, limit=LARGEST_RECORD)
-    try:
-        runners = json.loads(file.text).get("runners", {}) if file else {}
-        return {
-            key
-            for key, runner in runners.items()
-            if runner.get("status") in ("running", "idle")
-            or os.path.realpath(runner.get("projectPath") or root) != str(root)
-        }
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise BrokenFile(state, "it does not tell which runners are at work") from error

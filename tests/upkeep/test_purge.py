@@ -138,16 +138,18 @@ def test_unreadable_disputes_stop_a_purge(cli, aged):
 def test_only_old_logs_of_runners_that_have_ended_here_go(cli, aged, home):
     logs = home / ".steroids/runners/logs"
     logs.mkdir(parents=True)
-    for name in ("old", "busy", "foreign", "fresh"):
+    for name in ("old", "busy", "foreign", "fresh", "loud%3A1"):
         (logs / f"{name}.log").touch()
         if name != "fresh":
             os.utime(logs / f"{name}.log", (0, 0))
     runners = {"busy": {"status": "running"}, "foreign": {"status": "failed", "projectPath": "/other"}}
+    runners["loud:1"] = {"status": "RUNNING"}
+    runners["old"] = {"status": "completed", "projectPath": str(aged.root)}
     (logs.parent / "state.json").write_text(json.dumps({"runners": runners}))
     before = aged.every_byte()
     cli.data("purge", "logs", "--yes")
     assert (sorted(path.stem for path in logs.iterdir()), aged.every_byte()) == (
-        ["busy", "foreign", "fresh"],
+        ["busy", "foreign", "fresh", "loud%3A1"],
         before,
     )
 
