@@ -70,8 +70,6 @@ def summarise(place: Place, settings: Sequence[str], clock: Clock, *, count_larg
         return Summary(State.MISSING, error.message)
     except SteroidsError as error:
         return Summary(State.BROKEN, error.message.replace(f"{place.root}{os.sep}", ""))
-    except Exception as error:  # noqa: BLE001 - shown in its row, so that it hides no other project
-        return Summary(State.BROKEN, f"Unexpected {type(error).__name__}: {error}")
 
 
 def summary_of(project: Project, snapshot: Snapshot) -> Summary:

@@ -19,6 +19,7 @@ from steroids_tui.catalogue.places import (
 )
 from steroids_tui.catalogue.summary import State, Summary, summarise
 from steroids_tui.config.layers import Config
+from steroids_tui.files.crashes import report_crash
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.times import Clock, utc_now
 
@@ -72,6 +73,7 @@ class Survey:
         self._summarise = partial(summarise, settings=settings, clock=clock, count_large=count_large)
         self._counters = counters or {}
         self._entries = {here: Entry(here, frozenset([Source.HERE]))} if here else {}
+        self._crashes: dict[tuple[type, str], str] = {}
         self._steps: dict[object, threading.Thread] = {}
         self._lock, self._stopped = threading.Lock(), threading.Event()
 
@@ -120,7 +122,7 @@ class Survey:
             except SteroidsError as error:
                 self.warnings += (error.explanation,)
             except Exception as error:  # noqa: BLE001 - shown with the list, which it must not end
-                self.warnings += (f"Projects may be missing. Unexpected {type(error).__name__}: {error}",)
+                self.warnings += (f"Projects may be missing. {self._explain_crash(error)}",)
 
         earlier = self._steps.get(key)
         if not (self._stopped.is_set() or (earlier and earlier.is_alive())):
@@ -155,7 +157,19 @@ class Survey:
             self._step(place, partial(self._count, place))
 
     def _count(self, place: Place) -> None:
-        summary = self._counters.get(place, partial(self._summarise, place))()
+        count = self._counters.get(place) or partial(self._summarise, place)
+        try:
+            summary = count()
+        except Exception as error:  # noqa: BLE001 - shown in its row, so that it hides no other project
+            summary = Summary(State.BROKEN, self._explain_crash(error))
         with self._lock:
             if place in self._entries:
                 self._entries[place] = self._entries[place]._replace(summary=summary)
+
+    def _explain_crash(self, error: Exception) -> str:
+        """Logged only once: each recount meets it again, and would push all other crash logs out."""
+        key = (type(error), str(error))
+        if key not in self._crashes:
+            message, suggestion = report_crash(error, "the list of projects")
+            self._crashes[key] = f"{message.rstrip('.')}. {suggestion}"
+        return self._crashes[key]

@@ -124,3 +124,18 @@ def test_a_project_that_does_not_answer_holds_up_no_other(code, monkeypatch):
     assert looking.finished.wait(30)
     looking.stop()
     assert looking.entries[0].summary.remark == "after the next: True"
+
+
+def test_a_bug_in_counting_or_searching_is_shown_and_logged_once(cli, code, home, monkeypatch):
+    for name in "ab":
+        project(code / name)
+    monkeypatch.setattr(summary, "summary_of", lambda project, snapshot: 1 / 0)
+    monkeypatch.setattr(survey, "registered_leads", lambda: {}["lost"])
+
+    answer = cli("projects", "list", "--json").envelope
+
+    searching, counting = sorted((home / ".steroids/crashes").iterdir())
+    rows = [(one["state"], str(counting) in one["note"]) for one in answer["data"]["projects"]]
+    assert rows == [("broken", True)] * 2
+    assert [str(searching) in warning for warning in answer["warnings"]] == [True]
+    assert "ZeroDivisionError" in counting.read_text()
