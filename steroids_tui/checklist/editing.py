@@ -11,7 +11,9 @@ class Editor:
     """Lines keep their numbers until `text`, so any number of edits takes one pass."""
 
     def __init__(self, text: str) -> None:
-        self._lines, self._headings, self.items, _, self._openers = parse_checklist(text)
+        checklist = parse_checklist(text)
+        self.items = checklist.items
+        self._lines, self._headings, self._openers = checklist.lines, checklist.headings, checklist.openers
         first = self._lines[0] if self._lines else ""
         self._line_end = first[len(first.rstrip("\r\n")) :] or "\n"
         self._removed: set[int] = set()

@@ -57,7 +57,7 @@ def followed(
             if item:
                 editor.remove(item)
             continue
-        mark, section = mark_of(after, workflow), section_of(after, new)
+        mark, section = mark_of(after, workflow), _heading_of(after, new)
         if before is None:
             # The line may be there already, as it is when the linked file itself is imported.
             if not (waiting := spare.get(key_of(section, after.title))):
@@ -73,7 +73,11 @@ def followed(
     return editor.text()
 
 
-def section_of(task: Task, snapshot: Snapshot) -> str:
+def key_of_task(task: Task, snapshot: Snapshot) -> Key:
+    return key_of(_heading_of(task, snapshot), task.title)
+
+
+def _heading_of(task: Task, snapshot: Snapshot) -> str:
     section = snapshot.section_of(task)
     return section.name if section else ""
 
@@ -85,7 +89,7 @@ def _paired(items: list[Item], snapshot: Snapshot) -> tuple[dict[str, Item], dic
         spare[item.key].append(item)
     lines, lost = {}, {}
     for task in snapshot.tasks.values():
-        key = key_of(section_of(task, snapshot), task.title)
+        key = key_of_task(task, snapshot)
         if spare.get(key):
             lines[task.id] = spare[key].pop()
         else:

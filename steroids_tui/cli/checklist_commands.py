@@ -19,7 +19,9 @@ def _import(call: Invocation) -> Result:
     call.note(imported.plan)
     call.warn(*imported.warnings)
     tasks = [task_json(task, imported.plan.snapshot, call.project.clock()) for task in imported.tasks]
-    summaries = [imported.summary, *[f"{given.file} now follows the tasks"] * given.link]
+    summaries = [imported.summary]
+    if given.link:
+        summaries.append(f"{given.file} now follows the tasks")
     data = {"tasks": tasks, "imported": len(tasks), "skipped": imported.known, "linked": given.link}
     return call.outcome(summaries, data, changed=bool(tasks or given.link))
 

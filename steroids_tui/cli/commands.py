@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from steroids_tui.cli.invocation import Invocation
 
 Json = Mapping[str, object]
+Lines = Callable[[Screen], Iterable[str]]
 
 
 class Result(NamedTuple):
@@ -16,7 +17,7 @@ class Result(NamedTuple):
 
     data: Callable[[], Json]
     # Printed as they are, so outside text in them must have been cleaned.
-    lines: Callable[[Screen], Iterable[str]] = lambda screen: ()
+    lines: Lines = lambda screen: ()
     # What was done, or how much was shown. `--quiet` drops it.
     remark: str = ""
     # For a finding that is no failure of the command, and so comes with its data.
@@ -44,7 +45,9 @@ class Argument(NamedTuple):
     @property
     def placeholder(self) -> str:
         """What stands for the value in the help; empty for a switch."""
-        return self.value or "|".join(self.choices) if self.is_flag else self.name.upper()
+        if not self.is_flag:
+            return self.name.upper()
+        return self.value or "|".join(self.choices)
 
 
 class Command(NamedTuple):

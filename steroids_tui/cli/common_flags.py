@@ -1,23 +1,16 @@
 """The flags that may stand anywhere on the line."""
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from pathlib import Path
 
 from steroids_tui.cli.commands import Argument
+from steroids_tui.cli.converters import not_empty
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.tasks import Actor, ActorKind
 
-
-def _not_empty(text: str) -> str:
-    """An unset shell variable must not turn into some other project or actor."""
-    if not text.strip():
-        raise ArgumentTypeError("cannot be empty")
-    return text
-
-
 COMMON_FLAGS = (
-    Argument("--project", "look for the project at or above this folder", "DIR", convert=_not_empty),
-    Argument("--format", "the storage format to open", "NAME", convert=_not_empty),
+    Argument("--project", "look for the project at or above this folder", "DIR", convert=not_empty),
+    Argument("--format", "the storage format to open", "NAME", convert=not_empty),
     Argument("--read-only", "refuse every change"),
     Argument("--demo", "use a throw-away sample project"),
     Argument("--json", "print one JSON object"),
@@ -29,8 +22,8 @@ COMMON_FLAGS = (
     Argument("--force", "override a runner's lock, which releases it"),
     Argument("--no-hooks", "fire no hooks; STEROIDS_NO_HOOKS=1 does the same"),
     Argument("--set", "override a setting for this run; may be repeated", "KEY=VALUE", repeats=True),
-    Argument("--model", "act as this model", "NAME", convert=_not_empty),
-    Argument("--user", "act as this person (default: git's user.name)", "NAME", convert=_not_empty),
+    Argument("--model", "act as this model", "NAME", convert=not_empty),
+    Argument("--user", "act as this person (default: git's user.name)", "NAME", convert=not_empty),
     Argument("--actor", "who acts, if both are named", choices=("human", "model"), convert=str.lower),
     Argument("--version", "print the version"),
     Argument("--help", "print this help"),

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
-from steroids_tui.cli.commands import Json, Result
+from steroids_tui.cli.commands import Json, Lines, Result
 from steroids_tui.cli.common_flags import named_actor
 from steroids_tui.cli.confirmation import confirm
 from steroids_tui.cli.progress import progress_line
@@ -25,6 +25,7 @@ from steroids_tui.project import Project
 Choose = Callable[[Snapshot], Sequence[Change]]
 
 _LISTED_PROBLEMS = 5
+_LISTED_LINES = 20
 
 
 class Invocation:
@@ -148,10 +149,18 @@ class Invocation:
             summaries[-1] += f" (id {new_id})"
         return self.outcome(summaries, data, changed=plan.changes_anything)
 
-    def outcome(self, summaries: Iterable[str], data: Json, *, changed: bool) -> Result:
+    def outcome(
+        self, summaries: Iterable[str], data: Json, *, changed: bool, lines: Lines = lambda screen: ()
+    ) -> Result:
         dry_run = self.arguments.dry_run
         remark = "\n".join(f"{'[dry run] ' if dry_run else ''}{summary}." for summary in summaries)
-        return Result(lambda: {**data, "changed": changed, "dryRun": dry_run}, remark=remark)
+        return Result(lambda: {**data, "changed": changed, "dryRun": dry_run}, lines, remark)
+
+    def abridged(self, lines: Sequence[str]) -> Sequence[str]:
+        if self.arguments.verbose or len(lines) <= _LISTED_LINES:
+            return lines
+        others = counted(len(lines) - _LISTED_LINES, "other")
+        return [*lines[:_LISTED_LINES], f"and {others}; --verbose lists them all"]
 
     def shown_ids(self, ids: Iterable[str]) -> dict[str, str]:
         """Give every id of a kind: a prefix must also differ from those that are not shown."""

@@ -51,7 +51,8 @@ class Line:
     @property
     def known_flags(self) -> dict[str, Argument]:
         """Until the command is known, those of every command in the group."""
-        commands = [self.named_command] if self.named_command else self.group.commands if self.group else ()
+        in_group = self.group.commands if self.group else ()
+        commands = [self.named_command] if self.named_command else in_group
         own = (argument for command in commands for argument in command.arguments)
         return {argument.name: argument for argument in (*own, *COMMON_FLAGS) if argument.is_flag}
 

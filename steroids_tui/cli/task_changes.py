@@ -7,10 +7,7 @@ from steroids_tui.cli.commands import Argument, Command, Result
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import task_json
 from steroids_tui.cli.short_ids import SHORTEST_PREFIX
-from steroids_tui.cli.task_selection import (
-    TASK,
-    section_id_named,
-)
+from steroids_tui.cli.task_selection import TASK, section_id_named
 from steroids_tui.model.changes import (
     AddNote,
     AddSection,
@@ -110,15 +107,15 @@ def _update(call: Invocation) -> Result:
 
 
 def _approve(call: Invocation) -> Result:
-    return _make(partial(Approve, notes=call.arguments.notes or ""), call)
+    return _take_step(partial(Approve, notes=call.arguments.notes or ""), call)
 
 
 def _reject(call: Invocation) -> Result:
-    return _make(partial(Reject, notes=call.arguments.notes), call)
+    return _take_step(partial(Reject, notes=call.arguments.notes), call)
 
 
 def _skip(call: Invocation) -> Result:
-    return _make(partial(Skip, notes=call.arguments.notes or "", partly=call.arguments.partial), call)
+    return _take_step(partial(Skip, notes=call.arguments.notes or "", partly=call.arguments.partial), call)
 
 
 def _note(call: Invocation) -> Result:
@@ -127,7 +124,7 @@ def _note(call: Invocation) -> Result:
     return _report(call, plan)
 
 
-def _make(step: _TaskStep, call: Invocation) -> Result:
+def _take_step(step: _TaskStep, call: Invocation) -> Result:
     return _report(call, call.change(partial(_one_change, call, step)))
 
 
@@ -215,14 +212,14 @@ CHANGE_COMMANDS = (
         "restart",
         "Have Rover run a task again.",
         "tasks restart 3 --yes",
-        partial(_make, RestartTask),
+        partial(_take_step, RestartTask),
         (TASK,),
     ),
     Command(
         "stop",
         "Have Rover stop a task, which erases its iterations.",
         "tasks stop 3 --yes",
-        partial(_make, StopTask),
+        partial(_take_step, StopTask),
         (TASK,),
     ),
 )

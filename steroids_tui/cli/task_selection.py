@@ -1,9 +1,10 @@
 """The arguments that choose tasks, and the tasks that they choose."""
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Iterable
 
 from steroids_tui.cli.commands import Argument
+from steroids_tui.cli.converters import whole_number
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.lookup import find_section
 from steroids_tui.model.queries import Scope
@@ -14,12 +15,6 @@ from steroids_tui.model.text import fold, quoted
 
 ALL = "all"
 _DISPUTED = "disputed"
-
-
-def whole_number(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 19):
-        raise ArgumentTypeError(f"{quoted(text)} is not a whole number from 0")
-    return int(text)
 
 
 TASK = Argument("task", "its id, the start of its id, its title or a part of its title")

@@ -60,10 +60,10 @@ def task_detail(
     task: Task,
     snapshot: Snapshot,
     now: datetime,
-    details: Sequence[Detail] = (),
-    waiting: str = "",
+    details: Sequence[Detail],
+    waiting: str,
 ) -> Iterator[str]:
-    dispute = snapshot.holding_dispute(task.id)
+    dispute, lock = snapshot.holding_dispute(task.id), snapshot.live_lock(task, now)
     yield heading(screen, task.title)
     yield from fields(
         screen,
@@ -71,8 +71,8 @@ def task_detail(
             "Id": task.id,
             "Status": Cell(task.status, _STAGE_STYLES[task.stage]),
             "Held by": f"dispute {dispute.id}: {dispute.reason}" if dispute else "",
-            "Locked by": lock_text(snapshot.live_lock(task, now), now),
-            "Waiting": "" if dispute or snapshot.live_lock(task, now) else waiting,
+            "Locked by": lock_text(lock, now),
+            "Waiting": "" if dispute or lock else waiting,
             "Assignee": task.assignee,
             "Section": snapshot.section_name(task),
             "Spec": task.source_file,

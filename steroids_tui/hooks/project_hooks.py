@@ -56,11 +56,13 @@ class Hooks:
         self._is_in_doubt = not own.values and any(problem.kind == "broken" for problem in own.problems)
         self._ready: dict[str, list[Hook]] = {}
         self._skipped: dict[str, list[str]] = {}
-        for hook, _, is_trusted in () if self.switched_off else self.entries:
-            if hook["enabled"] and (objection := self._objection(hook, is_trusted)):
+        for hook, _, is_trusted in self.entries:
+            if self.switched_off or not hook["enabled"]:
+                continue
+            if objection := self._objection(hook, is_trusted):
                 warning = f"The hook {quoted(hook['name'])} is skipped: {objection}"
                 self._skipped.setdefault(hook["event"], []).append(warning)
-            elif hook["enabled"]:
+            else:
                 self._ready.setdefault(hook["event"], []).append(hook)
 
     def foresee(self, plan: Plan, workflow: Workflow) -> Plan:
@@ -157,7 +159,8 @@ def run_now(jobs: Iterable[Job]) -> list[HookResult]:
 def _listed(names: Sequence[str]) -> str:
     if len(names) > _LISTED:
         return counted(len(names), "hook")
-    return f"the hook{'s' * (len(names) > 1)} {', '.join(map(quoted, names))}"
+    noun = "hooks" if len(names) > 1 else "hook"
+    return f"the {noun} {', '.join(map(quoted, names))}"
 
 
 def _says_yes(text: str) -> bool:

@@ -60,8 +60,7 @@ class Filler:
             if value is _MISSING:
                 self.complaints.append(f"{match[0]} is not in this event's payload, and stays as it is.")
                 return match[0]
-            text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
-            return encode(text.encode(errors="replace").decode())
+            return encode(_as_text(value))
 
         return _PLACEHOLDER.sub(filled, template)
 
@@ -83,6 +82,12 @@ class Filler:
             elif value is not None:
                 value = value.get(step, _MISSING) if isinstance(value, Mapping) else _MISSING
         return value
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()  # A lone surrogate can be neither sent nor passed on.
+    return "" if value is None else json.dumps(value)
 
 
 def _inside_quotes(text: str) -> str:

@@ -51,7 +51,8 @@ def start_detached(project: Project, orders: Orders | None = None) -> str:
         raise RunnerFailed(f"The runner ended before it had started: {clean_line(cause)}") from error
     if "id" in reply:
         return str(reply["id"])
-    raise (NoSlot if reply["code"] == NoSlot.code else RunnerFailed)(reply["message"], reply["suggestion"])
+    failure = NoSlot if reply["code"] == NoSlot.code else RunnerFailed
+    raise failure(reply["message"], reply["suggestion"])
 
 
 def require_startable(project: Project, snapshot: Snapshot, orders: Orders, dead: Iterable[str] = ()) -> None:
@@ -90,11 +91,11 @@ def stop_runner(project: Project, runner: Runner) -> str:
             "End it where it was started.",
         )
     # A suspended process must run again to hear that it should stop.
-    _signal(present, signal.SIGTERM, signal.SIGCONT)
+    _signal_and_wait(present, signal.SIGTERM, signal.SIGCONT)
     after = _present(project, runner.id)
     if after is None or not after.reported.is_working:
         return f"{name} has stopped."
-    _signal(present, signal.SIGKILL)
+    _signal_and_wait(present, signal.SIGKILL)
     return f"{name} did not stop by itself, and was killed. {clear_runner(project, present)}"
 
 
@@ -122,8 +123,7 @@ def _present(project: Project, runner_id: str) -> Runner | None:
     return next((runner for runner in project.runners() if runner.id == runner_id), None)
 
 
-def _signal(runner: Runner, *numbers: int) -> None:
-    """Then waits for a while for its process to end."""
+def _signal_and_wait(runner: Runner, *numbers: int) -> None:
     assert runner.pid is not None
     try:
         for number in numbers:

@@ -74,8 +74,9 @@ class Failures:
         Raises RunnerFailed if every call fails.
         """
         earlier = self._of(before) or Failing(before, role)
+        calls = earlier.calls + 1 if cause else earlier.calls
         self._failing[before.id] = Failing(
-            after, role, earlier.calls + bool(cause), cause or earlier.cause, left_work or earlier.left_work
+            after, role, calls, cause or earlier.cause, left_work or earlier.left_work
         )
         if len(aside := self._set_aside(role)) >= _MOST_FAILING_TASKS:
             raise self._blame_agent(aside)

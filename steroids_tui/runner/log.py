@@ -24,14 +24,14 @@ class RunLog:
     def __init__(self, path: Path, echo: Echo | None = None) -> None:
         self._path = path
         self._echo = echo
-        self._ends_in_line = False
+        self._ends_mid_line = False
         try:
             self._append(b"")
         except OSError as error:
             raise write_error(path, error) from error
 
     def write(self, data: bytes) -> None:
-        self._ends_in_line = not data.endswith(b"\n")
+        self._ends_mid_line = not data.endswith(b"\n")
         with suppress(OSError):  # A full disk is no reason to lose an agent's work.
             self._append(data)
         if self._echo:
@@ -45,7 +45,7 @@ class RunLog:
             self._remark("33", text)
 
     def _remark(self, colour: str, text: str) -> None:
-        start = "\n" if self._ends_in_line else ""
+        start = "\n" if self._ends_mid_line else ""
         time = f"{utc_now().astimezone():%H:%M:%S}"
         self.write(f"{start}\x1b[0;2m{time}\x1b[0m \x1b[{colour}m{clean_line(text)}\x1b[0m\n".encode())
 

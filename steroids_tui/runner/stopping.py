@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from steroids_tui.files.signals import signals_to
+
 _LOOK_INTERVAL = 0.05
 
 
@@ -22,14 +24,8 @@ class Stop:
 def stop_on_signals() -> Iterator[Stop]:
     stop = Stop()
 
-    def note(number: int, frame: object) -> None:
+    def note(number: int) -> None:
         stop.by = signal.Signals(number)
 
-    # What nohup or a shell's & has ignored stays ignored.
-    heeded = [one for one in (signal.SIGINT, signal.SIGHUP) if signal.getsignal(one) is not signal.SIG_IGN]
-    earlier = {number: signal.signal(number, note) for number in (signal.SIGTERM, *heeded)}
-    try:
+    with signals_to(note, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         yield stop
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)

@@ -46,12 +46,14 @@ def append_archive(path: Path, text: str) -> None:
     block = text.replace("\n", line_end)
     if file.text.endswith(block):
         return
-    gap = "" if not file.text else line_end if file.text.endswith("\n") else line_end * 2
+    if file.text:
+        gap = line_end if file.text.endswith("\n") else line_end * 2
+        block = gap + block
     try:
         Path(os.path.realpath(path)).parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise write_error(path, error) from error
-    replace_file(path, file.encoding.encode(file.text + gap + block), expected=file.stamp)
+    replace_file(path, file.encoding.encode(file.text + block), expected=file.stamp)
 
 
 def _facts(history: Sequence[AuditEntry], workflow: Workflow) -> Iterator[str]:

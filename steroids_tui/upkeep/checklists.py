@@ -5,8 +5,8 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.checklist.following import section_of
-from steroids_tui.checklist.parsing import Checklist, Item, key_of, parse_checklist, section_key
+from steroids_tui.checklist.following import key_of_task
+from steroids_tui.checklist.parsing import Checklist, Item, parse_checklist, section_key
 from steroids_tui.checklist.rendering import render_checklist
 from steroids_tui.config.draft import Draft
 from steroids_tui.files.confinement import Boundary
@@ -82,7 +82,8 @@ def import_checklist(
     """Adds the tasks that the project lacks, in one write. A relative path starts at the project's root."""
     path = project.root / os.path.expanduser(path)
     progress(f"Reading {path.name}", 0, 2)
-    _, _, items, strays, _ = _read_checklist(path)
+    checklist = _read_checklist(path)
+    items, strays = checklist.items, checklist.strays
     # Prepared first, so that a config file which cannot take the link stops the import too.
     draft = _link_draft(project, path) if link else None
     progress(f"Importing {counted(len(items), 'task')}", 1, 2)
@@ -130,13 +131,14 @@ def _changes(project: Project, snapshot: Snapshot, items: list[Item]) -> list[Ch
     """A line is known if its section has a task of its title. Namesakes are counted, so none is lost."""
     workflow = project.workflow
     statuses = {Stage.DOING: workflow.working, Stage.REVIEW: workflow.review, Stage.DONE: workflow.done}
-    known = Counter(key_of(section_of(task, snapshot), task.title) for task in snapshot.tasks.values())
+    known = Counter(key_of_task(task, snapshot) for task in snapshot.tasks.values())
     section_ids: dict[str, str | None] = {section_key(one.name): one.id for one in snapshot.sections.values()}
     section_ids[""] = None
     additions: list[Change] = []
     started: dict[str, str] = {}
     for item in items:
-        known[key := item.key] -= 1
+        key = item.key
+        known[key] -= 1
         if known[key] >= 0:
             continue
         if key[0] not in section_ids:

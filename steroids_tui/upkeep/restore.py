@@ -9,7 +9,7 @@ from typing import NamedTuple
 from steroids_tui.backups.project_backups import BEFORE_A_RESTORE, Backups
 from steroids_tui.backups.shelf import OLD_CHECKLIST, Backup, read_backup, read_bytes
 from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.stamps import stamp_of
+from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.files.writing import ChangedMeanwhile, staged
 from steroids_tui.model.errors import BrokenFile, Conflict, Locked, SteroidsError, WriteFailed
 from steroids_tui.model.progress import OnProgress, no_progress
@@ -101,25 +101,7 @@ def restore(
         stamps = {path: stamp_of(path) for path in contents}
         safety = backups.take(BEFORE_A_RESTORE)
         progress("Restoring", 2, 3)
-        with ExitStack() as stack:
-            commits = [
-                stack.enter_context(staged(path, data, expected=stamps[path]))
-                for path, data in contents.items()
-                if data is not None
-            ]
-            for commit in commits:
-                commit.check()
-            try:
-                for commit in commits:
-                    commit()
-                for path in (path for path, data in contents.items() if data is None):
-                    path.unlink(missing_ok=True)
-            except (SteroidsError, ChangedMeanwhile, OSError) as error:
-                cause = "another program changed a file" if isinstance(error, ChangedMeanwhile) else error
-                raise WriteFailed(
-                    f"The restore stopped half way: {error.__cause__ or cause}.",
-                    f"Run it again. The state from before is in {safety.path}.",
-                ) from error
+        _replace_all(contents, stamps, safety)
         try:
             backups.keeper.refresh_reports(project.load())
         except SteroidsError as error:
@@ -137,6 +119,28 @@ def require_no_locks(holders: list[str]) -> None:
         raise Locked(
             f"Runner {', '.join(holders)} is at work here.", "Stop it, or restore anyway with --force."
         )
+
+
+def _replace_all(contents: _Contents, stamps: Mapping[Path, Stamp], safety: Backup) -> None:
+    with ExitStack() as stack:
+        commits = [
+            stack.enter_context(staged(path, data, expected=stamps[path]))
+            for path, data in contents.items()
+            if data is not None
+        ]
+        for commit in commits:
+            commit.check()
+        try:
+            for commit in commits:
+                commit()
+            for path in (path for path, data in contents.items() if data is None):
+                path.unlink(missing_ok=True)
+        except (SteroidsError, ChangedMeanwhile, OSError) as error:
+            cause = "another program changed a file" if isinstance(error, ChangedMeanwhile) else error
+            raise WriteFailed(
+                f"The restore stopped half way: {error.__cause__ or cause}.",
+                f"Run it again. The state from before is in {safety.path}.",
+            ) from error
 
 
 def _read_again(backup: Backup) -> Backup:

@@ -1,7 +1,9 @@
+import os
 import shlex
 
 import pytest
 
+from steroids_tui.files.limits import LARGEST_CHECKLIST, LONGEST_CHECKLIST_LINE
 from tests.builders import Files, section, task
 from tests.cli.processes import on_terminal
 from tests.hooks.helpers import configure
@@ -134,6 +136,21 @@ def test_a_missing_file_is_made_and_an_unusable_one_costs_only_a_warning(cli, fi
     assert "checklist does not show it" in cli("tasks", "add", "Three").err
     assert "own files" in cli("tasks", "add", "Four", "--set", "tasks.file=.steroids/tasks.json").err
     assert files.column("title") == ["One", "Two", "Three", "Four"]
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"),
+    [(2 * LONGEST_CHECKLIST_LINE, "line 2: the line is longer"), (LARGEST_CHECKLIST + 1, "limit of 64 MiB")],
+)
+def test_a_linked_file_past_the_limits_is_left_as_it_is(cli, files, size, cause):
+    path = files.write([task("1", "One")]).root / "TODO.md"
+    configure(files.root, tasks={"file": "TODO.md"})
+    path.write_text("- [ ] One\n")
+    os.truncate(path, size)
+    ended = cli("tasks", "add", "Two")
+    assert (ended.code, files.column("title"), path.stat().st_size) == (0, ["One", "Two"], size)
+    assert "checklist does not show it" in ended.err
+    assert cause in ended.err
 
 
 def test_init_offers_a_checklist_that_it_finds(cli, files, tmp_path):

@@ -6,15 +6,15 @@ from steroids_tui.backups.shelf import Backup
 from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
 from steroids_tui.cli.confirmation import confirm
 from steroids_tui.cli.invocation import Invocation
+from steroids_tui.cli.json_shapes import time_json
 from steroids_tui.cli.screen import Style
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.model.text import counted
-from steroids_tui.model.times import format_ago, format_time
+from steroids_tui.model.times import format_ago
 from steroids_tui.upkeep.backup_commands import clean_backups, create_backup, find_backup
 from steroids_tui.upkeep.restore import preview_restore, require_no_locks, restore
 
 _COLUMNS = (Column("NAME"), Column("TAKEN"), Column("WHY", shrinks=True), Column("FILES", shrinks=True))
-_LISTED = 20
 
 
 def _create(call: Invocation) -> Result:
@@ -27,10 +27,9 @@ def _create(call: Invocation) -> Result:
     with call.progress() as progress:
         backup, removed, warnings = create_backup(call.project, progress)
     call.warn(*warnings)
-    summaries = [
-        f"Backed up to {backup.path}",
-        *[f"Removed {counted(len(removed), 'expired backup')}"] * bool(removed),
-    ]
+    summaries = [f"Backed up to {backup.path}"]
+    if removed:
+        summaries.append(f"Removed {counted(len(removed), 'expired backup')}")
     return call.outcome(
         summaries, {"backup": _json(backup), "removed": list(map(_json, removed))}, changed=True
     )
@@ -59,9 +58,7 @@ def _restore(call: Invocation) -> Result:
     project.require_writable()
     backup = find_backup(project, given.path)
     shown, safety = preview_restore(project, backup), None
-    lines = shown.lines
-    if len(lines) > _LISTED and not given.verbose:
-        lines = [*lines[:_LISTED], f"and {counted(len(lines) - _LISTED, 'other')}; --verbose lists them all"]
+    lines = call.abridged(shown.lines)
     call.warn(*shown.warnings)
     if not given.force:
         require_no_locks(shown.lock_holders)
@@ -74,15 +71,17 @@ def _restore(call: Invocation) -> Result:
             )
         call.warn(*warnings)
     summaries = [f"Restored {backup.name}, which {shown.summary}"]
-    summaries += [f"The state from before is in {safety.path}"] if safety else []
+    if safety:
+        summaries.append(f"The state from before is in {safety.path}")
     data = {
         "backup": _json(backup),
         "safetyBackup": safety and _json(safety),
         "files": shown.files,
         "changes": shown.lines,
     }
-    result = call.outcome(summaries, data, changed=shown.changes_anything)
-    return result._replace(lines=lambda screen: lines if given.dry_run else ())
+    return call.outcome(
+        summaries, data, changed=shown.changes_anything, lines=lambda screen: lines if given.dry_run else ()
+    )
 
 
 def _clean(call: Invocation) -> Result:
@@ -103,7 +102,7 @@ def _json(backup: Backup) -> Json:
     return {
         "name": backup.name,
         "path": str(backup.path),
-        "createdAt": backup.time and format_time(backup.time),
+        "createdAt": time_json(backup.time),
         "reason": backup.reason or None,
         "files": backup.files,
     }

@@ -56,16 +56,18 @@ def _list(call: Invocation) -> Result:
             Cell(format_age(dispute.created_at, now), Style.DIM),
         )
 
-    total = len(snapshot.disputes)
-    hidden = (
-        f"; --status all lists all {total:,}" if len(disputes) < total and not call.arguments.stale else ""
-    )
-    kind = "stale " if call.arguments.stale else "" if status == "all" else f"{status} "
     return Result(
         lambda: {"disputes": [dispute_json(one, snapshot, stale=_is_stale(call, one)) for one in disputes]},
         lambda screen: table(screen, _COLUMNS, map(row, disputes)),
-        f"{counted(len(disputes), f'{kind}dispute')}{hidden}.",
+        _list_remark(len(disputes), len(snapshot.disputes), status, stale=call.arguments.stale),
     )
+
+
+def _list_remark(shown: int, total: int, status: str, *, stale: bool) -> str:
+    if stale:
+        return f"{counted(shown, 'stale dispute')}."
+    count = counted(shown, "dispute" if status == "all" else f"{status} dispute")
+    return f"{count}; --status all lists all {total:,}." if shown < total else f"{count}."
 
 
 def _show(call: Invocation) -> Result:

@@ -48,12 +48,15 @@ def _cause_json(cause: Cause) -> Json:
     return {"check": cause.check.name, "count": len(items), "points": cause.points, "items": items}
 
 
+def _style(health: Health) -> Style:
+    if health.is_critical:
+        return Style.RED
+    return Style.YELLOW if health.causes else Style.GREEN
+
+
 def _lines(call: Invocation, screen: Screen, health: Health, task_ids: Iterable[str]) -> Iterator[str]:
-    style = Style.RED if health.is_critical else Style.YELLOW if health.causes else Style.GREEN
-    yield (
-        f"{heading(screen, f'Health {health.score}/{PERFECT}')}: {screen.paint(health.status, style)} "
-        f"(threshold {health.threshold})"
-    )
+    score = heading(screen, f"Health {health.score}/{PERFECT}")
+    yield f"{score}: {screen.paint(health.status, _style(health))} (threshold {health.threshold})"
     ids = call.shown_ids(task_ids) if health.causes else {}
     for cause in health.causes:
         listed = cause.culprits if call.arguments.verbose else cause.culprits[:_LISTED]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from steroids_tui.cli.commands import Argument, Command, Group, Result
+from steroids_tui.cli.converters import whole_number
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.screen import Screen, Style
 from steroids_tui.cli.tables import Cell, Column, heading, paragraph, table
-from steroids_tui.cli.task_selection import whole_number
 from steroids_tui.config.keys import locate
 from steroids_tui.files.grants import HOW_TO_TRUST
 from steroids_tui.hooks.calls import preview_lines
@@ -21,7 +21,13 @@ from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_local, parse_time
 
 _USUAL_LOG_LENGTH = 20
-_COLUMNS = (Column("NAME", True), Column("EVENT"), Column("ORIGIN"), Column("STATE"), Column("CALLS", True))
+_COLUMNS = (
+    Column("NAME", shrinks=True),
+    Column("EVENT"),
+    Column("ORIGIN"),
+    Column("STATE"),
+    Column("CALLS", shrinks=True),
+)
 
 
 def _list(call: Invocation) -> Result:

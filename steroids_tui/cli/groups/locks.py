@@ -1,12 +1,12 @@
 """`locks`: see and release what runners hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import lock_json
-from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.screen import Style
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.task_text import lock_text
 from steroids_tui.model.changes import Change
@@ -76,11 +76,12 @@ def _list(call: Invocation) -> Result:
             Cell(format_local(held.lock.expires_at, judge.now)),
         )
 
-    def lines(screen: Screen) -> Iterator[str]:
-        return table(screen, _COLUMNS, map(row, locks))
-
     remark = f"{counted(len(locks), 'lock')}." if locks else "Nothing is locked."
-    return Result(lambda: {"locks": [judge.json(held) for held in locks]}, lines, remark)
+    return Result(
+        lambda: {"locks": [judge.json(held) for held in locks]},
+        lambda screen: table(screen, _COLUMNS, map(row, locks)),
+        remark,
+    )
 
 
 def _release(call: Invocation) -> Result:

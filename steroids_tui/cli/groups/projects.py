@@ -5,10 +5,10 @@ from steroids_tui.catalogue.summary import State
 from steroids_tui.catalogue.survey import Entry, Survey
 from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
 from steroids_tui.cli.invocation import Invocation
+from steroids_tui.cli.json_shapes import time_json
 from steroids_tui.cli.screen import Style
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.model.text import counted
-from steroids_tui.model.times import format_time
 
 _LONGEST_WAIT = 30
 _COLUMNS = (
@@ -58,7 +58,7 @@ def _json(entry: Entry, here: Place | None) -> Json:
         "format": place.format_name or None,
         "current": place == here,
         "sources": sorted(entry.sources),
-        "lastLookedAt": format_time(entry.last_look) if entry.last_look else None,
+        "lastLookedAt": time_json(entry.last_look),
         "state": summary.state,
         "note": summary.remark or None,
         **(numbers if summary.state is State.OK else dict.fromkeys(numbers)),

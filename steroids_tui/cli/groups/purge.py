@@ -1,6 +1,5 @@
 """`purge`: remove completed tasks, orphaned ids and old runner logs."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from steroids_tui.cli.commands import Argument, Command, Group, Result
@@ -11,16 +10,14 @@ from steroids_tui.cli.screen import Screen
 from steroids_tui.cli.tables import block
 from steroids_tui.cli.task_selection import section_id_named
 from steroids_tui.model.errors import BadArguments
-from steroids_tui.model.text import clean_line, counted
+from steroids_tui.model.text import clean_line
 from steroids_tui.upkeep.destinations import require_own_file
 from steroids_tui.upkeep.purge import Purged, purge
 from steroids_tui.upkeep.purge_preview import PurgePreview, PurgeScope, parse_age, preview_purge
 
-_LISTED = 20
-
 
 def _purge(scope: PurgeScope, call: Invocation) -> Result:
-    project, given = call.project, vars(call.arguments)
+    project, given = call.project, vars(call.arguments)  # Not every purge has every flag.
     if given.get("backup") and given.get("no_backup"):
         raise BadArguments("--backup and --no-backup cannot go together.")
     if given["older_than"] is not None:
@@ -35,10 +32,10 @@ def _purge(scope: PurgeScope, call: Invocation) -> Result:
     backup = bool(given.get("backup") or (shown.backs_up and not given.get("no_backup")))
     backup = backup and bool(shown.tasks or shown.orphans)
     if given["dry_run"] or shown.is_empty:
-        plans = ["A backup is taken first"] * backup + [f"They are added to {archive}"] * bool(
-            archive and shown.tasks
-        )
-        return _report(call, Purged(shown, None, None, []), plans)
+        remarks = ["A backup is taken first"] if backup else []
+        if archive and shown.tasks:
+            remarks.append(f"They are added to {archive}")
+        return _report(call, Purged(shown, None, None, []), remarks)
     if not given["yes"]:
         confirm(
             f"Purge {shown.amounts}, {'after' if backup else 'without'} a backup?",
@@ -54,8 +51,10 @@ def _purge(scope: PurgeScope, call: Invocation) -> Result:
             progress=progress,
         )
     call.warn(*purged.warnings)
-    places = [f"The backup is {purged.backup.path}"] if purged.backup else []
-    return _report(call, purged, places + [f"The archive is {purged.archive}"] * bool(purged.archive))
+    remarks = [f"The backup is {purged.backup.path}"] if purged.backup else []
+    if purged.archive:
+        remarks.append(f"The archive is {purged.archive}")
+    return _report(call, purged, remarks)
 
 
 def _report(call: Invocation, purged: Purged, remarks: list[str]) -> Result:
@@ -69,16 +68,17 @@ def _report(call: Invocation, purged: Purged, remarks: list[str]) -> Result:
         "archive": str(purged.archive) if purged.archive else None,
     }
     summary = "There is nothing to purge" if done.is_empty else f"Purged {done.amounts}"
-    result = call.outcome([summary, *remarks], data, changed=not done.is_empty)
-    return result._replace(lines=lambda screen: () if call.arguments.quiet else _lines(call, done, screen))
+    return call.outcome(
+        [summary, *remarks],
+        data,
+        changed=not done.is_empty,
+        lines=lambda screen: () if call.arguments.quiet else _lines(call, done, screen),
+    )
 
 
 def _lines(call: Invocation, preview: PurgePreview, screen: Screen) -> list[str]:
-    def listed(texts: list[str]) -> Iterator[str]:
-        shown = texts if call.arguments.verbose else texts[:_LISTED]
-        yield from (f"  {clean_line(text)}" for text in shown)
-        if len(shown) < len(texts):
-            yield f"  and {counted(len(texts) - len(shown), 'other')}; --verbose lists them all"
+    def listed(texts: list[str]) -> list[str]:
+        return [f"  {clean_line(text)}" for text in call.abridged(texts)]
 
     going = [
         *(task.title for task in preview.tasks),
@@ -86,7 +86,8 @@ def _lines(call: Invocation, preview: PurgePreview, screen: Screen) -> list[str]
         *map(str, preview.logs),
     ]
     staying = [f"{task.title}: {reason}" for task, reason in preview.kept]
-    return [*block(screen, "Goes", listed(going)), *block(screen, "Stays", listed(staying))][1:]
+    lines = [*block(screen, "Goes", listed(going)), *block(screen, "Stays", listed(staying))]
+    return lines[1:]  # A block begins with an empty line.
 
 
 _AGE = Argument(

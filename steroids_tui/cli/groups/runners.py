@@ -2,15 +2,16 @@
 
 import shlex
 import signal
-from argparse import ArgumentTypeError
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
+from steroids_tui.cli.converters import positive_number
 from steroids_tui.cli.errors import Interrupted
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.cli.runner_output import LogEcho, Row, followed_lines, runner_json, runner_table
+from steroids_tui.cli.live_logs import LogEcho, followed_lines
+from steroids_tui.cli.runner_output import Row, runner_json, runner_table
 from steroids_tui.cli.streams import stream_out
 from steroids_tui.files.grants import trusted_folders
 from steroids_tui.model.errors import BadArguments, BrokenFile, NoProject, NotFound, SteroidsError
@@ -40,7 +41,7 @@ def _rows(call: Invocation, runners: Sequence[Runner]) -> list[Row]:
         task = tasks.get(runner.task_id or "")
         return task.title if task and runner.project_path == call.project.root else None
 
-    return [(runner, state_of(call.project, runner), title(runner)) for runner in runners]
+    return [Row(runner, state_of(call.project, runner), title(runner)) for runner in runners]
 
 
 def _shape(call: Invocation, runner_id: str) -> Json | None:
@@ -177,12 +178,6 @@ def _told(waking: Waking) -> str:
     return f"{waking.root}: {cleared}{waking.message}"
 
 
-def _positive(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 10 and int(text)):
-        raise ArgumentTypeError("needs a whole number from 1")
-    return int(text)
-
-
 _ID = Argument("id", "the runner's id, or the start of it", optional=True)
 
 GROUP = Group(
@@ -197,7 +192,7 @@ GROUP = Group(
             (
                 Argument("--detach", "go on in the background"),
                 Argument("--once", "end after one call of an agent"),
-                Argument("--max-tasks", "take no more than this many tasks", "N", convert=_positive),
+                Argument("--max-tasks", "take no more than this many tasks", "N", convert=positive_number),
                 Argument("--section", "lock this section, and work only on it", "SECTION"),
                 Argument("--task", "work only on this task", "TASK"),
             ),
@@ -217,7 +212,9 @@ GROUP = Group(
             (
                 _ID,
                 Argument("--follow", "go on until the runner ends"),
-                Argument("--limit", f"how many lines (default: {_USUAL_LOG_LENGTH})", "N", convert=_positive),
+                Argument(
+                    "--limit", f"how many lines (default: {_USUAL_LOG_LENGTH})", "N", convert=positive_number
+                ),
             ),
         ),
         Command(

@@ -1,11 +1,11 @@
 """`sections`: list and change the sections that tasks are grouped in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from steroids_tui.cli.commands import Argument, Command, Group, Result
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import section_json
-from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.screen import Style
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.task_text import lock_text
 from steroids_tui.model.changes import AddSection, Change, DeleteSection, RenameSection
@@ -40,16 +40,13 @@ def _list(call: Invocation) -> Result:
             Cell("; ".join(f"{one.label}: {one.value}" for one in section.details)),
         )
 
-    def lines(screen: Screen) -> Iterator[str]:
-        return table(screen, _COLUMNS, map(row, sections))
-
     outside = snapshot.section_progress[None].total
     remark = counted(len(sections), "section") + (
         f"; {counted(outside, 'task')} in none." if outside else "."
     )
     return Result(
         lambda: {"sections": [section_json(section, snapshot, now) for section in sections]},
-        lines,
+        lambda screen: table(screen, _COLUMNS, map(row, sections)),
         remark if sections else "No sections yet. Add one with `steroids-tui sections add NAME`.",
     )
 

@@ -36,8 +36,8 @@ def _trust(call: Invocation) -> Result:
         if waiting
         else "Nothing waits for trust"
     )
-    result = call.outcome([summary], {"trusted": True, "granted": lines}, changed=bool(waiting))
-    return result._replace(lines=lambda screen: () if asks else lines)
+    data = {"trusted": True, "granted": lines}
+    return call.outcome([summary], data, changed=bool(waiting), lines=lambda screen: () if asks else lines)
 
 
 def _snapshot(call: Invocation) -> Snapshot | None:
