@@ -140,9 +140,10 @@ class SteroidsApp(BaseApp[None]):
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
         if isinstance(event, events.Paste):
-            # A one-line box would drop all but the first line.
-            tidy = clean_line if isinstance(self.focused, Input) else clean_keeping_tabs
-            event.text = tidy(event.text.strip("\r\n") if tidy is clean_line else event.text)
+            if isinstance(self.focused, Input):  # It would drop all but the first line.
+                event.text = clean_line(event.text.strip("\r\n"))
+            else:
+                event.text = clean_keeping_tabs(event.text)
         elif found := action_for(self.screen, event):
             await self._perform(found)
             return

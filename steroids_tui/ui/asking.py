@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BadArguments
-from steroids_tui.ui.desk import Desk, Intent, reason
+from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
+from steroids_tui.ui.intents import Intent
+from steroids_tui.ui.wording import reason
 
 # A text box lays out all of its text on every key, which takes seconds for a megabyte.
 _LONGEST_EDITABLE = 50_000

@@ -7,8 +7,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from rich.console import RenderableType
 from textual import events
 from textual.app import App
+from textual.screen import Screen
 from textual.widgets import TextArea
 from textual.worker import WorkerFailed
 
@@ -56,9 +58,8 @@ class BaseApp(App[Result]):
             name = os.environ.get("TEXTUAL_THEME") or name
         if name != self._configured_theme:
             self._configured_theme = name
-            self.theme = (
-                TERMINAL.name if self.no_color else name if name in self.available_themes else DARK.name
-            )
+            known = name if name in self.available_themes else DARK.name
+            self.theme = TERMINAL.name if self.no_color else known
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
         """For a key that is no action's. In a box of several lines, ctrl+z undoes typing."""
@@ -104,6 +105,12 @@ class BaseApp(App[Result]):
         error = context.get("exception")
         if isinstance(error, Exception) and not isinstance(error, SteroidsError) and self.return_code is None:
             self.ending.by_fault(error)
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        """Textual throws away what a new layout draws while a frame is held, and counts it as drawn."""
+        if renderable is not None and self._batch_count:
+            screen.refresh()
+        super()._display(screen, renderable)
 
     def _handle_exception(self, error: Exception) -> None:
         self.ending.by_fault(error.error if isinstance(error, WorkerFailed) else error)

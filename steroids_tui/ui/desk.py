@@ -3,51 +3,26 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
 
 from textual.message import Message
 
 from steroids_tui.model.changes import Change
-from steroids_tui.model.errors import BadArguments, Locked, SteroidsError
+from steroids_tui.model.errors import Locked, SteroidsError
 from steroids_tui.model.overwrites import OwnChanges
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean, counted
+from steroids_tui.model.text import clean
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.base_app import BaseApp
 from steroids_tui.ui.dialogs.confirm import Confirm, Consent
 from steroids_tui.ui.disk_worker import Request, Result
-from steroids_tui.ui.drawing.lines import shortened
+from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.runners.watch import RunnerWatch
 from steroids_tui.ui.shell.notice import Notice
 from steroids_tui.ui.store import Store
-
-# A message may quote a status or a runner's id of any length, and a dialog must stay readable.
-_LONGEST_MESSAGE = 600
-
-
-class Bulk(NamedTuple):
-    """The words for an action on the marked tasks: `Move`, `Moved`, ` to “Checkout”`."""
-
-    verb: str
-    past: str
-    suffix: str = ""
-    warning: str = ""
-
-
-class Intent(NamedTuple):
-    """What goes with a batch of changes on its way to the disk."""
-
-    bulk: Bulk | None = None
-    # Called once the change is on screen.
-    then: Callable[[Plan], None] | None = None
-    # What the person typed for it, and the key under which that is kept should the change fail.
-    typed: dict[str, str] | None = None
-    form_key: Hashable = None
-    # Why the person may not have seen what they are changing. They are then asked first.
-    caution: str = ""
+from steroids_tui.ui.wording import confirmation_of, kept_note, objection_to, reason, skipped_note, summary_of
 
 
 class Desk:
@@ -84,6 +59,10 @@ class Desk:
         return self.app.is_running and self.app.return_code is None
 
     @property
+    def is_read_only(self) -> bool:
+        return bool(self.project.read_only or self.snapshot.read_only_reason)
+
+    @property
     def _saved(self) -> str:
         return "done" if self.project.delegates else "saved"
 
@@ -93,8 +72,8 @@ class Desk:
     def say(self, text: str, role: str = "") -> None:
         self.notice.show(text, role)
 
-    def complain(self, error: SteroidsError) -> None:
-        self.say(reason(error), "error")
+    def complain(self, error: SteroidsError, intent: Intent | None = None) -> None:
+        self.say(reason(error) + kept_note(intent), "error")
 
     def forbids(self, kind: type[Change]) -> SteroidsError | None:
         task = self.task_in_view()
@@ -108,7 +87,7 @@ class Desk:
     def objection(self, changes: Sequence[Change]) -> SteroidsError | None:
         """Why none of the changes could be made. A lock is no objection: the person will be asked."""
         try:
-            return _objection(self.plan(changes, force=False))
+            return objection_to(self.plan(changes, force=False))
         except SteroidsError as error:
             return error
 
@@ -119,10 +98,10 @@ class Desk:
         intent, seen = intent or Intent(), self.snapshot
         try:
             plan = self.plan(changes, force=force)
-            if objection := _objection(plan):
+            if objection := objection_to(plan):
                 raise objection
         except SteroidsError as error:
-            self.say(f"{reason(error)}{_kept_note(intent)}", "error")
+            self.complain(error, intent)
             return
         locks = [refusal.error for refusal in plan.refusals if isinstance(refusal.error, Locked)]
 
@@ -137,7 +116,7 @@ class Desk:
         if not plan.steps:
             question = f"{reason(locks[0])}\n\nOverriding releases the lock, and your change stands."
             self.app.push_screen(Confirm("Override", question), answered)
-        elif dialog := _confirmation(plan, intent, locked_too=bool(locks), in_full=self.project.delegates):
+        elif dialog := confirmation_of(plan, intent, locked_too=bool(locks), in_full=self.project.delegates):
             self.app.push_screen(dialog, answered)
         else:
             answered(Consent.YES)
@@ -158,7 +137,7 @@ class Desk:
             if isinstance(result, Plan):
                 on_saved(result)
                 if result.steps and not self.project.delegates:
-                    self.own_changes.record(result, (_summary(result, intent.bulk), intent), self.now)
+                    self.own_changes.record(result, (summary_of(result, intent.bulk), intent), self.now)
             self._tell_surprises(result, plan, intent)
             self.tell_of_overwrites()
 
@@ -186,7 +165,7 @@ class Desk:
             if not plan.steps:
                 plan.whole()
         except SteroidsError as error:
-            self.say(f"{reason(error)}{_kept_note(intent)}", "error")
+            self.complain(error, intent)
             return
         if plan.hook_question in ("", agreed.hook_question):
             self._submit(plan, intent, force=force)
@@ -196,14 +175,16 @@ class Desk:
     def _submit(self, plan: Plan, intent: Intent, *, force: bool) -> None:
         def remember(saved: Plan) -> None:
             if saved.steps:
-                self.undo_stack.record(saved, _summary(saved, intent.bulk))
+                self.undo_stack.record(saved, summary_of(saved, intent.bulk))
 
         self.kept_forms.pop(intent.form_key, None)
         if plan.changes_anything:
             self.send([step.change for step in plan.steps], plan, intent, remember, force=force)
         way_back = f"{key_of('undo')} undoes" if any(step.undo for step in plan.steps) else ""
         self.report(
-            _summary(plan, intent.bulk), [*plan.warnings, *plan.skipped_hooks, *_skipped(plan)], way_back
+            summary_of(plan, intent.bulk),
+            [*plan.warnings, *plan.skipped_hooks, *skipped_note(plan)],
+            way_back,
         )
         if intent.then:
             intent.then(plan)
@@ -222,7 +203,7 @@ class Desk:
             self.notice.hide()
         if isinstance(result, Plan):
             heading = f"{'Only partly' if result.steps else 'Not'} {self._saved}"
-            cause = " ".join(_skipped(result)) if result.steps else reason(result.refusals[0].error)
+            cause = " ".join(skipped_note(result)) if result.steps else reason(result.refusals[0].error)
         else:
             heading, cause = f"Not {self._saved}", reason(result)
         self.alert(heading, cause, intent)
@@ -230,7 +211,7 @@ class Desk:
     def alert(self, heading: str, text: str, intent: Intent | None = None, *, stays: bool = False) -> None:
         """For what goes wrong in the background. It shows over any dialog, or is printed after the app."""
         if self.is_on_screen:
-            message = clean(text + (_kept_note(intent) if intent else ""))
+            message = clean(text + kept_note(intent))
             self.app.notify(
                 message, title=heading, severity="error", timeout=120 if stays else 15, markup=False
             )
@@ -238,64 +219,3 @@ class Desk:
             kept = intent.typed if intent and intent.typed else {}
             typed = "".join(f"\n  {name}: {value}" for name, value in kept.items())
             self.last_words.append(clean(f"{heading}: {text}{typed}"))
-
-
-def reason(error: SteroidsError) -> str:
-    """A lock's suggestion names a flag of the command line, so it is left out."""
-    return _brief(error.message if isinstance(error, Locked) else error.explanation)
-
-
-def _objection(plan: Plan) -> SteroidsError | None:
-    errors = [refusal.error for refusal in plan.refusals]
-    if plan.steps or not errors or any(isinstance(error, Locked) for error in errors):
-        return None
-    # A change that lacks only its notes does apply, whichever other changes do not.
-    first = next((error for error in errors if isinstance(error, BadArguments)), errors[0])
-    if len(errors) == 1 or isinstance(first, BadArguments):
-        return first
-    return SteroidsError(f"That applies to none of the {len(errors):,} marked tasks. {first.message}")
-
-
-def _brief(message: str) -> str:
-    return shortened(message, _LONGEST_MESSAGE)
-
-
-def _confirmation(plan: Plan, intent: Intent, *, locked_too: bool, in_full: bool) -> Confirm | None:
-    """`in_full` gives each step's own question too, as it must where that shows a command."""
-    warnings = list(map(_brief, plan.warnings))
-    if in_full and (intent.bulk or intent.caution):
-        warnings = [*(step.confirmation for step in plan.steps), *warnings]
-    if bulk := intent.bulk:
-        return Confirm(
-            bulk.verb,
-            f"{bulk.verb} {_affected(plan)}{bulk.suffix}?",
-            warnings=[*filter(None, [bulk.warning]), *warnings],
-            skipped=[
-                *(_brief(refusal.error.message) for refusal in plan.refusals),
-                *(f"{step.summary}." for step in plan.steps if not step.edits),
-            ],
-            locked_too=locked_too,
-        )
-    if intent.caution:
-        question = f"{intent.caution}\n\nIf you go on: {plan.steps[-1].summary}."
-        return Confirm("Go on", question, warnings=warnings)
-    question = " ".join(step.confirmation for step in plan.steps).strip()
-    return Confirm(question.split()[0].strip(","), question, warnings=warnings) if question else None
-
-
-def _affected(plan: Plan) -> str:
-    return counted(sum(bool(step.edits) for step in plan.steps), "task")
-
-
-def _summary(plan: Plan, bulk: Bulk | None) -> str:
-    return f"{bulk.past} {_affected(plan)}{bulk.suffix}" if bulk else plan.steps[-1].summary
-
-
-def _skipped(plan: Plan) -> list[str]:
-    return (
-        [f"Skipped {len(plan.refusals):,}: {_brief(plan.refusals[0].error.message)}"] if plan.refusals else []
-    )
-
-
-def _kept_note(intent: Intent) -> str:
-    return " What you typed is kept for your next try." if intent.typed else ""

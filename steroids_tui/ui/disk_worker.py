@@ -5,6 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -18,6 +19,7 @@ from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project import Project
 from steroids_tui.ui.pace import Pace
+from steroids_tui.ui.threads import start_thread
 
 if TYPE_CHECKING:
     from steroids_tui.backups.shelf import Backup
@@ -186,30 +188,21 @@ class DiskWorker:
         try:
             if self._is_stopping and self._busy:
                 raise self._busy  # Quitting waits out the lock once, and not once for each change.
-            apply = self._apply_while_watching if self._project.delegates else Project.apply
-            result = apply(self._project, choose, force=request.force, partly=True)
+            if self._project.delegates:
+                result = self._apply_while_watching(choose, force=request.force)
+            else:
+                result = self._project.apply(choose, force=request.force, partly=True)
             self._prepared(result.snapshot)
         except SteroidsError as error:
             result = error
         self._busy = result if isinstance(result, Busy) else None
         self._report(Saved(request, result))
 
-    def _apply_while_watching(
-        self, project: Project, choose: Callable[[Snapshot], list[Change]], *, force: bool, partly: bool
-    ) -> Plan:
+    def _apply_while_watching(self, choose: Callable[[Snapshot], list[Change]], *, force: bool) -> Plan:
         """Another program may take minutes over a change, and other tasks move on meanwhile."""
-        from concurrent.futures import Future, wait
-
-        twin, saving = project.reopened(), Future[Plan]()
-        twin.dispatch_hooks = project.dispatch_hooks
-
-        def run() -> None:
-            try:
-                saving.set_result(twin.apply(choose, force=force, partly=partly))
-            except Exception as error:  # noqa: BLE001 - raised again below
-                saving.set_exception(error)
-
-        threading.Thread(target=run, name="delegate", daemon=True).start()
+        twin = self._project.reopened()
+        twin.dispatch_hooks = self._project.dispatch_hooks
+        saving = start_thread(partial(twin.apply, choose, force=force, partly=True))
         while not wait([saving], self._pace.interval).done:
             self._poll()
         self._stamp = object()

@@ -52,7 +52,9 @@ def run_app(
         raise RuntimeError(ending.fault.message) from ending.fault  # Nothing expected it, so it is a bug too.
     if ending.fault:
         raise ending.fault
-    return 1 if has_lost_a_change else 128 + ending.signal if ending.signal else 0
+    if has_lost_a_change:
+        return 1
+    return 128 + ending.signal if ending.signal else 0
 
 
 def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view: str) -> "SteroidsApp":
@@ -101,10 +103,8 @@ def _run(app: "SteroidsApp", ending: Ending) -> bool:
 def _see_out(app: "SteroidsApp") -> None:
     if not app.visit:
         return
-    remark, slow_save = (
-        "",
-        threading.Timer(_QUIET_SAVE, _print, ["Still saving your changes. Ctrl+C gives up."]),
-    )
+    remark = ""
+    slow_save = threading.Timer(_QUIET_SAVE, _print, ["Still saving your changes. Ctrl+C gives up."])
     slow_save.start()
     try:
         remark = app.finish()

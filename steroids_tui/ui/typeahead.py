@@ -67,8 +67,8 @@ class Typeahead:
                 is_quiet = True
                 while any(worker.group == BACKGROUND_GROUP for worker in self._app.workers):
                     await asyncio.sleep(0.001)
-        for screen in self._app.screen_stack[-1:]:
-            screen.check_idle()  # The end of a batch does not wake the screen by itself.
+        for screen in self._app.screen_stack:
+            screen.check_idle()  # The end of a batch wakes no screen, not even one seen behind a dialog.
         await asyncio.sleep(_HEAD_START)
         await self._settle(1 if is_quiet else 2)
 

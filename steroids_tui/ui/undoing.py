@@ -7,8 +7,9 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.undo import Replay
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk, Intent
+from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.confirm import Confirm
+from steroids_tui.ui.intents import Intent
 
 # How long the keys behind an undo wait for the last change to be saved.
 PATIENCE = 1.0

@@ -92,7 +92,7 @@ async def test_a_failed_save_and_unsaved_settings_stop_a_switch(files, blog):
         assert "zq" in ui.text
 
 
-async def test_a_project_that_does_not_open_leaves_you_where_you_were(files, blog, monkeypatch):
+async def test_a_project_that_does_not_open_leaves_you_where_you_were(files, blog, home, monkeypatch):
     async with opened(files, read_only=True, settings=["disputes.timeoutDays=3"]) as ui:
         await ui.press("p")
         blog.tasks_path.unlink()
@@ -103,6 +103,8 @@ async def test_a_project_that_does_not_open_leaves_you_where_you_were(files, blo
             patch.setattr(Project, "load", lambda self: 1 / 0)
             await ui.press("enter")
         assert "Unexpected ZeroDivisionError" in ui.notice
+        (log,) = (home / ".steroids/crashes").iterdir()
+        assert log.name in ui.notice and "in opening a project" in log.read_text()
         await ui.press("enter")
         assert "blog was not opened" in ui.notice
         assert ui.app.store.project.root == files.root

@@ -19,7 +19,7 @@ async def test_the_split_shows_each_runner_and_triage_goes_on_above_it(files, tm
         runner("mine", files.root, currentTask="b"),
     )
     async with opened(files) as ui:
-        assert "● 1 runner" in ui.lines[0]
+        assert "● 1 runner" in ui.lines[0] and "failed" not in ui.lines[0]
         await ui.press("r", "a")
         assert files.column("status") == ["completed", "in_progress"]
         assert (
@@ -42,6 +42,9 @@ async def test_the_split_shows_each_runner_and_triage_goes_on_above_it(files, tm
         await ui.press("r", "k")
         assert "Runners ·" not in ui.text
         assert ui.cursor_id == "a"
+
+        record(runner("mine", files.root, status="failed", completedAt=ago(minutes=1)))
+        await ui.until(lambda: "▲ runner failed" in ui.lines[0])
 
 
 async def test_a_runner_turns_stale_with_no_file_changing(files):

@@ -68,6 +68,8 @@ async def test_a_failed_write_is_taken_back_and_its_undo_spares_the_change_befor
         assert "Task b review" in ui.pane("tasks")
         assert "the one before it stands" in ui.notice
         assert files.every_byte() == before
+        await ui.press("escape")
+        assert ui.alerts == []
 
 
 async def test_quitting_saves_what_is_pending_and_hands_back_what_it_cannot(files):

@@ -87,7 +87,7 @@ class ActivityView(View):
         if self.filter_box.value:
             self.filter_box.reset()
         else:
-            self.post_message(TaskWanted("", at_any_cost=False))
+            self.return_to_tasks()
 
     async def do_go_to_task(self) -> None:
         # An enter typed ahead is meant for the filtered list; the older entries are not worth a wait.

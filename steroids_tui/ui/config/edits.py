@@ -47,7 +47,8 @@ def add(draft: Draft, holder: Row, value: Any, name: str = "") -> KeyPath:
         return (*holder.path, name)
     member = {first_field(setting.child(0)).name: value} if setting.child(0).type == "group" else value
     # A list replaces the one beneath it, so what is inherited is written too. Named items add up instead.
-    items = own if isinstance(own, list) else [] if setting.merge_by else holder.value
+    inherited = [] if setting.merge_by else holder.value
+    items = own if isinstance(own, list) else inherited
     if setting.merge_by and name_of(setting, member) in [name_of(setting, one) for one in items]:
         raise BadArguments(f"This file has {quoted(value)} already.")
     draft.set(holder.path, [*items, member])

@@ -68,7 +68,7 @@ class SettingList(LineList[Row]):
         indent = "  " * row.depth
         if row.kind is Kind.HEADING:
             title = [(f" {indent}{row.label} ", "primary bold" if row.applies else "muted bold")]
-            return [*title, ("─" * (width - width_of(title)) * (row.depth == 0), "faint")]
+            return [*title, ("" if row.depth else "─" * (width - width_of(title)), "faint")]
         if row.kind is Kind.ERROR:
             return fit([(f" {indent}  ▲ {row.label}", "error")], [], width)
         if row.kind is Kind.ADD:
@@ -92,7 +92,8 @@ class SettingList(LineList[Row]):
 
 
 def _control(row: Row) -> list[Span]:
-    setting, role = row.setting, "bold" if row.is_own else "" if row.applies else "muted"
+    setting, inherited_role = row.setting, "" if row.applies else "muted"
+    role = "bold" if row.is_own else inherited_role
     is_foreign = setting.only_read_by and not (row.holder or row.item)
     note = f"only for {setting.only_read_by}" if is_foreign else ""
     if row.kind is Kind.COLLECTION:

@@ -133,7 +133,9 @@ class Saving:
 
 
 def _worded(value: object) -> str:
-    return "not set" if value is None else value if isinstance(value, str) else json.dumps(value, default=str)
+    if value is None:
+        return "not set"
+    return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def _diff_page(drafts: Sequence[Draft], ink: Ink, width: int) -> list[Strip]:

@@ -22,8 +22,9 @@ from steroids_tui.ui.config.lists import LABEL_WIDTH, CategoryTree, SettingList
 from steroids_tui.ui.config.rows import Kind, RowBuilder, with_errors
 from steroids_tui.ui.config.saving import Saving
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.drawing.lines import caption
 from steroids_tui.ui.editor import edit_file
-from steroids_tui.ui.shell.view import TaskWanted, View
+from steroids_tui.ui.shell.view import View
 from steroids_tui.ui.upkeep.hooks import HookPreview
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.latest import Latest
@@ -102,11 +103,8 @@ class ConfigView(View):
         # Whether keys clash shows only with all the layers together.
         errors |= {problem.path: problem.cause for problem in preview.keymap.problems}
         rows = with_errors(builder.rows(self.search.filter_text, changed_only=self.changed_only), errors)
-        if (
-            self.editor.complaint
-            and (edited := settings.current)
-            and edited.key in (keys := [row.key for row in rows])
-        ):
+        edited, keys = settings.current, [row.key for row in rows]
+        if self.editor.complaint and edited and edited.key in keys:
             rows.insert(
                 keys.index(edited.key) + 1, replace(edited, kind=Kind.ERROR, label=self.editor.complaint)
             )
@@ -196,7 +194,7 @@ class ConfigView(View):
             self.changed_only = False
             self.rebuild()
         else:
-            self.post_message(TaskWanted("", at_any_cost=False))
+            self.return_to_tasks()
 
     @on(FilterBox.Filtered)
     def _searched(self) -> None:
@@ -263,7 +261,7 @@ class ConfigView(View):
             f"{unsaved:,} unsaved" if unsaved else "",
         )
         self.settings.set_title(FILE_NAMES[self.drafts.scope])
-        self.settings.set_subtitle(" · ".join(filter(None, parts)))
+        self.settings.set_subtitle(caption(*parts))
 
     def _step(self, *, back: bool) -> None:
         if self.drafts.can_step(back=back):

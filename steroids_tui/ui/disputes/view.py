@@ -14,13 +14,14 @@ from steroids_tui.model.text import quoted
 from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
-from steroids_tui.ui.desk import Desk, Intent
+from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.fields import Field
 from steroids_tui.ui.dialogs.form import Form, Values
 from steroids_tui.ui.disputes.dispute_list import DisputeList
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, joined, wrap
-from steroids_tui.ui.shell.view import DisputeWanted, ReviewWanted, TaskWanted, View
+from steroids_tui.ui.intents import Intent
+from steroids_tui.ui.shell.view import DisputeWanted, ReviewWanted, View
 from steroids_tui.ui.tasks.detail import audit_page
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 from steroids_tui.ui.widgets.text_pane import Page, TextPane, remark
@@ -73,7 +74,7 @@ class DisputesView(View):
 
     def do_back(self) -> None:
         if not self.step_back():
-            self.post_message(TaskWanted("", at_any_cost=False))
+            self.return_to_tasks()
 
     @on(RowOpened)
     def do_review(self) -> None:
@@ -167,10 +168,8 @@ class DisputesView(View):
         ask(self.desk, ("resolve", dispute.id), form, build, Intent(then=to_next_open))
 
     def _case_page(self, dispute: Dispute, task: Task | None) -> Page:
-        now, history = (
-            self.desk.now,
-            audit_page(self.desk, task) if task else remark("The task has been deleted."),
-        )
+        now = self.desk.now
+        history = audit_page(self.desk, task) if task else remark("The task has been deleted.")
 
         def page(ink: Ink, width: int) -> list[Strip]:
             opened = f"opened by {dispute.created_by or 'somebody'} {format_ago(dispute.created_at, now)}"

@@ -52,6 +52,18 @@ def joined(parts: Iterable[Span], separator: str = " · ") -> list[Span]:
     return spans[1:]
 
 
+def caption(*parts: str) -> str:
+    """For a pane's border. Empty parts are left out."""
+    return " · ".join(filter(None, parts))
+
+
+def bar(part: float, whole: float, cells: int, role: str, track: str = "─") -> list[Span]:
+    """Rounded down, so that a full bar means the whole; but any part shows."""
+    halves = max(int(min(part / whole, 1) * cells * 2), 1) if part > 0 and whole > 0 and cells > 0 else 0
+    filled = "━" * (halves // 2) + "╸" * (halves % 2)
+    return [(filled, role), (track * (cells - len(filled)), "faint")]
+
+
 def paint(line: Line, ink: Ink) -> Strip:
     return _painted(tuple(line), ink)
 

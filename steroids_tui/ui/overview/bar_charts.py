@@ -11,10 +11,10 @@ from steroids_tui.model.statistics_totals import Costs, SectionStages, Spending
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import counted
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.drawing.lines import Line, Span, column, fit
+from steroids_tui.ui.drawing.lines import Line, Span, bar, column, fit, width_of
 from steroids_tui.ui.drawing.task_text import GLYPHS
 from steroids_tui.ui.overview.chart import Drawing, Row, plain
-from steroids_tui.ui.overview.figures import amount, bar, duration, labelled, money, percent, share, widest
+from steroids_tui.ui.overview.figures import amount, duration, labelled, money, percent, share, widest
 
 _UNDER_WAY = (Stage.DOING, Stage.REVIEW, Stage.STUCK)
 # Below this width a row keeps only its main figure.
@@ -111,7 +111,7 @@ def rejected_drawing(statistics: Statistics) -> Drawing:
     def draw(task: Task, count: int, width: int) -> Line:
         figure = f" {count:>{len(str(most))}}"
         status = f"  {column(task.shown_status, status_width)}" if width >= _ROOMY else ""
-        label, cells = share(width, name_width, len(figure) + (status_width + 2) * bool(status), bar_part=6)
+        label, cells = share(width, name_width, width_of([(figure + status, "")]), bar_part=6)
         title = (f"{column(task.title, label - 2)} ", "muted" if task.stage is Stage.DONE else "")
         drawn = bar(count, most, cells, "warning", " ")
         return [(f" {GLYPHS[task.stage]} ", task.stage), title, *drawn, (figure, ""), (status, "muted")]

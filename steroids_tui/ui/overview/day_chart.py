@@ -6,8 +6,9 @@ from datetime import date, timedelta
 from textual.strip import Strip
 
 from steroids_tui.model.text import counted
-from steroids_tui.ui.drawing.lines import BLANK, Line, Span, paint, wrap
+from steroids_tui.ui.drawing.lines import BLANK, Line, Span, paint
 from steroids_tui.ui.overview.figures import amount
+from steroids_tui.ui.widgets.line_list import empty_line
 from steroids_tui.ui.widgets.pane import Pane
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -61,8 +62,7 @@ class DayChart(Pane):
     def draw_line(self, index: int, width: int) -> Strip:
         if self._lines:
             return paint(self._lines[index], self.ink) if index < len(self._lines) else BLANK
-        lines = [BLANK] * (self.height > 5) + wrap([(self.empty_text, "muted")], self.ink, width, [(" ", "")])
-        return lines[index] if index < len(lines) else BLANK
+        return empty_line(self, self.empty_text, index, width)
 
 
 def days_shown(counts: Mapping[date, int], today: date, width: int) -> list[date]:

@@ -8,13 +8,6 @@ _SHORTEST_BAR = 6
 _SIGNS = {"USD": "$", "EUR": "€", "GBP": "£"}
 
 
-def bar(part: float, whole: float, cells: int, role: str, track: str = "─") -> list[Span]:
-    """Rounded down, so that a full bar means the whole; but any part shows."""
-    halves = max(int(min(part / whole, 1) * cells * 2), 1) if part > 0 and whole > 0 and cells > 0 else 0
-    filled = "━" * (halves // 2) + "╸" * (halves % 2)
-    return [(filled, role), (track * (cells - len(filled)), "faint")]
-
-
 def widest(texts: Iterable[str]) -> int:
     return max((width_of([(text, "")]) for text in texts), default=0)
 

@@ -3,9 +3,9 @@
 from functools import partial
 
 from steroids_tui.model.health import CHECKS, PERFECT, Cause, Culprit, Health
-from steroids_tui.ui.drawing.lines import Line, column, width_of
+from steroids_tui.ui.drawing.lines import Line, bar, column, width_of
 from steroids_tui.ui.overview.chart import Drawing, Row, plain
-from steroids_tui.ui.overview.figures import bar, widest
+from steroids_tui.ui.overview.figures import widest
 
 _MEASURED = 200
 _USUAL_TITLE = 40

@@ -154,7 +154,7 @@ class OverviewView(View):
 
     def do_back(self) -> None:
         if not self.step_back():
-            self.post_message(TaskWanted("", at_any_cost=False))
+            self.return_to_tasks()
 
     @on(RowOpened)
     def do_go_to_task(self) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from steroids_tui.catalogue.places import Place
 from steroids_tui.catalogue.summary import Summary, require_present, summary_of
 from steroids_tui.catalogue.survey import Survey
+from steroids_tui.files.crashes import report_crash
 from steroids_tui.formats.detection import create_project
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
@@ -20,7 +21,7 @@ from steroids_tui.ui.projects.arrival import Arrival, let_go
 from steroids_tui.ui.projects.project_list import Offer, Row
 from steroids_tui.ui.projects.screen import ProjectsScreen
 from steroids_tui.ui.store import Store
-from steroids_tui.ui.widgets.latest import in_thread as in_thread
+from steroids_tui.ui.threads import in_thread
 
 if TYPE_CHECKING:
     from steroids_tui.ui.app import SteroidsApp
@@ -143,7 +144,7 @@ class Switcher:
         except SteroidsError:
             raise
         except Exception as error:  # A fault in reading one project must not end the work in another.
-            raise SteroidsError(f"Unexpected {type(error).__name__}: {error}") from error
+            raise SteroidsError(*report_crash(error, "opening a project")) from error
         return store
 
     async def _arrive(self, screen: ProjectsScreen, arrival: Arrival, store: Store) -> None:

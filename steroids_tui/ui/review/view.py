@@ -18,12 +18,12 @@ from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.drawing.ink import Ink
-from steroids_tui.ui.drawing.lines import BLANK
+from steroids_tui.ui.drawing.lines import BLANK, caption
 from steroids_tui.ui.drawing.task_text import excerpt_lines, history_lines
 from steroids_tui.ui.review.diff_lines import DiffLines
 from steroids_tui.ui.review.panes import DiffPane, FileList
 from steroids_tui.ui.shell.view import ReviewWanted, TaskWanted, View
-from steroids_tui.ui.tasks.commands import TaskCommands
+from steroids_tui.ui.tasks.commands import task_commands
 from steroids_tui.ui.tasks.detail import detail_page, heading
 from steroids_tui.ui.widgets.line_list import CursorMoved
 from steroids_tui.ui.widgets.text_pane import TextPane, remark
@@ -38,7 +38,7 @@ class ReviewView(View):
         self.brief, self.files = TextPane(id="brief"), FileList()
         self.diff = DiffPane(self.files)
         self.columns = [[self.brief], [self.diff, self.files]]
-        self.helpers = [TaskCommands(desk, self)]
+        self.helpers = task_commands(desk, self)
         self.current_task: Task | None = None
         self.marked_tasks: Sequence[Task] = ()
         self._queue: Sequence[str] = ()
@@ -199,9 +199,7 @@ class ReviewView(View):
         waiting = sum(task_id in tasks and tasks[task_id].stage is Stage.REVIEW for task_id in self._queue)
         self.brief.set_title(task.title)
         folded = f"{key_of('pane_left')} Notes and spec" if self.is_narrow else ""
-        self.brief.set_subtitle(
-            " · ".join(filter(None, (folded, f"{waiting:,} in review" if waiting else "")))
-        )
+        self.brief.set_subtitle(caption(folded, f"{waiting:,} in review" if waiting else ""))
         self.brief.show(detail_page(self.desk, task, between=notes, spec_lines=_SPEC_LINES), task.id)
 
     def _show_diff(self, task: Task) -> None:

@@ -111,7 +111,8 @@ class LogPane(Pane):
         found = next((i for i in order if self.search_text in without_colours(lines[i]).lower()), None)
         if self.search_text and found is not None:
             self._match = found
-            row = without_colours(lines[found]).lower().find(self.search_text) // self._room * self.wraps
+            start = without_colours(lines[found]).lower().find(self.search_text)
+            row = start // self._room if self.wraps else 0
             self._pause_at(self._moved((found, row), -(self.height // 2)))
         self._show_state(no_more=found is None)
 
@@ -144,9 +145,8 @@ class LogPane(Pane):
 
     def _moved(self, place: _Place, rows: int) -> _Place:
         line, row = place[0], place[1] + rows
-        if (
-            abs(rows) > 10 * self.height
-        ):  # A click on the scroll bar: near enough, without wrapping all between.
+        # A click on the scroll bar: near enough, without wrapping all between.
+        if abs(rows) > 10 * self.height:
             return (max(min(line + rows, self.line_count - 1), 0), 0)
         while row < 0 and line > 0:
             line -= 1

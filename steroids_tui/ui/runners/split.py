@@ -12,6 +12,7 @@ from steroids_tui.files.log_tail import LogTail
 from steroids_tui.model.runners import Runner
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.drawing.lines import caption
 from steroids_tui.ui.runners.commands import RunnerCommands
 from steroids_tui.ui.runners.log_pane import LogPane
 from steroids_tui.ui.runners.runner_list import RunnerList
@@ -86,7 +87,7 @@ class RunnerSplit(View):
             f"{elsewhere} more in other projects" if elsewhere and not runners.shows_all else "",
             f"{key_of('focus_runners')} to enter or leave",
         )
-        runners.set_subtitle(" · ".join(filter(None, parts)))
+        runners.set_subtitle(caption(*parts))
         self._fit_list()
         self._follow()
 

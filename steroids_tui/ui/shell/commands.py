@@ -9,7 +9,7 @@ from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.dialogs.reader import Reader, hanging
 from steroids_tui.ui.dispatch import Available, available_actions
 from steroids_tui.ui.shell.banner import problems_of
-from steroids_tui.ui.shell.help import help_page, is_lacking, is_read_only
+from steroids_tui.ui.shell.help import help_page, is_lacking
 
 _LISTED_PROBLEMS = 500
 
@@ -39,7 +39,7 @@ class GlobalCommands:
 
     def do_palette(self) -> None:
         left_out = {"palette", *(action.name for action in GROUPS[MOVEMENT])}
-        if not is_read_only(self._desk):  # There, choosing an action tells how to get it back.
+        if not self._desk.is_read_only:  # There, choosing an action tells how to get it back.
             left_out |= {name for name, action in ACTIONS.items() if is_lacking(self._desk, action)}
         found = {one.action.name: one for one in available_actions(self._app.screen, even_while_typing=True)}
         options = [

@@ -68,12 +68,8 @@ def is_lacking(desk: Desk, action: Action) -> bool:
     return bool(action.change and desk.project.forbids(action.change, desk.snapshot))
 
 
-def is_read_only(desk: Desk) -> bool:
-    return bool(desk.project.read_only or desk.snapshot.read_only_reason)
-
-
 def _left_out(desk: Desk) -> str:
-    kind = "read-only" if is_read_only(desk) else desk.project.format_title
+    kind = "read-only" if desk.is_read_only else desk.project.format_title
     return f"What a {kind} project cannot do is left out. The setting tui.keys changes any key."
 
 

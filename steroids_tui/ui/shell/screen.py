@@ -11,21 +11,19 @@ from textual.events import DescendantFocus
 from textual.message import Message
 from textual.screen import Screen
 
-from steroids_tui.model.runners import RunnerState
-from steroids_tui.model.text import counted
-from steroids_tui.ui.actions import ACTIONS, key_of
+from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.dispatch import available_actions
-from steroids_tui.ui.drawing.lines import Span
 from steroids_tui.ui.overview.alarm import HealthAlarm
 from steroids_tui.ui.shell.banner import Banner
 from steroids_tui.ui.shell.bell import Bell
 from steroids_tui.ui.shell.documents import DocumentCommands
+from steroids_tui.ui.shell.footer import hints_for
 from steroids_tui.ui.shell.header import Header, Tab
+from steroids_tui.ui.shell.status import status_of
 from steroids_tui.ui.shell.view import NARROW_BELOW, DisputeWanted, ReviewWanted, TaskWanted, View
 from steroids_tui.ui.tasks.view import TasksView
 from steroids_tui.ui.widgets.box import Box
-from steroids_tui.ui.widgets.hints import Hint, Hints
+from steroids_tui.ui.widgets.hints import Hints
 from steroids_tui.ui.widgets.line_list import CursorMoved
 from steroids_tui.ui.widgets.pane import ContentArrived
 
@@ -47,7 +45,6 @@ _TABS = {
     "config": "Config",
     "overview": "Overview",
 }
-_PINNED_HINTS = ("back", "help")
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
@@ -104,9 +101,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             Tab(name, key_of(f"view_{name}"), label, counts.get(name, 0), name == current)
             for name, label in _TABS.items()
         ]
-        self._header.show(
-            project.root.name, (project.format_title, *project.other_formats), tabs, self._status()
-        )
+        status = status_of(self.desk, brief=self.view.is_narrow)
+        self._header.show(project.root.name, (project.format_title, *project.other_formats), tabs, status)
         self._banner.show(self.desk)
         self.refresh_footer()
 
@@ -114,25 +110,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     @on(CursorMoved)
     @on(ContentArrived)
     def refresh_footer(self) -> None:
-        offered = {
-            found.action.name
-            for found in available_actions(self)
-            if found.action.hint
-            and found.is_offered
-            and not (found.action.change and self.desk.forbids(found.action.change))
-        }
-        verbs = self.desk.project.verbs
-        self._footer.show(
-            [
-                Hint(
-                    action.keys[0],
-                    verbs.get(action.change, action.hint) if action.change else action.hint,
-                    name in _PINNED_HINTS,
-                )
-                for name, action in ACTIONS.items()
-                if name in offered and action.keys
-            ]
-        )
+        self._footer.show(hints_for(self, self.desk))
 
     async def show_view(self, name: str, wish: Message | None = None) -> None:
         if name != self.view_name and self.view.holds_back(
@@ -238,32 +216,3 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     async def on_dispute_wanted(self, message: DisputeWanted) -> None:
         await self.show_view("disputes", message)
-
-    def _status(self) -> list[Span]:
-        snapshot = self.desk.snapshot
-        done, total = snapshot.progress
-        read_only = self.desk.project.read_only or snapshot.read_only_reason
-        word = "" if self.view.is_narrow and self.desk.runners.sightings else "done "
-        progress = f" {done:,}/{total:,} {word}" if self.desk.store.has_loaded else ""
-        return [
-            (" read-only " if read_only else "", "warning bold"),
-            *self._runner_counts(),
-            (progress, "muted"),
-        ]
-
-    def _runner_counts(self) -> list[Span]:
-        here = [seen for seen in self.desk.runners.sightings if seen.is_here]
-        states = [seen.state for seen in here]
-        # An idle agent with no heartbeat is only a name in a file.
-        working = sum(
-            state is RunnerState.RUNNING or (state.is_working and one.has_heartbeat) for one, state, _ in here
-        )
-        # They come newest first, those at work before the rest. An older failure has been dealt with.
-        has_failed = states[:1] == [RunnerState.FAILED]
-        lost = [(states.count(state), state) for state in RunnerState if state.is_lost and state in states]
-        words = f"{working}" if self.view.is_narrow else counted(working, "runner")
-        return [
-            (f" ● {words} " if working else "", "success"),
-            *((f" ▲ {count} {state} ", "error") for count, state in lost),
-            (" ▲ runner failed " if has_failed else "", "error"),
-        ]

@@ -98,6 +98,9 @@ class View(Widget):
             return False
         return True
 
+    def return_to_tasks(self) -> None:
+        self.post_message(TaskWanted("", at_any_cost=False))
+
     def do_next_pane(self) -> None:
         self._step_pane(1)
 

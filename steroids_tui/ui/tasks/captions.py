@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from steroids_tui.model.task_queries import SortOrder
 from steroids_tui.ui.actions import key_of
+from steroids_tui.ui.drawing.lines import caption
 from steroids_tui.ui.tasks.lists import ListRow
 
 if TYPE_CHECKING:
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def title(view: "TasksView", row: ListRow) -> str:
-    return _joined(
+    return caption(
         "Board" if view.shows_board else "Tasks",
         row.name,
         "" if view.order is SortOrder.ORDER else f"by {view.order}",
@@ -21,7 +22,7 @@ def title(view: "TasksView", row: ListRow) -> str:
 
 def subtitle(view: "TasksView") -> str:
     pane, marks = view.home, view.look.marks
-    return _joined(
+    return caption(
         *_folded_hints(view),
         "marking a range" if marks.anchor_id is not None else "",
         f"{len(marks.tasks):,} marked" if marks.tasks else "",
@@ -41,7 +42,3 @@ def _folded_hints(view: "TasksView") -> list[str]:
         f"{key_of('next_pane')} Detail" if on_board and view.is_narrow else "",
         f"{key_of('needs_me')} Needs me ({view.lists.need_count:,})" if view.has_unshown_needs else "",
     ]
-
-
-def _joined(*parts: str) -> str:
-    return " · ".join(filter(None, parts))

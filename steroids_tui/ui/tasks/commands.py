@@ -1,91 +1,37 @@
 """The actions on a task, or on the marked ones, wherever a task is in view."""
 
-from collections.abc import Sequence
-from typing import Protocol
-
-from textual.message import Message
-
 from steroids_tui.model.changes import (
-    AddNote,
     Approve,
-    Assign,
     DeleteTask,
     EditTask,
     MoveTask,
     OpenDispute,
     Reject,
-    ResetRejections,
-    RestartTask,
-    SetBlockedReason,
     SetStatus,
-    Skip,
-    StopTask,
-    TaskChange,
 )
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.plans import Plan
-from steroids_tui.model.sightings import abandoned_tasks
-from steroids_tui.model.tasks import NO_SECTION, Stage, Task
+from steroids_tui.model.tasks import NO_SECTION, Stage
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
-from steroids_tui.ui.desk import Bulk, Desk, Intent
+from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.form import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
 from steroids_tui.ui.drawing.task_text import GLYPHS
 from steroids_tui.ui.editor import edit_file
+from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.runners.locks import ask_to_release
 from steroids_tui.ui.shell.view import DisputeWanted
 from steroids_tui.ui.tasks import forms
-
-# Where an action is worth a place in the footer.
-_USUAL_STAGES = {
-    "approve": (Stage.REVIEW,),
-    "reject": (Stage.REVIEW, Stage.DONE),
-    "restart_task": (Stage.TODO, Stage.STUCK),
-    "stop_task": (Stage.DOING,),
-}
+from steroids_tui.ui.tasks.optional_commands import OptionalCommands
+from steroids_tui.ui.tasks.targets import TargetedCommands, TaskHost
 
 
-class TaskHost(Protocol):
-    """A view that has a task in front of the person."""
-
-    @property
-    def current_task(self) -> Task | None: ...
-
-    @property
-    def marked_tasks(self) -> Sequence[Task]: ...
-
-    def hesitation(self) -> str:
-        """Why the person may not be looking at `current_task`. Asking clears it."""
-
-    def hidden_marks(self) -> int: ...
-
-    def acted(self, plan: Plan) -> None: ...
-
-    def post_message(self, message: Message) -> bool: ...
+def task_commands(desk: Desk, host: TaskHost) -> list[object]:
+    return [TaskCommands(desk, host), OptionalCommands(desk, host)]
 
 
-class TaskCommands:
-    """When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the
-    end. Refusing the key would let the text typed after it run as commands."""
-
-    def __init__(self, desk: Desk, host: TaskHost) -> None:
-        self._desk = desk
-        self._host = host
-
-    def offers(self, name: str) -> bool:
-        task = self._host.current_task
-        if name == "release_lock":
-            return task is not None and task.id in abandoned_tasks(
-                self._desk.snapshot, self._desk.runners.sightings
-            )
-        if self._host.marked_tasks:
-            return name not in ("dispute", "edit", "note")
-        if task is None:
-            return False
-        return task.stage in _USUAL_STAGES.get(name, tuple(Stage))
-
+class TaskCommands(TargetedCommands):
     def do_approve(self) -> None:
         self._at_once(Approve, "Approve", "Approved")
 
@@ -101,73 +47,6 @@ class TaskCommands:
                 self._intent(own_verb or "Reject", "Rejected", caution=caution),
             )
 
-    def do_reset_rejections(self) -> None:
-        self._at_once(ResetRejections, "Reset the rejections of", "Reset the rejections of")
-
-    def do_restart_task(self) -> None:
-        self._at_once(RestartTask, "Restart", "Restarted")
-
-    def do_stop_task(self) -> None:
-        self._at_once(StopTask, "Stop", "Stopped")
-
-    def do_skip(self) -> None:
-        caution = self._host.hesitation()
-        if tasks := self._targets():
-            ask(
-                self._desk,
-                ("skip", tasks[0].id),
-                forms.skip(self._subject(tasks)),
-                lambda values: [
-                    Skip(task.id, task.revision, values["notes"], values["extent"] == "partly")
-                    for task in tasks
-                ],
-                self._intent("Skip", "Skipped", caution=caution),
-            )
-
-    def do_note(self) -> None:
-        caution, task = self._host.hesitation(), self._host.current_task
-        form = forms.one_text(
-            "Note", f"on {quoted(task.title, 40)}" if task else "", "What should the agents know?"
-        )
-        task_id = task.id if task else None
-        ask(
-            self._desk,
-            ("note", task_id),
-            form,
-            lambda values: [AddNote(task_id, values["notes"])],
-            Intent(caution=caution),
-        )
-
-    def do_assign(self) -> None:
-        caution, desk = self._host.hesitation(), self._desk
-        if tasks := self._targets():
-            known = {task.assignee for task in desk.snapshot.tasks.values()}
-            known |= {seen.runner.name for seen in desk.runners.sightings}
-            options = [
-                *(Option(name, name) for name in sorted(known - {""})),
-                Option("", "Nobody", role="muted"),
-            ]
-
-            def chosen(option: Option[str] | None) -> None:
-                if option:
-                    changes = [Assign(task.id, task.revision, option.value) for task in tasks]
-                    desk.attempt(changes, self._intent("Assign", "Assigned", f" to {option.label}", caution))
-
-            desk.app.push_screen(
-                Picker(f"Assign {self._subject(tasks)} to", options, tasks[0].assignee), chosen
-            )
-
-    def do_blocked_reason(self) -> None:
-        caution = self._host.hesitation()
-        if task := self._single():
-            ask(
-                self._desk,
-                ("blocked", task.id),
-                forms.blocked_reason(task),
-                lambda values: [SetBlockedReason(task.id, task.revision, values["reason"])],
-                Intent(caution=caution),
-            )
-
     def do_status(self) -> None:
         caution = self._host.hesitation()
 
@@ -180,10 +59,8 @@ class TaskCommands:
         options: list[Option[str]] = []
         for status in workflow.settable:
             taken = {"j", "k", *(option.key for option in options)}
-            key, stage = (
-                next((letter for letter in status if letter not in taken), ""),
-                workflow.stage_of(status),
-            )
+            key = next((letter for letter in status if letter not in taken), "")
+            stage = workflow.stage_of(status)
             options.append(Option(status, f"{GLYPHS[stage]} {status}", key, stage))
         if tasks := self._targets():
             self._desk.app.push_screen(
@@ -279,33 +156,3 @@ class TaskCommands:
             self._desk.say(
                 f"Copied {tasks[0].id if len(tasks) == 1 else counted(len(tasks), 'id')}", "success"
             )
-
-    def _at_once(self, kind: type[TaskChange], verb: str, past: str) -> None:
-        if tasks := self._targets():
-            changes = [kind(task.id, task.revision) for task in tasks]
-            self._desk.attempt(changes, self._intent(self._desk.project.verbs.get(kind, verb), past))
-
-    def _targets(self) -> Sequence[Task]:
-        if self._host.marked_tasks:
-            return self._host.marked_tasks
-        task = self._single()
-        return [task] if task else []
-
-    def _single(self) -> Task | None:
-        if hesitation := self._host.hesitation():
-            self._desk.say(f"{hesitation} Nothing was done: look again, then repeat the key.", "warning")
-            return None
-        if self._host.current_task is None:
-            self._desk.say("There is no task here.")
-        return self._host.current_task
-
-    def _subject(self, tasks: Sequence[Task]) -> str:
-        return counted(len(tasks), "marked task") if self._host.marked_tasks else quoted(tasks[0].title, 40)
-
-    def _intent(self, verb: str, past: str, suffix: str = "", caution: str = "") -> Intent:
-        hidden = self._host.hidden_marks()
-        warning = f"Not in the list on screen: {counted(hidden, 'marked task')}." if hidden else ""
-        if (project := self._desk.project).delegates:
-            past = f"Asked {project.format_title} to {verb.lower()}"
-        bulk = Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None
-        return Intent(bulk, self._host.acted, caution=caution)

@@ -6,9 +6,9 @@ from steroids_tui.model.changes import AddTask, ReorderTask, new_id
 from steroids_tui.model.task_queries import SortOrder
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
-from steroids_tui.ui.desk import Intent
 from steroids_tui.ui.dialogs.form import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option
+from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.shell.view import ReviewWanted
 from steroids_tui.ui.tasks import forms
 from steroids_tui.ui.tasks.lists import Special

@@ -14,8 +14,9 @@ from steroids_tui.model.task_queries import TASK_FILTER
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk, reason
+from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.tasks.tally import Group, Tally
+from steroids_tui.ui.wording import reason
 
 
 class Special(Enum):

@@ -32,7 +32,9 @@ class Look:
         return ("▌" if task.id in self.marks.tasks else " ", "accent")
 
     def title_role(self, task: Task) -> str:
-        return "accent bold" if task.id in self.marks.tasks else "muted" if task.stage is Stage.DONE else ""
+        if task.id in self.marks.tasks:
+            return "accent bold"
+        return "muted" if task.stage is Stage.DONE else ""
 
     def flags(self, task: Task, *, in_words: bool) -> list[Span]:
         flags: list[Span] = []

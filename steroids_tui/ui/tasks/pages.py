@@ -46,7 +46,8 @@ class TaskPages:
             return
         ahead = self._ahead
         if ahead and ahead.task is task and ahead.shapes == self._shapes():
-            self._ahead = None
+            # The spec may have changed since the lines were made, so the next `reread` must not trust it.
+            self._ahead = self._spec = None
             is_old = (
                 ahead.snapshot is not self._desk.snapshot or time.monotonic() - ahead.made_at > _FRESH_SECONDS
             )

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import Conflict, SteroidsError
 from steroids_tui.model.text import quoted
-from steroids_tui.ui.desk import reason
 from steroids_tui.ui.dialogs.confirm import Confirm, Consent
 from steroids_tui.ui.dialogs.fields import Field
 from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
 from steroids_tui.ui.errands import run_errand
 from steroids_tui.ui.tasks.lists import SavedView, ViewKey, filter_fault
+from steroids_tui.ui.wording import reason
 
 if TYPE_CHECKING:
     from steroids_tui.ui.tasks.view import TasksView

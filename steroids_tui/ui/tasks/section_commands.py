@@ -6,7 +6,8 @@ from steroids_tui.model.changes import AddSection, DeleteSection, RenameSection,
 from steroids_tui.model.tasks import Section
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.asking import ask
-from steroids_tui.ui.desk import Desk, Intent
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.tasks import forms
 from steroids_tui.ui.tasks.section_list import SectionList
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 
-from steroids_tui.model.snapshot import Progress
 from steroids_tui.model.text import clean_line
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.drawing.lines import Line, Span, fit
+from steroids_tui.ui.drawing.lines import Line, bar, fit
 from steroids_tui.ui.tasks.lists import ListRow, Special
 from steroids_tui.ui.widgets.line_list import LineList
 
@@ -46,13 +45,7 @@ class SectionList(LineList[ListRow]):
         lock = row.section and row.section.lock
         locked = [(" ⊘", "secondary")] if lock and lock.is_live(self._desk.now) else []
         count = (f" {f'{done}/{total}':>{self._count_width}}", "muted")
-        bar = [(" ", ""), *_bar(row.progress)] if width - self._count_width >= 18 else []
-        return fit([(f" {row.name}", "" if row.section else "muted")], [*locked, *bar, count], width)
-
-
-def _bar(progress: Progress) -> list[Span]:
-    done, total = progress
-    # Rounded down, so that a full bar means that all is done; but any progress shows.
-    halves = max(done * _BAR_CELLS * 2 // total, 1) if done else 0
-    filled = "━" * (halves // 2) + "╸" * (halves % 2)
-    return [(filled, "success"), ("─" * (_BAR_CELLS - len(filled)), "faint")]
+        gauge = (
+            [(" ", ""), *bar(done, total, _BAR_CELLS, "success")] if width - self._count_width >= 18 else []
+        )
+        return fit([(f" {row.name}", "" if row.section else "muted")], [*locked, *gauge, count], width)

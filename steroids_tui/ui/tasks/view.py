@@ -18,7 +18,7 @@ from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.shell.view import TaskWanted, View
 from steroids_tui.ui.tasks import captions
-from steroids_tui.ui.tasks.commands import TaskCommands
+from steroids_tui.ui.tasks.commands import task_commands
 from steroids_tui.ui.tasks.list_commands import ListCommands
 from steroids_tui.ui.tasks.lists import ListKey, Lists, Special
 from steroids_tui.ui.tasks.look import Look
@@ -63,7 +63,7 @@ class TasksView(View):
         self._view_commands = ViewCommands(self)
         self._section_commands = SectionCommands(desk, self.sections, lambda: self.focus_pane(self.home))
         self.sections.helpers = [self._section_commands]
-        self.detail.helpers = self.audit.helpers = [TaskCommands(desk, self), self._list_commands]
+        self.detail.helpers = self.audit.helpers = [*task_commands(desk, self), self._list_commands]
         self.task_list.helpers = [self._mark_commands, *self.detail.helpers]
 
     def compose(self) -> ComposeResult:

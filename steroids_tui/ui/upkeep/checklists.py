@@ -10,7 +10,7 @@ from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.fields import NO_YES, Field
 from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
 from steroids_tui.ui.errands import run_errand
-from steroids_tui.ui.widgets.latest import in_thread
+from steroids_tui.ui.threads import in_thread
 from steroids_tui.upkeep.checklists import Imported, export_checklist, find_checklist, import_checklist
 
 _USUAL_NAME = "TODO.md"

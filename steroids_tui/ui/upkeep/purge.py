@@ -157,14 +157,13 @@ def _form(desk: Desk) -> Form:
 
 def _scope(values: Values) -> PurgeScope:
     kind, section = values["kind"], values["section"]
+    section_id = None if section == _WITHOUT_SECTION else section.removeprefix("=")
     return PurgeScope(
         tasks=kind in ("tasks", "all"),
         ids=kind in ("ids", "all"),
         logs=kind in ("logs", "all"),
         older_than=parse_age(values["age"]) if values["age"].strip() else None,
-        section_ids=()
-        if section == _EVERY_SECTION
-        else (None if section == _WITHOUT_SECTION else section[1:],),
+        section_ids=() if section == _EVERY_SECTION else (section_id,),
     )
 
 

@@ -1,13 +1,13 @@
 """Background work of which only the newest request matters."""
 
 import asyncio
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from textual.widget import Widget
 from textual.worker import WorkType
+
+from steroids_tui.ui.threads import in_thread
 
 T = TypeVar("T")
 
@@ -20,6 +20,7 @@ class Latest:
     def __init__(self, owner: Widget) -> None:
         self._owner = owner
         self._next: tuple[Callable[[], Any], Callable[[Any], None]] | None = None
+        self._is_wanted = False
         self._idle = asyncio.Event()
         self._idle.set()
 
@@ -31,6 +32,10 @@ class Latest:
             work: WorkType[None] = self._work
             self._owner.run_worker(work, group=BACKGROUND_GROUP)
 
+    def cancel(self) -> None:
+        """Nothing that has been asked for so far is delivered."""
+        self._next, self._is_wanted = None, False
+
     async def finished(self) -> None:
         await self._idle.wait()
 
@@ -38,21 +43,9 @@ class Latest:
         try:
             while self._next:
                 (job, deliver), self._next = self._next, None
-                deliver(await in_thread(job))
+                self._is_wanted = True
+                result = await in_thread(job)
+                if self._is_wanted:
+                    deliver(result)
         finally:
             self._idle.set()
-
-
-async def in_thread(job: Callable[[], T]) -> T:
-    """Not in the loop's own pool, whose threads are waited for: a slow git would then hold up quitting."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        if outcome.set_running_or_notify_cancel():
-            try:
-                outcome.set_result(job())
-            except Exception as error:  # noqa: BLE001 - raised again on the event loop
-                outcome.set_exception(error)
-
-    threading.Thread(target=run, name="latest", daemon=True).start()
-    return await asyncio.wrap_future(outcome)

@@ -45,6 +45,7 @@ class TextPane(Pane):
     def show_laid_out(self, page: Page, subject: Hashable, lines: Sequence[Strip]) -> None:
         """As `show`, with the lines that `layout_job` has made of the page."""
         self._page, self._subject = page, subject
+        self._latest.cancel()  # A slow, older page of the same subject would replace them.
         self.take_lines(lines, subject)
 
     def layout_job(self, page: Page) -> Callable[[], Sequence[Strip]]:

@@ -1,0 +1,86 @@
+"""The actions on a task that only some formats have."""
+
+from steroids_tui.model.changes import (
+    AddNote,
+    Assign,
+    ResetRejections,
+    RestartTask,
+    SetBlockedReason,
+    Skip,
+    StopTask,
+)
+from steroids_tui.model.text import quoted
+from steroids_tui.ui.asking import ask
+from steroids_tui.ui.dialogs.picker import Option, Picker
+from steroids_tui.ui.intents import Intent
+from steroids_tui.ui.tasks import forms
+from steroids_tui.ui.tasks.targets import TargetedCommands
+
+
+class OptionalCommands(TargetedCommands):
+    def do_reset_rejections(self) -> None:
+        self._at_once(ResetRejections, "Reset the rejections of", "Reset the rejections of")
+
+    def do_restart_task(self) -> None:
+        self._at_once(RestartTask, "Restart", "Restarted")
+
+    def do_stop_task(self) -> None:
+        self._at_once(StopTask, "Stop", "Stopped")
+
+    def do_skip(self) -> None:
+        caution = self._host.hesitation()
+        if tasks := self._targets():
+            ask(
+                self._desk,
+                ("skip", tasks[0].id),
+                forms.skip(self._subject(tasks)),
+                lambda values: [
+                    Skip(task.id, task.revision, values["notes"], values["extent"] == "partly")
+                    for task in tasks
+                ],
+                self._intent("Skip", "Skipped", caution=caution),
+            )
+
+    def do_note(self) -> None:
+        caution, task = self._host.hesitation(), self._host.current_task
+        form = forms.one_text(
+            "Note", f"on {quoted(task.title, 40)}" if task else "", "What should the agents know?"
+        )
+        task_id = task.id if task else None
+        ask(
+            self._desk,
+            ("note", task_id),
+            form,
+            lambda values: [AddNote(task_id, values["notes"])],
+            Intent(caution=caution),
+        )
+
+    def do_assign(self) -> None:
+        caution, desk = self._host.hesitation(), self._desk
+        if tasks := self._targets():
+            known = {task.assignee for task in desk.snapshot.tasks.values()}
+            known |= {seen.runner.name for seen in desk.runners.sightings}
+            options = [
+                *(Option(name, name) for name in sorted(known - {""})),
+                Option("", "Nobody", role="muted"),
+            ]
+
+            def chosen(option: Option[str] | None) -> None:
+                if option:
+                    changes = [Assign(task.id, task.revision, option.value) for task in tasks]
+                    desk.attempt(changes, self._intent("Assign", "Assigned", f" to {option.label}", caution))
+
+            desk.app.push_screen(
+                Picker(f"Assign {self._subject(tasks)} to", options, tasks[0].assignee), chosen
+            )
+
+    def do_blocked_reason(self) -> None:
+        caution = self._host.hesitation()
+        if task := self._single():
+            ask(
+                self._desk,
+                ("blocked", task.id),
+                forms.blocked_reason(task),
+                lambda values: [SetBlockedReason(task.id, task.revision, values["reason"])],
+                Intent(caution=caution),
+            )

@@ -1,0 +1,94 @@
+"""Which tasks an action is meant for: the one in view, or the marked ones."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from textual.message import Message
+
+from steroids_tui.model.changes import (
+    TaskChange,
+)
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.sightings import abandoned_tasks
+from steroids_tui.model.tasks import Stage, Task
+from steroids_tui.model.text import counted, quoted
+from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.intents import Bulk, Intent
+
+# Where an action is worth a place in the footer.
+_USUAL_STAGES = {
+    "approve": (Stage.REVIEW,),
+    "reject": (Stage.REVIEW, Stage.DONE),
+    "restart_task": (Stage.TODO, Stage.STUCK),
+    "stop_task": (Stage.DOING,),
+}
+
+
+class TaskHost(Protocol):
+    """A view that has a task in front of the person."""
+
+    @property
+    def current_task(self) -> Task | None: ...
+
+    @property
+    def marked_tasks(self) -> Sequence[Task]: ...
+
+    def hesitation(self) -> str:
+        """Why the person may not be looking at `current_task`. Asking clears it."""
+
+    def hidden_marks(self) -> int: ...
+
+    def acted(self, plan: Plan) -> None: ...
+
+    def post_message(self, message: Message) -> bool: ...
+
+
+class TargetedCommands:
+    """When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the
+    end. Refusing the key would let the text typed after it run as commands."""
+
+    def __init__(self, desk: Desk, host: TaskHost) -> None:
+        self._desk = desk
+        self._host = host
+
+    def offers(self, name: str) -> bool:
+        task = self._host.current_task
+        if name == "release_lock":
+            return task is not None and task.id in abandoned_tasks(
+                self._desk.snapshot, self._desk.runners.sightings
+            )
+        if self._host.marked_tasks:
+            return name not in ("dispute", "edit", "note")
+        if task is None:
+            return False
+        return task.stage in _USUAL_STAGES.get(name, tuple(Stage))
+
+    def _at_once(self, kind: type[TaskChange], verb: str, past: str) -> None:
+        if tasks := self._targets():
+            changes = [kind(task.id, task.revision) for task in tasks]
+            self._desk.attempt(changes, self._intent(self._desk.project.verbs.get(kind, verb), past))
+
+    def _targets(self) -> Sequence[Task]:
+        if self._host.marked_tasks:
+            return self._host.marked_tasks
+        task = self._single()
+        return [task] if task else []
+
+    def _single(self) -> Task | None:
+        if hesitation := self._host.hesitation():
+            self._desk.say(f"{hesitation} Nothing was done: look again, then repeat the key.", "warning")
+            return None
+        if self._host.current_task is None:
+            self._desk.say("There is no task here.")
+        return self._host.current_task
+
+    def _subject(self, tasks: Sequence[Task]) -> str:
+        return counted(len(tasks), "marked task") if self._host.marked_tasks else quoted(tasks[0].title, 40)
+
+    def _intent(self, verb: str, past: str, suffix: str = "", caution: str = "") -> Intent:
+        hidden = self._host.hidden_marks()
+        warning = f"Not in the list on screen: {counted(hidden, 'marked task')}." if hidden else ""
+        if (project := self._desk.project).delegates:
+            past = f"Asked {project.format_title} to {verb.lower()}"
+        bulk = Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None
+        return Intent(bulk, self._host.acted, caution=caution)

@@ -1,0 +1,73 @@
+"""The words for a change: its confirmation, its summary, and why it was refused."""
+
+from steroids_tui.model.errors import BadArguments, Locked, SteroidsError
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.text import counted
+from steroids_tui.ui.dialogs.confirm import Confirm
+from steroids_tui.ui.drawing.lines import shortened
+from steroids_tui.ui.intents import Bulk, Intent
+
+# A message may quote a status or a runner's id of any length, and a dialog must stay readable.
+_LONGEST_MESSAGE = 600
+
+
+def reason(error: SteroidsError) -> str:
+    """A lock's suggestion names a flag of the command line, so it is left out."""
+    return _brief(error.message if isinstance(error, Locked) else error.explanation)
+
+
+def objection_to(plan: Plan) -> SteroidsError | None:
+    """None if any of it applies, or would with a lock overridden."""
+    errors = [refusal.error for refusal in plan.refusals]
+    if plan.steps or not errors or any(isinstance(error, Locked) for error in errors):
+        return None
+    # A change that lacks only its notes does apply, whichever other changes do not.
+    first = next((error for error in errors if isinstance(error, BadArguments)), errors[0])
+    if len(errors) == 1 or isinstance(first, BadArguments):
+        return first
+    return SteroidsError(f"That applies to none of the {len(errors):,} marked tasks. {first.message}")
+
+
+def _brief(message: str) -> str:
+    return shortened(message, _LONGEST_MESSAGE)
+
+
+def confirmation_of(plan: Plan, intent: Intent, *, locked_too: bool, in_full: bool) -> Confirm | None:
+    """`in_full` gives each step's own question too, as it must where that shows a command."""
+    warnings = list(map(_brief, plan.warnings))
+    if in_full and (intent.bulk or intent.caution):
+        warnings = [*(step.confirmation for step in plan.steps), *warnings]
+    if bulk := intent.bulk:
+        return Confirm(
+            bulk.verb,
+            f"{bulk.verb} {_affected(plan)}{bulk.suffix}?",
+            warnings=[*filter(None, [bulk.warning]), *warnings],
+            skipped=[
+                *(_brief(refusal.error.message) for refusal in plan.refusals),
+                *(f"{step.summary}." for step in plan.steps if not step.edits),
+            ],
+            locked_too=locked_too,
+        )
+    if intent.caution:
+        question = f"{intent.caution}\n\nIf you go on: {plan.steps[-1].summary}."
+        return Confirm("Go on", question, warnings=warnings)
+    question = " ".join(step.confirmation for step in plan.steps).strip()
+    return Confirm(question.split()[0].strip(","), question, warnings=warnings) if question else None
+
+
+def _affected(plan: Plan) -> str:
+    return counted(sum(bool(step.edits) for step in plan.steps), "task")
+
+
+def summary_of(plan: Plan, bulk: Bulk | None) -> str:
+    return f"{bulk.past} {_affected(plan)}{bulk.suffix}" if bulk else plan.steps[-1].summary
+
+
+def skipped_note(plan: Plan) -> list[str]:
+    return (
+        [f"Skipped {len(plan.refusals):,}: {_brief(plan.refusals[0].error.message)}"] if plan.refusals else []
+    )
+
+
+def kept_note(intent: Intent | None) -> str:
+    return " What you typed is kept for your next try." if intent and intent.typed else ""
