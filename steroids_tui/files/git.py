@@ -38,3 +38,16 @@ def git_output(
     if result.returncode:
         return None
     return os.fsdecode(result.stdout) if names else result.stdout.decode(errors="replace")
+
+
+def git_names(folder: Path, *arguments: str) -> list[str]:
+    """Byte for byte: a filter whose name was misread would not be turned off."""
+    return (git_output(folder, *arguments, names=True) or "").split("\0")[:-1]
+
+
+def filters_off(folder: Path) -> dict[str, str]:
+    """Comparing with the working tree would pipe each file through its `clean` filter."""
+    keys = git_names(folder, "config", "-z", "--name-only", "--list")
+    drivers = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+    off = {"clean": "", "process": "", "required": "false"}
+    return {f"{driver}.{name}": value for driver in drivers for name, value in off.items()}

@@ -12,7 +12,7 @@ from steroids_tui.files.limits import LARGEST_RECORD
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.reading import TextFile, read_text
 from steroids_tui.files.stamps import Stamp, stamp_of
-from steroids_tui.files.writing import replace_file, write_error
+from steroids_tui.files.writing import make_folder_for, replace_file, write_error
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 
 HOW_TO_TRUST = "Run `steroids-tui trust` to see it and allow it."
@@ -86,10 +86,7 @@ def add_grants(root: Path, claims: Iterable[Claim], *, even_if_none: bool = Fals
             path, f"{json.dumps(record, indent=2)}\n".encode(), expected=file.stamp if file else None
         )
 
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise write_error(path, error) from error
+    make_folder_for(path, 0o700)
     write_under_lock(path.parent, write)
 
 

@@ -6,14 +6,13 @@ from datetime import datetime
 from pathlib import Path
 
 from steroids_tui.files.home import global_folder, project_key
+from steroids_tui.files.limits import LARGEST_RECORD
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.reading import read_text
 from steroids_tui.files.stamps import stamp_of
-from steroids_tui.files.writing import replace_file, write_error
+from steroids_tui.files.writing import make_folder_for, replace_file
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.times import format_time, parse_time
-
-_LARGEST_RECORD = 1 << 20
 
 
 def read_last_look(root: Path) -> datetime | None:
@@ -36,16 +35,13 @@ def last_looks() -> dict[Path, datetime]:
 def save_last_look(root: Path, time: datetime) -> None:
     path = _record_path(root)
     text = json.dumps({"version": 1, "project": str(root), "lastLookedAt": format_time(time)}, indent=2)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise write_error(path, error) from error
+    make_folder_for(path)
     write_under_lock(path.parent, lambda: replace_file(path, f"{text}\n".encode(), expected=stamp_of(path)))
 
 
 def _read(path: Path) -> dict[str, object]:
     with suppress(BrokenFile, ValueError, RecursionError):
-        file = read_text(path, limit=_LARGEST_RECORD)
+        file = read_text(path, limit=LARGEST_RECORD)
         record = json.loads(file.text) if file else None
         if isinstance(record, dict):
             return record

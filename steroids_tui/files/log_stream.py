@@ -36,7 +36,7 @@ class LogStream(LogTail):
     def read(self) -> LogEnd | None:
         if self._process and (code := self._process.poll()) is not None:
             self._end_program()
-            with self.path.open("a") as output:
+            with self.path.open("a", encoding="utf-8") as output:
                 output.write(f"\n\x1b[2m── it ended with exit code {code} ──\x1b[0m\n")
         return super().read()
 

@@ -1,5 +1,6 @@
 """Following the end of a log, whatever its size and whatever happens to the file."""
 
+import codecs
 import os
 import stat
 from collections import deque
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from steroids_tui.files.reading import detect_encoding
 from steroids_tui.model.log_text import colours_after, tidy_line
 
 KEPT_LINES = 10_000
@@ -16,6 +18,8 @@ _WINDOW = 2 << 20
 # Enough for LONGEST_LINE characters of four bytes each.
 _LONGEST_LINE_BYTES = 4 * LONGEST_LINE
 _LANDMARK_BYTES = 64
+# In bytes. Reading UTF-16 or UTF-32 from a multiple of this keeps in step with it.
+_WIDEST_UNIT = 4
 
 
 class LogEnd(NamedTuple):
@@ -41,6 +45,8 @@ class LogTail:
         self._offset = 0
         # The bytes just before the offset. If they change, the file was cut and has grown past it again.
         self._landmark = b""
+        # For a log that is not in UTF-8.
+        self._decoder: codecs.IncrementalDecoder | None = None
         self._unfinished = b""
         self._colours = ""
         self._reported: tuple[int, bytes, str] | None = None
@@ -91,6 +97,10 @@ class LogTail:
             return
         skipped, self._offset = start - self._offset, start + len(data)
         self._landmark = ((b"" if skipped else self._landmark) + data[-_LANDMARK_BYTES:])[-_LANDMARK_BYTES:]
+        if skipped or start == 0:
+            data = self._begin_at(descriptor, start, data)
+        if self._decoder:
+            data = self._decoder.decode(data).encode()
         if skipped:
             self._remark(f"{skipped:,} earlier bytes are only in the file")
             data = data[data.find(b"\n") + 1 :]
@@ -103,6 +113,15 @@ class LogTail:
             return
         # Only what could be shown is held: the start of a long line, or a progress bar's latest form.
         self._unfinished = unfinished[unfinished.rfind(b"\r", 0, -1) + 1 :][: _LONGEST_LINE_BYTES + 1]
+
+    def _begin_at(self, descriptor: int, start: int, data: bytes) -> bytes:
+        """Learns the encoding, and drops a byte order mark or the rest of a character that was skipped."""
+        encoding = detect_encoding(os.pread(descriptor, _WIDEST_UNIT, 0))
+        is_wide = encoding.codec != "utf-8"
+        self._decoder = codecs.getincrementaldecoder(encoding.codec)("replace") if is_wide else None
+        if start == 0:
+            return data.removeprefix(encoding.mark)
+        return data[-start % _WIDEST_UNIT :] if is_wide else data
 
     def _rendered(self, lines: list[bytes]) -> list[bytes]:
         if self._render is None:

@@ -74,19 +74,20 @@ def read_bytes(path: Path, *, limit: int = LARGEST_FILE) -> tuple[bytes, Stamp] 
 
 def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> TextFile | None:
     """None if there is no such file. `lossy` replaces bad bytes, for text that is only shown."""
-    try:
-        with _opened(path, limit) as (file, status):
-            return TextFile(path, *_decoded_in_pieces(file), stamp_from(status))
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except UnicodeError:
-        return _read_doubtful_text(path, limit, lossy=lossy)
+    with suppress(FileNotFoundError, NotADirectoryError), _opened(path, limit) as (file, status):
+        try:
+            text, encoding = _decoded_in_pieces(file)
+        except UnicodeDecodeError:
+            file.seek(0)
+            text, encoding = _decoded_despite_errors(path, file.read(), lossy=lossy)
+        return TextFile(path, text, encoding, stamp_from(status))
+    return None
 
 
 def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
     """Decoding a large file at once would hold the GIL, and so the keyboard, and need twice the memory."""
     piece = file.read(_PIECE)
-    encoding = _detect_encoding(piece)
+    encoding = detect_encoding(piece)
     decoder = codecs.getincrementaldecoder(encoding.codec)()
     text = decoder.decode(piece[len(encoding.mark) :])
     while True:
@@ -95,21 +96,18 @@ def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
         text += decoder.decode(piece)  # CPython grows it in place.
 
 
-def _read_doubtful_text(path: Path, limit: int, *, lossy: bool) -> TextFile | None:
-    if (found := read_bytes(path, limit=limit)) is None:
-        return None
-    data, stamp = found
-    encoding = _detect_encoding(data)
+def _decoded_despite_errors(path: Path, data: bytes, *, lossy: bool) -> tuple[str, Encoding]:
+    """All at once, which tells where the bad byte is. A writer may have mended it by now."""
+    encoding = detect_encoding(data)
     body = data[len(encoding.mark) :]
     try:
-        text = body.decode(encoding.codec)
+        return body.decode(encoding.codec), encoding
     except UnicodeDecodeError as error:
         if lossy:
-            return TextFile(path, _best_reading(body, encoding), encoding, stamp)
+            return _best_reading(body, encoding), encoding
         line = body[: error.start].decode(encoding.codec, "replace").count("\n") + 1
         cause = f"byte 0x{body[error.start]:02X} is not valid {encoding.codec.upper()}"
         raise BrokenFile(path, cause, line, "Save the file as UTF-8; it has not been changed.") from error
-    return TextFile(path, text, encoding, stamp)
 
 
 def read_checklist_text(path: Path, *, lossy: bool = False) -> TextFile | None:
@@ -151,7 +149,7 @@ def _best_reading(body: bytes, encoding: Encoding) -> str:
     return body.decode("cp1252" if is_legacy else encoding.codec, "replace")
 
 
-def _detect_encoding(data: bytes) -> Encoding:
+def detect_encoding(data: bytes) -> Encoding:
     for mark, codec in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return Encoding(codec, mark)

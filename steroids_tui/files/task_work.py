@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from steroids_tui.files.git import git_output
+from steroids_tui.files.git import filters_off, git_names, git_output
 from steroids_tui.files.home import STATE_FOLDER
 from steroids_tui.files.reading import read_text
 from steroids_tui.model.diffs import (
@@ -131,11 +131,6 @@ def _git(folder: Path, *arguments: str, settings: Mapping[str, str] | None = Non
     return git_output(folder, *arguments, settings={**_SETTINGS, **(settings or {})})
 
 
-def _names(folder: Path, *arguments: str) -> list[str]:
-    """Byte for byte: a filter whose name was misread would not be turned off."""
-    return (git_output(folder, *arguments, names=True) or "").split("\0")[:-1]
-
-
 def _head(folder: Path) -> str:
     return next(iter(_resolved(folder, ["HEAD"])), "")
 
@@ -186,19 +181,11 @@ def _uncommitted(folder: Path, start: str, name: str) -> Patch | None:
     )
     if text is None:
         return None
-    untracked = _names(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ".", *_LEFT_OUT)
+    untracked = git_names(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ".", *_LEFT_OUT)
     new_files = [
         _new_file(folder, path, read=index < _MOST_NEW_FILES) for index, path in enumerate(untracked)
     ]
     return Patch(name, [*parse_diff(text), *new_files])
-
-
-def filters_off(folder: Path) -> dict[str, str]:
-    """Comparing with the working tree would pipe each file through its `clean` filter."""
-    keys = _names(folder, "config", "-z", "--name-only", "--list")
-    drivers = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
-    off = {"clean": "", "process": "", "required": "false"}
-    return {f"{driver}.{name}": value for driver in drivers for name, value in off.items()}
 
 
 def _new_file(folder: Path, path: str, *, read: bool) -> FileDiff:

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from steroids_tui.files.git import git_output
-from steroids_tui.files.task_work import filters_off
+from steroids_tui.files.git import filters_off, git_output
 
 
 class TrackedFile:

@@ -6,9 +6,8 @@ import stat
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 
-from steroids_tui.files.git import git_output
+from steroids_tui.files.git import filters_off, git_output
 from steroids_tui.files.stamps import stamp_from
-from steroids_tui.files.task_work import filters_off
 
 _LARGEST_HASHED_FILE = 16 << 20
 

@@ -67,6 +67,13 @@ def staged(path: Path, data: bytes, *, expected: Stamp) -> Iterator[_Commit]:
             temporary.unlink()
 
 
+def make_folder_for(path: Path, mode: int = 0o777) -> None:
+    try:
+        path.parent.mkdir(mode=mode, parents=True, exist_ok=True)
+    except OSError as error:
+        raise write_error(path, error) from error
+
+
 def write_error(path: Path, error: OSError) -> SteroidsError:
     message = f"Cannot write {path}: {(error.strerror or str(error)).lower()}. Nothing was changed."
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):

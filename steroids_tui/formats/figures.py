@@ -1,4 +1,4 @@
-"""How long an agent worked and what it cost, worded alike in every format."""
+"""Durations, costs and overlong texts, worded alike in every format."""
 
 
 def span(seconds: float) -> str:
@@ -14,3 +14,7 @@ def money(cost: float, currency: str = "USD") -> str:
     if 0 < cost < 0.01:
         return f"under {money(0.01, currency)}"
     return f"${cost:,.2f}" if currency in ("", "USD") else f"{cost:,.2f} {currency}"
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"

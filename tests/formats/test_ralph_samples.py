@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -56,7 +57,9 @@ def test_tickets(sample):
 def test_journal(sample):
     root, expected = sample
     parsed = parse_journal(read(root, JOURNAL))
-    entries = [entry for entry in parsed if not entry.is_event]
+    entries = [
+        entry for entry in parsed if not re.fullmatch(r"Guardrail|PR #\d+ [a-z ]+", entry.shown.heading)
+    ]
     assert (len(entries), len(parsed) - len(entries)) == (
         expected["progress_entries"],
         expected["progress_events"],

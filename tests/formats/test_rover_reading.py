@@ -142,7 +142,7 @@ def test_a_log_line_is_rendered_without_obeying_it():
     event = {"level": "error", "message": "Broke\x1b]0;title\x07", "error": "two\nlines", "cost": "much"}
     assert "\x1b" not in (shown := without_colours(render_log_line(json.dumps(event))))
     assert shown.endswith(": two\nlines")
-    assert render_log_line('{"timestamp": "2026-') == ""
+    assert render_log_line('{"timestamp": "2026-') == '{"timestamp": "2026-'
     assert render_log_line("── the log was rotated ──") == "── the log was rotated ──"
 
 

@@ -27,7 +27,8 @@ class Layout(NamedTuple):
 
     @property
     def separator(self) -> str:
-        return "," + (self.inner.margin or " " * self.colon.endswith(" "))
+        space = " " if self.colon.endswith(" ") else ""
+        return "," + (self.inner.margin or space)
 
     def after(self, gap: str) -> "Layout":
         """The layout for a value that follows this gap."""

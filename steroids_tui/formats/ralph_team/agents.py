@@ -124,7 +124,6 @@ class Agents:
 def _has_moved_on(record: Record, role: str) -> bool:
     """Agent records go stale, and the ticket is the better evidence. Others may be reviewing an open PR."""
     status = status_in(record.fields)
-    is_its_author = role != "reviewer" and role_spellings(assignee_in(record.fields))[-1] in role_spellings(
-        role
-    )
+    short_assignee = role_spellings(assignee_in(record.fields))[-1]
+    is_its_author = role != "reviewer" and short_assignee in role_spellings(role)
     return WORKFLOW.stage_of(status) is Stage.DONE or (status == PR_OPEN and is_its_author)

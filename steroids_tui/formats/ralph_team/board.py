@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from steroids_tui.formats.figures import shortened
 from steroids_tui.formats.ralph_team.journal import Entry
 from steroids_tui.formats.ralph_team.locations import MAIN_STATE
 from steroids_tui.formats.ralph_team.team import RunState
@@ -109,4 +110,4 @@ def _headline(sprint: Fields) -> str:
         words = f"Sprint: {focus or f'wave {wave}'}"
     else:
         words = f"Sprint iteration {iteration}" if iteration not in ("", "0") else ""
-    return words if len(words) <= _LONGEST_HEADLINE else words[: _LONGEST_HEADLINE - 1].rstrip() + "…"
+    return shortened(words, _LONGEST_HEADLINE)

@@ -40,7 +40,6 @@ class Entry(NamedTuple):
     branch: str = ""
     # Set for a note that this program wrote, which is about one run's ticket. Empty for the main run.
     state_file: str | None = None
-    is_event: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,11 +111,11 @@ def _entry(line: str, body: str) -> Entry:
         number, title, verdict, time = review.groups()
         reviewer, heading = Actor(ActorKind.MODEL, "reviewer"), f"PR #{number} {verdict.lower()}"
         shown = AuditEntry("", None, parse_time(time), reviewer, _VERDICTS[verdict], title, heading)
-        return Entry(shown, pull_request=number_of(number), pull_request_title=title, is_event=True)
+        return Entry(shown, pull_request=number_of(number), pull_request_title=title)
     if guardrail := _GUARDRAIL.fullmatch(line):
         number, what, time = guardrail.groups()
         shown = AuditEntry("", None, parse_time(time), _SCRIPTS, None, f"#{number} {what}", "Guardrail")
-        return Entry(shown, (number_of(number),), is_event=True)
+        return Entry(shown, (number_of(number),))
     return _headed_entry(_header_in(line), body)
 
 

@@ -47,11 +47,8 @@ class RestoreFields(TaskChange):
 
 def set_status(draft: Draft, change: SetStatus) -> Outcome:
     task = draft.task(change.task_id, change.revision)
-    status, notes, ticket = (
-        draft.workflow.status_of(change.status),
-        clean(change.notes).strip(),
-        ticket_of(task),
-    )
+    ticket = ticket_of(task)
+    status, notes = draft.workflow.status_of(change.status), clean(change.notes).strip()
     if status == task.status:
         if notes:
             return add_note(draft, AddNote(task.id, notes))

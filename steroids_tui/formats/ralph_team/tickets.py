@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from steroids_tui.formats.figures import shortened
 from steroids_tui.formats.ralph_team.journal import Entry
 from steroids_tui.formats.ralph_team.statuses import WORKFLOW
 from steroids_tui.formats.ralph_team.values import Fields, line_of, text_of
@@ -105,5 +106,4 @@ def sibling(tasks: Mapping[str, Task], ticket: Ticket, number: str) -> Task | No
 def _made_title(ticket: Ticket, notes: str) -> str:
     titles = (entry.pull_request_title for entry in reversed(ticket.entries) if entry.pull_request_title)
     words = line_of(notes.partition("\n")[0] or next((f"PR: {title}" for title in titles), ""))
-    title = f"#{ticket.number} {words}".rstrip()
-    return title if len(title) <= _LONGEST_MADE_TITLE else title[: _LONGEST_MADE_TITLE - 1] + "…"
+    return shortened(f"#{ticket.number} {words}".rstrip(), _LONGEST_MADE_TITLE)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.formats.figures import money, span
 from steroids_tui.formats.rover.event_log import log_path, read_events
-from steroids_tui.formats.rover.json_files import Fields, count_of, fields_of, number_of, text_of
+from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, fields_of, number_of, text_of
 from steroids_tui.formats.rover.records import Iteration, Record
 from steroids_tui.formats.rover.views import agent_of, usage_of
 from steroids_tui.model.details import Detail, Usage
@@ -97,7 +97,7 @@ def _logged_usage(boundary: Boundary, record: Record) -> Iterator[Usage]:
     for event in (event for one in unsummed for event in _events(boundary, record, one)):
         if event.get("event") == "step_complete":
             tokens, cost = count_of(event.get("tokens")), number_of(event.get("cost"))
-            yield Usage(record.id, "", None, tokens, cost, text_of(event.get("currency")) or "USD")
+            yield Usage(record.id, "", None, tokens, cost, currency_of(event))
 
 
 def _failed_step(boundary: Boundary, record: Record) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.reading import read_text
 from steroids_tui.formats.figures import money, span
-from steroids_tui.formats.rover.json_files import Fields, count_of, number_of, text_of
+from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, number_of, text_of
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.formats.rover.records import Iteration, Record
 from steroids_tui.model.log_text import without_colours
@@ -30,20 +30,22 @@ def log_path(boundary: Boundary, record: Record, iteration: Iteration) -> Path |
 
 def read_events(path: Path) -> list[Fields]:
     """Raises BrokenFile."""
-    file = read_text(path, limit=LARGEST_FILE, lossy=True)
-    return list(filter(None, map(_event, file.text.split("\n")))) if file else []
+    return list(filter(None, map(_event, _lines(path))))
 
 
 def log_text(path: Path) -> str:
-    return without_colours("\n".join(map(_rendered, read_events(path))))
+    return clean(without_colours("\n".join(map(render_log_line, _lines(path)))))
 
 
 def render_log_line(line: str) -> str:
-    """What is no event, such as a remark that the log was cut, stays as it is; half an event is left out."""
-    if event := _event(line):
-        return _rendered(event)
-    is_cut_short = line.endswith("(the line goes on)")
-    return "" if line.lstrip().startswith("{") and not is_cut_short else line
+    """What is no event, such as a damaged line or a remark that the log was cut, stays as it is."""
+    return _rendered(event) if (event := _event(line)) else line
+
+
+def _lines(path: Path) -> list[str]:
+    file = read_text(path, limit=LARGEST_FILE, lossy=True)
+    lines = file.text.replace("\r", "\n").split("\n") if file else []
+    return [line for line in lines if line.strip()]
 
 
 def _event(line: str) -> Fields | None:
@@ -63,7 +65,7 @@ def _rendered(event: Fields) -> str:
     facts = [
         *([] if duration is None else [span(duration)]),
         *([counted(tokens, "token")] if tokens else []),
-        *([] if cost is None else [money(cost, text_of(event.get("currency")))]),
+        *([] if cost is None else [money(cost, currency_of(event))]),
     ]
     clock = f"{_DIM}{time.astimezone():%H:%M:%S}{_PLAIN} " if time else ""
     colour = _COLOURS.get(text_of(event.get("level")), "")

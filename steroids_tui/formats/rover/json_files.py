@@ -76,5 +76,9 @@ def count_of(value: object) -> int:
     return 0 if value is None else max(int(number_of(value) or 0), 0)
 
 
+def currency_of(fields: Fields) -> str:
+    return text_of(fields.get("currency")).strip().upper() or "USD"
+
+
 def fields_of(value: object) -> Fields:
     return value if isinstance(value, dict) else {}

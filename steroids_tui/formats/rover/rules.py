@@ -90,9 +90,8 @@ def why_not(kind: type[Change], task_id: str, access: Access) -> NotPermitted | 
             f"`rover` is not called while its settings cannot be read. {access.obstacle}", by_hand
         )
     if not access.is_trusted:
-        return NotPermitted(
-            "Calling `rover` in this project needs trust.", f"{HOW_TO_TRUST} Or r{by_hand[1:]}"
-        )
+        advice = f"{HOW_TO_TRUST} Or run {by_hand.removeprefix('Run ')}"
+        return NotPermitted("Calling `rover` in this project needs trust.", advice)
     return None
 
 

@@ -60,7 +60,8 @@ class TaskIndex:
     def glance(self, *, running_only: bool = False) -> None:
         """Catch up with new tasks and running ones, and with a few of the others in turn."""
         with self._lock:
-            self._glances += not running_only
+            if not running_only:
+                self._glances += 1
             rotas = self._rotas[:1] if running_only and not self._is_small else self._rotas
             moved = {key for rota in rotas for key in rota.moved()}
             relist = not self._roots or _any_moved(self._roots)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from steroids_tui.formats.rover.json_files import count_of, fields_of, number_of, text_of
+from steroids_tui.formats.rover.json_files import count_of, currency_of, fields_of, number_of, text_of
 from steroids_tui.formats.rover.records import LANDED, WORKFLOW, Iteration, Record
 from steroids_tui.model.details import Usage
 from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Task, Verdict
@@ -114,7 +114,7 @@ def usage_of(record: Record) -> list[Usage]:
             count_of(usage.get("totalTokens"))
             or count_of(usage.get("inputTokens")) + count_of(usage.get("outputTokens")),
             number_of(usage.get("cost")),
-            text_of(usage.get("currency")) or "USD",
+            currency_of(usage),
         )
         for usage, time in found
         if usage and isinstance(usage, dict)

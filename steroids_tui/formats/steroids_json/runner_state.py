@@ -13,8 +13,9 @@ from steroids_tui.files.limits import DEEPEST_JSON, LARGEST_RECORD, nests_too_de
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.reading import TextFile, read_settled, read_text
 from steroids_tui.files.stamps import Stamp, stamp_of
-from steroids_tui.files.writing import replace_file, write_error
+from steroids_tui.files.writing import make_folder_for, replace_file
 from steroids_tui.formats.json_text.diagnosis import diagnose
+from steroids_tui.formats.liveness import with_liveness
 from steroids_tui.formats.steroids_json.views import Record, text_of
 from steroids_tui.model.errors import BrokenFile, NotPermitted
 from steroids_tui.model.runners import Runner, RunnerState
@@ -40,7 +41,7 @@ def log_path(runner_id: str) -> Path:
 
 def read_runners() -> list[Runner]:
     path = runners_folder() / "state.json"
-    return [_checked(runner) for runner in _recorded(path, stamp_of(path))]
+    return [with_liveness(runner) for runner in _recorded(path, stamp_of(path))]
 
 
 def read_state() -> Record:
@@ -61,10 +62,7 @@ def change_state(edit: Callable[[Record], object]) -> None:
         edit(state)
         replace_file(path, f"{json.dumps(state, indent=2)}\n".encode(), expected=file.stamp if file else None)
 
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise write_error(path, error) from error
+    make_folder_for(path, 0o700)
     write_under_lock(path.parent, write)
 
 
@@ -132,12 +130,3 @@ def _pid(value: Any) -> int | None:
     """Zero and negative numbers would name whole groups of processes."""
     text = text_of(value).strip().removesuffix(".0")
     return int(text) or None if text.isdecimal() and len(text) < 20 else None
-
-
-def _checked(runner: Runner) -> Runner:
-    if runner.pid is None:
-        return runner
-    from steroids_tui.files.processes import has_gone  # It brings psutil.
-
-    last_heard = runner.heartbeat_at or runner.started_at
-    return runner._replace(is_gone=has_gone(runner.pid, runner.process_mark, last_heard))

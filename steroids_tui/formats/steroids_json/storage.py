@@ -14,6 +14,7 @@ from steroids_tui.files.writing import ChangedMeanwhile, replace_file, staged, w
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.keeping import Keeper
+from steroids_tui.formats.problems import problem_of
 from steroids_tui.formats.steroids_json import records, views
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
 from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE, is_project
@@ -24,7 +25,7 @@ from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError,
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
 from steroids_tui.model.runners import Runner
-from steroids_tui.model.snapshot import Problem, Snapshot
+from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
 
 _BACKED_UP = (
@@ -86,11 +87,9 @@ class SteroidsJson(Format):
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
 
     def runners(self) -> Sequence[Runner]:
-        from steroids_tui.formats.steroids_json.runner_state import (
-            read_runners,  # Most commands never need it.
-        )
+        from steroids_tui.formats.steroids_json import runner_state  # Most commands never need it.
 
-        return read_runners()
+        return runner_state.read_runners()
 
     def keeper(self) -> Keeper:
         from steroids_tui.formats.steroids_json.keeper import JsonKeeper  # Most commands never need it.
@@ -166,10 +165,8 @@ class SteroidsJson(Format):
             }
             tasks = tasks | self._held
         problems = [*self._tasks_file.problems, *self._disputes_file.problems]
-        if isinstance(error := self._disputes_error, BrokenFile):
-            problems.insert(0, Problem(error.path, error.line, error.cause))
-        elif error:
-            problems.insert(0, Problem(self._disputes_file.path, None, error.message.rstrip(".")))
+        if self._disputes_error:
+            problems.insert(0, problem_of(self._disputes_error, self._disputes_file.path))
         return Snapshot(
             tasks=tasks,
             sections=self._sections.views,

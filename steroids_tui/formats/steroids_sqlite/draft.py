@@ -82,7 +82,7 @@ class SqliteDraft(Draft):
         return super().put_dispute(placed._replace(stored=dispute.stored or True))
 
     def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
-        if status == self.workflow.done != task.status:
+        if status == self.workflow.done and status != task.status:
             self.refuse_coder("approve or complete a task")
         if status != task.status and not self.abilities.is_early:
             if status == self.workflow.done:

@@ -79,12 +79,12 @@ def read_exchange(connection: sqlite3.Connection, schema: Schema, key: int) -> s
     """As Markdown: what went wrong, what the agent said, and what it was asked."""
     rows = schema.select(connection, _TABLE, "error response prompt", "", "WHERE id = ?", [key])
     parts = zip(("Error", "Response", "Prompt"), rows[0] if rows else (), strict=False)
-    texts = (
-        f"# {heading}\n\n{text[:_LONGEST_TEXT]}{' … (cut here)' * (len(text) > _LONGEST_TEXT)}"
-        for heading, text in parts
-        if text
-    )
+    texts = (f"# {heading}\n\n{_cut(text)}" for heading, text in parts if text)
     return "\n\n".join(texts) or "Nothing of this call is recorded."
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} … (cut here)"
 
 
 def amount(value: object) -> float | None:

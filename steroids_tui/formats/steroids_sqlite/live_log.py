@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from steroids_tui.formats.figures import span
+from steroids_tui.formats.figures import shortened, span
 from steroids_tui.formats.steroids_sqlite.invocations import amount
 from steroids_tui.model.times import parse_time
 
@@ -27,8 +27,7 @@ def render_event(line: str) -> str:
         case "tool":
             given = event.get("input") or ""
             text = " ".join(map(str, given.values())) if isinstance(given, dict) else str(given)
-            text = " ".join(text.split())
-            shown = text if len(text) <= _LONGEST_INPUT else f"{text[: _LONGEST_INPUT - 1]}…"
+            shown = shortened(" ".join(text.split()), _LONGEST_INPUT)
             return f"{clock}{event.get('cmd', 'tool')} {shown}".rstrip()
         case "complete":
             failure = "timed out" if event.get("timedOut") else f"failed with code {event.get('exitCode')}"

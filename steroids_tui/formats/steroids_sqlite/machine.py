@@ -9,6 +9,7 @@ from pathlib import Path
 
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.home import STATE_FOLDER, global_folder
+from steroids_tui.formats.liveness import with_liveness
 from steroids_tui.formats.steroids_sqlite.database import Database
 from steroids_tui.formats.steroids_sqlite.live_log import render_event
 from steroids_tui.formats.steroids_sqlite.locations import global_database
@@ -43,7 +44,7 @@ class Machine:
                 self._recorded = stamp, self._database.read(_read_runners)
             except Busy as error:
                 raise BrokenFile(self._database.path, "it is locked", None, error.suggestion) from error
-        return [self._with_call(_checked(runner)) for runner in self._recorded[1]]
+        return [self._with_call(with_liveness(runner)) for runner in self._recorded[1]]
 
     def log_skips(self, plan: Plan) -> list[str]:
         """For steroids-cli's dashboard. The skips are saved by now, so a failure is only a notice."""
@@ -120,11 +121,3 @@ def _read_runners(connection: sqlite3.Connection, schema: Schema) -> list[Runner
         )
         runners.append(runner)
     return runners
-
-
-def _checked(runner: Runner) -> Runner:
-    if runner.pid is None:
-        return runner
-    from steroids_tui.files.processes import has_gone  # It brings psutil.
-
-    return runner._replace(is_gone=has_gone(runner.pid, "", runner.heartbeat_at or runner.started_at))

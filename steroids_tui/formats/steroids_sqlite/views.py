@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from steroids_tui.formats.figures import shortened
 from steroids_tui.formats.steroids_sqlite.schema import Row
 from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.tasks import Actor, ActorKind, Section, Stage, Task, Verdict, Workflow, normal_status
@@ -168,7 +169,7 @@ def implied_dispute(task: Task, earlier_disputes: int, actor: str, notes: str, t
         task_id=task.id,
         type=Side.REVIEWER.value,
         is_open=True,
-        reason=reason if len(reason) <= _LONGEST_REASON else f"{reason[: _LONGEST_REASON - 1]}…",
+        reason=shortened(reason, _LONGEST_REASON),
         reviewer_position=position,
         created_by=actor,
         created_at=read_time(time) or task.changed_at,
