@@ -42,7 +42,7 @@ def fence(monkeypatch, tools):
 
     monkeypatch.setattr(subprocess.Popen, "__init__", start_if_known)
     monkeypatch.setattr(delivery, "_call", lambda job, filler: Ending(False, "was fenced off"))
-    monkeypatch.setattr(control, "_signal", lambda runner, *numbers: None)
+    monkeypatch.setattr(control, "_signal_and_wait", lambda runner, *numbers: None)
 
 
 class Monkey:

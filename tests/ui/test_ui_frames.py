@@ -6,6 +6,8 @@ from steroids_tui.ui import typeahead
 from steroids_tui.ui.tasks import pages
 from steroids_tui.ui.widgets.text_pane import paragraphs, remark
 from tests.builders import task
+from tests.formats.conftest import Specimen
+from tests.formats.rover_project import task_folder
 from tests.ui.driver import DEADLINE, opened, until
 
 
@@ -69,3 +71,15 @@ async def test_a_page_laid_out_ahead_catches_up_with_its_spec_and_outlasts_an_ol
         released.set()
         await ui.settle()
         assert ui.pane("audit") == "Newer"
+
+
+async def test_a_plan_that_an_agent_writes_shows_though_its_task_is_the_same(tmp_path, request):
+    specimen = Specimen("rover", tmp_path / "shop")
+    request.addfinalizer(specimen.close)
+    async with opened(specimen, read_only=True, size=(160, 70)) as ui:
+        ui.app.main.tasks.reveal("9")
+        await ui.settle()
+        (plan,) = task_folder(specimen.root, "9").rglob("plan.md")
+        plan.write_text("Measure the pontoon")
+        ui.app.main.tasks.reread()
+        await ui.sees("Measure the pontoon")

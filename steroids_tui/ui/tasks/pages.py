@@ -10,7 +10,7 @@ from textual.strip import Strip
 from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
-from steroids_tui.model.tasks import Task
+from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.tasks.detail import audit_page, detail_page
 from steroids_tui.ui.widgets.latest import Latest
@@ -63,7 +63,9 @@ class TaskPages:
         """Laying the page out again each time would be a good part of an idle app's load."""
         name = split_source(task.source_file)[0] if task else ""
         spec = (name, stamp_of(self._desk.project.root / name) if name.isprintable() else None)
-        if name and spec != self._spec:
+        # An agent at work may write a plan, which is shown here and changes no task.
+        may_gain_documents = task and task.stage is Stage.DOING and self._desk.project.has_documents
+        if may_gain_documents or (name and spec != self._spec):
             self._spec = spec
             self._panes[0].redraw()
 

@@ -5,9 +5,7 @@ from typing import Protocol
 
 from textual.message import Message
 
-from steroids_tui.model.changes import (
-    TaskChange,
-)
+from steroids_tui.model.changes import TaskChange
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.sightings import abandoned_tasks
 from steroids_tui.model.tasks import Stage, Task
