@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from datetime import timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -77,8 +76,7 @@ def summary_of(project: Project, snapshot: Snapshot) -> Summary:
     remarks = [f"Its files have {counted(len(snapshot.problems), 'problem')}."] if snapshot.problems else []
     sightings: Sequence[Sighting] = ()
     try:
-        stale_after = project.config.duration("runners.staleTimeout") or timedelta()
-        sightings = sight(project.runners(), project.root, now, stale_after)
+        sightings = sight(project.runners(), project.root, now, project.stale_after)
     except SteroidsError as error:
         remarks.append(f"Its runners are not known. {error.message}")
     states = [seen.state for seen in sightings if seen.is_here]

@@ -1,7 +1,7 @@
 """Scoring a project as it is now, and sounding the alarm when the score falls below the threshold."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from steroids_tui.health.crossing import note_score
@@ -32,9 +32,8 @@ class Alarm(NamedTuple):
 def examine(project: Project, load: Callable[[], Snapshot]) -> Checkup:
     now = project.clock()
     snapshot, doubts = load(), []
-    stale_after = project.config.duration("runners.staleTimeout") or timedelta()
     try:
-        sightings = sight(project.runners(), project.root, now, stale_after)
+        sightings = sight(project.runners(), project.root, now, project.stale_after)
     except SteroidsError as error:
         sightings = []
         doubts.append(f"The score leaves out the runners. {error.message}")

@@ -87,6 +87,11 @@ class ProjectReader:
         """A dispute that has been open for longer is stale."""
         return timedelta(days=self.config.get("disputes.timeoutDays"))
 
+    @property
+    def stale_after(self) -> timedelta:
+        """A runner that has not been heard of for longer is stale."""
+        return self.config.duration("runners.staleTimeout") or timedelta()
+
     @cached_property
     def other_formats(self) -> list[str]:
         """The titles of the other formats that the folder held when this was first asked."""

@@ -32,4 +32,4 @@ def duration(project: Project, key: str) -> timedelta:
 
 
 def state_of(project: Project, runner: Runner) -> RunnerState:
-    return runner.state(project.clock(), duration(project, "runners.staleTimeout"))
+    return runner.state(project.clock(), project.stale_after)

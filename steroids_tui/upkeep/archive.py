@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,10 +10,8 @@ from steroids_tui.checklist.rendering import one_line
 from steroids_tui.files.reading import Encoding, TextFile, read_text
 from steroids_tui.files.writing import replace_file, write_error
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import AuditEntry, Task, Verdict, Workflow
+from steroids_tui.model.tasks import AuditEntry, History, Task, Verdict, Workflow
 from steroids_tui.model.text import counted
-
-History = Callable[[Task], Sequence[AuditEntry]]
 
 
 def completion(history: Sequence[AuditEntry], workflow: Workflow) -> AuditEntry | None:

@@ -13,6 +13,7 @@ from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.files.writing import ChangedMeanwhile, staged
 from steroids_tui.model.errors import BrokenFile, Conflict, Locked, SteroidsError, WriteFailed
 from steroids_tui.model.progress import OnProgress, no_progress
+from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean_line, counted
 from steroids_tui.project import Project
@@ -82,6 +83,7 @@ def restore(
 
     If the person agreed to `shown`, a restore that would by now do something else is refused.
     """
+    refuse_coder(project.assignment, "restore a backup")
     backups = project.backups()
 
     def work() -> tuple[Backup | None, bool]:

@@ -236,6 +236,8 @@ def test_a_coder_that_puts_its_task_back_is_not_called_for_ever(rig, files, cli)
     "words",
     [
         "tasks approve other",
+        "purge tasks --older-than 1s --yes",
+        "backup restore latest --yes",
         "tasks approve other --user boss --actor human",
         "tasks update own --status completed",
         "tasks update locked --title New --force",
@@ -252,8 +254,11 @@ def test_what_a_coder_may_not_do(files, cli, monkeypatch, words):
         task("other", status="review"),
         task("locked", lock=lock()),
         task("held"),
+        task("done", status="completed"),
     ]
-    before = files.write(tasks, disputes=[dispute("d", "held")]).every_byte()
+    files.write(tasks[:-1], disputes=[dispute("d", "held")])
+    cli.data("backup", "create")
+    before = files.write(tasks).every_byte()
     monkeypatch.setenv("STEROIDS_RUNNER_ID", "me")
     monkeypatch.setenv("STEROIDS_ROLE", "coder")
     assert cli.failure(*words.split()) == (5, "PERMISSION_DENIED")
