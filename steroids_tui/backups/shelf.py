@@ -35,6 +35,7 @@ class Backup(NamedTuple):
     files: tuple[str, ...]
     # The `tasks.file` that it holds a copy of, and that copy's name.
     checklist: tuple[str, str] | None = None
+    is_manifest_broken: bool = False
 
     @property
     def name(self) -> str:
@@ -48,12 +49,14 @@ def read_backup(path: Path) -> Backup:
     with suppress(ValueError):
         if named := _NAME.fullmatch(path.name):
             time = datetime.strptime(named[1], _TIME_FORMAT).replace(tzinfo=UTC)
-    with suppress(BrokenFile, ValueError, KeyError, TypeError, RecursionError):
+    try:
         if file := reading.read_text(path / MANIFEST, limit=LARGEST_RECORD):
             manifest = json.loads(file.text)
-            reason = str(manifest["reason"])
-            if manifest["checklist"]["copy"] in files:
-                checklist = (str(manifest["checklist"]["setting"]), manifest["checklist"]["copy"])
+            reason, linked = str(manifest["reason"]), manifest.get("checklist")
+            if linked and linked["copy"] in files:
+                checklist = (str(linked["setting"]), linked["copy"])
+    except (BrokenFile, ValueError, KeyError, TypeError, RecursionError):
+        return Backup(path, time, reason, files, is_manifest_broken=True)
     return Backup(path, time, reason, files, checklist)
 
 

@@ -11,7 +11,7 @@ from steroids_tui.files.limits import LARGEST_RECORD
 from steroids_tui.files.locking import write_under_lock
 from steroids_tui.files.reading import read_text
 from steroids_tui.files.stamps import stamp_of
-from steroids_tui.files.writing import replace_file, write_error
+from steroids_tui.files.writing import make_folder_for, replace_file
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.health import Health
 from steroids_tui.model.times import Clock, format_time, parse_time
@@ -54,10 +54,7 @@ def note_score(
         replace_file(path, f"{json.dumps(record, indent=2)}\n".encode(), expected=stamp)
         return Crossing(last.score) if crosses else None
 
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise write_error(path, error) from error
+    make_folder_for(path)
     return write_under_lock(path.parent, compare_and_save)
 
 

@@ -3,7 +3,7 @@
 import errno
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from steroids_tui.files.locking import folder_lock
 from steroids_tui.files.reading import read_text
 from steroids_tui.hooks.jobs import HookResult
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.text import counted
 
 _LARGEST_LOG = 1 << 20
 
@@ -39,14 +40,18 @@ def append_result(root: Path, result: HookResult) -> None:
         os.close(descriptor)
 
 
-def read_log(root: Path) -> list[HookResult]:
-    """Newest first. A line that a crash has cut short is passed over."""
+def read_log(root: Path, warn: Callable[[str], object] = str) -> list[HookResult]:
+    """Newest first. Lines that are damaged, as by a crash, are passed over with a warning."""
     results = []
     for path in (_older(log_path(root)), log_path(root)):
-        file = read_text(path, limit=LARGEST_RECORD, lossy=True)
-        for line in file.text.splitlines() if file else ():
-            with suppress(ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        file, damaged = read_text(path, limit=LARGEST_RECORD, lossy=True), 0
+        for line in filter(str.strip, file.text.splitlines()) if file else ():
+            try:
                 results.append(_result_of(json.loads(line)))
+            except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+                damaged += 1
+        if damaged:
+            warn(f"{path} has {counted(damaged, 'damaged line')}, left out here.")
     return results[::-1]
 
 

@@ -8,7 +8,6 @@ from steroids_tui.backups.shelf import Backup
 from steroids_tui.checklist.following import follow
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import OnProgress, no_progress
-from steroids_tui.model.runners import refuse_coder
 from steroids_tui.project import Project
 from steroids_tui.upkeep.archive import append_archive, archive_text
 from steroids_tui.upkeep.destinations import require_own_file
@@ -38,7 +37,6 @@ def purge(
 
     A relative `archive` starts at the project's root.
     """
-    refuse_coder(project.assignment, "purge")
     project.require_writable(shown.snapshot)
     archive = archive and require_own_file(project, archive, may_be_checklist=False)
     backups = project.backups()

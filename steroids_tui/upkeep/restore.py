@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.backups.project_backups import BEFORE_A_RESTORE, Backups
-from steroids_tui.backups.shelf import OLD_CHECKLIST, Backup, read_backup, read_bytes
+from steroids_tui.backups.shelf import MANIFEST, OLD_CHECKLIST, Backup, read_backup, read_bytes
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.files.writing import ChangedMeanwhile, staged
 from steroids_tui.model.errors import BrokenFile, Conflict, Locked, SteroidsError, WriteFailed
 from steroids_tui.model.progress import OnProgress, no_progress
-from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean_line, counted
 from steroids_tui.project import Project
@@ -83,7 +82,6 @@ def restore(
 
     If the person agreed to `shown`, a restore that would by now do something else is refused.
     """
-    refuse_coder(project.assignment, "restore a backup")
     backups = project.backups()
 
     def work() -> tuple[Backup | None, bool]:
@@ -195,9 +193,12 @@ def _contents(
         if backup.checklist and backup.checklist[0] == project.config.get("tasks.file"):
             contents[checklist] = read_bytes(backup.path / backup.checklist[1])
         else:
-            backups.warnings.append(
-                f"The backup has no copy of {checklist.name}; `tasks export` rewrites it."
+            cause = (
+                f"has a broken {MANIFEST}, and so no known copy"
+                if backup.is_manifest_broken
+                else "has no copy"
             )
+            backups.warnings.append(f"The backup {cause} of {checklist.name}; `tasks export` rewrites it.")
     elif backup.checklist:
         name = clean_line(backup.checklist[0])
         backups.warnings.append(

@@ -12,4 +12,6 @@ def test_an_odd_line_is_read_if_it_can_be_and_hides_no_other(tmp_path):
     odd = [result._asdict() | {"later": 1, "attempts": "2"}, result._asdict() | {"seconds": "n/a"}, [], {}]
     with log_path(tmp_path).open("a") as file:
         file.writelines(f"{json.dumps(line)}\n" for line in odd)
-    assert read_log(tmp_path) == [result, result]
+    warnings = []
+    assert read_log(tmp_path, warnings.append) == [result, result]
+    assert "3 damaged lines" in warnings[0]

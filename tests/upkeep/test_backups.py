@@ -172,3 +172,13 @@ def test_restoring_the_latest_twice_does_not_undo_itself_and_names_the_settings(
     )
     assert [cli.data("backup", "restore", "latest", "--yes")["changed"] for _ in range(2)] == [True, False]
     assert files.tasks_path.read_bytes() == original
+
+
+def test_a_broken_manifest_is_named_as_the_reason_that_the_checklist_stays(cli, files):
+    (files.write().root / "TODO.md").write_text("- [ ] One\n")
+    cli.data("tasks", "import", "TODO.md", "--link")
+    folder = cli.data("backup", "create")["backup"]["name"]
+    (files.folder / "backup" / folder / "backup.json").write_text("{")
+    cli.data("tasks", "add", "Two")
+    assert "broken backup.json" in cli("backup", "restore", folder, "--yes").err
+    assert files.column("title") == ["One"]

@@ -9,6 +9,7 @@ from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import time_json
 from steroids_tui.cli.screen import Style
 from steroids_tui.cli.tables import Cell, Column, table
+from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import format_ago
 from steroids_tui.upkeep.backup_commands import clean_backups, create_backup, find_backup
@@ -56,6 +57,7 @@ def _list(call: Invocation) -> Result:
 def _restore(call: Invocation) -> Result:
     project, given = call.project, call.arguments
     project.require_writable()
+    refuse_coder(project.assignment, "restore a backup")
     backup = find_backup(project, given.path)
     shown, safety = preview_restore(project, backup), None
     lines = call.abridged(shown.lines)

@@ -104,7 +104,7 @@ def _run(call: Invocation) -> Result:
 
 def _logs(call: Invocation) -> Result:
     given = call.arguments
-    results = [one for one in read_log(call.project.root) if given.hook in (None, one.hook)]
+    results = [one for one in read_log(call.project.root, call.warn) if given.hook in (None, one.hook)]
     page = results[: _USUAL_LOG_LENGTH if given.limit is None else given.limit][::-1]
     return Result(
         lambda: {"logs": [result._asdict() for result in page], "total": len(results)},

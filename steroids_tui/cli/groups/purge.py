@@ -10,6 +10,7 @@ from steroids_tui.cli.screen import Screen
 from steroids_tui.cli.tables import block
 from steroids_tui.cli.task_selection import section_id_named
 from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.text import clean_line
 from steroids_tui.upkeep.destinations import require_own_file
 from steroids_tui.upkeep.purge import Purged, purge
@@ -24,6 +25,7 @@ def _purge(scope: PurgeScope, call: Invocation) -> Result:
         scope = scope._replace(older_than=parse_age(given["older_than"]))
     snapshot = call.load()
     project.require_writable(snapshot)
+    refuse_coder(project.assignment, "purge")
     if given.get("section") is not None:
         scope = scope._replace(section_ids=(section_id_named(snapshot, given["section"]),))
     archive = call.typed_path(given["archive"]) if given.get("archive") is not None else None
