@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from datetime import timedelta
 from functools import partial
 
 from steroids_tui.files.log_tail import LogEnd, LogTail
@@ -77,9 +76,8 @@ class RunnerWatch:
     def _look(self) -> tuple[Sequence[Sighting], str]:
         """With their file broken nothing is known of the runners, and so none is shown as running."""
         project = self._store.project
-        stale_after = project.config.duration("runners.staleTimeout") or timedelta()
         try:
-            return sight(project.runners(), project.root, project.clock(), stale_after), ""
+            return sight(project.runners(), project.root, project.clock(), project.stale_after), ""
         except SteroidsError as error:
             return (), error.message
 
