@@ -18,6 +18,7 @@ _MOVES = {
     "Cursor key that scrolls": slice(40, 65),
     "Cursor key that turns back": slice(65, 91),
 }
+_HALF_PAGE = 18
 _FILTERS = {
     "a word": ("shipping", "invoices", "checkout"),
     "a field term": ("status:review", "status:pending", "status:completed"),
@@ -42,7 +43,6 @@ def cursor(bench: Bench, sizes: Sequence[int] = (100, LARGE, 100_000)) -> Iterat
     for count in sizes:
         with bench.opened(bench.project(count)) as terminal:
             moves[count] = move_cursor(terminal, "j", range(1, 66))
-            # The app lays out the next task ahead, and here always guesses wrong.
             for _ in range(13):
                 moves[count] += [*move_cursor(terminal, "k", [64]), *move_cursor(terminal, "j", [65])]
     for name, part in _MOVES.items():
@@ -82,6 +82,10 @@ def views(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
                         ]
         for name, figures in openings.items():
             yield Row(f"{name}, first opened", count, median(figures))
+        with bench.opened(bench.project(count)) as terminal:
+            # Unlike a step, this lands on a task that has not been laid out ahead.
+            jumps = move_cursor(terminal, "\x04", range(_HALF_PAGE, min(count, 25 * _HALF_PAGE), _HALF_PAGE))
+        yield Row("Key that jumps half a page", count, median(jumps))
         yield Row("Cursor key on the board", count, median(moves))
 
 

@@ -55,7 +55,7 @@ def first_frame(command: Command, text: str = ANY_TASK) -> float:
 
 
 def _rounds(count: int) -> int:
-    return 7 if count <= LARGE else 3
+    return 11 if count <= LARGE else 5
 
 
 def _run_time(command: Command) -> float:

@@ -91,9 +91,10 @@ def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
     decoder = codecs.getincrementaldecoder(encoding.codec)()
     text = decoder.decode(piece[len(encoding.mark) :])
     while True:
-        if not (piece := file.read(_PIECE)):
+        # CPython grows the text in place. Under a profiler it copies, so the pieces grow too.
+        if not (piece := file.read(max(_PIECE, len(text) // 16))):
             return text + decoder.decode(b"", final=True), encoding
-        text += decoder.decode(piece)  # CPython grows it in place.
+        text += decoder.decode(piece)
 
 
 def _decoded_despite_errors(path: Path, data: bytes, *, lossy: bool) -> tuple[str, Encoding]:

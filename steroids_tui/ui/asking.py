@@ -6,7 +6,7 @@ from dataclasses import replace
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
+from steroids_tui.ui.dialogs.fields import Form, Values
 from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.wording import reason
 
@@ -22,6 +22,8 @@ def ask(
     intent: Intent | None = None,
 ) -> None:
     """`key` names the question, so that the same question later finds what was typed for it."""
+    from steroids_tui.ui.dialogs.form import FormDialog
+
     whole = {field.name: field.editable_value for field in form.fields}
     too_long = {name: value for name, value in whole.items() if len(value) > _LONGEST_EDITABLE}
     advice = "Too long to edit here. It stays unless you type another."

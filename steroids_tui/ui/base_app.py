@@ -11,12 +11,12 @@ from rich.console import RenderableType
 from textual import events
 from textual.app import App
 from textual.screen import Screen
-from textual.widgets import TextArea
 from textual.worker import WorkerFailed
 
 from steroids_tui.config.layers import Config
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.ui.actions import use_keys
+from steroids_tui.ui.dispatch import is_notes_box
 from steroids_tui.ui.ending import Ending
 from steroids_tui.ui.terminal import TerminalDriver, stop_job
 from steroids_tui.ui.themes import DARK, TERMINAL, THEMES
@@ -63,7 +63,7 @@ class BaseApp(App[Result]):
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
         """For a key that is no action's. In a box of several lines, ctrl+z undoes typing."""
-        if isinstance(event, events.Key) and event.key == "ctrl+z" and not isinstance(self.focused, TextArea):
+        if isinstance(event, events.Key) and event.key == "ctrl+z" and not is_notes_box(self.focused):
             await self._suspend(whole_job=True)
         else:
             await super().on_event(event)

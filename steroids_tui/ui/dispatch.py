@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from textual.events import Key
 from textual.screen import Screen
-from textual.widgets import Input, TextArea
+from textual.widget import Widget
+from textual.widgets import Input
 
 from steroids_tui.config.key_names import edits_text
 from steroids_tui.ui.actions import ACTIONS, Action
@@ -32,7 +33,7 @@ class Available(NamedTuple):
 
 def available_actions(screen: Screen[Any], *, even_while_typing: bool = False) -> list[Available]:
     """Nearest to the focus first. An action whose key a nearer one has taken is left out."""
-    typing = isinstance(screen.focused, Input | TextArea) and not even_while_typing
+    typing = _is_text_box(screen.focused) and not even_while_typing
     found: dict[str, Available] = {}
     taken: set[tuple[str, ...]] = set()
     for owner in _owners(screen):
@@ -53,9 +54,18 @@ def pressed(event: Key) -> str:
 
 def action_for(screen: Screen[Any], event: Key) -> Available | None:
     key = pressed(event)
-    if edits_text(key) and isinstance(screen.focused, Input | TextArea):
+    if edits_text(key) and _is_text_box(screen.focused):
         return None
     return next((one for one in available_actions(screen) if key in one.action.keys), None)
+
+
+def is_notes_box(widget: Widget | None) -> bool:
+    """By its CSS class, since Textual's TextArea is slow to import."""
+    return widget is not None and widget.has_class("notes")
+
+
+def _is_text_box(widget: Widget | None) -> bool:
+    return isinstance(widget, Input) or is_notes_box(widget)
 
 
 def _owners(screen: Screen[Any]) -> Iterator[object]:

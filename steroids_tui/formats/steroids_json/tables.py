@@ -17,6 +17,9 @@ from steroids_tui.model.text import quoted
 
 View = TypeVar("View", Task, Section, Dispute)
 
+# Records that are no longer in the file are forgotten once there are this many.
+_MOST_OUTDATED = 150
+
 
 class _Flawed(NamedTuple, Generic[View]):
     view: View | None
@@ -66,7 +69,7 @@ class Table(Generic[View]):
                 views[view.id] = view
         self.views = views
         self.problems = self._locate(document, complaints)
-        if len(sound) + len(self._flawed) > len(items) * 1.1 + 100:
+        if len(sound) + len(self._flawed) > len(items) + _MOST_OUTDATED:
             self._sound = {item: sound[item] for item in items if item in sound}
             self._flawed = {item: self._flawed[item] for item in items if item in self._flawed}
 

@@ -12,8 +12,8 @@ from textual.widgets import Input
 from steroids_tui.config.schema import Setting
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.text import clean_line
-from steroids_tui.ui.dialogs.fields import Field
-from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
+from steroids_tui.ui.dialogs.fields import Field, Form, Values
+from steroids_tui.ui.dialogs.form import FormDialog
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,9 @@
-"""The fields of a form, and the control for each kind."""
+"""What a form asks. Its dialog and controls are imported only when one is opened."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
-from textual.events import Key
-from textual.message import Message
-from textual.strip import Strip
-from textual.widgets import Input, TextArea
-
-from steroids_tui.model.text import clean, clean_line, fold
-from steroids_tui.ui.drawing.lines import Span, fit, paint, width_of
-from steroids_tui.ui.widgets.drawn import Drawn
+from steroids_tui.model.text import clean, clean_line
 
 NO_YES = {"no": "No", "yes": "Yes"}
 
@@ -39,82 +30,16 @@ def clean_keeping_tabs(text: str) -> str:
     return "\t".join(map(clean, text.split("\t")))
 
 
-class LineControl(Input):
-    def __init__(self, spec: Field, value: str) -> None:
-        super().__init__(value, placeholder=spec.placeholder, select_on_focus=False, compact=True)
-        self.cursor_blink = False
+Values = Mapping[str, str]
 
 
-class NotesControl(TextArea):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+j,shift+enter,alt+enter", "new_line")]
+@dataclass(frozen=True)
+class Form:
+    heading: str
+    verb: str
+    fields: Sequence[Field]
+    intro: str = ""
 
-    def __init__(self, spec: Field, value: str) -> None:
-        super().__init__(placeholder=spec.placeholder, compact=True, highlight_cursor_line=False)
-        self.cursor_blink = False
-        self._initial = value
-
-    @property
-    def value(self) -> str:
-        return self.text
-
-    def fill(self, text: str) -> None:
-        self.text = text
-        self.move_cursor(self.document.end)
-
-    def on_mount(self) -> None:
-        self.fill(self._initial)
-
-    def action_new_line(self) -> None:
-        self.replace("\n", *self.selection, maintain_selection_offset=False)
-
-
-class ChoiceControl(Drawn, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("right,space", "turn(1)"), Binding("left", "turn(-1)")]
-
-    def __init__(self, spec: Field, value: str) -> None:
-        super().__init__()
-        self._options = spec.options
-        self.value = value if value in spec.options else next(iter(spec.options))
-
-    class Changed(Message):
-        """Another option has been chosen."""
-
-    def action_turn(self, step: int) -> None:
-        values = list(self._options)
-        self.choose(values[(values.index(self.value) + step) % len(values)])
-
-    def on_key(self, event: Key) -> None:
-        """A letter goes to the next option that starts with it."""
-        if event.character and event.character.isalnum():
-            values, letter = list(self._options), fold(event.character)
-            start = values.index(self.value) + 1
-            turn = values[start:] + values[:start]
-            self.choose(
-                next((one for one in turn if fold(self._options[one]).startswith(letter)), self.value)
-            )
-
-    def choose(self, value: str) -> None:
-        self.value = value
-        self.refresh()
-        self.post_message(self.Changed())
-
-    def on_click(self) -> None:
-        self.action_turn(1)
-
-    def render_line(self, y: int) -> Strip:
-        spans: list[Span] = [
-            (f"● {label}  ", "primary bold") if value == self.value else (f"○ {label}  ", "muted")
-            for value, label in self._options.items()
-        ]
-        if width_of(spans) > self.size.width + 2:
-            place = f"← → {list(self._options).index(self.value) + 1}/{len(self._options)}"
-            spans = fit([(self._options[self.value], "")], [(place, "muted")], self.size.width)
-        return self.on_paper(paint(spans, self.ink), self.size.width)
-
-
-Control = LineControl | NotesControl | ChoiceControl
-
-
-def control_for(spec: Field, value: str) -> Control:
-    kind = ChoiceControl if spec.options else NotesControl if spec.multiline else LineControl
-    return kind(spec, value)
+    def changed(self, values: Values) -> dict[str, str]:
+        """Only what the person altered, so that a value they left alone is never written back."""
+        return {one.name: values[one.name] for one in self.fields if values[one.name] != one.editable_value}

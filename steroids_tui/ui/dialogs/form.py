@@ -1,7 +1,6 @@
 """A few fields to fill in. Enter sends them, from whichever field has the focus."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -10,23 +9,10 @@ from textual.widget import Widget
 
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
-from steroids_tui.ui.dialogs.fields import Field, NotesControl, clean_keeping_tabs, control_for
+from steroids_tui.ui.dialogs.controls import NotesControl, control_for
+from steroids_tui.ui.dialogs.fields import Form, Values, clean_keeping_tabs
 from steroids_tui.ui.editor import edit_text
 from steroids_tui.ui.widgets.hints import Hint
-
-Values = Mapping[str, str]
-
-
-@dataclass(frozen=True)
-class Form:
-    heading: str
-    verb: str
-    fields: Sequence[Field]
-    intro: str = ""
-
-    def changed(self, values: Values) -> dict[str, str]:
-        """Only what the person altered, so that a value they left alone is never written back."""
-        return {one.name: values[one.name] for one in self.fields if values[one.name] != one.editable_value}
 
 
 class FormDialog(Dialog[Values]):

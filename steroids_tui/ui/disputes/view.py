@@ -15,8 +15,7 @@ from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.dialogs.fields import Field
-from steroids_tui.ui.dialogs.form import Form, Values
+from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.disputes.dispute_list import DisputeList
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, joined, wrap

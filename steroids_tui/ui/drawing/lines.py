@@ -69,7 +69,7 @@ def paint(line: Line, ink: Ink) -> Strip:
 
 
 # A strip remembers what has been worked out about it, so the same one is quicker to draw again.
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=384)
 def _painted(line: tuple[Span, ...], ink: Ink) -> Strip:
     return Strip([Segment(clean_line(text), ink[role]) for text, role in line if text])
 

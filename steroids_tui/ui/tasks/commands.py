@@ -15,7 +15,7 @@ from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.dialogs.form import Values
+from steroids_tui.ui.dialogs.fields import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
 from steroids_tui.ui.drawing.task_text import GLYPHS
 from steroids_tui.ui.editor import edit_file

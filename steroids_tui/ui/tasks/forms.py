@@ -4,8 +4,7 @@ from steroids_tui.model.disputes import MINOR
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Task
 from steroids_tui.model.text import quoted
-from steroids_tui.ui.dialogs.fields import Field
-from steroids_tui.ui.dialogs.form import Form
+from steroids_tui.ui.dialogs.fields import Field, Form
 
 _SPEC_EXAMPLE = "docs/SPEC.md#login"
 

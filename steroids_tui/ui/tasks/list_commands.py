@@ -6,7 +6,7 @@ from steroids_tui.model.changes import AddTask, ReorderTask, new_id
 from steroids_tui.model.task_queries import SortOrder
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
-from steroids_tui.ui.dialogs.form import Values
+from steroids_tui.ui.dialogs.fields import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option
 from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.shell.view import ReviewWanted

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
+from weakref import ref
 
 from textual.strip import Strip
 
@@ -18,11 +19,13 @@ from steroids_tui.ui.widgets.text_pane import Page, TextPane, remark
 
 # Older lines are still shown at once, and then made again: the spec or a runner may have moved on.
 _FRESH_SECONDS = 1.0
+_KEPT = 4
 
 
 class _Ahead(NamedTuple):
     task: Task
-    snapshot: Snapshot
+    # Weakly held: an old one may be a hundred megabytes.
+    snapshot: ref[Snapshot]
     # What each pane's lines were made for, and the lines.
     shapes: Sequence[object]
     lines: Sequence[Sequence[Strip]]
@@ -34,22 +37,26 @@ class TaskPages:
         self._desk = desk
         self._panes = (detail, audit)
         self._looking_ahead = Latest(detail)
-        self._ahead: _Ahead | None = None
+        # By their task's id: the one ahead, and the last few, for a cursor that turns back.
+        self._ready: dict[str, _Ahead] = {}
+        self._shown_id: str | None = None
         self._spec: tuple[str, Stamp] | None = None
 
     def show(self, task: Task | None) -> None:
         detail, audit = self._panes
+        previous_id, self._shown_id = self._shown_id, task.id if task else None
         detail.set_title(task.title if task else "Detail")
         if task is None:
             detail.show(remark("The task under the cursor and its spec appear here."))
             audit.show(remark("Its history appears here."))
             return
-        ahead = self._ahead
+        ahead = self._ready.get(task.id) if task.id != previous_id else None
         if ahead and ahead.task is task and ahead.shapes == self._shapes():
             # The spec may have changed since the lines were made, so the next `reread` must not trust it.
-            self._ahead = self._spec = None
+            self._spec = None
             is_old = (
-                ahead.snapshot is not self._desk.snapshot or time.monotonic() - ahead.made_at > _FRESH_SECONDS
+                ahead.snapshot() is not self._desk.snapshot
+                or time.monotonic() - ahead.made_at > _FRESH_SECONDS
             )
             for pane, page, lines in zip(self._panes, self._pages(task), ahead.lines, strict=True):
                 pane.show_laid_out(page, task.id, lines)
@@ -83,7 +90,10 @@ class TaskPages:
     def _keep(
         self, task: Task, snapshot: Snapshot, shapes: Sequence[object], lines: list[Sequence[Strip]]
     ) -> None:
-        self._ahead = _Ahead(task, snapshot, shapes, lines, time.monotonic())
+        self._ready.pop(task.id, None)
+        self._ready[task.id] = _Ahead(task, ref(snapshot), shapes, lines, time.monotonic())
+        if len(self._ready) > _KEPT:
+            del self._ready[next(iter(self._ready))]
 
     def _pages(self, task: Task) -> tuple[Page, Page]:
         return detail_page(self._desk, task), audit_page(self._desk, task)

@@ -7,8 +7,7 @@ from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import Conflict, SteroidsError
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.dialogs.confirm import Confirm, Consent
-from steroids_tui.ui.dialogs.fields import Field
-from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
+from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.errands import run_errand
 from steroids_tui.ui.tasks.lists import SavedView, ViewKey, filter_fault
 from steroids_tui.ui.wording import reason
@@ -86,6 +85,8 @@ class ViewCommands:
             self._write(chosen, old, new, f"Saved the view {quoted(new.name)} in {_FILES[chosen]}", show)
 
         kept = desk.kept_forms.get(form_key, {})
+        from steroids_tui.ui.dialogs.form import FormDialog
+
         desk.app.push_screen(FormDialog(form, kept, lambda values: self._objection(values, old)), answered)
 
     def _objection(self, values: Values, old: SavedView | None) -> str:

@@ -13,8 +13,9 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.tasks import NO_SECTION
 from steroids_tui.model.text import counted
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.dialogs.fields import NO_YES, ChoiceControl, Field
-from steroids_tui.ui.dialogs.form import Form, FormDialog, Values
+from steroids_tui.ui.dialogs.controls import ChoiceControl
+from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
+from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.errands import LatestErrand, run_errand
 from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark

@@ -12,7 +12,16 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.strip import Strip
 
-_REMEMBERED = 300
+_REMEMBERED = 150
+
+
+class Row(Strip):
+    __slots__ = ()
+
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        """Textual would have an uncut strip remember itself, so that only a full collection frees it."""
+        cuts = list(cuts)
+        return [self] if cuts == [self.cell_length] else super().divide(cuts)
 
 
 class Paper(NamedTuple):
@@ -52,4 +61,4 @@ class Frame:
         line = [Segment(" " * indent), *content] if indent else list(content)
         line = Segment.adjust_line_length(line, self._width - bool(edge))
         segments = self.on_paper([*line, edge] if edge else line)
-        return Strip([*self._before, *segments, *self._after], self._outer_width)
+        return Row([*self._before, *segments, *self._after], self._outer_width)

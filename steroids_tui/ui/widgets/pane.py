@@ -15,7 +15,7 @@ from textual.strip import Strip
 from steroids_tui.model.text import clean_line
 from steroids_tui.ui.drawing.lines import column, paint
 from steroids_tui.ui.widgets.drawn import Drawn
-from steroids_tui.ui.widgets.frame import Frame, Paper
+from steroids_tui.ui.widgets.frame import Frame, Paper, Row
 
 _WHEEL_LINES = 3
 _NO_BAR = Segment(" ")
@@ -136,7 +136,7 @@ class Pane(Drawn, can_focus=True):
 
     def _border(self, y: int) -> Strip:
         if y not in self._borders:
-            self._borders[y] = super().render_lines(Region(0, y, self.region.width, 1))[0]
+            self._borders[y] = Row(super().render_lines(Region(0, y, self.region.width, 1))[0])
         return self._borders[y]
 
     def _bottom_border(self) -> Strip:
@@ -146,9 +146,7 @@ class Pane(Drawn, can_focus=True):
         text = f" {column(self._subtitle, min(cell_len(self._subtitle), width - 6))} "
         label = Strip(self._present_frame().on_paper(paint([(text, "muted")], self.ink)))
         start = width - 2 - label.cell_length
-        return (
-            Strip.join([border.crop(0, start), label, border.crop(width - 2, width)]) if start > 0 else border
-        )
+        return Row([*border.crop(0, start), *label, *border.crop(width - 2, width)]) if start > 0 else border
 
     def turn_wheel(self, event: events.MouseEvent, direction: int) -> None:
         self.scroll_top_to(self.top + direction * _WHEEL_LINES)
