@@ -13,7 +13,7 @@ demo: .venv/.app
 
 test: .venv/.dev
 	@$(COMPILE)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import time
@@ -19,6 +20,17 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=20_000, deadline=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for another process."""
+    return min((os.cpu_count() or 1) + 1, 6)
+
+
+def pytest_collection_finish():
+    """The usual thresholds spend a good part of the run walking through modules and old screens."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
 
 
 @pytest.fixture(autouse=True)
