@@ -1,4 +1,4 @@
-"""Projects of any size: about 1.1 kB and four audit entries to a task."""
+"""Projects of any size: about 1.3 kB and four audit entries to a task."""
 
 import json
 import random

@@ -166,7 +166,11 @@ class Database:
         # Reading takes files beside the database, which `ro` needs leave to make and then leaves behind.
         mode = "mode=rw" if self._is_writable else "mode=ro" if os.path.exists(self._log) else "immutable=1"
         self._connection = sqlite3.connect(
-            f"{real.as_uri()}?{mode}", PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+            f"{real.as_uri()}?{mode}",
+            timeout=PATIENCE,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
         )
         self._connection.text_factory = self._decode
         self._openings += 1
