@@ -4,8 +4,8 @@ import errno
 import fcntl
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -47,10 +47,7 @@ class _Commit:
 
 @contextmanager
 def staged(path: Path, data: bytes, *, expected: Stamp) -> Iterator[_Commit]:
-    """Put the bytes safely on disk beside the file; calling the result renames them into place.
-
-    A change to several files stages them all first, so that a full disk stops it before any has changed.
-    """
+    """Put the bytes safely on disk beside the file; calling the result renames them into place."""
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}{_TEMPORARY_SUFFIX}")
     try:
@@ -65,6 +62,16 @@ def staged(path: Path, data: bytes, *, expected: Stamp) -> Iterator[_Commit]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+@contextmanager
+def staged_together(files: Iterable[tuple[Path, bytes, Stamp]]) -> Iterator[list[_Commit]]:
+    """Stages and checks them all, so that a full disk or another writer stops it before any has changed."""
+    with ExitStack() as stack:
+        commits = [stack.enter_context(staged(path, data, expected=stamp)) for path, data, stamp in files]
+        for commit in commits:
+            commit.check()
+        yield commits
 
 
 def make_folder_for(path: Path, mode: int = 0o777) -> None:

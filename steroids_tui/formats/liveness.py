@@ -8,5 +8,4 @@ def with_liveness(runner: Runner) -> Runner:
         return runner
     from steroids_tui.files.processes import has_gone  # It brings psutil.
 
-    last_heard = runner.heartbeat_at or runner.started_at
-    return runner._replace(is_gone=has_gone(runner.pid, runner.process_mark, last_heard))
+    return runner._replace(is_gone=has_gone(runner.pid, runner.process_mark, runner.last_heard))

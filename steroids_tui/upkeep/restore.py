@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from steroids_tui.backups.project_backups import BEFORE_A_RESTORE, Backups
 from steroids_tui.backups.shelf import MANIFEST, OLD_CHECKLIST, Backup, read_backup, read_bytes
 from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.stamps import Stamp, stamp_of
-from steroids_tui.files.writing import ChangedMeanwhile, staged
+from steroids_tui.files.writing import ChangedMeanwhile, staged_together
 from steroids_tui.model.errors import BrokenFile, Conflict, Locked, SteroidsError, WriteFailed
 from steroids_tui.model.progress import OnProgress, no_progress
 from steroids_tui.model.snapshot import Snapshot
@@ -122,14 +121,8 @@ def require_no_locks(holders: list[str]) -> None:
 
 
 def _replace_all(contents: _Contents, stamps: Mapping[Path, Stamp], safety: Backup) -> None:
-    with ExitStack() as stack:
-        commits = [
-            stack.enter_context(staged(path, data, expected=stamps[path]))
-            for path, data in contents.items()
-            if data is not None
-        ]
-        for commit in commits:
-            commit.check()
+    replaced = ((path, data, stamps[path]) for path, data in contents.items() if data is not None)
+    with staged_together(replaced) as commits:
         try:
             for commit in commits:
                 commit()

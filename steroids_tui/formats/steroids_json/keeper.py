@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +12,7 @@ from steroids_tui.files.home import STATE_FOLDER
 from steroids_tui.files.locking import write_in_project
 from steroids_tui.files.reading import read_text
 from steroids_tui.files.stamps import Stamp
-from steroids_tui.files.writing import ChangedMeanwhile, staged
+from steroids_tui.files.writing import ChangedMeanwhile, staged_together
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject
 from steroids_tui.formats.json_text.splitting import ListReader, split_list, split_object
@@ -80,13 +79,10 @@ class JsonKeeper(Keeper):
         return [*found, *OldIds(self._boundary).orphans(task_ids | section_ids)]
 
     def remove(self, tasks: Sequence[Task], orphans: Sequence[Orphan], *, trails_at: datetime | None) -> None:
-        with ExitStack() as stack:
-            commits = [
-                stack.enter_context(staged(document.path, document.encode(), expected=stamp))
-                for document, stamp in self._purged_documents(tasks, orphans, trails_at)
-            ]
-            for commit in commits:
-                commit.check()
+        purged = self._purged_documents(tasks, orphans, trails_at)
+        with staged_together(
+            (document.path, document.encode(), stamp) for document, stamp in purged
+        ) as commits:
             for index, commit in enumerate(commits):
                 try:
                     commit()

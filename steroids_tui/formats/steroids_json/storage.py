@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +9,7 @@ from steroids_tui.files.confinement import Boundary
 from steroids_tui.files.home import BACKUP_FOLDER, STATE_FOLDER
 from steroids_tui.files.locking import write_in_project
 from steroids_tui.files.stamps import stamp_of
-from steroids_tui.files.writing import ChangedMeanwhile, replace_file, staged, write_error
+from steroids_tui.files.writing import ChangedMeanwhile, replace_file, staged_together, write_error
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.keeping import Keeper
@@ -107,13 +106,8 @@ class SteroidsJson(Format):
         documents, steps = self._edited_documents(plan)
         if not documents:
             return plan
-        with ExitStack() as stack:
-            commits = [
-                stack.enter_context(staged(file.path, document.encode(), expected=file.stamp))
-                for file, document in documents
-            ]
-            for commit in commits:
-                commit.check()
+        contents = ((file.path, document.encode(), file.stamp) for file, document in documents)
+        with staged_together(contents) as commits:
             commits[0]()
             for commit in commits[1:]:
                 _commit_disputes(commit)

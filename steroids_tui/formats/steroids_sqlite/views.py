@@ -10,7 +10,7 @@ from steroids_tui.formats.figures import shortened
 from steroids_tui.formats.steroids_sqlite.schema import Row
 from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.tasks import Actor, ActorKind, Section, Stage, Task, Verdict, Workflow, normal_status
-from steroids_tui.model.times import parse_time
+from steroids_tui.model.times import LONG_AGO, parse_time
 
 DISPUTED, FAILED, SKIPPED, PARTIAL, MERGING = "disputed", "failed", "skipped", "partial", "merge_pending"
 BLOCKED = ("blocked_error", "blocked_conflict")
@@ -120,13 +120,13 @@ def verdict_of(previous: str | None, status: str, notes: str) -> Verdict | None:
 def in_order(tasks: Iterable[Task], sections: Iterable[str]) -> dict[str, Task]:
     """As runners take them: by section, and then by age."""
     groups: dict[str | None, list[Task]] = {key: [] for key in (*sections, None)}
-    outside, long_ago = groups[None], datetime.min.replace(tzinfo=UTC)
+    outside = groups[None]
     for task in tasks:
         groups.get(task.section_id, outside).append(task)
     return {
         task.id: task
         for group in groups.values()
-        for task in sorted(group, key=lambda task: task.created_at or long_ago)
+        for task in sorted(group, key=lambda task: task.created_at or LONG_AGO)
     }
 
 

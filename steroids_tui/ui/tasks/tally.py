@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import chain, compress
 from operator import attrgetter, is_not
@@ -13,6 +13,7 @@ from steroids_tui.model.sightings import Sighting
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.task_queries import TASK_FILTER
 from steroids_tui.model.tasks import Task
+from steroids_tui.model.times import LONG_AGO
 
 # A task grows into or out of an `age:` filter without changing, so those are run again this often.
 _AGE_PRECISION = timedelta(seconds=20)
@@ -42,7 +43,7 @@ class Tally:
         self._ground: object = None
         self._sightings: Sequence[Sighting] = ()
         self._last_look: datetime | None = None
-        self._now = self._aged_at = datetime.min.replace(tzinfo=UTC)
+        self._now = self._aged_at = LONG_AGO
 
     def follow(
         self, snapshot: Snapshot, now: datetime, sightings: Sequence[Sighting], last_look: datetime | None
