@@ -141,7 +141,7 @@ def why_waiting(
         return f"{subject} by runner {lock.runner_id[:8]} {lock.term(now)}."
     if formats_word or task.stage is Stage.DONE:
         return formats_word
-    if not (is_queued or task.lock):
+    if not (is_queued or task.lock or task.stage is Stage.REVIEW):
         return ""
     if task.stage is Stage.STUCK:
         return f"No runner picks up a task that is {task.status}. Set its status to go on."

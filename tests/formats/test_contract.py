@@ -166,3 +166,10 @@ async def test_of_several_formats_the_first_opens_and_the_header_names_the_other
     assert command.failure("tasks", "--format", "rover") == (3, "NOT_INITIALIZED")
     assert command.failure("init") == (5, "PERMISSION_DENIED")
     assert not (tmp_path / "shop/.steroids/tasks.json").exists()
+
+
+def test_a_task_in_review_says_why_it_waits(specimen):
+    project = specimen.open()
+    snapshot = project.load()
+    reviews = [task for task in snapshot.tasks.values() if task.stage is Stage.REVIEW]
+    assert reviews and all(project.why_waiting(task, snapshot) for task in reviews)
