@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from steroids_tui.config.schema import Setting, load_schema
 from steroids_tui.config.typed_text import format_text
-from steroids_tui.config.validation import allowed
+from steroids_tui.config.value_reading import allowed
 
 
 def settings_table() -> str:

@@ -9,7 +9,7 @@ from steroids_tui.cli.json_shapes import task_json
 
 
 def _import(call: Invocation) -> Result:
-    from steroids_tui.upkeep.checklists import import_checklist
+    from steroids_tui.services.plans import import_checklist
 
     given, path = call.arguments, call.typed_path(call.arguments.file)
     with call.progress() as progress:
@@ -27,7 +27,7 @@ def _import(call: Invocation) -> Result:
 
 
 def _export(call: Invocation) -> Result:
-    from steroids_tui.upkeep.checklists import checklist_text, export_checklist
+    from steroids_tui.services.plans import checklist_text, export_checklist
 
     given = call.arguments
     call.load()

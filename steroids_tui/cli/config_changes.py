@@ -6,7 +6,7 @@ from steroids_tui.cli.commands import Argument, Command, Result
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.screen import Screen, Style
 from steroids_tui.config import named_items
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import dotted, locate
 from steroids_tui.config.layers import Config
 from steroids_tui.config.schema import KeyPath
@@ -30,7 +30,7 @@ def _set(call: Invocation) -> Result:
     return _save(call, draft, "Set", typed=key)
 
 
-def _put(call: Invocation, draft: Draft, path: KeyPath, value: Any) -> None:
+def _put(call: Invocation, draft: ConfigDraft, path: KeyPath, value: Any) -> None:
     item, rest, beneath = path[:2], path[2:], call.config.beneath(draft.scope)
     if not (rest and isinstance(item[-1], str) and locate(beneath.schema, item[:-1])[1].merge_by):
         draft.set(path, value)
@@ -55,22 +55,22 @@ def _unset(call: Invocation) -> Result:
     return _save(call, draft, "Removed")
 
 
-def _draft(call: Invocation) -> Draft:
+def _draft(call: Invocation) -> ConfigDraft:
     given, project = call.arguments, call.project_if_any
     scope: Scope = "global" if getattr(given, "global") else "project"
     if given.read_only:
         raise NotPermitted("Settings cannot be changed with --read-only.")
     if scope == "project" and not project:
         raise NoProject("There is no project here to configure.", "Add --global, or run `steroids-tui init`.")
-    return Draft(scope, project.root if project else None)
+    return ConfigDraft(scope, project.root if project else None)
 
 
-def _require_valid(draft: Draft) -> None:
+def _require_valid(draft: ConfigDraft) -> None:
     if draft.errors:
         raise BadArguments(" ".join(error.statement for error in draft.errors), "Nothing was saved.")
 
 
-def _save(call: Invocation, draft: Draft, verb: str, typed: str | None = None) -> Result:
+def _save(call: Invocation, draft: ConfigDraft, verb: str, typed: str | None = None) -> Result:
     """`typed` is the key whose value the person gave, and so trusts."""
     given, project, scope = call.arguments, call.project_if_any, draft.scope
     diff, changed = draft.diff(), draft.is_changed
@@ -92,7 +92,7 @@ def _save(call: Invocation, draft: Draft, verb: str, typed: str | None = None) -
     )
 
 
-def _require_usable_keys(call: Invocation, draft: Draft) -> None:
+def _require_usable_keys(call: Invocation, draft: ConfigDraft) -> None:
     """A clash is let through with a warning, because swapping two keys begins with one."""
     if "tui.keys" not in draft.changed_keys:
         return

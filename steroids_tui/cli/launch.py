@@ -19,7 +19,7 @@ def launch(arguments: Namespace, first_view: str) -> int:
             "The app needs a terminal for its input and output.",
             "In a script, give a command such as `steroids-tui tasks list`; --help lists them.",
         )
-    from steroids_tui.hooks.project_hooks import NO_HOOKS_VARIABLE
+    from steroids_tui.project.hooks.registry import NO_HOOKS_VARIABLE
     from steroids_tui.ui.launch import run_app
 
     if arguments.no_hooks:

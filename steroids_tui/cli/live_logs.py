@@ -7,10 +7,10 @@ from contextlib import closing
 from pathlib import Path
 
 from steroids_tui.cli.streams import write_err
-from steroids_tui.files.log_tail import LogTail
-from steroids_tui.files.stamps import stamp_of
 from steroids_tui.model.text import clean_line
 from steroids_tui.runner.log import plain_text
+from steroids_tui.system.logs import LogTail
+from steroids_tui.system.reading import stamp_of
 
 _FOLLOW_INTERVAL = 0.1
 _LONGEST_HELD_LINE = 1 << 16

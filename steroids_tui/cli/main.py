@@ -16,9 +16,9 @@ from steroids_tui.cli.line import Line, read_line
 from steroids_tui.cli.output import Output
 from steroids_tui.cli.parser import PROGRAM, help_text, parse
 from steroids_tui.cli.streams import write_err
-from steroids_tui.files.crashes import ended_by_thread_errors, report_crash, traceback_of
-from steroids_tui.files.signals import signals_to
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.system.crashes import ended_by_thread_errors, report_crash, traceback_of
+from steroids_tui.system.signals import signals_to
 
 
 class _Signalled(KeyboardInterrupt):

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from steroids_tui.cli.commands import Argument
 from steroids_tui.cli.converters import whole_number
 from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.filters import TASK_FILTER, Scope, SortOrder, sort_tasks
 from steroids_tui.model.lookup import find_section
-from steroids_tui.model.queries import Scope
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.task_queries import TASK_FILTER, SortOrder, sort_tasks
 from steroids_tui.model.tasks import Task, Workflow, normal_status
 from steroids_tui.model.text import fold, quoted
 

@@ -15,12 +15,12 @@ from steroids_tui.config.rebasing import Choice, Clash, Rebase
 from steroids_tui.config.schema import KeyPath, Setting, load_schema
 from steroids_tui.config.setting_edits import same
 from steroids_tui.config.sources import Layer, ParsedFile, Scope, config_path, parse_config, read_config_file
-from steroids_tui.config.yaml_editing import Refused
-from steroids_tui.files.locking import write_under_lock
-from steroids_tui.files.reading import Encoding
-from steroids_tui.files.writing import replace_file, write_error
+from steroids_tui.config.yaml.editing import Refused
 from steroids_tui.model.errors import BadArguments, BadConfig, Conflict, NotFound, place_in_file
 from steroids_tui.model.text import clean_line
+from steroids_tui.system.locking import write_under_lock
+from steroids_tui.system.reading import Encoding
+from steroids_tui.system.writing import replace_file, write_error
 
 
 class EditRefused(BadConfig):
@@ -41,7 +41,7 @@ class EditConflict(Conflict):
         self.clashes = tuple(clashes)
 
 
-class Draft:
+class ConfigDraft:
     """Opening raises BrokenFile for a file that does not parse, and OutsideProject for one that leads away.
 
     An edit that raises leaves the draft as it was. One that leaves a value wrong is taken, so that an item

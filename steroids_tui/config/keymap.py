@@ -1,13 +1,46 @@
-"""`tui.keys`. An entry that is wrong or that clashes is passed over, so its action keeps its default keys."""
+"""`tui.keys`: the keys of the actions, and how people spell them.
 
+An entry that is wrong or that clashes is passed over, so its action keeps its default keys.
+"""
+
+import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from steroids_tui.config.action_table import DEFAULT_ACTIONS, PLACES
-from steroids_tui.config.key_names import edits_text, read_key
 from steroids_tui.config.problems import Problem
 from steroids_tui.config.sources import Layer
+from steroids_tui.model.text import quoted
+
+_SPELLINGS = {"esc": "escape", "return": "enter", "pgdn": "pagedown", "pgup": "pageup", "del": "delete"}
+_EDITING = ("space", "backspace", "delete", "left", "right", "home", "end")
+_NAMED = re.compile(
+    r"enter|escape|space|backspace|(shift\+)?tab|ctrl\+[a-z]"
+    r"|((ctrl|shift)\+)?(up|down|left|right|home|end|pageup|pagedown|insert|delete|f[1-9]|f1[0-2])"
+)
+# Most terminals send the same byte for both.
+_TWINS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"}
+
+
+def read_key(word: str) -> str:
+    """As the table of actions spells it. Raises ValueError with words that follow the setting's name."""
+    if len(word) == 1 and word.isprintable():
+        return word
+    key = _SPELLINGS.get(word.lower(), word.lower())
+    if re.fullmatch(r"shift\+[a-z]", key):
+        return key[-1].upper()
+    if key in _TWINS:
+        raise ValueError(f"cannot be {key}, which a terminal sends as {_TWINS[key]}")
+    if not _NAMED.fullmatch(key):
+        raise ValueError(f"must be keys such as A, ctrl+a, f2 or enter, or none, not {quoted(word)}")
+    return key
+
+
+def edits_text(key: str) -> bool:
+    """Whether a text box needs the key for itself."""
+    return len(key) == 1 or key in _EDITING
+
 
 Keys = tuple[str, ...]
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from steroids_tui.config.keys import Key, locate, name_of, value_at
 from steroids_tui.config.masking import masked
-from steroids_tui.config.merging import merge_values, with_item_defaults
 from steroids_tui.config.problems import Problem
 from steroids_tui.config.schema import KeyPath, Setting, load_schema
 from steroids_tui.config.sources import (
@@ -23,9 +22,11 @@ from steroids_tui.config.sources import (
     env_layer,
     file_layer,
     flag_layer,
+    merge_values,
+    with_item_defaults,
 )
-from steroids_tui.files.stamps import stamp_of
 from steroids_tui.model.times import parse_duration
+from steroids_tui.system.reading import stamp_of
 
 if TYPE_CHECKING:
     from steroids_tui.config.keymap import Keymap

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from steroids_tui.config.schema import Setting
-from steroids_tui.config.yaml_nodes import Node
+from steroids_tui.config.yaml.nodes import Node
 
 MASK = "********"
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate
 from steroids_tui.config.layers import Config
 from steroids_tui.config.masking import masked
@@ -11,7 +11,7 @@ from steroids_tui.config.schema import KeyPath
 # Each function takes the item's path, such as ("hooks", "deploy"), and the layers beneath the draft's.
 
 
-def is_mere_switch(draft: Draft, beneath: Config, path: KeyPath) -> bool:
+def is_mere_switch(draft: ConfigDraft, beneath: Config, path: KeyPath) -> bool:
     """Whether all that this file says of the item is that it is off."""
     holder, own = locate(beneath.schema, path[:-1])[1], draft.get(path)
     return isinstance(own, dict) and own.keys() == {holder.merge_by, holder.enabled_by}
@@ -22,7 +22,7 @@ def holds_secrets(beneath: Config, path: KeyPath) -> bool:
     return bool(masked(locate(beneath.schema, path)[1], item) != item)
 
 
-def needs_copy(draft: Draft, beneath: Config, path: KeyPath, field: str, value: Any) -> bool:
+def needs_copy(draft: ConfigDraft, beneath: Config, path: KeyPath, field: str, value: Any) -> bool:
     """An item replaces the whole of its namesake, so changing one field takes a copy of all the others."""
     switch, inherited = locate(beneath.schema, path[:-1])[1].enabled_by, beneath.written(path)
     if inherited is None or not (draft.get(path) is None or is_mere_switch(draft, beneath, path)):
@@ -30,7 +30,7 @@ def needs_copy(draft: Draft, beneath: Config, path: KeyPath, field: str, value: 
     return field != switch or (value is True and inherited.get(switch) is False)
 
 
-def set_field(draft: Draft, beneath: Config, path: KeyPath, rest: KeyPath, value: Any) -> None:
+def set_field(draft: ConfigDraft, beneath: Config, path: KeyPath, rest: KeyPath, value: Any) -> None:
     """`rest` leads from the item to the value."""
     switch = locate(beneath.schema, path[:-1])[1].enabled_by
     if needs_copy(draft, beneath, path, str(rest[0]), value):
@@ -43,7 +43,7 @@ def set_field(draft: Draft, beneath: Config, path: KeyPath, rest: KeyPath, value
     draft.set((*path, *rest), value)
 
 
-def remove(draft: Draft, path: KeyPath) -> None:
+def remove(draft: ConfigDraft, path: KeyPath) -> None:
     """Such lists add up, so an empty one says nothing and goes too."""
     draft.unset(path)
     if draft.get(path[:-1]) == []:

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 import yaml
 
-from steroids_tui.config.yaml_reading import LOADER
+from steroids_tui.config.yaml.reading import LOADER
 from steroids_tui.model.errors import BadConfig
 
 SettingType = Literal["group", "string", "boolean", "integer", "number", "duration", "array", "map", "json"]

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from steroids_tui.config import yaml_editing
 from steroids_tui.config.keys import name_of
 from steroids_tui.config.schema import KeyPath, Setting
 from steroids_tui.config.value_reading import WRAPPED_KEY, ValueReader, is_wrapper
-from steroids_tui.config.yaml_layout import Layout
-from steroids_tui.config.yaml_nodes import Node, to_data
-from steroids_tui.config.yaml_reading import has_described_hooks, parse_yaml
+from steroids_tui.config.yaml import editing
+from steroids_tui.config.yaml.layout import Layout
+from steroids_tui.config.yaml.nodes import Node, to_data
+from steroids_tui.config.yaml.reading import has_described_hooks, parse_yaml
 
 
 @dataclass(frozen=True)
@@ -41,22 +41,22 @@ def put(schema: Setting, text: str, path: KeyPath, value: Any) -> str:
         return text
     if kind == "array" and isinstance(value, list) and isinstance(old, list):
         return _put_items(schema, text, path, old, value)
-    return yaml_editing.set_value(text, place.path, to_data(value))
+    return editing.set_value(text, place.path, to_data(value))
 
 
 def insert(schema: Setting, text: str, path: KeyPath, index: int, item: Any) -> str:
-    return yaml_editing.insert_item(text, _find(schema, text, path).path, index, to_data(item))
+    return editing.insert_item(text, _find(schema, text, path).path, index, to_data(item))
 
 
 def move(schema: Setting, text: str, path: KeyPath, source: int, target: int) -> str:
-    return yaml_editing.move_item(text, _find(schema, text, path).path, source, target)
+    return editing.move_item(text, _find(schema, text, path).path, source, target)
 
 
 def _remove_item(schema: Setting, text: str, path: KeyPath, index: int) -> str:
     place = _find(schema, text, path)
     if len(place.written) == 1 and _is_described_list(place, text):
-        return yaml_editing.set_value(text, place.path, None)
-    return yaml_editing.remove(text, (*place.path, index))
+        return editing.set_value(text, place.path, None)
+    return editing.remove(text, (*place.path, index))
 
 
 def same(one: Any, other: Any) -> bool:
@@ -106,20 +106,20 @@ def drop(schema: Setting, text: str, path: KeyPath) -> str:
     if place.written is None:
         return text
     if _is_described_list(place, text):
-        return yaml_editing.set_value(text, place.path, None)
+        return editing.set_value(text, place.path, None)
     root, cut = parse_yaml(text), place.path
     # The maps that held nothing else go too, unless they are of use to an alias or head some comments.
     while len(cut) > 1 and isinstance(cut[-2], str) and (holder := root.at(cut[:-1])):
         if len(holder.resolved.members) > 1 or holder.anchor:
             break
         if _has_comments(text, cut[:-1]):
-            return yaml_editing.set_value(text, cut[:-1], None)
+            return editing.set_value(text, cut[:-1], None)
         cut = cut[:-1]
     if (root.at(cut[:-1]) or root).resolved.position(cut[-1]) is not None:
-        text = yaml_editing.remove(text, cut)
+        text = editing.remove(text, cut)
     # A merge key may supply the value, or supply it now. Null says that this file does not set it.
     is_gone = _find(schema, text, path).written is None
-    return text if is_gone else yaml_editing.set_value(text, place.path, None)
+    return text if is_gone else editing.set_value(text, place.path, None)
 
 
 def _has_comments(text: str, path: KeyPath) -> bool:

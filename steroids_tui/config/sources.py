@@ -1,4 +1,4 @@
-"""The five places that settings come from, each read into a layer."""
+"""The five places that settings come from, each read into a layer, and how one lies over another."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -6,19 +6,49 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from steroids_tui.config.keys import Key, dotted, locate, squashed, value_at
-from steroids_tui.config.merging import merge_values
+from steroids_tui.config.keys import Key, dotted, locate, name_of, squashed, value_at
 from steroids_tui.config.problems import Problem
 from steroids_tui.config.schema import KeyPath, Setting
 from steroids_tui.config.typed_text import WrongValue, parse_text
 from steroids_tui.config.value_reading import ValueReader
-from steroids_tui.config.yaml_nodes import Node
-from steroids_tui.config.yaml_reading import Unparsable, parse_yaml
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.home import STATE_FOLDER, global_folder
-from steroids_tui.files.reading import TextFile, read_settled, read_text
+from steroids_tui.config.yaml.nodes import Node
+from steroids_tui.config.yaml.reading import Unparsable, parse_yaml
 from steroids_tui.model.errors import BadArguments, BrokenFile, NoProject, OutsideProject
 from steroids_tui.model.text import quoted
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.home import STATE_FOLDER, global_folder
+from steroids_tui.system.reading import TextFile, read_settled, read_text
+
+
+def merge_values(setting: Setting, lower: Any, higher: Any) -> Any:
+    """Groups and maps merge, named items add up, and all else is replaced."""
+    if higher is None or lower is None:
+        return lower if higher is None else higher
+    if setting.type in ("group", "map"):
+        return {
+            name: merge_values(setting.child(name), lower.get(name), higher.get(name))
+            for name in {**lower, **higher}
+        }
+    if setting.merge_by:
+        return list({name_of(setting, item): item for item in (*lower, *higher)}.values())
+    return higher
+
+
+def with_item_defaults(setting: Setting, value: Any) -> Any:
+    """The value with each item of its lists given every field that counts for that item."""
+    if setting.type == "group":
+        return {name: with_item_defaults(setting.child(name), entry) for name, entry in value.items()}
+    if setting.type != "array" or setting.child(0).type != "group":
+        return value
+    return [
+        {
+            name: item.get(name, field.default_beside(item))
+            for name, field in setting.child(0).children.items()
+            if field.counts_beside(item)
+        }
+        for item in value
+    ]
+
 
 Origin = Literal["default", "global", "project", "env", "flag"]
 Scope = Literal["global", "project"]

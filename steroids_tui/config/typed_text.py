@@ -8,8 +8,8 @@ from steroids_tui.config.keys import Key, locate
 from steroids_tui.config.problems import Problem
 from steroids_tui.config.schema import KeyPath, Setting
 from steroids_tui.config.value_reading import ValueReader
-from steroids_tui.config.yaml_nodes import Node
-from steroids_tui.config.yaml_reading import Unparsable, parse_yaml
+from steroids_tui.config.yaml.nodes import Node
+from steroids_tui.config.yaml.reading import Unparsable, parse_yaml
 from steroids_tui.model.errors import BadArguments
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from steroids_tui.demo.repository import run_git
 from steroids_tui.demo.story import Table, read_content
-from steroids_tui.files.assignment import inherited_assignment
 from steroids_tui.model.runners import Assignment, Role
+from steroids_tui.project.assignment import inherited_assignment
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _BLUE = (f"\x1b[{code}m" for code in (1, 2, 31, 32, 33, 34))
 _PLAIN = "\x1b[0m"

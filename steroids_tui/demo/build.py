@@ -9,10 +9,10 @@ from steroids_tui.demo.commits import make_commits, uncommitted_files
 from steroids_tui.demo.records import make_records
 from steroids_tui.demo.repository import write_repository
 from steroids_tui.demo.story import read_story
-from steroids_tui.files.confinement import Boundary
 from steroids_tui.formats.steroids_json.dispute_log import write_dispute_log
 from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE
 from steroids_tui.formats.steroids_json.storage import SteroidsJson
+from steroids_tui.system.confinement import Boundary
 
 
 def build_demo(root: Path, now: datetime) -> None:

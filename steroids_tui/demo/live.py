@@ -10,13 +10,13 @@ from pathlib import Path
 
 from steroids_tui.demo.leftovers import end_processes
 from steroids_tui.demo.story import HUMAN, read_content, stable_id
-from steroids_tui.files.home import global_folder
 from steroids_tui.formats.steroids_json.runner_state import change_state, log_path
 from steroids_tui.model.changes import AddSection, AddTask, Change
 from steroids_tui.model.runners import Role
 from steroids_tui.model.tasks import Actor, ActorKind
 from steroids_tui.model.times import format_time
 from steroids_tui.project import Project
+from steroids_tui.system.home import global_folder
 
 _SECONDS_A_LINE = 1.2
 _SETTINGS = """\

@@ -10,7 +10,7 @@ from steroids_tui.demo.leftovers import end_processes
 from steroids_tui.demo.story import read_content, stable_id
 from steroids_tui.model.changes import new_id
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import Orders
+from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.run import run_runner
 
 
@@ -26,21 +26,23 @@ def main() -> None:
     shutil.rmtree(root.parent, ignore_errors=True)
 
 
-def _runners() -> dict[str, Orders]:
+def _runners() -> dict[str, RunOptions]:
     """One for the section that is there to be worked on, and one behind each live lock of the story."""
 
-    def under_way(title: str, section: str = "") -> Orders:
-        return Orders(stable_id("section", section) if section else None, stable_id("task", title), once=True)
+    def under_way(title: str, section: str = "") -> RunOptions:
+        return RunOptions(
+            stable_id("section", section) if section else None, stable_id("task", title), once=True
+        )
 
     return {
-        new_id(): Orders(stable_id("section", read_content("script.toml")["section"])),
+        new_id(): RunOptions(stable_id("section", read_content("script.toml")["section"])),
         stable_id("runner", "first"): under_way("Card payment form"),
         stable_id("runner", "second"): under_way("Reset a password"),
         stable_id("runner", "third"): under_way("Tolerate typos", "Search"),
     }
 
 
-def _fork_runner(root: Path, runner_id: str, orders: Orders) -> None:
+def _fork_runner(root: Path, runner_id: str, orders: RunOptions) -> None:
     """A fork costs far less than four starts of Python, just when the app is drawing its first frame."""
     if os.fork():
         return

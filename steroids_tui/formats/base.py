@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import ClassVar
+from datetime import datetime
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.grants import Claim
-from steroids_tui.formats.keeping import Keeper
 from steroids_tui.model.changes import Change, Context
 from steroids_tui.model.details import Detail, Document, Usage
 from steroids_tui.model.diffs import WorkPlace
@@ -16,6 +15,55 @@ from steroids_tui.model.rules.planner import Rules, make_plan
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Task, Workflow
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.grants import Claim
+
+T = TypeVar("T")
+
+
+class Orphan(NamedTuple):
+    """A record or a reference that leads nowhere."""
+
+    kind: Literal["dispute", "sectionId", "idEntry"]
+    id: str
+    description: str
+    # None where it has no age of its own.
+    time: datetime | None = None
+
+
+class BackupSupport(ABC):
+    """Called by the thread that loads and saves."""
+
+    # From the project's root. No two have the same last part, which is their name in a backup.
+    files: tuple[str, ...]
+    # The one of them without which a backup holds no state.
+    main_file: str
+    # Those whose absence is a state too, so that restoring a backup without them removes them.
+    absent_means_empty: tuple[str, ...]
+
+    @abstractmethod
+    def exclusively(self, work: Callable[[], T]) -> T:
+        """Run it with other writers kept out, and again if one without the lock gets in its way."""
+
+    @abstractmethod
+    def read_copy(self, folder: Path) -> Snapshot:
+        """The state in a backup. Raises BrokenFile."""
+
+    @abstractmethod
+    def empty_state(self) -> Mapping[str, bytes]:
+        """The files of a project with no tasks."""
+
+    @abstractmethod
+    def orphans(self, snapshot: Snapshot, leaving: Sequence[Task]) -> list[Orphan]:
+        """In the latest snapshot, once those tasks have gone."""
+
+    @abstractmethod
+    def remove(self, tasks: Sequence[Task], orphans: Sequence[Orphan], *, trails_at: datetime | None) -> None:
+        """Inside `exclusively`, from the latest snapshot. With `trails_at`, the tasks' trails are kept."""
+
+    @abstractmethod
+    def refresh_reports(self, snapshot: Snapshot) -> None:
+        """Bring what is derived from the state up to date with it."""
 
 
 class Format(ABC):
@@ -107,7 +155,7 @@ class Format(ABC):
         """Other projects' too, where they are recorded together. Cheap; never writes. Raises BrokenFile."""
         return ()
 
-    def keeper(self) -> Keeper:
+    def keeper(self) -> BackupSupport:
         """Raises NotPermitted, with the reason, if the format has no backups and no purge."""
         raise NotPermitted(f"A {self.title} project cannot be backed up, restored or purged from here.")
 

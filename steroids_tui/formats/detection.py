@@ -6,8 +6,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.home import STATE_FOLDER, global_folder
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.ralph_team import locations as ralph_team
 from steroids_tui.formats.rover import locations as rover
@@ -15,6 +13,8 @@ from steroids_tui.formats.steroids_json import locations as steroids_json
 from steroids_tui.formats.steroids_sqlite import locations as steroids_sqlite
 from steroids_tui.model.errors import BadArguments, NoProject, NotPermitted
 from steroids_tui.model.text import quoted
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.home import STATE_FOLDER, global_folder
 
 
 class KnownFormat(NamedTuple):

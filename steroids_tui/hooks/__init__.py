@@ -1,1 +1,1 @@
-"""Scripts and webhooks that are set off by what happens in a project."""
+"""The entry point of the process that runs hooks. Running programs start it by this name."""

@@ -7,9 +7,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from steroids_tui.files.crashes import report_crash
-from steroids_tui.hooks.delivery import deliver, record
-from steroids_tui.hooks.jobs import Ending, Job
+from steroids_tui.project.hooks.delivery import deliver, record
+from steroids_tui.project.hooks.jobs import Ending, Job
+from steroids_tui.system.crashes import report_crash
 
 _MOST_AT_ONCE = 8
 

@@ -10,7 +10,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
-from steroids_tui.model.queries import Language, Scope, Test, actor_matches, age_test, choice, section_test
+from steroids_tui.model.filters import Language, Scope, Test, actor_matches, age_test, choice, section_test
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Actor, AuditEntry, History, Stage, Task, Verdict, Workflow, normal_status
 from steroids_tui.model.text import counted, fold

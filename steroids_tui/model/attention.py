@@ -7,8 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 
-from steroids_tui.model.runners import RunnerState
-from steroids_tui.model.sightings import Sighting, abandoned_tasks
+from steroids_tui.model.runners import RunnerState, RunnerStatus, abandoned_tasks
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Stage, Task, Verdict
 from steroids_tui.model.text import counted, fold
@@ -39,7 +38,7 @@ _RUNNER_NEEDS = {RunnerState.STALE: Need.RUNNER_STALE, RunnerState.SILENT: Need.
 
 
 def needs_of(
-    snapshot: Snapshot, now: datetime, dispute_timeout: timedelta, sightings: Sequence[Sighting] = ()
+    snapshot: Snapshot, now: datetime, dispute_timeout: timedelta, sightings: Sequence[RunnerStatus] = ()
 ) -> dict[str, Need]:
     """For each task that needs a person, its most urgent reason. The most urgent tasks come first."""
     found: dict[Need, list[str]] = {need: [] for need in Need}
@@ -124,7 +123,7 @@ def why_waiting(
     snapshot: Snapshot,
     now: datetime,
     dispute_timeout: timedelta,
-    sightings: Sequence[Sighting] = (),
+    sightings: Sequence[RunnerStatus] = (),
     *,
     formats_word: str = "",
     is_queued: bool = True,
@@ -156,7 +155,7 @@ def why_waiting(
     return f"Waiting for a runner, {place}."
 
 
-def _why_abandoned(task: Task, seen: Sighting, live_lock: Lock | None, now: datetime) -> str:
+def _why_abandoned(task: Task, seen: RunnerStatus, live_lock: Lock | None, now: datetime) -> str:
     if seen.state is RunnerState.SILENT:
         last_heard = format_ago(seen.runner.last_heard, now)
         return f"Its agent was last heard of {last_heard}, and may have been killed."

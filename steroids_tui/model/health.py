@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from steroids_tui.model.attention import Need, needs_of
-from steroids_tui.model.sightings import Sighting, abandoned_tasks
+from steroids_tui.model.runners import RunnerStatus, abandoned_tasks
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import counted
@@ -78,7 +78,7 @@ class Health(NamedTuple):
 
 def health_of(
     snapshot: Snapshot,
-    sightings: Sequence[Sighting],
+    sightings: Sequence[RunnerStatus],
     now: datetime,
     dispute_timeout: timedelta,
     threshold: int,
@@ -118,7 +118,7 @@ def health_of(
     return Health(sorted(causes, key=lambda cause: -cause.points), threshold)
 
 
-def _lost_runner(seen: Sighting, left_behind: dict[str, Sighting], snapshot: Snapshot) -> Culprit:
+def _lost_runner(seen: RunnerStatus, left_behind: dict[str, RunnerStatus], snapshot: Snapshot) -> Culprit:
     runner = seen.runner
     held = next((task_id for task_id, holder in left_behind.items() if holder is seen), runner.task_id)
     if task := snapshot.tasks.get(held or ""):
@@ -136,7 +136,7 @@ def _why_stuck(need: Need, task: Task) -> str:
     return "runner gone" if need in (Need.RUNNER_GONE, Need.RUNNER_STALE) else ""
 
 
-def _stalled(snapshot: Snapshot, sightings: Sequence[Sighting], now: datetime) -> Iterator[Task]:
+def _stalled(snapshot: Snapshot, sightings: Sequence[RunnerStatus], now: datetime) -> Iterator[Task]:
     in_hand = {seen.runner.task_id for seen in sightings if seen.is_here and seen.state.is_working}
     doing, cutoff = Stage.DOING, now - STALLED_AFTER
     for task in snapshot.tasks.values():

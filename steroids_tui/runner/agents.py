@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from steroids_tui.files.grants import HOW_TO_TRUST
-from steroids_tui.files.programs import absolute_search_path
 from steroids_tui.model.errors import BadConfig, NotPermitted
 from steroids_tui.model.runners import Role
 from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
+from steroids_tui.system.grants import HOW_TO_TRUST
+from steroids_tui.system.programs import absolute_search_path
 
 _EXAMPLE = """Use the app's Config view, or put this in ~/.steroids/config.yaml or the project's:
 

@@ -10,7 +10,7 @@ from steroids_tui.model.tasks import Task, Workflow
 from steroids_tui.project import Project
 
 
-class Orders(NamedTuple):
+class RunOptions(NamedTuple):
     """What a runner is asked to do. It passes between processes as JSON."""
 
     section_id: str | None = None
@@ -22,17 +22,17 @@ class Orders(NamedTuple):
         return self.section_id in (None, task.section_id) and self.task_id in (None, task.id)
 
 
-def orders_for(project: Project, snapshot: Snapshot, section: str | None, task: str | None) -> Orders:
+def run_options(project: Project, snapshot: Snapshot, section: str | None, task: str | None) -> RunOptions:
     """From names as a person gives them."""
     if section is None and task is None:
         section = project.config.get("runners.section") or None
-    return Orders(
+    return RunOptions(
         None if section is None else find_section(snapshot, section).id,
         None if task is None else find_task(snapshot, task).id,
     )
 
 
-def open_tasks(snapshot: Snapshot, workflow: Workflow, orders: Orders) -> list[Task]:
+def open_tasks(snapshot: Snapshot, workflow: Workflow, orders: RunOptions) -> list[Task]:
     """In the order of work, locked or not."""
     if snapshot.disputes_error:  # Any task may be held.
         raise snapshot.disputes_error

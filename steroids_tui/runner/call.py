@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.files.programs import absolute_search_path, end_group
 from steroids_tui.runner.log import RunLog, plain_text
+from steroids_tui.system.programs import absolute_search_path, end_group
 
 _GRACE = 3.0
 _LOOK_INTERVAL = 0.05

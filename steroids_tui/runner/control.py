@@ -7,30 +7,30 @@ import sys
 import time
 from collections.abc import Iterable
 
-from steroids_tui.files.processes import has_gone, signal_marked
 from steroids_tui.formats.steroids_json.runner_state import change_state
 from steroids_tui.model.errors import Locked, NoProject, NotPermitted
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean_line, counted
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import Orders, is_free, open_tasks, orders_for
+from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks, run_options
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
-from steroids_tui.runner.locks import ended_runners, release_locks
 from steroids_tui.runner.readiness import require_control, require_ready, state_of
 from steroids_tui.runner.slots import no_slot
+from steroids_tui.services.locks import ended_runners, release_locks
+from steroids_tui.system.processes import has_gone, signal_marked
 
 # Longer than an agent is given to end.
 _STOP_PATIENCE = 10.0
 _LOOK_INTERVAL = 0.02
 
 
-def start_detached(project: Project, orders: Orders | None = None) -> str:
+def start_detached(project: Project, orders: RunOptions | None = None) -> str:
     """Returns the runner's id once it has registered. It outlives this program and its terminal."""
     require_control(project)
     project = project.reopened()
     snapshot = project.load()
-    orders = orders or orders_for(project, snapshot, None, None)
+    orders = orders or run_options(project, snapshot, None, None)
     require_startable(project, snapshot, orders)
     request = [str(project.root), list(project.settings), project.hooks.switched_off, orders]
     try:
@@ -55,7 +55,9 @@ def start_detached(project: Project, orders: Orders | None = None) -> str:
     raise failure(reply["message"], reply["suggestion"])
 
 
-def require_startable(project: Project, snapshot: Snapshot, orders: Orders, dead: Iterable[str] = ()) -> None:
+def require_startable(
+    project: Project, snapshot: Snapshot, orders: RunOptions, dead: Iterable[str] = ()
+) -> None:
     """Raises the reason why a runner would have nothing to do at once. The locks of `dead` do not count."""
     require_ready(project, snapshot)
     working = sum(

@@ -6,13 +6,13 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from steroids_tui.files.crashes import ended_by_thread_errors, report_crash
 from steroids_tui.formats.steroids_json.storage import SteroidsJson
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import Orders
+from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.run import run_runner
+from steroids_tui.system.crashes import ended_by_thread_errors, report_crash
 
 
 def main() -> int:
@@ -25,7 +25,7 @@ def main() -> int:
             Path(root), format_name=SteroidsJson.name, settings=settings, no_hooks=no_hooks
         )
         with ended_by_thread_errors():
-            run_runner(project, Orders(*orders), on_start=lambda runner_id: _answer(id=runner_id))
+            run_runner(project, RunOptions(*orders), on_start=lambda runner_id: _answer(id=runner_id))
     except SteroidsError as error:
         failure = error
     except Exception as error:  # noqa: BLE001

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from steroids_tui.files.writing import write_error
-from steroids_tui.model.log_text import tidy_line, without_colours
-from steroids_tui.model.text import clean_line
+from steroids_tui.model.text import clean_line, tidy_line, without_colours
 from steroids_tui.model.times import utc_now
+from steroids_tui.system.writing import write_error
 
 Echo = Callable[[bytes], object]
 

@@ -5,9 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from steroids_tui.files.assignment import assignment_variables
-from steroids_tui.files.home import STATE_FOLDER
-from steroids_tui.files.tree_state import tree_state
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, ReleaseLock, SetStatus
 from steroids_tui.model.errors import BrokenFile, OutsideProject
@@ -17,19 +14,22 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Revision, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
+from steroids_tui.project.assignment import assignment_variables
 from steroids_tui.runner.agents import Agent, configured_agents
-from steroids_tui.runner.backlog import Orders, is_free, open_tasks
+from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks
 from steroids_tui.runner.call import Reply, call_agent
 from steroids_tui.runner.errors import WentBackwards
 from steroids_tui.runner.failures import Failing, Failures
+from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.outcomes import Settlement, settle
-from steroids_tui.runner.presence import Presence
 from steroids_tui.runner.prompt import prompt_for
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.stopping import Stop
 from steroids_tui.runner.verdicts import Review, read_review
 from steroids_tui.runner.watch import Watch
+from steroids_tui.system.git import tree_state
+from steroids_tui.system.home import STATE_FOLDER
 
 
 class _Call(NamedTuple):
@@ -46,8 +46,8 @@ class Loop:
     def __init__(
         self,
         project: Project,
-        orders: Orders,
-        presence: Presence,
+        orders: RunOptions,
+        presence: Heartbeat,
         failures: Failures,
         log: RunLog,
         stop: Stop,

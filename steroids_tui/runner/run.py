@@ -4,28 +4,28 @@ import signal
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from steroids_tui.backups.shelf import read_bytes
-from steroids_tui.files.crashes import report_crash
 from steroids_tui.formats.steroids_json.runner_state import log_path
-from steroids_tui.hooks.payloads import runner_payload
-from steroids_tui.hooks.project_hooks import run_now
 from steroids_tui.model.changes import new_id
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import Orders, open_tasks
+from steroids_tui.project.backups import read_bytes
+from steroids_tui.project.hooks.events import runner_payload
+from steroids_tui.project.hooks.registry import run_now
+from steroids_tui.runner.backlog import RunOptions, open_tasks
 from steroids_tui.runner.errors import RunnerFailed, WentBackwards
 from steroids_tui.runner.failures import Failures
 from steroids_tui.runner.handover import HOLDS_WAKEUP, UNFINISHED
-from steroids_tui.runner.locks import ended_runners, release_locks
+from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import Echo, RunLog
 from steroids_tui.runner.loop import Loop
-from steroids_tui.runner.presence import Presence
 from steroids_tui.runner.readiness import require_ready
 from steroids_tui.runner.slots import slot
 from steroids_tui.runner.stopping import stop_on_signals
-from steroids_tui.upkeep.backup_commands import create_backup
+from steroids_tui.services.backups import create_backup
+from steroids_tui.services.locks import ended_runners, release_locks
+from steroids_tui.system.crashes import report_crash
 
 
 class Finish(NamedTuple):
@@ -42,7 +42,7 @@ class Finish(NamedTuple):
 
 def run_runner(
     project: Project,
-    orders: Orders,
+    orders: RunOptions,
     *,
     runner_id: str = "",
     on_start: Callable[[str], object] = lambda runner_id: None,
@@ -56,7 +56,7 @@ def run_runner(
     with stop_on_signals() as stop:
         with slot(project.root, project.config.get("runners.maxConcurrent")):
             log = RunLog(log_path(runner_id), echo)
-            presence = Presence(project, runner_id, log)
+            presence = Heartbeat(project, runner_id, log)
             failures = Failures(presence.register(), snapshot)
             on_start(runner_id)
             log.say(f"Runner {runner_id} has started in {project.root}.")

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from steroids_tui.files.signals import signals_to
+from steroids_tui.system.signals import signals_to
 
 _LOOK_INTERVAL = 0.05
 

@@ -9,7 +9,7 @@ from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import format_time, utc_now
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import open_tasks, orders_for
+from steroids_tui.runner.backlog import open_tasks, run_options
 from steroids_tui.runner.control import clear_runner, require_startable, start_detached
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.handover import wakeup_hold
@@ -42,7 +42,7 @@ def wake(project: Project, *, dry_run: bool) -> Waking:
                 "When the tasks are as they should be, run `steroids-tui runners start`.",
             )
         snapshot = project.load()
-        orders = orders_for(project, snapshot, None, None)
+        orders = run_options(project, snapshot, None, None)
         # Before the settings are looked at: a finished project needs no agents.
         if not open_tasks(snapshot, project.workflow, orders):
             return Waking(project.root, "No task waits for a runner.", cleared)

@@ -4,16 +4,16 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from steroids_tui.backups import shelf
-from steroids_tui.files.tracked_file import TrackedFile
-from steroids_tui.files.writing import write_error
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import no_progress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
-from steroids_tui.runner.locks import holds
+from steroids_tui.project.backups import Backup, read_bytes, write_backup
+from steroids_tui.services.locks import holds
+from steroids_tui.system.git import TrackedFile
+from steroids_tui.system.writing import write_error
 
 
 class Watch:
@@ -47,7 +47,7 @@ class Watch:
         """Into memory, where no git command reaches. A failure leaves the earlier copy."""
         with suppress(SteroidsError, OSError):
             self._copies = {
-                name: (shelf.read_bytes(path), path.stat().st_mode)
+                name: (read_bytes(path), path.stat().st_mode)
                 for name, path in project.backups().sources().items()
             }
 
@@ -59,7 +59,7 @@ class Watch:
             return f"{error.message} `steroids-tui backup list` shows the states that you can restore."
         return f"`steroids-tui backup restore {name}` brings back the state from just before."
 
-    def _write_backup(self, project: Project) -> shelf.Backup:
+    def _write_backup(self, project: Project) -> Backup:
         backups = project.backups()
         manifest = {"version": 1, "project": str(project.root), "reason": "rescued by a runner"}
         try:
@@ -70,9 +70,7 @@ class Watch:
                     sources[name].write_bytes(data)
                     sources[name].chmod(mode)
                 return backups.keeper.exclusively(
-                    lambda: shelf.write_backup(
-                        backups.folder, sources, manifest, project.clock(), no_progress
-                    )
+                    lambda: write_backup(backups.folder, sources, manifest, project.clock(), no_progress)
                 )
         except OSError as error:
             raise write_error(backups.folder, error) from error

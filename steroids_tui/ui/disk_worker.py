@@ -11,18 +11,18 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from steroids_tui.files.grants import Claim
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BrokenFile, Busy, Conflict, SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project import Project
+from steroids_tui.system.grants import Claim
 from steroids_tui.ui.pace import Pace
 from steroids_tui.ui.threads import start_thread
 
 if TYPE_CHECKING:
-    from steroids_tui.backups.shelf import Backup
+    from steroids_tui.project.backups import Backup
 
 _LONGEST_FRAME = 0.2
 _RETRY_INTERVAL = 1.0

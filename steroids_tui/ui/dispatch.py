@@ -9,7 +9,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input
 
-from steroids_tui.config.key_names import edits_text
+from steroids_tui.config.keymap import edits_text
 from steroids_tui.ui.actions import ACTIONS, Action
 
 Handler = Callable[[], Awaitable[None] | None]

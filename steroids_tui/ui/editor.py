@@ -12,9 +12,9 @@ from typing import Any
 
 from textual.app import App
 
-from steroids_tui.files.reading import read_text
-from steroids_tui.files.signals import signals_to
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.system.reading import read_text
+from steroids_tui.system.signals import signals_to
 from steroids_tui.ui.base_app import BaseApp
 from steroids_tui.ui.ending import Ending
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from steroids_tui.cli.streams import write_err
-from steroids_tui.files.crashes import thread_errors_to
-from steroids_tui.files.last_look import read_last_look
-from steroids_tui.files.signals import signals_to
 from steroids_tui.model.errors import NoProject, SteroidsError
 from steroids_tui.model.tasks import Actor
+from steroids_tui.project.last_look import read_last_look
+from steroids_tui.system.crashes import thread_errors_to
+from steroids_tui.system.signals import signals_to
 from steroids_tui.ui.ending import Ending
 from steroids_tui.ui.projects.opener import Opener
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from steroids_tui.files.grants import Claim
 from steroids_tui.model.errors import NotPermitted, SteroidsError, WriteFailed
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project import Project
+from steroids_tui.system.grants import Claim
 from steroids_tui.ui.disk_worker import (
     Call,
     Crashed,
@@ -28,7 +28,7 @@ from steroids_tui.ui.disk_worker import (
 )
 
 if TYPE_CHECKING:
-    from steroids_tui.backups.shelf import Backup
+    from steroids_tui.project.backups import Backup
 
 
 class Store:

@@ -4,7 +4,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension, normalize_svg
 
 from steroids_tui.demo.build import build_demo
-from steroids_tui.files.last_look import save_last_look
+from steroids_tui.project.last_look import save_last_look
 from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.projects.opener import Opener
 from tests.appearance.scenes import MORNING

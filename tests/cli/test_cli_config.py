@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from tests.builders import Files, dispute
-from tests.hooks.helpers import configure, recorder, webhook
+from tests.project.hooks.helpers import configure, recorder, webhook
 
 
 def test_each_layer_is_named_as_the_origin(cli, shop, home, monkeypatch):

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 from tests.cli.processes import on_terminal
-from tests.hooks.helpers import configure, events, recorder, webhook
+from tests.project.hooks.helpers import configure, events, recorder, webhook
 
 PULLED = recorder("task.created", "pulled")
 
@@ -125,7 +125,7 @@ def test_a_link_behind_a_typed_name_is_not_what_was_written(cli, shop, home):
 
 
 def test_a_pull_during_an_edit_is_not_trusted_with_it(shop):
-    project, draft = shop.open(), Draft("project", shop.root)
+    project, draft = shop.open(), ConfigDraft("project", shop.root)
     draft.insert("hooks", recorder("task.updated", "own"))
     configure(shop.root, hooks=[PULLED])
     assert project.save_config(draft) == []

@@ -1,6 +1,6 @@
 import pytest
 
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 
 
 class ConfigFile:
@@ -20,7 +20,7 @@ class ConfigFile:
     def draft(self, text=None):
         if text is not None:
             self.write(text)
-        return Draft(self.scope, self.root)
+        return ConfigDraft(self.scope, self.root)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import os
 from datetime import timedelta
 
-from steroids_tui.upkeep.purge_preview import PurgeScope, preview_purge
+from steroids_tui.services.purge import PurgeScope, preview_purge
 from tests.builders import ago, dispute, task
 
 

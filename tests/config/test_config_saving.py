@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from steroids_tui.config.draft import Draft, EditConflict
+from steroids_tui.config.draft import ConfigDraft, EditConflict
 from steroids_tui.config.layers import load_config
 from steroids_tui.config.masking import MASK
 from steroids_tui.config.rebasing import Clash
@@ -28,7 +28,7 @@ def test_a_missing_file_and_folder_are_made_only_by_saving_a_change(global_file)
 
 def test_the_project_file_needs_a_project():
     with pytest.raises(NoProject):
-        Draft("project", None)
+        ConfigDraft("project", None)
 
 
 @pytest.mark.parametrize(("mark", "codec"), [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le")])
@@ -123,5 +123,5 @@ def test_writers_at_the_same_time_lose_nothing(project_file):
     for number, draft in enumerate(drafts):
         draft.set(f"tui.views.view{number}", "is:locked")
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(Draft.save, drafts))
+        list(pool.map(ConfigDraft.save, drafts))
     assert len(load_config(project_file.root).get("tui.views")) == 8

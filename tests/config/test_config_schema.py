@@ -4,7 +4,7 @@ import pytest
 
 from docs.settings_table import settings_table
 from steroids_tui.config import layers
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate
 from steroids_tui.config.schema import load_schema, parse_schema
 from steroids_tui.config.typed_text import WrongValue, format_text, parse_text
@@ -52,7 +52,7 @@ def test_a_setting_added_to_the_schema_loads_validates_and_saves(project_file, m
     assert layers.load_config(None, environ={"STEROIDS_PETS_CAT_COUNT": "9"}).get("pets.catCount") == 9
     with pytest.raises(WrongValue, match="must be one of 1, 9"):
         parse_text(schema, "pets.catCount", "2")
-    draft = Draft("project", project_file.root, schema)
+    draft = ConfigDraft("project", project_file.root, schema)
     draft.set("pets.catCount", 9)
     draft.save()
     assert project_file.text == "pets:\n  catCount: 9\n"

@@ -9,8 +9,8 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from steroids_tui.config import yaml_editing
-from steroids_tui.config.yaml_nodes import to_data
+from steroids_tui.config.yaml import editing
+from steroids_tui.config.yaml.nodes import to_data
 from tests.config.yaml_styles import NAMES, Writer, documents, scalars, values
 
 
@@ -37,22 +37,22 @@ def choose_edit(random, data, paths, value):
     event(kind)
     if kind == "set":
         at(data, path[:-1])[path[-1]] = value
-        return lambda text: yaml_editing.set_value(text, path, to_data(value)), path
+        return lambda text: editing.set_value(text, path, to_data(value)), path
     if kind == "remove":
         holder = at(data, path[:-1])
         holder.pop(path[-1])
-        return lambda text: yaml_editing.remove(text, path), path if holder else path[:-1] or path
+        return lambda text: editing.remove(text, path), path if holder else path[:-1] or path
     if kind == "move":
         source, goal = random.sample(range(len(target)), 2)
         target.insert(goal, target.pop(source))
-        return lambda text: yaml_editing.move_item(text, path, source, goal), path
+        return lambda text: editing.move_item(text, path, source, goal), path
     if isinstance(target, list):
         index = random.randint(0, len(target))
         target.insert(index, value)
-        return lambda text: yaml_editing.insert_item(text, path, index, to_data(value)), (*path, "new")
+        return lambda text: editing.insert_item(text, path, index, to_data(value)), (*path, "new")
     name = random.choice([name for name in NAMES if name not in target])
     target[name] = {"inner": value}
-    return lambda text: yaml_editing.set_value(text, (*path, name, "inner"), to_data(value)), (*path, "new")
+    return lambda text: editing.set_value(text, (*path, name, "inner"), to_data(value)), (*path, "new")
 
 
 def lines_open_to_change(writer, path):

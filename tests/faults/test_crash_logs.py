@@ -10,11 +10,11 @@ import threading
 
 import pytest
 
-from steroids_tui.files.crashes import KEPT_LOGS, report_crash
 from steroids_tui.hooks import worker
 from steroids_tui.project import Project
+from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.loop import Loop
-from steroids_tui.runner.presence import Presence
+from steroids_tui.system.crashes import KEPT_LOGS, report_crash
 from tests.builders import task
 from tests.cli.conftest import cli, shop  # noqa: F401
 from tests.cli.processes import PATIENCE, environment
@@ -91,7 +91,7 @@ def test_a_runner_records_where_its_log_is(cli, rig, home, monkeypatch):  # noqa
 def test_a_runner_whose_heartbeat_has_died_does_not_work_on(cli, rig, home, monkeypatch):  # noqa: F811
     rig.files.write([task("a")])
     rig.agents(coder=HOLD)
-    monkeypatch.setattr(Presence, "_interval", fail)
+    monkeypatch.setattr(Heartbeat, "_interval", fail)
     assert cli.failure("runners", "start", "--project", str(rig.files.root)) == (1, "INTERNAL_ERROR")
     assert not rig.files.task("a").get("lock")
     only_log(home)

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pytest
 
-from steroids_tui.files.writing import clear_leftovers, staged
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.upkeep.backup_commands import clean_backups
+from steroids_tui.services.backups import clean_backups
+from steroids_tui.system.writing import clear_leftovers, staged
 from tests.faults.children import disk_full_at, in_child, killed_at, killed_at_byte, obeying_file_modes
 from tests.faults.writes import WRITES, carry_out
 

@@ -6,23 +6,23 @@ from itertools import product
 
 import pytest
 
-from steroids_tui.files import reading
-from steroids_tui.files.grants import grants_path, read_grants, trusted_folders
-from steroids_tui.files.limits import (
+from steroids_tui.formats.steroids_json.runner_state import read_runners, runners_folder
+from steroids_tui.model import specs
+from steroids_tui.model.changes import AddTask
+from steroids_tui.model.errors import BrokenFile
+from steroids_tui.services.backups import create_backup
+from steroids_tui.services.plans import read_items
+from steroids_tui.system import reading
+from steroids_tui.system.grants import grants_path, read_grants, trusted_folders
+from steroids_tui.system.reading import (
     DEEPEST_JSON,
     LARGEST_CHECKLIST,
     LARGEST_FILE,
     LARGEST_RECORD,
     LONGEST_CHECKLIST_LINE,
 )
-from steroids_tui.formats.steroids_json.runner_state import read_runners, runners_folder
-from steroids_tui.model import specs
-from steroids_tui.model.changes import AddTask
-from steroids_tui.model.errors import BrokenFile
-from steroids_tui.upkeep.backup_commands import create_backup
-from steroids_tui.upkeep.checklists import read_items
 from tests.builders import task
-from tests.core.acting import do
+from tests.model.acting import do
 
 
 @pytest.fixture(autouse=True)

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from steroids_tui.files import log_tail, reading
-from steroids_tui.files.log_tail import LogTail
-from steroids_tui.files.reading import Encoding, read_text
 from steroids_tui.formats.rover.event_log import log_text
 from steroids_tui.model.errors import BrokenFile
+from steroids_tui.system import logs, reading
+from steroids_tui.system.logs import LogTail
+from steroids_tui.system.reading import Encoding, read_text
 from tests.builders import NOW
 from tests.formats import rover_project
 
@@ -67,7 +67,7 @@ def test_the_end_of_a_long_log_is_read_in_step(tmp_path, monkeypatch, encoding):
     path = tmp_path / "log"
     path.write_bytes(encoding.encode(TEXT))
     for window in range(56, 60):
-        monkeypatch.setattr(log_tail, "_WINDOW", window)
+        monkeypatch.setattr(logs, "_WINDOW", window)
         tail = LogTail(path)
         remark, *lines = tail.read().lines
         tail.close()

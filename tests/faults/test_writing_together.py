@@ -7,7 +7,7 @@ import sys
 from steroids_tui.model.times import utc_now
 from tests.builders import task
 from tests.cli.processes import PATIENCE, environment
-from tests.hooks.helpers import configure
+from tests.project.hooks.helpers import configure
 from tests.runner.conftest import rig  # noqa: F401
 from tests.ui.driver import opened, until
 

@@ -5,21 +5,19 @@ from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
-from steroids_tui.config.draft import Draft
-from steroids_tui.files.grants import Claim
-from steroids_tui.files.last_look import save_last_look
+from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.formats.steroids_json.runner_state import change_state
 from steroids_tui.model.changes import AddNote, Approve, DeleteTask, ResolveDispute, SetStatus
 from steroids_tui.model.disputes import Decision
 from steroids_tui.model.tasks import Stage
-from steroids_tui.upkeep.backup_commands import clean_backups, create_backup, find_backup
-from steroids_tui.upkeep.checklists import export_checklist
-from steroids_tui.upkeep.purge import purge
-from steroids_tui.upkeep.purge_preview import PurgeScope, preview_purge
-from steroids_tui.upkeep.restore import restore
+from steroids_tui.project.last_look import save_last_look
+from steroids_tui.services.backups import clean_backups, create_backup, find_backup, restore
+from steroids_tui.services.plans import export_checklist
+from steroids_tui.services.purge import PurgeScope, preview_purge, purge
+from steroids_tui.system.grants import Claim
 from tests.builders import NOW, ago, dispute, entry, task
 from tests.formats import ralph_project, sqlite_project
-from tests.hooks.helpers import configure
+from tests.project.hooks.helpers import configure
 
 EARLIER = "2026-03-09T00-00-00"
 
@@ -64,7 +62,7 @@ def resolve(project):
 
 
 def set_setting(project):
-    draft = Draft("project", project.root)
+    draft = ConfigDraft("project", project.root)
     draft.set("disputes.timeoutDays", 3)
     project.save_config(draft)
 

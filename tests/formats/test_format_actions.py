@@ -8,10 +8,10 @@ from contextlib import closing
 import psutil
 import pytest
 
-from steroids_tui.files.log_stream import LogStream
 from steroids_tui.formats.rover import delegation
 from steroids_tui.model.changes import StopTask
 from steroids_tui.model.errors import WriteFailed
+from steroids_tui.system.logs import LogStream
 from tests.formats.conftest import Specimen
 from tests.formats.rover_project import install_stand_in, stand_in_calls
 from tests.ui.driver import DEADLINE, opened, until

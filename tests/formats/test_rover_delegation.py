@@ -16,7 +16,7 @@ from tests.formats.rover_project import (
     task_folder,
     write_json,
 )
-from tests.review.repository import script
+from tests.repository import script
 
 NOW = datetime(2026, 5, 4, 12, tzinfo=UTC)
 

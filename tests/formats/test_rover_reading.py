@@ -10,8 +10,8 @@ from steroids_tui.formats.detection import formats_in
 from steroids_tui.formats.rover import task_index
 from steroids_tui.formats.rover.event_log import render_log_line
 from steroids_tui.model.errors import BrokenFile
-from steroids_tui.model.log_text import without_colours
 from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.text import without_colours
 from steroids_tui.model.times import format_time
 from steroids_tui.project import Project
 from tests.formats.rover_project import (
@@ -24,7 +24,7 @@ from tests.formats.rover_project import (
     write_json,
     write_task,
 )
-from tests.review.repository import Repository
+from tests.repository import Repository
 
 NOW = datetime(2026, 5, 4, 12, tzinfo=UTC)
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from steroids_tui.files.locking import folder_lock
+from steroids_tui.system.locking import folder_lock
 from tests.builders import task
 from tests.cli.processes import PATIENCE
 from tests.runner.conftest import HOLD, is_alive, wait_for

@@ -8,8 +8,8 @@ from pathlib import Path
 from textual import events
 from textual.widgets import Input, TextArea
 
-from steroids_tui.hooks import delivery
-from steroids_tui.hooks.jobs import Ending
+from steroids_tui.project.hooks import delivery
+from steroids_tui.project.hooks.jobs import Ending
 from steroids_tui.runner import control
 from steroids_tui.ui.actions import ACTIONS
 from steroids_tui.ui.dispatch import available_actions

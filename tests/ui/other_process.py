@@ -9,7 +9,7 @@ from tests.conftest import ROOT
 _HOLD_LOCK = """
 import sys
 from pathlib import Path
-from steroids_tui.files.locking import folder_lock
+from steroids_tui.system.locking import folder_lock
 with folder_lock(Path(sys.argv[1])):
     print("held", flush=True)
     sys.stdin.read()

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from benchmarks.terminal import Terminal
-from steroids_tui.files.locking import folder_lock
+from steroids_tui.system.locking import folder_lock
 from tests.builders import task
 
 APP = [sys.executable, "-m", "steroids_tui"]

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from steroids_tui.hooks.log import read_log
+from steroids_tui.project.hooks.jobs import read_log
 from tests.builders import section, task
 from tests.ui.config_form import config_form
 from tests.ui.driver import opened, until

@@ -3,7 +3,7 @@ import json
 from rich.cells import cell_len
 
 from tests.builders import dispute, entry, lock, section, task
-from tests.review.repository import Repository
+from tests.repository import Repository
 from tests.ui.driver import opened
 
 HOSTILE = "[/][@click=app.quit]漢字\x1b]0;x\x07\x1b[2J\x9b\n\ud800\u202e"

@@ -1,5 +1,5 @@
 from tests.builders import dispute, task
-from tests.review.repository import Repository
+from tests.repository import Repository
 from tests.ui.driver import opened
 from tests.ui.other_process import agent_runs
 

@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 from textual import events
 
-from steroids_tui.catalogue import survey
-from steroids_tui.catalogue.places import Place
-from steroids_tui.catalogue.summary import State, Summary
-from steroids_tui.files.last_look import read_last_look, save_last_look
-from steroids_tui.files.locking import folder_lock
-from steroids_tui.hooks.log import read_log
 from steroids_tui.model.attention import Need
 from steroids_tui.project import Project
+from steroids_tui.project.hooks.jobs import read_log
+from steroids_tui.project.last_look import read_last_look, save_last_look
+from steroids_tui.services import discovery
+from steroids_tui.services.discovery import Place, State, Summary
+from steroids_tui.system.locking import folder_lock
 from steroids_tui.ui import errands
 from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.projects import memory
@@ -41,7 +40,7 @@ def threads(name):
 
 def test_every_reason_to_need_a_person_has_its_words():
     summary = Summary(State.OK, needs=dict.fromkeys(Need, 1))
-    reasons = about(survey.Entry(Place(Path("/shop")), summary=summary), lambda: NOW)[1]
+    reasons = about(discovery.Entry(Place(Path("/shop")), summary=summary), lambda: NOW)[1]
     assert len({text for text, _ in reasons if text.startswith("1 ")}) == len(Need)
 
 
@@ -134,8 +133,10 @@ async def test_a_slow_opening_can_be_cancelled_or_awaited(files, blog, monkeypat
 
 
 async def test_outside_a_project_the_list_fills_in_under_a_steady_cursor(blog, tmp_path, monkeypatch):
-    may_count, summarise = threading.Event(), survey.summarise
-    monkeypatch.setattr(survey, "summarise", lambda *a, **k: may_count.wait(DEADLINE) and summarise(*a, **k))
+    may_count, summarise = threading.Event(), discovery.summarise
+    monkeypatch.setattr(
+        discovery, "summarise", lambda *a, **k: may_count.wait(DEADLINE) and summarise(*a, **k)
+    )
     Files(tmp_path / "wiki").write([task(name, status="review") for name in "xyz"])
     opener = Opener(tmp_path, read_only=True, settings=[f"projects.basePath={tmp_path}"])
     async with running(SteroidsApp(None, opener), (80, 24)) as ui:

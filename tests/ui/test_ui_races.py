@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from steroids_tui.files import locking
-from steroids_tui.files.locking import folder_lock
-from steroids_tui.hooks.log import read_log
 from steroids_tui.project import Project
+from steroids_tui.project.hooks.jobs import read_log
+from steroids_tui.system import locking
+from steroids_tui.system.locking import folder_lock
 from steroids_tui.ui import errands
 from tests.builders import entry, lock, rejections, task
 from tests.ui.config_form import config_form

@@ -1,7 +1,7 @@
 import shutil
 
 from tests.builders import entry, task
-from tests.review.repository import Repository
+from tests.repository import Repository
 from tests.ui.driver import opened
 
 

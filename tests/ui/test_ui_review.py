@@ -1,7 +1,7 @@
 import threading
 
 from tests.builders import entry, lock, rejections, task
-from tests.review.repository import Repository
+from tests.repository import Repository
 from tests.ui.driver import opened, until
 
 SPEC = "# Shop\n\nOpening words\n\n## Card payment!\n\nCharge **once**.\n\n## Refunds\n\nWithin a week.\n"

@@ -1,5 +1,5 @@
 from tests.builders import dispute, rejections, section, task
-from tests.review.repository import Repository
+from tests.repository import Repository
 from tests.ui.driver import opened
 
 

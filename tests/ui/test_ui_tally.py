@@ -2,11 +2,9 @@ import random
 from datetime import timedelta
 
 from steroids_tui.model.attention import approved_by_models, needs_of
-from steroids_tui.model.queries import Scope
-from steroids_tui.model.runners import RunnerState
-from steroids_tui.model.sightings import Sighting
+from steroids_tui.model.filters import TASK_FILTER, Scope
+from steroids_tui.model.runners import RunnerState, RunnerStatus
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.task_queries import TASK_FILTER
 from steroids_tui.model.tasks import Actor, ActorKind, Lock, Section, Stage, Task, Verdict
 from steroids_tui.ui.tasks.tally import Group, Tally
 from tests.builders import NOW, dispute, task
@@ -56,7 +54,7 @@ def test_following_changes_gives_what_asking_every_task_gives(files):
             case _:
                 tasks[key] = any_task(key)
         snapshot = Snapshot(tasks, {"s": section}, {one.id: one for one in chance.sample(all_disputes, 1)})
-        sightings = [Sighting(pick(runners), pick(list(RunnerState)), is_here=True)]
+        sightings = [RunnerStatus(pick(runners), pick(list(RunnerState)), is_here=True)]
         tally.follow(snapshot, now, sightings, None)
 
         needs = needs_of(snapshot, now, TIMEOUT, sightings)

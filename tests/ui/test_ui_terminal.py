@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from benchmarks.terminal import Terminal
-from steroids_tui.files.last_look import last_looks
-from steroids_tui.files.locking import folder_lock
+from steroids_tui.project.last_look import last_looks
+from steroids_tui.system.locking import folder_lock
 from tests.builders import Files, entry, task
 
 APP = [sys.executable, "-m", "steroids_tui"]

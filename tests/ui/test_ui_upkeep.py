@@ -1,6 +1,6 @@
 """Purge, backups and checklists from the palette."""
 
-from steroids_tui.files.locking import folder_lock
+from steroids_tui.system.locking import folder_lock
 from steroids_tui.ui import errands
 from tests.builders import ago, entry, lock, task
 from tests.ui.driver import opened, until

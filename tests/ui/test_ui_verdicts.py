@@ -1,5 +1,5 @@
 from tests.builders import entry, task
-from tests.review.repository import script
+from tests.repository import script
 from tests.ui.driver import opened
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from steroids_tui.backups.shelf import Backup
 from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
 from steroids_tui.cli.confirmation import confirm
 from steroids_tui.cli.invocation import Invocation
@@ -12,8 +11,15 @@ from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import format_ago
-from steroids_tui.upkeep.backup_commands import clean_backups, create_backup, find_backup
-from steroids_tui.upkeep.restore import preview_restore, require_no_locks, restore
+from steroids_tui.project.backups import Backup
+from steroids_tui.services.backups import (
+    clean_backups,
+    create_backup,
+    find_backup,
+    preview_restore,
+    require_no_locks,
+    restore,
+)
 
 _COLUMNS = (Column("NAME"), Column("TAKEN"), Column("WHY", shrinks=True), Column("FILES", shrinks=True))
 

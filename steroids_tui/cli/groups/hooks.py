@@ -8,17 +8,15 @@ from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.screen import Screen, Style
 from steroids_tui.cli.tables import Cell, Column, heading, paragraph, table
 from steroids_tui.config.keys import locate
-from steroids_tui.files.grants import HOW_TO_TRUST
-from steroids_tui.hooks.calls import preview_lines
-from steroids_tui.hooks.events import SECTION_COMPLETED, Event
-from steroids_tui.hooks.jobs import HookFailed, HookResult, Payload
-from steroids_tui.hooks.log import read_log
-from steroids_tui.hooks.payloads import payload_of, sample_payload
-from steroids_tui.hooks.project_hooks import Entry, run_now
 from steroids_tui.model.errors import BadArguments, NotFound
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_local, parse_time
+from steroids_tui.project.hooks.calls import preview_lines
+from steroids_tui.project.hooks.events import SECTION_COMPLETED, Event, payload_of, sample_payload
+from steroids_tui.project.hooks.jobs import HookFailed, HookResult, Payload, read_log
+from steroids_tui.project.hooks.registry import Entry, run_now
+from steroids_tui.system.grants import HOW_TO_TRUST
 
 _USUAL_LOG_LENGTH = 20
 _COLUMNS = (

@@ -9,7 +9,7 @@ from steroids_tui.formats.detection import create_project, hidden_by_new_project
 from steroids_tui.formats.steroids_json.storage import SteroidsJson
 from steroids_tui.model.errors import BadArguments, NotPermitted
 from steroids_tui.model.text import counted
-from steroids_tui.upkeep.checklists import find_checklist, import_checklist
+from steroids_tui.services.plans import find_checklist, import_checklist
 
 
 def _init(call: Invocation) -> Result:

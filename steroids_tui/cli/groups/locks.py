@@ -17,7 +17,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_local
-from steroids_tui.runner.locks import Held, all_locks
+from steroids_tui.services.locks import Held, all_locks
 
 _COLUMNS = (
     Column("ID"),

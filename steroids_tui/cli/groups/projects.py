@@ -1,14 +1,12 @@
 """`projects`: how each of the person's projects stands."""
 
-from steroids_tui.catalogue.places import Place
-from steroids_tui.catalogue.summary import State
-from steroids_tui.catalogue.survey import Entry, Survey
 from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import time_json
 from steroids_tui.cli.screen import Style
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.model.text import counted
+from steroids_tui.services.discovery import Discovery, Entry, Place, State
 
 _LONGEST_WAIT = 30
 _COLUMNS = (
@@ -25,7 +23,7 @@ _COLUMNS = (
 def _list(call: Invocation) -> Result:
     project, given = call.project_if_any, call.arguments
     here = Place(project.root, project.format_name) if project else None
-    survey = Survey(call.config, here, settings=given.set or (), count_large=given.count_large)
+    survey = Discovery(call.config, here, settings=given.set or (), count_large=given.count_large)
     survey.start(only_here=given.demo)
     try:
         if not survey.finished.wait(None if given.count_large else _LONGEST_WAIT):

@@ -12,9 +12,8 @@ from steroids_tui.cli.task_selection import section_id_named
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.text import clean_line
-from steroids_tui.upkeep.destinations import require_own_file
-from steroids_tui.upkeep.purge import Purged, purge
-from steroids_tui.upkeep.purge_preview import PurgePreview, PurgeScope, parse_age, preview_purge
+from steroids_tui.services.destinations import require_own_file
+from steroids_tui.services.purge import Purged, PurgePreview, PurgeScope, parse_age, preview_purge, purge
 
 
 def _purge(scope: PurgeScope, call: Invocation) -> Result:

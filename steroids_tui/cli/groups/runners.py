@@ -13,17 +13,17 @@ from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.live_logs import LogEcho, followed_lines
 from steroids_tui.cli.runner_output import Row, runner_json, runner_table
 from steroids_tui.cli.streams import stream_out
-from steroids_tui.files.grants import trusted_folders
 from steroids_tui.model.errors import BadArguments, BrokenFile, NoProject, NotFound, SteroidsError
 from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted
 from steroids_tui.runner import control
-from steroids_tui.runner.backlog import orders_for
+from steroids_tui.runner.backlog import run_options
 from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.readiness import require_control, state_of
 from steroids_tui.runner.wakeup import Waking, wake
+from steroids_tui.system.grants import trusted_folders
 
 _USUAL_LOG_LENGTH = 200
 
@@ -64,7 +64,7 @@ def _start(call: Invocation) -> Result:
     given, project = call.arguments, call.project
     require_control(project)
     snapshot = call.load()
-    orders = orders_for(project, snapshot, given.section, given.task)
+    orders = run_options(project, snapshot, given.section, given.task)
     orders = orders._replace(once=given.once, max_tasks=given.max_tasks)
     if given.dry_run:
         control.require_startable(project, snapshot, orders)

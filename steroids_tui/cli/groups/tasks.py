@@ -11,8 +11,8 @@ from steroids_tui.cli.task_changes import CHANGE_COMMANDS
 from steroids_tui.cli.task_selection import ALL, SELECTION_FLAGS, TASK, matching_tasks, wanted_statuses
 from steroids_tui.cli.task_text import history_lines, spec_lines, task_detail, task_table
 from steroids_tui.model.changes import AddTask
+from steroids_tui.model.filters import Scope
 from steroids_tui.model.lookup import find_task
-from steroids_tui.model.queries import Scope
 from steroids_tui.model.text import counted
 
 

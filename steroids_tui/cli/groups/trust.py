@@ -3,10 +3,10 @@
 from steroids_tui.cli.commands import Argument, Command, Group, Result
 from steroids_tui.cli.confirmation import can_ask, confirm
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.files.grants import grants_stamp
 from steroids_tui.model.errors import BrokenFile, OutsideProject
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import counted
+from steroids_tui.system.grants import grants_stamp
 
 
 def _trust(call: Invocation) -> Result:

@@ -3,9 +3,9 @@
 import json
 import re
 
-from steroids_tui.files.reading import TextFile
 from steroids_tui.formats.json_text.splitting import NotJson
 from steroids_tui.model.errors import BrokenFile
+from steroids_tui.system.reading import TextFile
 
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)|^={7}\r?$", re.MULTILINE)
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*+"|(NaN|Infinity)')

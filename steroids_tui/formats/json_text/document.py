@@ -8,11 +8,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from steroids_tui.files.reading import Encoding, TextFile
 from steroids_tui.formats.json_text.diagnosis import diagnose
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import DECODER, ListReader, skip_space, split_list, split_object
 from steroids_tui.model.errors import BrokenFile
+from steroids_tui.system.reading import Encoding, TextFile
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.formats.ralph_team.folder import TeamFolder
 from steroids_tui.formats.ralph_team.locations import LOGS, role_spellings
 from steroids_tui.formats.ralph_team.state_file import Record
@@ -19,6 +18,7 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.tasks import Stage, normal_status
 from steroids_tui.model.times import parse_time
+from steroids_tui.system.reading import Stamp, stamp_of
 
 # An agent leaves no trace for the whole of an iteration.
 _SILENT_AFTER = timedelta(minutes=30)

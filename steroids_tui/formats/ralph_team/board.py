@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from steroids_tui.formats.figures import shortened
+from steroids_tui.formats.common import shortened
 from steroids_tui.formats.ralph_team.journal import Entry
 from steroids_tui.formats.ralph_team.locations import MAIN_STATE
 from steroids_tui.formats.ralph_team.team import RunState

@@ -8,11 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.reading import TextFile, read_settled, read_text
-from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.formats.ralph_team.locations import MAIN_STATE, SECRETS, TEAM_FOLDER, is_state_file
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.reading import Stamp, TextFile, read_settled, read_text, stamp_of
 
 T = TypeVar("T")
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from steroids_tui.files.reading import Encoding, TextFile
 from steroids_tui.formats.ralph_team.values import line_of, number_of, without_credentials
 from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Verdict
 from steroids_tui.model.text import clean
 from steroids_tui.model.times import parse_time
+from steroids_tui.system.reading import Encoding, TextFile
 
 _SCRIPTS = Actor(ActorKind.SYSTEM, "ralph")
 _NOTE_HEADERS = {

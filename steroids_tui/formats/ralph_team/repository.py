@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from steroids_tui.files.git import git_output
-from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.formats.ralph_team.locations import role_spellings
 from steroids_tui.formats.ralph_team.tickets import Ticket
 from steroids_tui.formats.ralph_team.values import Fields, fields_of, line_of
 from steroids_tui.model.diffs import WorkPlace
+from steroids_tui.system.git import git_output
+from steroids_tui.system.reading import Stamp, stamp_of
 
 _REMOTE = re.compile(r"(?:([a-z+]+)://)?(?:.*@)?([\w.-]+)(?(1)(:\d+)?/|:/?)([\w.~-]+/[^?#\s]+)(?:[?#].*)?")
 _OWNER_AND_NAME = re.compile(r"[\w.-]+/[\w.-]+")

@@ -16,7 +16,7 @@ from steroids_tui.formats.ralph_team.values import number_of
 from steroids_tui.model.changes import AddNote, Assign, SetBlockedReason, SetStatus, TaskChange, change_class
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.plans import OwnEdit
-from steroids_tui.model.rules.draft import Draft, Outcome, required
+from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
 from steroids_tui.model.rules.planner import Rules
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage, Task
@@ -45,7 +45,7 @@ class RestoreFields(TaskChange):
     notes: str = ""
 
 
-def set_status(draft: Draft, change: SetStatus) -> Outcome:
+def set_status(draft: PlanBuilder, change: SetStatus) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     ticket = ticket_of(task)
     status, notes = draft.workflow.status_of(change.status), clean(change.notes).strip()
@@ -74,7 +74,7 @@ def set_status(draft: Draft, change: SetStatus) -> Outcome:
     return Outcome(f"Set {quoted(task.title)} to {status}", undo)
 
 
-def assign(draft: Draft, change: Assign) -> Outcome:
+def assign(draft: PlanBuilder, change: Assign) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     name, ticket = change.assignee.strip(), ticket_of(task)
     if name == task.assignee:
@@ -94,7 +94,7 @@ def assign(draft: Draft, change: Assign) -> Outcome:
     return Outcome(f"Assigned {quoted(task.title)} to {name or 'nobody'}", undo)
 
 
-def set_blocked_reason(draft: Draft, change: SetBlockedReason) -> Outcome:
+def set_blocked_reason(draft: PlanBuilder, change: SetBlockedReason) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     reason = change.reason.strip()
     if reason == task.blocked_reason:
@@ -109,13 +109,13 @@ def set_blocked_reason(draft: Draft, change: SetBlockedReason) -> Outcome:
     return Outcome(f"{'Set' if reason else 'Cleared'} the blocked reason of {quoted(task.title)}", undo)
 
 
-def restore_fields(draft: Draft, change: RestoreFields) -> Outcome:
+def restore_fields(draft: PlanBuilder, change: RestoreFields) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     undo = _edit(draft, task, dict(change.values), change.notes)
     return Outcome(f"Put {quoted(task.title)} back as it was", undo)
 
 
-def add_note(draft: Draft, change: AddNote) -> Outcome:
+def add_note(draft: PlanBuilder, change: AddNote) -> Outcome:
     note = required(clean(change.text), "A note needs some text.")
     if change.task_id is None:
         _journal(draft, note)
@@ -134,7 +134,9 @@ RULES: Rules = {
 }
 
 
-def _edit(draft: Draft, task: Task, values: Spelled, note: str = "", retraction: str = "") -> RestoreFields:
+def _edit(
+    draft: PlanBuilder, task: Task, values: Spelled, note: str = "", retraction: str = ""
+) -> RestoreFields:
     ticket = ticket_of(task)
     node = split_object(ticket.text, 0, {})[0]
     earlier = tuple((key, old if isinstance(old := node.get(key), str) else None) for key in values)
@@ -157,7 +159,7 @@ def _edit(draft: Draft, task: Task, values: Spelled, note: str = "", retraction:
     return RestoreFields(task.id, edited.revision, earlier, retraction)
 
 
-def _journal(draft: Draft, note: str, number: str = "", state_file: str = "") -> str:
+def _journal(draft: PlanBuilder, note: str, number: str = "", state_file: str = "") -> str:
     text = note_text(draft.context.actor, draft.context.now, note, number, state_file)
     if text.count("\n") > _LINES_AGENTS_SEE:
         draft.warnings.append(
@@ -167,7 +169,7 @@ def _journal(draft: Draft, note: str, number: str = "", state_file: str = "") ->
     return text
 
 
-def _warn_of_dispatch(draft: Draft, task: Task) -> None:
+def _warn_of_dispatch(draft: PlanBuilder, task: Task) -> None:
     if ticket_of(task).run.is_live and task.stage is not Stage.DONE:
         draft.warnings.append(_DISPATCH_ERASES)
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from steroids_tui.files.writing import ChangedMeanwhile, staged, write_error
 from steroids_tui.formats.ralph_team.locations import JOURNAL
 from steroids_tui.formats.ralph_team.team import RunState, Team
 from steroids_tui.formats.ralph_team.tickets import Ticket, ticket_of
 from steroids_tui.model.errors import SteroidsError, WriteFailed
 from steroids_tui.model.plans import OwnEdit, Plan
 from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.system.writing import ChangedMeanwhile, staged, write_error
 
 
 def save(plan: Plan, runs: Sequence[RunState], team: Team) -> None:

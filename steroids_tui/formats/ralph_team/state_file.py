@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from steroids_tui.files.reading import TextFile
 from steroids_tui.formats.json_text.diagnosis import diagnose
 from steroids_tui.formats.json_text.nodes import JsonObject
 from steroids_tui.formats.json_text.splitting import DECODER, ListReader, skip_space, split_list, split_object
@@ -16,6 +15,7 @@ from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import parse_time
+from steroids_tui.system.reading import TextFile
 
 # Finding a problem's line means counting from the top, and a file of nothing but problems must still open.
 _MOST_PLACED_PROBLEMS = 100

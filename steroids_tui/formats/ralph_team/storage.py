@@ -4,11 +4,8 @@ import os
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.grants import Claim
-from steroids_tui.files.locking import write_under_lock
 from steroids_tui.formats.base import Format
-from steroids_tui.formats.problems import problem_of
+from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.ralph_team import details, documents, locations, repository
 from steroids_tui.formats.ralph_team.agents import Agents
 from steroids_tui.formats.ralph_team.board import build_snapshot
@@ -27,6 +24,9 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Task
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.grants import Claim
+from steroids_tui.system.locking import write_under_lock
 
 _FIXED_NAMES = (
     locations.MAIN_STATE,

@@ -6,9 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.files.reading import TextFile
-from steroids_tui.files.stamps import stamp_of
-from steroids_tui.formats.problems import problem_of
+from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.ralph_team.folder import TeamFolder, WatchedFile
 from steroids_tui.formats.ralph_team.journal import Journal, read_journal
 from steroids_tui.formats.ralph_team.locations import BRIEFS, CONFIG, JOURNAL, MAIN_STATE, scope_of
@@ -17,6 +15,7 @@ from steroids_tui.formats.ralph_team.tickets import Run
 from steroids_tui.formats.ralph_team.values import Fields, fields_of, line_of, number_of
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.snapshot import Problem
+from steroids_tui.system.reading import TextFile, stamp_of
 
 
 class RunState(NamedTuple):

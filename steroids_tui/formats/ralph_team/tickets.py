@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from steroids_tui.formats.figures import shortened
+from steroids_tui.formats.common import shortened
 from steroids_tui.formats.ralph_team.journal import Entry
 from steroids_tui.formats.ralph_team.statuses import WORKFLOW
 from steroids_tui.formats.ralph_team.values import Fields, line_of, text_of

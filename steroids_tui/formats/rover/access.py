@@ -5,11 +5,11 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.grants import Claim, grants_stamp, read_grants
-from steroids_tui.files.stamps import stamp_of
 from steroids_tui.formats.rover import locations
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.grants import Claim, grants_stamp, read_grants
+from steroids_tui.system.reading import stamp_of
 
 
 class Access(NamedTuple):
@@ -30,7 +30,7 @@ def access_stamp(root: Path) -> Hashable:
 
 
 def find_access(boundary: Boundary) -> Access:
-    from steroids_tui.files.programs import absolute_search_path  # It brings subprocess.
+    from steroids_tui.system.programs import absolute_search_path  # It brings subprocess.
 
     root = boundary.root
     stamp = access_stamp(root)

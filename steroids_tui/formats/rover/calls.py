@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from steroids_tui.files.programs import end_group
 from steroids_tui.formats.rover.access import Access
 from steroids_tui.formats.rover.json_files import text_of
 from steroids_tui.model.errors import WriteFailed
 from steroids_tui.model.text import clean_line
+from steroids_tui.system.programs import end_group
 
 # A merge may wait for an agent, and a first container for its image.
 PATIENCE = 15 * 60.0

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from steroids_tui.files.confinement import Boundary
 from steroids_tui.formats.rover.access import find_access
 from steroids_tui.formats.rover.calls import call_rover
 from steroids_tui.formats.rover.rules import REFRESH, Call, call_of, why_not
@@ -14,6 +13,7 @@ from steroids_tui.model.plans import Plan, Refusal, Step
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, quoted
+from steroids_tui.system.confinement import Boundary
 
 
 def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> Plan:

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.formats.figures import money, span
+from steroids_tui.formats.common import money, span
 from steroids_tui.formats.rover.event_log import log_path, read_events
 from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, fields_of, number_of, text_of
 from steroids_tui.formats.rover.records import Iteration, Record
@@ -13,6 +12,7 @@ from steroids_tui.formats.rover.views import agent_of, usage_of
 from steroids_tui.model.details import Detail, Usage
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.text import counted, quoted
+from steroids_tui.system.confinement import Boundary
 
 _SHORT_CONTAINER_ID = 12
 

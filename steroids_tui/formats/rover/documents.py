@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.reading import read_text
 from steroids_tui.formats.rover.event_log import log_path, log_text
 from steroids_tui.formats.rover.folders import refuse_link_out
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.formats.rover.records import Record
 from steroids_tui.model.details import Document
 from steroids_tui.model.errors import NotFound
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.reading import read_text
 
 _INLINE = ("summary.md", "plan.md")
 _ORDER = (*_INLINE, "changes.md", "review.md", "review_fixes.md", "context.md")

@@ -4,15 +4,14 @@ import json
 import os
 from pathlib import Path
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.reading import read_text
-from steroids_tui.formats.figures import money, span
+from steroids_tui.formats.common import money, span
 from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, number_of, text_of
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.formats.rover.records import Iteration, Record
-from steroids_tui.model.log_text import without_colours
-from steroids_tui.model.text import clean, counted
+from steroids_tui.model.text import clean, counted, without_colours
 from steroids_tui.model.times import parse_time
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.reading import read_text
 
 _COLOURS = {"error": "\x1b[31m", "warn": "\x1b[33m", "debug": "\x1b[2m"}
 _DIM, _PLAIN = "\x1b[2m", "\x1b[0m"

@@ -5,14 +5,14 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.stamps import Stamp, stamp_from
-from steroids_tui.formats.problems import problem_of
+from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.rover.json_files import Fields, read_object, read_plain_object, text_of
 from steroids_tui.formats.rover.records import RUN_STATES, Iteration, Record, run_state
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.text import quoted
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.reading import Stamp, stamp_from
 
 Watch = tuple[str, Stamp]
 _LONGEST_NUMBER = 15

@@ -7,11 +7,9 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from steroids_tui.files.limits import DEEPEST_JSON, nests_too_deeply
-from steroids_tui.files.reading import read_text
-from steroids_tui.files.stamps import Stamp, stamp_from
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.model.errors import BrokenFile
+from steroids_tui.system.reading import DEEPEST_JSON, Stamp, nests_too_deeply, read_text, stamp_from
 
 Fields = dict[str, Any]
 _LARGEST_NUMBER = 1e15

@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from steroids_tui.files.reading import read_text
 from steroids_tui.model.errors import BrokenFile
+from steroids_tui.system.reading import read_text
 
 TASKS_FOLDER = ".rover/tasks"
 PROJECT_SETTINGS = "rover.json"

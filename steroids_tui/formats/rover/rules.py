@@ -4,7 +4,6 @@ import shlex
 from dataclasses import replace
 from typing import NamedTuple
 
-from steroids_tui.files.grants import HOW_TO_TRUST
 from steroids_tui.formats.rover.access import Access
 from steroids_tui.formats.rover.records import RUNNING
 from steroids_tui.formats.rover.views import record_of
@@ -12,10 +11,11 @@ from steroids_tui.model import changes
 from steroids_tui.model.changes import Approve, Change, Reject, RestartTask, StopTask, TaskChange
 from steroids_tui.model.errors import BadArguments, NotPermitted, WrongState
 from steroids_tui.model.plans import OwnEdit, Plan, Step
-from steroids_tui.model.rules.draft import Draft, Outcome, required
+from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
 from steroids_tui.model.rules.planner import Rules
 from steroids_tui.model.tasks import Stage, Task, Verdict
 from steroids_tui.model.text import clean_line, quoted, spelled_out
+from steroids_tui.system.grants import HOW_TO_TRUST
 
 VERBS: dict[type[Change], str] = {
     Approve: "Merge",
@@ -95,7 +95,7 @@ def why_not(kind: type[Change], task_id: str, access: Access) -> NotPermitted | 
     return None
 
 
-def merge(draft: Draft, change: Approve) -> Outcome:
+def merge(draft: PlanBuilder, change: Approve) -> Outcome:
     task = _task(draft, change)
     if task.status != "completed":
         raise _wrong_state(task, "only a completed task can be merged")
@@ -108,7 +108,7 @@ def merge(draft: Draft, change: Approve) -> Outcome:
     return _delegated(draft, call, "Merge {} into the checked-out branch?", effect)
 
 
-def iterate(draft: Draft, change: Reject) -> Outcome:
+def iterate(draft: PlanBuilder, change: Reject) -> Outcome:
     task = _task(draft, change)
     if record_of(task).is_running:
         raise _wrong_state(task, "an iteration must end before the next can start")
@@ -122,7 +122,7 @@ def iterate(draft: Draft, change: Reject) -> Outcome:
     return _delegated(draft, call, "Iterate on {}?", "Rover starts an agent on these instructions.")
 
 
-def restart(draft: Draft, change: RestartTask) -> Outcome:
+def restart(draft: PlanBuilder, change: RestartTask) -> Outcome:
     task = _task(draft, change)
     stored = record_of(task).stored_status
     if task.status in RUNNING and stored == "in_progress":
@@ -138,7 +138,7 @@ def restart(draft: Draft, change: RestartTask) -> Outcome:
     return _delegated(draft, call, "Restart {}?", "Rover starts an agent on its last iteration again.")
 
 
-def stop(draft: Draft, change: StopTask) -> Outcome:
+def stop(draft: PlanBuilder, change: StopTask) -> Outcome:
     task = _task(draft, change)
     draft.record(task, "new")
     count = len(record_of(task).iterations)
@@ -153,7 +153,7 @@ def stop(draft: Draft, change: StopTask) -> Outcome:
 RULES: Rules = {Approve: merge, Reject: iterate, RestartTask: restart, StopTask: stop}
 
 
-def _task(draft: Draft, change: TaskChange) -> Task:
+def _task(draft: PlanBuilder, change: TaskChange) -> Task:
     draft.refuse_coder("give Rover commands")
     task = draft.task(change.task_id, change.revision)
     if is_unanswered(task):
@@ -170,7 +170,7 @@ def _require_worktree(task: Task) -> None:
         raise WrongState(f"{quoted(task.title)} has no worktree.", "Restart it instead.")
 
 
-def _delegated(draft: Draft, call: Call, question: str, effect: str) -> Outcome:
+def _delegated(draft: PlanBuilder, call: Call, question: str, effect: str) -> Outcome:
     draft.edits.append(OwnEdit(call))
     title = quoted(call.task.title)
     commands = [*([REFRESH] if call.refreshes_first else []), call.arguments]

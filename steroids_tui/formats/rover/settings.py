@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from steroids_tui.config.masking import MASK, without_passwords
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.grants import Claim
 from steroids_tui.formats.rover import locations
 from steroids_tui.formats.rover.json_files import Fields, fields_of, read_object, text_of
 from steroids_tui.model.details import Document
 from steroids_tui.model.errors import NotFound
 from steroids_tui.model.text import spelled_out
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.grants import Claim
 
 # They make Rover run nothing of the repository's choosing, and it rewrites them when it migrates the file.
 _HARMLESS = ("version", "languages", "packageManagers", "taskManagers", "attribution")

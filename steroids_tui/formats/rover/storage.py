@@ -5,8 +5,6 @@ from collections.abc import Callable, Hashable, Sequence
 from datetime import timedelta
 from pathlib import Path
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.grants import Claim
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.rover import details, locations, views
 from steroids_tui.formats.rover.access import access_stamp, find_access
@@ -23,6 +21,8 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Task
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.grants import Claim
 
 # An iteration reports only between steps, and one step can rightly take this long.
 _LONG_SILENCE = timedelta(minutes=30)

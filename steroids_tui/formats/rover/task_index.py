@@ -6,8 +6,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.formats.problems import problem_of
+from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.rover import locations
 from steroids_tui.formats.rover.folders import FolderReader, Reading, Watch, numbered, stamp_at
 from steroids_tui.formats.rover.json_files import read_object
@@ -15,6 +14,7 @@ from steroids_tui.formats.rover.views import task_of
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.tasks import Stage, Task
+from steroids_tui.system.confinement import Boundary
 
 # How many paths one glance looks at: of running or unreadable tasks, the descriptions of other unfinished
 # ones, those of finished ones, and all else. Rover rewrites the description whenever it wakes a task.

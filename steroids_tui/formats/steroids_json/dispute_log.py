@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.locking import retrying
-from steroids_tui.files.reading import Encoding, TextFile, read_text
-from steroids_tui.files.writing import replace_file
 from steroids_tui.model.disputes import Decision, Dispute
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean, clean_line
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.locking import retrying
+from steroids_tui.system.reading import Encoding, TextFile, read_text
+from steroids_tui.system.writing import replace_file
 
 LOG_NAME = "dispute.md"
 _START = "<!-- steroids-tui:disputes:start -->"

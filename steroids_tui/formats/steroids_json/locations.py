@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from steroids_tui.files.home import STATE_FOLDER
+from steroids_tui.system.home import STATE_FOLDER
 
 TASKS_FILE = f"{STATE_FOLDER}/tasks.json"
 DISPUTES_FILE = f"{STATE_FOLDER}/disputes.json"

@@ -8,20 +8,27 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from steroids_tui.files.home import global_folder
-from steroids_tui.files.limits import DEEPEST_JSON, LARGEST_RECORD, nests_too_deeply
-from steroids_tui.files.locking import write_under_lock
-from steroids_tui.files.reading import TextFile, read_settled, read_text
-from steroids_tui.files.stamps import Stamp, stamp_of
-from steroids_tui.files.writing import make_folder_for, replace_file
+from steroids_tui.formats.common import with_liveness
 from steroids_tui.formats.json_text.diagnosis import diagnose
-from steroids_tui.formats.liveness import with_liveness
 from steroids_tui.formats.steroids_json.views import Record, text_of
 from steroids_tui.model.errors import BrokenFile, NotPermitted
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.tasks import normal_status
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import parse_time
+from steroids_tui.system.home import global_folder
+from steroids_tui.system.locking import write_under_lock
+from steroids_tui.system.reading import (
+    DEEPEST_JSON,
+    LARGEST_RECORD,
+    Stamp,
+    TextFile,
+    nests_too_deeply,
+    read_settled,
+    read_text,
+    stamp_of,
+)
+from steroids_tui.system.writing import make_folder_for, replace_file
 
 _REPORTED = {
     state.value: state

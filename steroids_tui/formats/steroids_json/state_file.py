@@ -5,15 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.reading import Encoding, TextFile, read_settled, read_text
-from steroids_tui.files.stamps import Stamp
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.nodes import Layout
 from steroids_tui.formats.steroids_json.tables import Table, View
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
 from steroids_tui.model.snapshot import Problem
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.reading import Encoding, Stamp, TextFile, read_settled, read_text
 
 FORMAT_VERSION = 1
 

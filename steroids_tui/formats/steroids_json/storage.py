@@ -5,15 +5,9 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.home import BACKUP_FOLDER, STATE_FOLDER
-from steroids_tui.files.locking import write_in_project
-from steroids_tui.files.stamps import stamp_of
-from steroids_tui.files.writing import ChangedMeanwhile, replace_file, staged_together, write_error
-from steroids_tui.formats.base import Format
+from steroids_tui.formats.base import BackupSupport, Format
+from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.json_text.document import Document
-from steroids_tui.formats.keeping import Keeper
-from steroids_tui.formats.problems import problem_of
 from steroids_tui.formats.steroids_json import records, views
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
 from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE, is_project
@@ -26,6 +20,11 @@ from steroids_tui.model.rules.planner import STANDARD_RULES
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.home import BACKUP_FOLDER, STATE_FOLDER
+from steroids_tui.system.locking import write_in_project
+from steroids_tui.system.reading import stamp_of
+from steroids_tui.system.writing import ChangedMeanwhile, replace_file, staged_together, write_error
 
 _BACKED_UP = (
     TASKS_FILE,
@@ -90,10 +89,12 @@ class SteroidsJson(Format):
 
         return runner_state.read_runners()
 
-    def keeper(self) -> Keeper:
-        from steroids_tui.formats.steroids_json.keeper import JsonKeeper  # Most commands never need it.
+    def keeper(self) -> BackupSupport:
+        from steroids_tui.formats.steroids_json.backup_support import (
+            JsonBackupSupport,  # Most commands never need it.
+        )
 
-        return JsonKeeper(self.boundary, _BACKED_UP, self._tasks_file, self._disputes_file)
+        return JsonBackupSupport(self.boundary, _BACKED_UP, self._tasks_file, self._disputes_file)
 
     def apply(
         self, decide: Callable[[Snapshot], Plan], then: Callable[[Plan], Plan] = lambda plan: plan

@@ -6,7 +6,6 @@ from itertools import count
 from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from steroids_tui.files.limits import DEEPEST_JSON, nests_too_deeply
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.splitting import DECODER, ListReader
 from steroids_tui.formats.steroids_json.views import Malformed, Record
@@ -14,6 +13,7 @@ from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.tasks import Section, Task
 from steroids_tui.model.text import quoted
+from steroids_tui.system.reading import DEEPEST_JSON, nests_too_deeply
 
 View = TypeVar("View", Task, Section, Dispute)
 

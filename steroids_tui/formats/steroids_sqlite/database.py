@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from steroids_tui.files.stamps import Stamp, stamp_of
-from steroids_tui.files.writing import write_error
 from steroids_tui.formats.steroids_sqlite.schema import Schema
 from steroids_tui.model.errors import BadArguments, BrokenFile, Busy, SteroidsError, WriteFailed
+from steroids_tui.system.reading import Stamp, stamp_of
+from steroids_tui.system.writing import write_error
 
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection, Schema], T]

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from steroids_tui.formats.figures import money, span
+from steroids_tui.formats.common import money, span
 from steroids_tui.formats.steroids_sqlite.invocations import Invocation, read_invocations
 from steroids_tui.formats.steroids_sqlite.schema import Schema
 from steroids_tui.formats.steroids_sqlite.views import BLOCKED, extras_of, read_actor

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from steroids_tui.formats.steroids_sqlite.draft import SqliteDraft
+from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder
 from steroids_tui.formats.steroids_sqlite.undoing import reversal
 from steroids_tui.formats.steroids_sqlite.views import DISPUTED
 from steroids_tui.model.changes import OpenDispute, ResolveDispute
 from steroids_tui.model.disputes import MINOR, Decision
 from steroids_tui.model.rules import dispute_rules as standard
-from steroids_tui.model.rules.draft import Outcome
+from steroids_tui.model.rules.plan_builder import Outcome
 from steroids_tui.model.text import quoted
 
 _USUAL_REASONS = (
@@ -23,7 +23,7 @@ _USUAL_REASONS = (
 )
 
 
-def open_dispute(draft: SqliteDraft, change: OpenDispute) -> Outcome:
+def open_dispute(draft: SqlitePlanBuilder, change: OpenDispute) -> Outcome:
     before = draft.task(change.task_id, change.revision)
     reason = change.reason.strip()
     has_position = (change.coder_position + change.reviewer_position).strip()
@@ -42,7 +42,7 @@ def open_dispute(draft: SqliteDraft, change: OpenDispute) -> Outcome:
     return outcome._replace(undo=reversal(draft, before, "disputed", draft.disputes[change.dispute_id]))
 
 
-def resolve_dispute(draft: SqliteDraft, change: ResolveDispute) -> Outcome:
+def resolve_dispute(draft: SqlitePlanBuilder, change: ResolveDispute) -> Outcome:
     dispute, notes, outcome = standard.resolvable(draft, change)
     if not dispute.moves_task or dispute.task_id not in draft.tasks:
         return standard.resolve_dispute(draft, change)

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from steroids_tui.formats.figures import shortened, span
+from steroids_tui.formats.common import shortened, span
 from steroids_tui.formats.steroids_sqlite.invocations import amount
 from steroids_tui.model.times import parse_time
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from steroids_tui.files.home import STATE_FOLDER
+from steroids_tui.system.home import STATE_FOLDER
 
 DATABASE = f"{STATE_FOLDER}/steroids.db"
 

@@ -7,9 +7,7 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.files.home import STATE_FOLDER, global_folder
-from steroids_tui.formats.liveness import with_liveness
+from steroids_tui.formats.common import with_liveness
 from steroids_tui.formats.steroids_sqlite.database import Database
 from steroids_tui.formats.steroids_sqlite.live_log import render_event
 from steroids_tui.formats.steroids_sqlite.locations import global_database
@@ -20,6 +18,8 @@ from steroids_tui.model.changes import Skip
 from steroids_tui.model.errors import BrokenFile, Busy, SteroidsError
 from steroids_tui.model.plans import OwnEdit, Plan
 from steroids_tui.model.runners import Runner, RunnerState
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.home import STATE_FOLDER, global_folder
 
 _STALE_AFTER = timedelta(minutes=5)
 _RUNNER_TEXTS = "id status project_path parallel_session_id current_task_id started_at heartbeat_at"

@@ -4,26 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 from steroids_tui.formats.steroids_sqlite import dispute_rules, task_rules, undoing
-from steroids_tui.formats.steroids_sqlite.draft import SqliteDraft
+from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder
 from steroids_tui.model import changes
 from steroids_tui.model.rules import lock_rules, section_rules
-from steroids_tui.model.rules.draft import Outcome
+from steroids_tui.model.rules.plan_builder import Outcome
 from steroids_tui.model.rules.planner import STANDARD_RULES
 
 
-def _add_section(draft: SqliteDraft, change: changes.AddSection) -> Outcome:
+def _add_section(draft: SqlitePlanBuilder, change: changes.AddSection) -> Outcome:
     summary = section_rules.add_section(draft, change).summary
     section = draft.sections[change.section_id]
     return Outcome(summary, undoing.WithdrawSection(section.id, section.name, only_if_empty=True))
 
 
-def _release_lock(draft: SqliteDraft, change: changes.ReleaseLock) -> Outcome:
+def _release_lock(draft: SqlitePlanBuilder, change: changes.ReleaseLock) -> Outcome:
     lock = draft.task(change.task_id).lock
     undo = lock and undoing.RestoreLock(change.task_id, lock, is_section=False)
     return lock_rules.release_lock(draft, change)._replace(undo=undo)
 
 
-def _release_section_lock(draft: SqliteDraft, change: changes.ReleaseSectionLock) -> Outcome:
+def _release_section_lock(draft: SqlitePlanBuilder, change: changes.ReleaseSectionLock) -> Outcome:
     lock = draft.section(change.section_id).lock
     undo = lock and undoing.RestoreLock(change.section_id, lock, is_section=True)
     return lock_rules.release_section_lock(draft, change)._replace(undo=undo)

@@ -6,18 +6,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from steroids_tui.files.confinement import Boundary
-from steroids_tui.formats.base import Format
-from steroids_tui.formats.keeping import Keeper
+from steroids_tui.formats.base import BackupSupport, Format
 from steroids_tui.formats.steroids_sqlite import views, waiting
 from steroids_tui.formats.steroids_sqlite.audit import read_histories
 from steroids_tui.formats.steroids_sqlite.database import Database, Work
 from steroids_tui.formats.steroids_sqlite.details import read_details, read_work_place
-from steroids_tui.formats.steroids_sqlite.draft import Abilities, SqliteDraft
 from steroids_tui.formats.steroids_sqlite.histories import ByTask, Histories
 from steroids_tui.formats.steroids_sqlite.invocations import Spending, read_exchange, read_invocations
 from steroids_tui.formats.steroids_sqlite.locations import DATABASE
 from steroids_tui.formats.steroids_sqlite.machine import Machine
+from steroids_tui.formats.steroids_sqlite.plan_builder import Abilities, SqlitePlanBuilder
 from steroids_tui.formats.steroids_sqlite.reader import Reader
 from steroids_tui.formats.steroids_sqlite.rules import RULES
 from steroids_tui.formats.steroids_sqlite.schema import Schema
@@ -32,6 +30,7 @@ from steroids_tui.model.rules.planner import plan_in
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Task
+from steroids_tui.system.confinement import Boundary
 
 T = TypeVar("T")
 
@@ -81,7 +80,7 @@ class SteroidsSqlite(Format):
         return plan.with_notices(self._machine.log_skips(plan))
 
     def plan(self, snapshot: Snapshot, changes: Iterable[Change], context: Context) -> Plan:
-        return plan_in(SqliteDraft(snapshot, context, self._abilities), changes, self.rules)
+        return plan_in(SqlitePlanBuilder(snapshot, context, self._abilities), changes, self.rules)
 
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return self._histories.of(task)
@@ -118,7 +117,7 @@ class SteroidsSqlite(Format):
         self._database.close()
         self._machine.close()
 
-    def keeper(self) -> Keeper:
+    def keeper(self) -> BackupSupport:
         raise NotPermitted(
             "A steroids-cli project cannot be backed up, restored or purged from here: "
             "its runners may have the database open, and its calls and branches refer to the tasks.",

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from steroids_tui.formats.steroids_sqlite import views
-from steroids_tui.formats.steroids_sqlite.draft import SqliteDraft, with_extras
+from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder, with_extras
 from steroids_tui.formats.steroids_sqlite.undoing import WithdrawNote, WithdrawTask, reversal
 from steroids_tui.formats.steroids_sqlite.views import FAILED, PARTIAL, SKIPPED, extras_of
 from steroids_tui.model.changes import (
@@ -22,7 +22,7 @@ from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import BadArguments, Conflict, NotPermitted, WrongState
 from steroids_tui.model.plans import OwnEdit
 from steroids_tui.model.rules import task_rules as standard
-from steroids_tui.model.rules.draft import Outcome, required
+from steroids_tui.model.rules.plan_builder import Outcome, required
 from steroids_tui.model.tasks import Task, Verdict
 from steroids_tui.model.text import quoted
 
@@ -38,7 +38,7 @@ def too_old(ability: str) -> NotPermitted:
     )
 
 
-def add_task(draft: SqliteDraft, change: AddTask) -> Outcome:
+def add_task(draft: SqlitePlanBuilder, change: AddTask) -> Outcome:
     _check_description(draft, change.description)
     summary = standard.add_task(draft, replace(change, after_id=None)).summary
     task = draft.tasks[change.task_id]
@@ -49,19 +49,19 @@ def add_task(draft: SqliteDraft, change: AddTask) -> Outcome:
     return Outcome(summary, WithdrawTask(task.id, task.revision))
 
 
-def edit_task(draft: SqliteDraft, change: EditTask) -> Outcome:
+def edit_task(draft: SqlitePlanBuilder, change: EditTask) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     if change.description != task.description and not change.verbatim:
         _check_description(draft, change.description or "")
     return _with_fields_noted(draft, task, standard.edit_task(draft, change))
 
 
-def move_task(draft: SqliteDraft, change: MoveTask) -> Outcome:
+def move_task(draft: SqlitePlanBuilder, change: MoveTask) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     return _with_fields_noted(draft, task, standard.move_task(draft, change))
 
 
-def set_status(draft: SqliteDraft, change: SetStatus) -> Outcome:
+def set_status(draft: SqlitePlanBuilder, change: SetStatus) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     status, notes = draft.workflow.status_of(change.status), change.notes.strip()
     if status in (SKIPPED, PARTIAL) and status != task.status:
@@ -77,7 +77,7 @@ def set_status(draft: SqliteDraft, change: SetStatus) -> Outcome:
     return _moved(draft, task, outcome.summary, f"set to {status}")
 
 
-def approve(draft: SqliteDraft, change: Approve) -> Outcome:
+def approve(draft: SqlitePlanBuilder, change: Approve) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     notes = change.notes.strip() or (
         "" if draft.abilities.is_early else "Approved via steroids tasks approve"
@@ -85,7 +85,7 @@ def approve(draft: SqliteDraft, change: Approve) -> Outcome:
     return _moved(draft, task, standard.approve(draft, replace(change, notes=notes)).summary, "approved")
 
 
-def reject(draft: SqliteDraft, change: Reject) -> Outcome:
+def reject(draft: SqlitePlanBuilder, change: Reject) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     if task.rejections + 1 >= MOST_REJECTIONS:
         return _fail(draft, change)
@@ -95,7 +95,7 @@ def reject(draft: SqliteDraft, change: Reject) -> Outcome:
     return _moved(draft, task, summary, "rejected")
 
 
-def skip(draft: SqliteDraft, change: Skip) -> Outcome:
+def skip(draft: SqlitePlanBuilder, change: Skip) -> Outcome:
     if draft.abilities.is_early:
         raise too_old(Skip.ability)
     task = draft.task(change.task_id, change.revision)
@@ -110,7 +110,7 @@ def skip(draft: SqliteDraft, change: Skip) -> Outcome:
     return _moved(draft, task, summary, "skipped")
 
 
-def reset_rejections(draft: SqliteDraft, change: ResetRejections) -> Outcome:
+def reset_rejections(draft: SqlitePlanBuilder, change: ResetRejections) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     if task.rejections == change.count:
         return Outcome(f"The rejection count of {quoted(task.title)} is {change.count} already")
@@ -120,7 +120,7 @@ def reset_rejections(draft: SqliteDraft, change: ResetRejections) -> Outcome:
     return Outcome(f"Reset the rejection count of {quoted(task.title)}", undo)
 
 
-def add_note(draft: SqliteDraft, change: AddNote) -> Outcome:
+def add_note(draft: SqlitePlanBuilder, change: AddNote) -> Outcome:
     if change.task_id is None:
         raise BadArguments("A note in a steroids-cli project belongs to a task.", "Choose one.")
     task, text = draft.task(change.task_id), required(change.text, "A note needs some text.")
@@ -135,7 +135,7 @@ def add_note(draft: SqliteDraft, change: AddNote) -> Outcome:
     )
 
 
-def _fail(draft: SqliteDraft, change: Reject) -> Outcome:
+def _fail(draft: SqlitePlanBuilder, change: Reject) -> Outcome:
     task, notes = standard.rejectable(draft, change)
     reason = f"Exceeded {MOST_REJECTIONS} rejections"
     draft.record(draft.unlocked(task), FAILED, f"{reason}. Last note: {notes}", Verdict.REJECTED)
@@ -153,13 +153,13 @@ def _fail(draft: SqliteDraft, change: Reject) -> Outcome:
     return Outcome(f"Rejected {quoted(task.title)}, which fails it at {MOST_REJECTIONS} rejections", undo)
 
 
-def _moved(draft: SqliteDraft, before: Task, summary: str, what: str) -> Outcome:
+def _moved(draft: SqlitePlanBuilder, before: Task, summary: str, what: str) -> Outcome:
     if any(one.moves_task and one.stored for one in draft.disputes_of(before.id)):
         draft.warnings.append(f"The dispute about {quoted(before.title)} stays open.")
     return Outcome(summary, reversal(draft, before, what))
 
 
-def _with_fields_noted(draft: SqliteDraft, before: Task, outcome: Outcome) -> Outcome:
+def _with_fields_noted(draft: SqlitePlanBuilder, before: Task, outcome: Outcome) -> Outcome:
     if not isinstance(outcome.undo, TaskChange):
         return outcome
     old, new = _fields(before), _fields(after := draft.tasks[before.id])
@@ -177,7 +177,7 @@ def _fields(task: Task) -> dict[str, str]:
     }
 
 
-def _check_description(draft: SqliteDraft, text: str) -> None:
+def _check_description(draft: SqlitePlanBuilder, text: str) -> None:
     if text.strip() and not draft.abilities.has_descriptions:
         raise too_old("keep a task's description")
     _check_length("description", text.strip(), _LONGEST_DESCRIPTION)

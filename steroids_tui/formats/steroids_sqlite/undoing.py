@@ -1,13 +1,13 @@
 """The changes that take ours back. They delete only rows that we added and nobody has built on."""
 
-from steroids_tui.formats.steroids_sqlite.draft import SqliteDraft, with_extras
+from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder, with_extras
 from steroids_tui.formats.steroids_sqlite.views import UNDO, Counters, extras_of, section_extras_of
 from steroids_tui.model.changes import Change, DeleteSection, DisputeChange, TaskChange, change_class
 from steroids_tui.model.disputes import Decision, Dispute
 from steroids_tui.model.errors import Conflict
 from steroids_tui.model.plans import OwnEdit
 from steroids_tui.model.rules import dispute_rules, section_rules
-from steroids_tui.model.rules.draft import Outcome
+from steroids_tui.model.rules.plan_builder import Outcome
 from steroids_tui.model.tasks import Lock, Task
 from steroids_tui.model.text import clean_line, quoted
 
@@ -49,7 +49,7 @@ class RestoreLock(Change):
     is_section: bool
 
 
-def reversal(draft: SqliteDraft, before: Task, what: str, dispute: Dispute | None = None) -> Revert:
+def reversal(draft: SqlitePlanBuilder, before: Task, what: str, dispute: Dispute | None = None) -> Revert:
     return Revert(
         before.id,
         draft.tasks[before.id].revision,
@@ -61,7 +61,7 @@ def reversal(draft: SqliteDraft, before: Task, what: str, dispute: Dispute | Non
     )
 
 
-def revert(draft: SqliteDraft, change: Revert) -> Outcome:
+def revert(draft: SqlitePlanBuilder, change: Revert) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     dispute = dispute_rules.as_seen(draft, change.dispute) if change.dispute else None
     task = with_extras(draft.unlocked(task), extras_of(task)._replace(counters=change.counters))
@@ -73,7 +73,7 @@ def revert(draft: SqliteDraft, change: Revert) -> Outcome:
     return Outcome(f"Set {quoted(task.title)} back to {clean_line(change.status)}")
 
 
-def withdraw_task(draft: SqliteDraft, change: WithdrawTask) -> Outcome:
+def withdraw_task(draft: SqlitePlanBuilder, change: WithdrawTask) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     is_needed = any(other.stored and task.id in extras_of(other).needs for other in draft.tasks.values())
     if task.lock or task.stored or is_needed or draft.disputes_of(task.id):
@@ -82,7 +82,7 @@ def withdraw_task(draft: SqliteDraft, change: WithdrawTask) -> Outcome:
     return Outcome(f"Took back {quoted(task.title)}")
 
 
-def withdraw_section(draft: SqliteDraft, change: WithdrawSection) -> Outcome:
+def withdraw_section(draft: SqlitePlanBuilder, change: WithdrawSection) -> Outcome:
     section = draft.section(change.section_id)
     is_needed = any(section.id in section_extras_of(other).needs for other in draft.sections.values())
     if section.lock or is_needed or section_extras_of(section).needs:
@@ -91,7 +91,7 @@ def withdraw_section(draft: SqliteDraft, change: WithdrawSection) -> Outcome:
     return Outcome(f"Took back section {quoted(section.name)}")
 
 
-def withdraw_note(draft: SqliteDraft, change: WithdrawNote) -> Outcome:
+def withdraw_note(draft: SqlitePlanBuilder, change: WithdrawNote) -> Outcome:
     task = draft.task(change.task_id)
     extras = extras_of(task)
     kept = tuple(key for key in extras.note_ids if key != change.note_id)
@@ -101,7 +101,7 @@ def withdraw_note(draft: SqliteDraft, change: WithdrawNote) -> Outcome:
     return Outcome(f"Took back the note on {quoted(task.title)}")
 
 
-def restore_lock(draft: SqliteDraft, change: RestoreLock) -> Outcome:
+def restore_lock(draft: SqlitePlanBuilder, change: RestoreLock) -> Outcome:
     owner = draft.section(change.owner_id) if change.is_section else draft.task(change.owner_id)
     if owner.lock:
         raise Conflict(f"The lock has passed to {owner.lock.holder} meanwhile.")

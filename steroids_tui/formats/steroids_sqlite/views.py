@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from steroids_tui.formats.figures import shortened
+from steroids_tui.formats.common import shortened
 from steroids_tui.formats.steroids_sqlite.schema import Row
 from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.tasks import Actor, ActorKind, Section, Stage, Task, Verdict, Workflow, normal_status

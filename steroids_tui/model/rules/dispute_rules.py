@@ -10,12 +10,12 @@ from steroids_tui.model.changes import (
 )
 from steroids_tui.model.disputes import DISPUTE_TYPES, MINOR, Decision, Dispute, Side
 from steroids_tui.model.errors import BadArguments, Conflict, NotFound, WrongState
-from steroids_tui.model.rules.draft import Draft, Outcome, required
+from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, quoted
 
 
-def open_dispute(draft: Draft, change: OpenDispute) -> Outcome:
+def open_dispute(draft: PlanBuilder, change: OpenDispute) -> Outcome:
     draft.require_disputes()
     task = draft.task(change.task_id, change.revision)
     if change.type not in DISPUTE_TYPES:
@@ -43,7 +43,7 @@ def open_dispute(draft: Draft, change: OpenDispute) -> Outcome:
     return Outcome(f"{verb} on {quoted(task.title)}", WithdrawDispute(dispute.id, dispute.revision))
 
 
-def set_position(draft: Draft, change: SetPosition) -> Outcome:
+def set_position(draft: PlanBuilder, change: SetPosition) -> Outcome:
     dispute = still_open(draft, change)
     position = change.position.strip()
     if position == dispute.position(change.side):
@@ -57,7 +57,7 @@ def set_position(draft: Draft, change: SetPosition) -> Outcome:
     return Outcome(f"Recorded the {change.side}'s position on {subject(draft, dispute)}", undo)
 
 
-def resolvable(draft: Draft, change: ResolveDispute) -> tuple[Dispute, str, str]:
+def resolvable(draft: PlanBuilder, change: ResolveDispute) -> tuple[Dispute, str, str]:
     """The dispute, the notes, and the outcome in words."""
     draft.refuse_coder("resolve a dispute")
     dispute = still_open(draft, change)
@@ -69,7 +69,7 @@ def resolvable(draft: Draft, change: ResolveDispute) -> tuple[Dispute, str, str]
     return dispute, notes, outcome
 
 
-def resolve_dispute(draft: Draft, change: ResolveDispute) -> Outcome:
+def resolve_dispute(draft: PlanBuilder, change: ResolveDispute) -> Outcome:
     dispute, notes, outcome = resolvable(draft, change)
     revision, previous_status = None, ""
     if dispute.moves_task and dispute.task_id in draft.tasks:
@@ -82,13 +82,13 @@ def resolve_dispute(draft: Draft, change: ResolveDispute) -> Outcome:
     return Outcome(f"Resolved {subject(draft, dispute)} {outcome}", undo)
 
 
-def withdraw_dispute(draft: Draft, change: WithdrawDispute) -> Outcome:
+def withdraw_dispute(draft: PlanBuilder, change: WithdrawDispute) -> Outcome:
     dispute = still_open(draft, change)
     draft.put_dispute(closed(draft, dispute, Decision.CUSTOM, "Undo: withdrawn, and the task did not move."))
     return Outcome(f"Withdrew the dispute on {subject(draft, dispute)}")
 
 
-def reopen_dispute(draft: Draft, change: ReopenDispute) -> Outcome:
+def reopen_dispute(draft: PlanBuilder, change: ReopenDispute) -> Outcome:
     dispute = as_seen(draft, change)
     if dispute.task_id in draft.tasks:
         task = draft.task(dispute.task_id, change.revision)
@@ -106,7 +106,7 @@ def reopen_dispute(draft: Draft, change: ReopenDispute) -> Outcome:
     return Outcome(f"Reopened the dispute on {subject(draft, dispute)}")
 
 
-def as_seen(draft: Draft, change: DisputeChange) -> Dispute:
+def as_seen(draft: PlanBuilder, change: DisputeChange) -> Dispute:
     draft.require_disputes()
     dispute = draft.disputes.get(change.dispute_id)
     if dispute is None:
@@ -124,14 +124,14 @@ def as_seen(draft: Draft, change: DisputeChange) -> Dispute:
     return dispute
 
 
-def still_open(draft: Draft, change: DisputeChange) -> Dispute:
+def still_open(draft: PlanBuilder, change: DisputeChange) -> Dispute:
     dispute = as_seen(draft, change)
     if not dispute.is_open:
         raise WrongState(f"The dispute on {subject(draft, dispute)} is resolved already.")
     return dispute
 
 
-def require_undisputed(draft: Draft, task: Task) -> None:
+def require_undisputed(draft: PlanBuilder, task: Task) -> None:
     if other := next(
         (one for one in draft.disputes.values() if one.task_id == task.id and one.moves_task), None
     ):
@@ -142,7 +142,7 @@ def require_undisputed(draft: Draft, task: Task) -> None:
         )
 
 
-def closed(draft: Draft, dispute: Dispute, decision: Decision, notes: str) -> Dispute:
+def closed(draft: PlanBuilder, dispute: Dispute, decision: Decision, notes: str) -> Dispute:
     return dispute._replace(
         is_open=False,
         resolution=decision.value,
@@ -158,6 +158,6 @@ def reopened(dispute: Dispute) -> Dispute:
     )
 
 
-def subject(draft: Draft, dispute: Dispute) -> str:
+def subject(draft: PlanBuilder, dispute: Dispute) -> str:
     task = draft.tasks.get(dispute.task_id)
     return quoted(task.title) if task else "a deleted task"

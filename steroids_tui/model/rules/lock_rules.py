@@ -2,24 +2,24 @@
 
 from steroids_tui.model.changes import HoldLock, HoldSectionLock, ReleaseLock, ReleaseSectionLock
 from steroids_tui.model.errors import Conflict, Locked
-from steroids_tui.model.rules.draft import Draft, Outcome
+from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder
 from steroids_tui.model.tasks import Lock
 from steroids_tui.model.text import quoted
 
 
-def hold_lock(draft: Draft, change: HoldLock) -> Outcome:
+def hold_lock(draft: PlanBuilder, change: HoldLock) -> Outcome:
     task = draft.task(change.task_id)
     draft.put_task(task._replace(lock=_held(draft, task.lock, change, quoted(task.title))))
     return Outcome(f"Locked {quoted(task.title)}")
 
 
-def hold_section_lock(draft: Draft, change: HoldSectionLock) -> Outcome:
+def hold_section_lock(draft: PlanBuilder, change: HoldSectionLock) -> Outcome:
     section = draft.section(change.section_id)
     draft.put_section(section._replace(lock=_held(draft, section.lock, change, quoted(section.name))))
     return Outcome(f"Locked section {quoted(section.name)}")
 
 
-def release_lock(draft: Draft, change: ReleaseLock) -> Outcome:
+def release_lock(draft: PlanBuilder, change: ReleaseLock) -> Outcome:
     task = draft.task(change.task_id)
     outcome = _released(task.lock, change.runner_id, quoted(task.title))
     if task.lock:
@@ -27,7 +27,7 @@ def release_lock(draft: Draft, change: ReleaseLock) -> Outcome:
     return outcome
 
 
-def release_section_lock(draft: Draft, change: ReleaseSectionLock) -> Outcome:
+def release_section_lock(draft: PlanBuilder, change: ReleaseSectionLock) -> Outcome:
     section = draft.section(change.section_id)
     outcome = _released(section.lock, change.runner_id, f"section {quoted(section.name)}")
     if section.lock:
@@ -35,7 +35,7 @@ def release_section_lock(draft: Draft, change: ReleaseSectionLock) -> Outcome:
     return outcome
 
 
-def _held(draft: Draft, lock: Lock | None, change: HoldLock | HoldSectionLock, subject: str) -> Lock:
+def _held(draft: PlanBuilder, lock: Lock | None, change: HoldLock | HoldSectionLock, subject: str) -> Lock:
     now = draft.context.now
     if lock and lock.runner_id == change.runner_id:
         return lock._replace(expires_at=now + change.duration)

@@ -8,11 +8,11 @@ from steroids_tui.model.changes import Change, Context
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan, Refusal, Step
 from steroids_tui.model.rules import dispute_rules, lock_rules, section_rules, task_rules
-from steroids_tui.model.rules.draft import Draft, Outcome
+from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Workflow
 
-Rules = Mapping[type[Change], Callable[[Draft, Any], Outcome]]
+Rules = Mapping[type[Change], Callable[[PlanBuilder, Any], Outcome]]
 
 # A format takes these, less the changes that it lacks and with its own where it differs.
 STANDARD_RULES: Rules = {
@@ -46,10 +46,10 @@ STANDARD_RULES: Rules = {
 def make_plan(
     snapshot: Snapshot, batch: Iterable[Change], context: Context, workflow: Workflow, rules: Rules
 ) -> Plan:
-    return plan_in(Draft(snapshot, workflow, context), batch, rules)
+    return plan_in(PlanBuilder(snapshot, workflow, context), batch, rules)
 
 
-def plan_in(draft: Draft, batch: Iterable[Change], rules: Rules) -> Plan:
+def plan_in(draft: PlanBuilder, batch: Iterable[Change], rules: Rules) -> Plan:
     """Each change sees the ones before it. A refused one does not stop the rest."""
     steps: list[Step] = []
     refusals: list[Refusal] = []

@@ -8,12 +8,12 @@ from steroids_tui.model.changes import (
     RestoreSection,
 )
 from steroids_tui.model.errors import Conflict, WrongState
-from steroids_tui.model.rules.draft import Draft, Outcome, placed, present_place, required
+from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, placed, present_place, required
 from steroids_tui.model.tasks import NO_SECTION, Section
 from steroids_tui.model.text import counted, fold, quoted
 
 
-def add_section(draft: Draft, change: AddSection) -> Outcome:
+def add_section(draft: PlanBuilder, change: AddSection) -> Outcome:
     name = _free_name(draft, change.name, owner_id=None)
     if change.section_id in draft.sections:
         raise Conflict(f"{quoted(name)} has been added already.")
@@ -21,7 +21,7 @@ def add_section(draft: Draft, change: AddSection) -> Outcome:
     return Outcome(f"Added section {quoted(name)}", DeleteSection(section.id, name, only_if_empty=True))
 
 
-def rename_section(draft: Draft, change: RenameSection) -> Outcome:
+def rename_section(draft: PlanBuilder, change: RenameSection) -> Outcome:
     section = _as_seen(draft, change)
     if section.name in (change.name, change.name.strip()):
         return Outcome(f"{quoted(section.name)} is unchanged")
@@ -31,7 +31,7 @@ def rename_section(draft: Draft, change: RenameSection) -> Outcome:
     return Outcome(f"Renamed {quoted(section.name)} to {quoted(name)}", undo)
 
 
-def reorder_section(draft: Draft, change: ReorderSection) -> Outcome:
+def reorder_section(draft: PlanBuilder, change: ReorderSection) -> Outcome:
     section, anchor = draft.section(change.section_id), draft.section(change.anchor_id)
     reordered = placed(draft.sections, section.id, anchor.id, before=change.before)
     if list(reordered) == list(draft.sections):
@@ -43,7 +43,7 @@ def reorder_section(draft: Draft, change: ReorderSection) -> Outcome:
     return Outcome(f"Put {quoted(section.name)} {side} {quoted(anchor.name)}", undo)
 
 
-def delete_section(draft: Draft, change: DeleteSection) -> Outcome:
+def delete_section(draft: PlanBuilder, change: DeleteSection) -> Outcome:
     draft.refuse_coder("delete a section")
     section = _as_seen(draft, change)
     members = [task for task in draft.tasks.values() if task.section_id == section.id]
@@ -62,7 +62,7 @@ def delete_section(draft: Draft, change: DeleteSection) -> Outcome:
     return Outcome(f"Deleted section {name}", undo, f"Delete section {name}?{kept}")
 
 
-def restore_section(draft: Draft, change: RestoreSection) -> Outcome:
+def restore_section(draft: PlanBuilder, change: RestoreSection) -> Outcome:
     section = change.section
     if section.id in draft.sections:
         raise Conflict(f"{quoted(section.name)} is back already.")
@@ -81,14 +81,14 @@ def restore_section(draft: Draft, change: RestoreSection) -> Outcome:
     return Outcome(f"Restored section {quoted(section.name)}", DeleteSection(section.id, section.name))
 
 
-def _as_seen(draft: Draft, change: RenameSection | DeleteSection) -> Section:
+def _as_seen(draft: PlanBuilder, change: RenameSection | DeleteSection) -> Section:
     section = draft.section(change.section_id)
     if section.name != change.seen_name:
         raise Conflict(f"{quoted(change.seen_name)} has been renamed to {quoted(section.name)} meanwhile.")
     return section
 
 
-def _free_name(draft: Draft, name: str, owner_id: str | None) -> str:
+def _free_name(draft: PlanBuilder, name: str, owner_id: str | None) -> str:
     name = required(name, "A section needs a name.")
     for other in draft.sections.values():
         if other.id != owner_id and fold(other.name) == fold(name):

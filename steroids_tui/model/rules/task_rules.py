@@ -13,14 +13,14 @@ from steroids_tui.model.changes import (
     SetStatus,
 )
 from steroids_tui.model.errors import BadArguments, Conflict, WrongState
-from steroids_tui.model.rules.draft import Draft, Outcome, required
+from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
 from steroids_tui.model.tasks import NO_SECTION, Stage, Task, Verdict
 from steroids_tui.model.text import clean_line, quoted
 
 _NEEDS_TITLE = "A task needs a title."
 
 
-def add_task(draft: Draft, change: AddTask) -> Outcome:
+def add_task(draft: PlanBuilder, change: AddTask) -> Outcome:
     title = required(change.title, _NEEDS_TITLE)
     if change.task_id in draft.tasks:
         raise Conflict(f"{quoted(title)} has been added already.")
@@ -45,7 +45,7 @@ def add_task(draft: Draft, change: AddTask) -> Outcome:
     return Outcome(f"Added {quoted(title)}", DeleteTask(task.id, task.revision))
 
 
-def edit_task(draft: Draft, change: EditTask) -> Outcome:
+def edit_task(draft: PlanBuilder, change: EditTask) -> Outcome:
     task = draft.task(change.task_id, change.revision)
 
     def edited_text(present: str, typed: str | None) -> str:
@@ -74,7 +74,7 @@ def edit_task(draft: Draft, change: EditTask) -> Outcome:
     return Outcome(f"Edited {quoted(title)}", undo)
 
 
-def set_status(draft: Draft, change: SetStatus) -> Outcome:
+def set_status(draft: PlanBuilder, change: SetStatus) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     status, notes = draft.workflow.status_of(change.status), change.notes.strip()
     if status not in (*draft.workflow.settable, task.status) and not isinstance(change, RevertStatus):
@@ -95,26 +95,26 @@ def set_status(draft: Draft, change: SetStatus) -> Outcome:
     return outcome
 
 
-def approve(draft: Draft, change: Approve) -> Outcome:
+def approve(draft: PlanBuilder, change: Approve) -> Outcome:
     draft.refuse_coder("approve a task")
     task = _judged(draft, change, "approved", (draft.workflow.review,))
     summary = f"Approved {quoted(task.title)}"
     return _transition(draft, task, draft.workflow.done, change.notes.strip(), Verdict.APPROVED, summary)
 
 
-def rejectable(draft: Draft, change: Reject) -> tuple[Task, str]:
+def rejectable(draft: PlanBuilder, change: Reject) -> tuple[Task, str]:
     """The task and the notes. A completed task too, so that a person can overrule a model's approval."""
     task = _judged(draft, change, "rejected", (draft.workflow.review, draft.workflow.done))
     return task, required(change.notes, "A rejection needs notes: the coder works from them.")
 
 
-def reject(draft: Draft, change: Reject) -> Outcome:
+def reject(draft: PlanBuilder, change: Reject) -> Outcome:
     task, notes = rejectable(draft, change)
     summary = f"{'Reopened' if task.status == draft.workflow.done else 'Rejected'} {quoted(task.title)}"
     return _transition(draft, task, draft.workflow.working, notes, Verdict.REJECTED, summary)
 
 
-def move_task(draft: Draft, change: MoveTask) -> Outcome:
+def move_task(draft: PlanBuilder, change: MoveTask) -> Outcome:
     task = draft.task(change.task_id, change.revision)
     name = NO_SECTION if change.section_id is None else draft.section(change.section_id).name
     if task.section_id == change.section_id:
@@ -124,7 +124,7 @@ def move_task(draft: Draft, change: MoveTask) -> Outcome:
     return Outcome(f"Moved {quoted(task.title)} to {quoted(name)}", MoveTask(task.id, moved.revision, origin))
 
 
-def reorder_task(draft: Draft, change: ReorderTask) -> Outcome:
+def reorder_task(draft: PlanBuilder, change: ReorderTask) -> Outcome:
     task = draft.task(change.task_id)
     anchor = draft.tasks.get(change.anchor_id)
     if anchor is None:
@@ -137,7 +137,7 @@ def reorder_task(draft: Draft, change: ReorderTask) -> Outcome:
     return Outcome(f"Put {quoted(task.title)} {side} {quoted(anchor.title)}", ReorderTask(task.id, *origin))
 
 
-def delete_task(draft: Draft, change: DeleteTask) -> Outcome:
+def delete_task(draft: PlanBuilder, change: DeleteTask) -> Outcome:
     draft.refuse_coder("delete a task")
     task = draft.unlocked(draft.task(change.task_id, change.revision))
     undo = RestoreTask(task, draft.drop_task(task))
@@ -146,7 +146,7 @@ def delete_task(draft: Draft, change: DeleteTask) -> Outcome:
     return Outcome(f"Deleted {quoted(task.title)}", undo, f"Delete {quoted(task.title)} and its history?")
 
 
-def restore_task(draft: Draft, change: RestoreTask) -> Outcome:
+def restore_task(draft: PlanBuilder, change: RestoreTask) -> Outcome:
     task = change.task
     if task.id in draft.tasks:
         raise Conflict(f"{quoted(task.title)} is back already.")
@@ -154,7 +154,7 @@ def restore_task(draft: Draft, change: RestoreTask) -> Outcome:
     return Outcome(f"Restored {quoted(task.title)}", DeleteTask(task.id, task.revision))
 
 
-def _judged(draft: Draft, change: Approve | Reject, verb: str, statuses: tuple[str, ...]) -> Task:
+def _judged(draft: PlanBuilder, change: Approve | Reject, verb: str, statuses: tuple[str, ...]) -> Task:
     task = draft.task(change.task_id, change.revision)
     draft.require_disputes()
     if task.disputed:
@@ -171,7 +171,7 @@ def _judged(draft: Draft, change: Approve | Reject, verb: str, statuses: tuple[s
 
 
 def _transition(
-    draft: Draft, task: Task, status: str, notes: str, verdict: Verdict | None, summary: str
+    draft: PlanBuilder, task: Task, status: str, notes: str, verdict: Verdict | None, summary: str
 ) -> Outcome:
     moved = draft.record(draft.unlocked(task), status, notes, verdict)
     undone = f"Undo: {verdict or f'set to {status}'}."

@@ -11,7 +11,7 @@ from textual.strip import Strip
 
 from steroids_tui.model.activity import EVENT_FILTER, ActivityLog, Event, count_since, summarise
 from steroids_tui.model.changes import SetStatus
-from steroids_tui.model.queries import Scope
+from steroids_tui.model.filters import Scope
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.activity.event_list import EventList, Rows

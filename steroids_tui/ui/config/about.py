@@ -5,7 +5,7 @@ from typing import Any
 
 from steroids_tui.config.keys import dotted
 from steroids_tui.config.layers import Config
-from steroids_tui.config.validation import allowed
+from steroids_tui.config.value_reading import allowed
 from steroids_tui.project import Project
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.config.drafts import Drafts

@@ -5,11 +5,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from steroids_tui.config import named_items
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate, name_of
 from steroids_tui.config.schema import KeyPath, Setting
 from steroids_tui.config.typed_text import format_text, parse_text
-from steroids_tui.config.validation import allowed
+from steroids_tui.config.value_reading import allowed
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.actions import key_of
@@ -77,7 +77,7 @@ class RowCommands:
     def do_item_up(self) -> None:
         self._with_own_row(partial(self._move, -1))
 
-    def _edit(self, change: Callable[[Draft], KeyPath | None]) -> bool:
+    def _edit(self, change: Callable[[ConfigDraft], KeyPath | None]) -> bool:
         """If the change gives a path, the cursor goes there. False if it was refused."""
         paths: list[KeyPath | None] = []
         try:
@@ -102,7 +102,7 @@ class RowCommands:
             action(row)
             return
 
-        def take_over(draft: Draft) -> KeyPath:
+        def take_over(draft: ConfigDraft) -> KeyPath:
             path = edits.take_over(draft, item)
             view.expanded.add(path)
             return (*path, *row.path[len(item.path) :])
@@ -156,7 +156,7 @@ class RowCommands:
         self._edit(lambda draft: edits.set_value(draft, row, following))
 
     def _move(self, step: int, row: Row) -> None:
-        def move(draft: Draft) -> KeyPath:
+        def move(draft: ConfigDraft) -> KeyPath:
             subject = row if isinstance(row.path[-1], int) else row.item or row
             path = edits.move(draft, subject, step)
             if (subject.path in self._view.expanded) != (path in self._view.expanded):
@@ -175,7 +175,7 @@ class RowCommands:
         view.settings.move_to_key((Kind.ADD, holder.path, holder.applies))
 
         def accept(value: Any, name: str = "") -> None:
-            def add(draft: Draft) -> KeyPath:
+            def add(draft: ConfigDraft) -> KeyPath:
                 path = edits.add(draft, holder, value, name)
                 view.expanded.add(path)
                 # A new item's first field is filled in, so the cursor goes to its second.

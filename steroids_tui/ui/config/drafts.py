@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from pathlib import Path
 
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.layers import Config
 from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import SteroidsError
@@ -15,7 +15,7 @@ FILE_NAMES: dict[Scope, str] = {
 }
 
 # A draft, or why its file cannot be edited.
-Files = dict[Scope, Draft | SteroidsError]
+Files = dict[Scope, ConfigDraft | SteroidsError]
 
 
 def read_files(config: Config, root: Path, held: Files) -> Files:
@@ -24,11 +24,11 @@ def read_files(config: Config, root: Path, held: Files) -> Files:
     for scope in FILE_NAMES:
         earlier = held.get(scope)
         try:
-            if isinstance(earlier, Draft) and earlier.is_changed:
+            if isinstance(earlier, ConfigDraft) and earlier.is_changed:
                 files[scope] = draft = copy(earlier)
                 draft.refresh()
             else:
-                files[scope] = Draft(scope, root, config.schema)
+                files[scope] = ConfigDraft(scope, root, config.schema)
         except SteroidsError as error:
             # Edits are never dropped here. Saving meets the same conflict or fault, and can ask about it.
             files.setdefault(scope, error)
@@ -46,9 +46,9 @@ class Drafts:
         self._later: list[tuple[Scope, Files]] = []
 
     @property
-    def draft(self) -> Draft | None:
+    def draft(self) -> ConfigDraft | None:
         found = self.files.get(self.scope)
-        return found if isinstance(found, Draft) else None
+        return found if isinstance(found, ConfigDraft) else None
 
     @property
     def fault(self) -> SteroidsError | None:
@@ -56,8 +56,8 @@ class Drafts:
         return found if isinstance(found, SteroidsError) else None
 
     @property
-    def unsaved(self) -> list[Draft]:
-        return [draft for draft in self.files.values() if isinstance(draft, Draft) and draft.is_changed]
+    def unsaved(self) -> list[ConfigDraft]:
+        return [draft for draft in self.files.values() if isinstance(draft, ConfigDraft) and draft.is_changed]
 
     @property
     def unsaved_count(self) -> int:
@@ -68,14 +68,14 @@ class Drafts:
         """The effective configuration, were everything saved."""
         config = self.config
         for draft in self.files.values():
-            config = config.with_layer(draft.layer) if isinstance(draft, Draft) else config
+            config = config.with_layer(draft.layer) if isinstance(draft, ConfigDraft) else config
         return config
 
     def beneath(self) -> Config:
         """What the file in hand inherits."""
         return self.preview().beneath(self.scope)
 
-    def edit(self, change: Callable[[Draft], None]) -> None:
+    def edit(self, change: Callable[[ConfigDraft], None]) -> None:
         """All of the change or, if it raises, none of it."""
         if self.draft is None:
             raise self.fault or SteroidsError("The file has not been read yet.")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from steroids_tui.config import named_items
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import name_of
 from steroids_tui.config.schema import KeyPath, Setting
 from steroids_tui.model.errors import BadArguments
@@ -21,7 +21,7 @@ def is_switched_on(item: Row) -> bool:
     return not (isinstance(item.value, dict) and item.value.get(switch) is False)
 
 
-def take_over(draft: Draft, item: Row) -> KeyPath:
+def take_over(draft: ConfigDraft, item: Row) -> KeyPath:
     """Copy an inherited item into this file, where it can be edited. Returns its path there."""
     holder = _holder(item)
     if not holder.setting.merge_by:
@@ -31,7 +31,7 @@ def take_over(draft: Draft, item: Row) -> KeyPath:
     return (*holder.path, len(draft.get(holder.path)) - 1)
 
 
-def set_value(draft: Draft, row: Row, value: Any) -> None:
+def set_value(draft: ConfigDraft, row: Row, value: Any) -> None:
     if row.kind is Kind.ENTRY and isinstance(index := row.path[-1], int):
         items = _holder(row).value
         draft.set(row.path[:-1], [*items[:index], value, *items[index + 1 :]])
@@ -39,7 +39,7 @@ def set_value(draft: Draft, row: Row, value: Any) -> None:
         draft.set(row.path, value)
 
 
-def add(draft: Draft, holder: Row, value: Any, name: str = "") -> KeyPath:
+def add(draft: ConfigDraft, holder: Row, value: Any, name: str = "") -> KeyPath:
     """`value` is a text, or an item's first field. `name` is for an entry of a map. Returns the new path."""
     setting, own = holder.setting, draft.get(holder.path)
     if setting.type == "map":
@@ -55,7 +55,7 @@ def add(draft: Draft, holder: Row, value: Any, name: str = "") -> KeyPath:
     return (*holder.path, len(items))
 
 
-def remove(draft: Draft, row: Row) -> None:
+def remove(draft: ConfigDraft, row: Row) -> None:
     """A setting or a field goes back to what it inherits; an entry or an item leaves its list."""
     if isinstance(index := row.path[-1], int) and not _holder(row).is_own:
         items = _holder(row).value
@@ -69,7 +69,7 @@ def remove(draft: Draft, row: Row) -> None:
         raise BadArguments(f"This file does not set {quoted(row.label)}; it is {source}.")
 
 
-def move(draft: Draft, row: Row, step: int) -> KeyPath:
+def move(draft: ConfigDraft, row: Row, step: int) -> KeyPath:
     """Returns the row's new path."""
     index = row.path[-1]
     if not isinstance(index, int):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from textual.strip import Strip
 
-from steroids_tui.config.draft import Draft, EditConflict
+from steroids_tui.config.draft import ConfigDraft, EditConflict
 from steroids_tui.config.rebasing import Choice, Clash
 from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import SteroidsError
@@ -138,7 +138,7 @@ def _worded(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
-def _diff_page(drafts: Sequence[Draft], ink: Ink, width: int) -> list[Strip]:
+def _diff_page(drafts: Sequence[ConfigDraft], ink: Ink, width: int) -> list[Strip]:
     lines: list[Strip] = []
     for draft in drafts:
         lines += [BLANK, *wrap([(FILE_NAMES[draft.scope], "secondary bold")], ink, width)]

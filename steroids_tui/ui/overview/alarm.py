@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from steroids_tui.hooks.payloads import HEALTH_CRITICAL
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import OnProgress, no_progress
+from steroids_tui.project.hooks.events import HEALTH_CRITICAL
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.disk_worker import Errand
 from steroids_tui.ui.widgets.latest import Latest
@@ -50,7 +50,7 @@ class HealthAlarm:
             desk.store.run(Errand(self._sound, self._tell, no_progress, writes=True))
 
     def _sound(self, progress: OnProgress) -> tuple[str, ...]:
-        from steroids_tui.health.checkup import examine, sound_alarm
+        from steroids_tui.services.health import examine, sound_alarm
 
         project = self._desk.project
         skipped = project.hooks.skipped(HEALTH_CRITICAL)  # The banner tells of these.

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.statistics import FirstPass, Statistics, TimeInStatus
-from steroids_tui.model.statistics_totals import Costs, SectionStages, Spending
+from steroids_tui.model.statistics import Costs, FirstPass, SectionStages, Spending, Statistics, TimeInStatus
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import counted
 from steroids_tui.ui.actions import key_of

@@ -10,8 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.statistics import Statistics, Tally
-from steroids_tui.model.statistics_totals import costs_of, stages_by_section
+from steroids_tui.model.statistics import Statistics, Tally, costs_of, stages_by_section
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.overview import bar_charts

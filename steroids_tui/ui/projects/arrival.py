@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable
 from datetime import datetime
 
-from steroids_tui.files.last_look import read_last_look
 from steroids_tui.project import Project
+from steroids_tui.project.last_look import read_last_look
 from steroids_tui.ui.store import Store
 
 

@@ -8,11 +8,11 @@ from datetime import timedelta
 from pathlib import Path
 
 from steroids_tui.config.layers import Config, load_config
-from steroids_tui.files.last_look import save_last_look
 from steroids_tui.formats.detection import formats_in, why_no_new_project
 from steroids_tui.model.tasks import Actor
 from steroids_tui.model.times import Clock, utc_now
 from steroids_tui.project import Project
+from steroids_tui.project.last_look import save_last_look
 
 _DEMO_LAST_LOOK = timedelta(hours=14)
 

@@ -3,11 +3,10 @@
 from collections.abc import Hashable
 from enum import Enum
 
-from steroids_tui.catalogue.summary import State, Summary
-from steroids_tui.catalogue.survey import Entry, Survey
 from steroids_tui.model.attention import Need
 from steroids_tui.model.text import counted, fold
 from steroids_tui.model.times import Clock, format_ago
+from steroids_tui.services.discovery import Discovery, Entry, State, Summary
 from steroids_tui.ui.actions import ACTIONS, key_label
 from steroids_tui.ui.drawing.lines import Line, Span, column, fit, joined, width_of
 from steroids_tui.ui.widgets.line_list import LineList
@@ -55,7 +54,7 @@ _NEEDS_WORDS = {
 
 
 class ProjectList(LineList[Row]):
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Discovery) -> None:
         super().__init__("Projects", id="projects")
         self._here = survey.here
         self._name_width = 0

@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.events import DescendantFocus
 from textual.screen import Screen
 
-from steroids_tui.catalogue.survey import Entry, Survey
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import Clock
+from steroids_tui.services.discovery import Discovery, Entry
 from steroids_tui.ui.actions import ACTIONS, key_of
 from steroids_tui.ui.dialogs.base import Prose
 from steroids_tui.ui.dialogs.reader import Reader
@@ -42,7 +42,12 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#projects"
 
     def __init__(
-        self, survey: Survey, offers: Sequence[Offer], intro: str, clock: Clock, choose: Callable[[Row], None]
+        self,
+        survey: Discovery,
+        offers: Sequence[Offer],
+        intro: str,
+        clock: Clock,
+        choose: Callable[[Row], None],
     ) -> None:
         super().__init__()
         self.notice, self.projects = Notice(), ProjectList(survey)

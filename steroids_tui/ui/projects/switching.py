@@ -7,13 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from steroids_tui.catalogue.places import Place
-from steroids_tui.catalogue.summary import Summary, require_present, summary_of
-from steroids_tui.catalogue.survey import Survey
-from steroids_tui.files.crashes import report_crash
 from steroids_tui.formats.detection import create_project
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
+from steroids_tui.services.discovery import Discovery, Place, Summary, require_present, summary_of
+from steroids_tui.system.crashes import report_crash
 from steroids_tui.ui import errands
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.dialogs.progress import ProgressDialog
@@ -61,7 +59,7 @@ class Switcher:
             intro = f"There is no project in {Place(opener.start).short_path} or above it. {why_not}"
         self._refused = None
         config = visit.store.project.config if visit else opener.global_config()
-        survey = Survey(config, here, settings=opener.settings, clock=opener.clock, counters=counters)
+        survey = Discovery(config, here, settings=opener.settings, clock=opener.clock, counters=counters)
         survey.start(only_here=opener.is_in_demo, also=also)
         offers = [Offer.LEAVE_DEMO] if opener.is_in_demo else offers
         return ProjectsScreen(survey, offers, f"{intro.strip()} {advice}".strip(), opener.clock, self._choose)
@@ -211,7 +209,7 @@ class Switcher:
             await offer_to_import(visit.desk)
 
 
-def _wait_for_rows(survey: Survey) -> None:
+def _wait_for_rows(survey: Discovery) -> None:
     survey.listed.wait(errands.PATIENCE)
     survey.finished.wait(COUNTING_PATIENCE)
 

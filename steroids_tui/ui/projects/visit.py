@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
-from steroids_tui.files.last_look import save_last_look
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.sightings import locked_by
+from steroids_tui.model.runners import locked_by
+from steroids_tui.project.last_look import save_last_look
 from steroids_tui.ui.base_app import BaseApp
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import Available

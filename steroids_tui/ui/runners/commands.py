@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from steroids_tui.model.changes import StopTask
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.sightings import locked_by
+from steroids_tui.model.runners import locked_by
 from steroids_tui.runner.control import start_detached, stop_runner
 from steroids_tui.runner.readiness import require_ready
 from steroids_tui.ui.desk import Desk

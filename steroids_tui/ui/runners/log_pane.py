@@ -7,9 +7,8 @@ from rich.console import Console
 from rich.text import Text
 from textual.strip import Strip
 
-from steroids_tui.files.log_tail import LogEnd
-from steroids_tui.model.log_text import without_colours
-from steroids_tui.model.text import counted
+from steroids_tui.model.text import counted, without_colours
+from steroids_tui.system.logs import LogEnd
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, wrap
 from steroids_tui.ui.widgets.pane import ContentArrived, Pane

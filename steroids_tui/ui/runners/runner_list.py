@@ -3,8 +3,7 @@
 from collections.abc import Hashable
 from datetime import datetime
 
-from steroids_tui.model.runners import RunnerState
-from steroids_tui.model.sightings import Sighting, locked_by
+from steroids_tui.model.runners import RunnerState, RunnerStatus, locked_by
 from steroids_tui.model.times import format_age
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Line, Span, column, fit, joined
@@ -23,17 +22,17 @@ _LOOKS = {
 }
 
 
-class RunnerList(LineList[Sighting]):
+class RunnerList(LineList[RunnerStatus]):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Runners", id="runners")
         self._desk = desk
         self.shows_all = False
         self.label_width = 8
 
-    def key_of(self, row: Sighting) -> Hashable:
+    def key_of(self, row: RunnerStatus) -> Hashable:
         return row.runner.id
 
-    def draw_row(self, row: Sighting, index: int, width: int) -> Line:
+    def draw_row(self, row: RunnerStatus, index: int, width: int) -> Line:
         runner, now = row.runner, self._desk.now
         glyph, role = _LOOKS[row.state]
         has_ended = not runner.reported.is_working
@@ -68,7 +67,7 @@ class RunnerList(LineList[Sighting]):
         ]
         return fit([*left, *joined([(runner.step, "secondary"), self._doing(row)])], right, width)
 
-    def _doing(self, row: Sighting) -> Span:
+    def _doing(self, row: RunnerStatus) -> Span:
         runner = row.runner
         if runner.error:
             return (runner.error, "error")

@@ -7,9 +7,8 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from steroids_tui.files.log_stream import LogStream
-from steroids_tui.files.log_tail import LogTail
 from steroids_tui.model.runners import Runner
+from steroids_tui.system.logs import LogStream, LogTail
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import caption

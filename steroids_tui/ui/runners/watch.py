@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from steroids_tui.files.log_tail import LogEnd, LogTail
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.sightings import Sighting, sight
+from steroids_tui.model.runners import RunnerStatus, runner_statuses
+from steroids_tui.system.logs import LogEnd, LogTail
 from steroids_tui.ui.pace import Pace
 from steroids_tui.ui.store import Store
 
@@ -73,15 +73,15 @@ class RunnerWatch:
             if tail:
                 tail.close()
 
-    def _look(self) -> tuple[Sequence[Sighting], str]:
+    def _look(self) -> tuple[Sequence[RunnerStatus], str]:
         """With their file broken nothing is known of the runners, and so none is shown as running."""
         project = self._store.project
         try:
-            return sight(project.runners(), project.root, project.clock(), project.stale_after), ""
+            return runner_statuses(project.runners(), project.root, project.clock(), project.stale_after), ""
         except SteroidsError as error:
             return (), error.message
 
-    def _take(self, sightings: Sequence[Sighting], problem: str) -> None:
+    def _take(self, sightings: Sequence[RunnerStatus], problem: str) -> None:
         if self._stopped:
             return
         was_idle = [one for one in self.sightings if not one.state.is_working]

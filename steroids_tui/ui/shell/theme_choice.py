@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from steroids_tui.config.draft import Draft
+from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import OnProgress, no_progress
@@ -36,7 +36,7 @@ def choose_theme(desk: Desk) -> None:
 
 
 def _save(desk: Desk, name: str, _: OnProgress) -> list[str]:
-    draft = Draft("global", None)
+    draft = ConfigDraft("global", None)
     draft.set(_SETTING, name)
     return desk.project.save_config(draft)
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from steroids_tui.model.task_queries import SortOrder
+from steroids_tui.model.filters import SortOrder
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.drawing.lines import caption
 from steroids_tui.ui.tasks.lists import ListRow

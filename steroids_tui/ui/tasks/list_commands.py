@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from steroids_tui.model.changes import AddTask, ReorderTask, new_id
-from steroids_tui.model.task_queries import SortOrder
+from steroids_tui.model.filters import SortOrder
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
 from steroids_tui.ui.dialogs.fields import Values

@@ -8,9 +8,8 @@ from steroids_tui.config.layers import Config
 from steroids_tui.model.attention import Need
 from steroids_tui.model.changes import AddTask
 from steroids_tui.model.errors import BadArguments
-from steroids_tui.model.queries import Scope
+from steroids_tui.model.filters import TASK_FILTER, Scope
 from steroids_tui.model.snapshot import Progress, Snapshot
-from steroids_tui.model.task_queries import TASK_FILTER
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.actions import key_of

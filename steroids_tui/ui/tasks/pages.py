@@ -8,10 +8,10 @@ from weakref import ref
 
 from textual.strip import Strip
 
-from steroids_tui.files.stamps import Stamp, stamp_of
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
 from steroids_tui.model.tasks import Stage, Task
+from steroids_tui.system.reading import Stamp, stamp_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.tasks.detail import audit_page, detail_page
 from steroids_tui.ui.widgets.latest import Latest

@@ -112,9 +112,9 @@ class ViewCommands:
         project = self._desk.project
 
         def save(_: object) -> list[str]:
-            from steroids_tui.config.draft import Draft  # The YAML editor is slow to import.
+            from steroids_tui.config.draft import ConfigDraft  # The YAML editor is slow to import.
 
-            draft = Draft(scope, project.root)
+            draft = ConfigDraft(scope, project.root)
             seen = ({new.name: None} if new else {}) | ({old.name: old.filter_text} if old else {})
             for name, text in seen.items():
                 if draft.layer.get(_key(name)) != text:

@@ -8,10 +8,9 @@ from itertools import chain, compress
 from operator import attrgetter, is_not
 
 from steroids_tui.model.attention import Need, approved_by_models, needs_of
-from steroids_tui.model.queries import Scope
-from steroids_tui.model.sightings import Sighting
+from steroids_tui.model.filters import TASK_FILTER, Scope
+from steroids_tui.model.runners import RunnerStatus
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.task_queries import TASK_FILTER
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.times import LONG_AGO
 
@@ -41,12 +40,12 @@ class Tally:
         self._answers: dict[Question, set[str]] = {}
         self._watched: set[str] = set()
         self._ground: object = None
-        self._sightings: Sequence[Sighting] = ()
+        self._sightings: Sequence[RunnerStatus] = ()
         self._last_look: datetime | None = None
         self._now = self._aged_at = LONG_AGO
 
     def follow(
-        self, snapshot: Snapshot, now: datetime, sightings: Sequence[Sighting], last_look: datetime | None
+        self, snapshot: Snapshot, now: datetime, sightings: Sequence[RunnerStatus], last_look: datetime | None
     ) -> None:
         old_snapshot, old_tasks, was_watched = self.snapshot, self.tasks, self._watched
         self.snapshot, self.tasks = snapshot, list(snapshot.tasks.values())

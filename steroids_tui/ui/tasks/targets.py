@@ -7,7 +7,7 @@ from textual.message import Message
 
 from steroids_tui.model.changes import TaskChange
 from steroids_tui.model.plans import Plan
-from steroids_tui.model.sightings import abandoned_tasks
+from steroids_tui.model.runners import abandoned_tasks
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.ui.desk import Desk

@@ -9,9 +9,8 @@ from textual.app import ComposeResult
 from textual.events import Resize
 from textual.message import Message
 
+from steroids_tui.model.filters import TASK_FILTER, Scope, SortOrder, sort_tasks
 from steroids_tui.model.plans import Plan
-from steroids_tui.model.queries import Scope
-from steroids_tui.model.task_queries import TASK_FILTER, SortOrder, sort_tasks
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.ui.actions import key_of

@@ -8,10 +8,19 @@ from textual import on
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from steroids_tui.backups.shelf import Backup
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import format_ago, format_local
+from steroids_tui.project.backups import Backup
+from steroids_tui.services.backups import (
+    Restored,
+    RestorePreview,
+    Taken,
+    clean_backups,
+    create_backup,
+    preview_restore,
+    restore,
+)
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.base import Dialog
 from steroids_tui.ui.dialogs.confirm import Confirm
@@ -20,8 +29,6 @@ from steroids_tui.ui.errands import LatestErrand, run_errand
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.line_list import CursorMoved, LineList
 from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
-from steroids_tui.upkeep.backup_commands import Taken, clean_backups, create_backup
-from steroids_tui.upkeep.restore import Restored, RestorePreview, preview_restore, restore
 
 _LISTED = 500
 _TALLEST_LIST = 6

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from steroids_tui.model.text import counted
+from steroids_tui.services.plans import Imported, export_checklist, find_checklist, import_checklist
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
 from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.errands import run_errand
 from steroids_tui.ui.threads import in_thread
-from steroids_tui.upkeep.checklists import Imported, export_checklist, find_checklist, import_checklist
 
 _USUAL_NAME = "TODO.md"
 

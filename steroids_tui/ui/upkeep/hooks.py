@@ -4,10 +4,10 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from steroids_tui.hooks.jobs import HookResult, Job
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_local, parse_time
+from steroids_tui.project.hooks.jobs import HookResult, Job
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, Picker
@@ -16,7 +16,7 @@ from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
 if TYPE_CHECKING:
-    from steroids_tui.hooks.dispatcher import Dispatcher
+    from steroids_tui.project.hooks.dispatcher import Dispatcher
     from steroids_tui.ui.config.lists import SettingList
 
 _LOGGED_CALLS = 200
@@ -43,7 +43,7 @@ class HookCommands:
         self._desk.app.push_screen(Reader("Hooks, with a sample event", paragraphs(self._previews)))
 
     def do_run_hooks(self) -> None:
-        from steroids_tui.hooks.payloads import sample_payload
+        from steroids_tui.project.hooks.events import sample_payload
 
         desk, hooks = self._desk, self._desk.project.hooks
         events = dict.fromkeys(entry.hook["event"] for entry in hooks.entries if entry.hook["enabled"])
@@ -78,7 +78,7 @@ class HookCommands:
             desk.say(f"No hook is on. Add one in Config, view {key_of('view_config')}.")
 
     def do_hook_log(self) -> None:
-        from steroids_tui.hooks.log import read_log
+        from steroids_tui.project.hooks.jobs import read_log
 
         root, now = self._desk.project.root, self._desk.now
 
@@ -100,8 +100,8 @@ class HookCommands:
         self._desk.app.push_screen(Reader("Hook log", hanging(lines)))
 
     def _previews(self, event: str | None = None) -> Iterator[Line]:
-        from steroids_tui.hooks.calls import preview_lines
-        from steroids_tui.hooks.payloads import sample_payload
+        from steroids_tui.project.hooks.calls import preview_lines
+        from steroids_tui.project.hooks.events import sample_payload
 
         project = self._desk.project
         entries = [entry for entry in project.hooks.entries if event in (None, entry.hook["event"])]
@@ -122,7 +122,7 @@ class HookCommands:
 
     def _dispatch(self, jobs: Iterable[Job]) -> None:
         """Called from the disk thread too."""
-        from steroids_tui.hooks.dispatcher import Dispatcher
+        from steroids_tui.project.hooks.dispatcher import Dispatcher
 
         with self._starting:
             self._dispatcher = self._dispatcher or Dispatcher(self._ended)
@@ -151,7 +151,7 @@ class HookPreview:
         return row is not None and row.path[0] == "hooks" and isinstance((row.item or row).value, dict)
 
     def do_preview_hook(self) -> None:
-        from steroids_tui.hooks.preview import preview_hook
+        from steroids_tui.project.hooks.calls import preview_hook
 
         desk, row = self._desk, self._settings.current
         if row is None or not self.offers("preview_hook"):

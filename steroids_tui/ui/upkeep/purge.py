@@ -12,6 +12,7 @@ from textual.widgets import Input
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.tasks import NO_SECTION
 from steroids_tui.model.text import counted
+from steroids_tui.services.purge import Purged, PurgePreview, PurgeScope, parse_age, preview_purge, purge
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.controls import ChoiceControl
 from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
@@ -19,8 +20,6 @@ from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.errands import LatestErrand, run_errand
 from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
-from steroids_tui.upkeep.purge import Purged, purge
-from steroids_tui.upkeep.purge_preview import PurgePreview, PurgeScope, parse_age, preview_purge
 
 _LISTED = 300
 _KINDS = {"tasks": "Completed tasks", "ids": "Orphaned ids", "logs": "Old logs", "all": "All"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from steroids_tui.files.grants import Claim
+from steroids_tui.system.grants import Claim
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.reader import Reader

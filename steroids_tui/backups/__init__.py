@@ -1,1 +1,0 @@
-"""Copies of a project's state files, and where they are kept."""

@@ -1,1 +1,0 @@
-"""The projects on this machine, and how each is doing."""

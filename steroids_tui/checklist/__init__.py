@@ -1,1 +1,0 @@
-"""The Markdown checklist: reading one, writing one, and keeping one in step."""

@@ -1,0 +1,1 @@
+"""Reading YAML, and editing its text in place."""

@@ -1,1 +1,0 @@
-"""Safe access to the disk, shared by every format."""

@@ -1,0 +1,107 @@
+"""The books that steroids-cli keeps for every change, and what it will do behind the person's back."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from steroids_tui.formats.steroids_sqlite import views
+from steroids_tui.formats.steroids_sqlite.schema import Schema
+from steroids_tui.formats.steroids_sqlite.views import DISPUTED, FAILED, SKIPPED, Counters, Extras, extras_of
+from steroids_tui.model.changes import Context
+from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.rules.plan_builder import PlanBuilder
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import AuditEntry, Task, Verdict
+
+MERGES_NOTHING = "This merges nothing: steroids-cli merges only what its own reviewer approves."
+RUNNER_OVERWRITES = "A runner still at work on the task will overwrite this change; stop it first."
+
+
+class Abilities(NamedTuple):
+    """What the steroids-cli that made the database can do."""
+
+    # The first releases have no skip, merge queue or wakeup, and keep the rejections of a finished task.
+    is_early: bool = False
+    has_descriptions: bool = True
+    has_notes: bool = True
+
+    @classmethod
+    def of(cls, schema: Schema) -> "Abilities":
+        is_early = not schema.has("tasks", "failure_count")
+        return cls(is_early, schema.has("tasks", "description"), schema.has("task_feedback"))
+
+
+class SqlitePlanBuilder(PlanBuilder):
+    def __init__(self, snapshot: Snapshot, context: Context, abilities: Abilities) -> None:
+        super().__init__(snapshot, views.WORKFLOW, replace(context, now=context.now.replace(microsecond=0)))
+        self.abilities = abilities
+        self._is_out_of_order = False
+        self._dispute_ids: dict[str, list[str]] = {}
+        for dispute in snapshot.disputes.values():
+            self._dispute_ids.setdefault(dispute.task_id, []).append(dispute.id)
+
+    def finish(self) -> Snapshot:
+        if self._is_out_of_order:
+            self.tasks = views.in_order(self.tasks.values(), self.sections)
+        # A dispute without a row lasts only as long as the status that implies it.
+        implied = {key: one for key, one in self.disputes.items() if not one.stored}
+        self.disputes = {key: one for key, one in self.disputes.items() if one.stored}
+        self.disputes |= {key: one for key, one in implied.items() if self.tasks[one.task_id].disputed}
+        return super().finish()
+
+    def disputes_of(self, task_id: str) -> list[Dispute]:
+        return [self.disputes[key] for key in self._dispute_ids.get(task_id, ())]
+
+    def signature(self) -> str:
+        return views.actor_text(self.context.actor)
+
+    def staged(self, task: Task) -> Task:
+        return task._replace(stage=self.workflow.stage_of(task.status), disputed=task.status == DISPUTED)
+
+    def unlocked(self, task: Task) -> Task:
+        free = super().unlocked(task)
+        if free.lock != task.lock or extras_of(task).running_calls:
+            self.warnings.append(RUNNER_OVERWRITES)
+        return free
+
+    def put_task(self, task: Task, entry: AuditEntry | None = None) -> Task:
+        before = self.tasks.get(task.id)
+        if before is None:
+            actor = self.context.actor
+            task = task._replace(version=1, actors=(actor,), last_entry_by=actor)
+            entry = AuditEntry(task.status, None, self.context.now, actor)
+        self._is_out_of_order |= before is None or before.section_id != task.section_id
+        for dispute in self.disputes_of(task.id):
+            self.disputes[dispute.id] = views.beside(dispute, task)
+        return super().put_task(task, entry)
+
+    def put_dispute(self, dispute: Dispute) -> Dispute:
+        """It has a row from here on, so `stored` is set."""
+        if dispute.id not in self.disputes:
+            self._dispute_ids.setdefault(dispute.task_id, []).append(dispute.id)
+        placed = views.beside(dispute, self.tasks.get(dispute.task_id))
+        return super().put_dispute(placed._replace(stored=dispute.stored or True))
+
+    def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
+        if status == self.workflow.done and status != task.status:
+            self.refuse_coder("approve or complete a task")
+        if status != task.status and not self.abilities.is_early:
+            if status == self.workflow.done:
+                task = with_extras(task, extras_of(task)._replace(counters=Counters()))._replace(rejections=0)
+                self.warnings.append(MERGES_NOTHING)
+            elif status in (DISPUTED, FAILED, SKIPPED):
+                self.warnings.append(f"steroids-cli sets a {status} task back to pending after 30 minutes.")
+        return self.record_as_is(
+            task._replace(rejections=task.rejections + (verdict is Verdict.REJECTED)), status, notes
+        )
+
+    def record_as_is(self, task: Task, status: str, notes: str) -> Task:
+        """With its counts as they are, and with the verdict that the row will be read as."""
+        verdict = views.verdict_of(task.status, status, notes)
+        counted_again = verdict is Verdict.REJECTED
+        return super().record(
+            task._replace(rejections=task.rejections - counted_again), status, notes, verdict
+        )
+
+
+def with_extras(task: Task, extras: Extras) -> Task:
+    return task._replace(stored=None if extras == Extras() else extras)

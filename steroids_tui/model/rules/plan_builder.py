@@ -1,0 +1,234 @@
+"""A snapshot being changed, with the checks that several rules share."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+from steroids_tui.model.changes import Change, Context
+from steroids_tui.model.disputes import Dispute, dispute_holding
+from steroids_tui.model.errors import BadArguments, Conflict, Locked, NotFound, WrongState
+from steroids_tui.model.plans import DisputeEdit, Edit, SectionEdit, TaskEdit
+from steroids_tui.model.runners import refuse_coder
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import AuditEntry, Lock, Revision, Section, Stage, Task, Verdict, Workflow
+from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.times import format_ago
+
+T = TypeVar("T")
+
+
+class Outcome(NamedTuple):
+    summary: str
+    undo: Change | None = None
+    confirmation: str = ""
+
+
+class PlanBuilder:
+    """A rule makes all its checks before its first edit, so a refusal leaves the draft as it was.
+
+    A format whose own tool keeps other books for every change does so in a subclass.
+    """
+
+    def __init__(self, snapshot: Snapshot, workflow: Workflow, context: Context) -> None:
+        self.workflow = workflow
+        self.context = context
+        self.original = snapshot
+        self.tasks = dict(snapshot.tasks)
+        self.sections = dict(snapshot.sections)
+        self.disputes = dict(snapshot.disputes)
+        self.edits: list[Edit] = []
+        self.warnings: list[str] = []
+        self._previous_ids: Mapping[str, str | None] | None = None
+        # Restored tasks, by the task that each follows. Placing them all at once keeps a bulk undo linear.
+        self._restored_after: dict[str | None, list[str]] = {}
+
+    def finish(self) -> Snapshot:
+        self._place_restored()
+        return replace(self.original, tasks=self.tasks, sections=self.sections, disputes=self.disputes)
+
+    def task(self, task_id: str, revision: Revision | None = None) -> Task:
+        """The task to change, provided that it is still what the person saw."""
+        task = self.tasks.get(task_id)
+        if task is None:
+            name = quoted(revision.title) if revision else "The task"
+            raise NotFound(f"{name} has been deleted meanwhile.")
+        if task.defect:
+            raise WrongState(
+                f"{quoted(task.title)} cannot be changed: {task.defect}.", "Mend the file first."
+            )
+        if revision is not None and task.revision != revision:
+            raise Conflict(self._what_moved(task, revision), "Look at it again before you decide.")
+        return task
+
+    def section(self, section_id: str) -> Section:
+        if section_id not in self.sections:
+            raise NotFound("The section has been deleted meanwhile.")
+        return self.sections[section_id]
+
+    def unlocked(self, task: Task) -> Task:
+        """The task without the locks that cover it, if the person may have it. A rule's last check."""
+        if self._is_own(task.lock):
+            return task
+        if self.context.assignment and self.context.assignment.task_id == task.id:
+            raise Conflict(
+                f"{quoted(task.title)} has been taken from your runner meanwhile.", "Stop work on it."
+            )
+        section = self.sections.get(task.section_id) if task.section_id is not None else None
+        if self._overrides(task.lock, quoted(task.title)):
+            task = self.put_task(task._replace(lock=None))
+        if section:
+            self.unlocked_section(section, f"{quoted(task.title)} is in {quoted(section.name)}, which")
+        return task
+
+    def unlocked_section(self, section: Section, subject: str) -> Section:
+        if self._overrides(section.lock, subject):
+            return self.put_section(section._replace(lock=None))
+        return section
+
+    def staged(self, task: Task) -> Task:
+        """The task with what follows from its status and its disputes."""
+        return task._replace(stage=Stage.STUCK if task.disputed else self.workflow.stage_of(task.status))
+
+    def put_task(self, task: Task, entry: AuditEntry | None = None) -> Task:
+        task = self.staged(task)
+        if task.id not in self.tasks:
+            self._previous_ids = None
+        self.edits.append(TaskEdit(self.tasks.get(task.id), task, entry))
+        self.tasks[task.id] = task
+        return task
+
+    def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
+        """Give the task a status, with the history entry that says so."""
+        if status == self.workflow.done and status != task.status:
+            self.refuse_coder("approve or complete a task")
+        actor, now = self.context.actor, self.context.now
+        moved = task._replace(
+            status=status,
+            changed_at=now,
+            version=task.version + 1,
+            rejections=task.rejections + (verdict is Verdict.REJECTED),
+            actors=task.actors if actor in task.actors else (*task.actors, actor),
+            last_entry_by=actor,
+            last_verdict=verdict,
+        )
+        return self.put_task(moved, AuditEntry(status, task.status, now, actor, verdict, notes))
+
+    def place_task(self, task_id: str, anchor_id: str, *, before: bool) -> tuple[str, bool] | None:
+        """Returns the anchor and side that would put it back, or None if it stands there already."""
+        self._place_restored()
+        tasks, self.tasks = self.tasks, placed(self.tasks, task_id, anchor_id, before=before)
+        self._previous_ids = None
+        return None if list(tasks) == list(self.tasks) else present_place(tasks, task_id)
+
+    def drop_task(self, task: Task) -> str | None:
+        """Returns the task that it followed. In a run of deletions, that one may have gone too."""
+        self._place_restored()
+        if self._previous_ids is None:
+            self._previous_ids = dict(zip(self.tasks, chain([None], self.tasks), strict=False))
+        self.edits.append(TaskEdit(self.tasks.pop(task.id), None))
+        return self._previous_ids[task.id]
+
+    def restore_task(self, task: Task, after_id: str | None) -> None:
+        self.put_task(task._replace(disputed=self.holding_dispute(task.id) is not None))
+        self._restored_after.setdefault(after_id, []).append(task.id)
+
+    def put_section(self, section: Section) -> Section:
+        self.edits.append(SectionEdit(self.sections.get(section.id), section))
+        self.sections[section.id] = section
+        return section
+
+    def drop_section(self, section: Section) -> None:
+        self.edits.append(SectionEdit(self.sections.pop(section.id), None))
+
+    def put_dispute(self, dispute: Dispute) -> Dispute:
+        self.edits.append(DisputeEdit(self.disputes.get(dispute.id), dispute))
+        self.disputes[dispute.id] = dispute
+        if task := self.tasks.get(dispute.task_id):
+            held = self.holding_dispute(task.id) is not None
+            self.tasks[task.id] = self.staged(task._replace(disputed=held))
+        return dispute
+
+    def holding_dispute(self, task_id: str) -> Dispute | None:
+        return dispute_holding(task_id, self.disputes.values())
+
+    def signature(self) -> str:
+        """Whoever acts, as a dispute names them."""
+        return self.context.actor.signature
+
+    def refuse_coder(self, action: str) -> None:
+        refuse_coder(self.context.assignment, action)
+
+    def require_disputes(self) -> None:
+        if self.original.disputes_error:
+            raise self.original.disputes_error
+
+    def _place_restored(self) -> None:
+        followers, self._restored_after = self._restored_after, {}
+        if not followers:
+            return
+        restored = set(chain.from_iterable(followers.values()))
+        # Those whose neighbour has gone meanwhile come last, still in their own order.
+        gone = [key for key in followers if key is not None and key not in self.tasks]
+        waiting: list[str | None] = [task_id for key in gone for task_id in followers[key]]
+        waiting += [key for key in reversed(self.tasks) if key not in restored]
+        waiting.append(None)
+        ordered: dict[str, Task] = {}
+        while waiting:
+            key = waiting.pop()
+            if key is not None:
+                ordered[key] = self.tasks[key]
+            waiting.extend(followers.pop(key, ()))
+        # Only tasks that claim to follow each other in a ring are still missing.
+        self.tasks = ordered | self.tasks
+
+    def _is_own(self, lock: Lock | None) -> bool:
+        assignment = self.context.assignment
+        return lock is not None and assignment is not None and lock.runner_id == assignment.runner_id
+
+    def _overrides(self, lock: Lock | None, subject: str) -> bool:
+        now = self.context.now
+        if lock is None or not lock.is_live(now) or self._is_own(lock):
+            return False
+        if not self.context.force:
+            raise Locked(
+                f"{subject} is locked by {lock.holder} {lock.term(now)}.",
+                "Wait, or override the lock with --force.",
+            )
+        self.warnings.append(f"Released the lock held by {lock.holder}.")
+        return True
+
+    def _what_moved(self, task: Task, seen: Revision) -> str:
+        name = quoted(seen.title)
+        if task.status == seen.status and task.version == seen.version:
+            what = "moved to another section" if task.section_id != seen.section_id else "edited"
+            return f"{name} has been {what} meanwhile."
+        who = f" by {clean_line(task.last_entry_by.name)}" if task.last_entry_by else ""
+        when = format_ago(task.changed_at, self.context.now)
+        if task.status != seen.status:
+            by_whom = f"{who} {when}" if task.version != seen.version else ""
+            return f"{name} has changed meanwhile: it was moved to {clean_line(task.status)}{by_whom}."
+        return f"{name} has changed meanwhile: it has new history, the latest{who} {when}."
+
+
+def placed(items: Mapping[str, T], item_id: str, anchor_id: str, *, before: bool) -> dict[str, T]:
+    """The same items, with one moved next to another."""
+    if item_id == anchor_id:
+        return dict(items)
+    order = list(items)
+    order.remove(item_id)
+    order.insert(order.index(anchor_id) + (0 if before else 1), item_id)
+    return {key: items[key] for key in order}
+
+
+def present_place(items: Mapping[str, object], item_id: str) -> tuple[str, bool]:
+    """The anchor and side that would put an item back where it now is."""
+    order = list(items)
+    index = order.index(item_id)
+    return (order[index - 1], False) if index else (order[1], True)
+
+
+def required(text: str, complaint: str) -> str:
+    if not text.strip():
+        raise BadArguments(complaint)
+    return text.strip()

@@ -1,0 +1,274 @@
+"""One project's backups: the folders that hold them, and when the settings make and remove one."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.config.layers import Config
+from steroids_tui.formats.base import BackupSupport
+from steroids_tui.model.errors import BrokenFile, NotPermitted, OutsideProject, SteroidsError, WriteFailed
+from steroids_tui.model.progress import OnProgress, no_progress
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.project.trust import Trust
+from steroids_tui.system import reading
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.home import BACKUP_FOLDER, project_key
+from steroids_tui.system.locking import retrying
+from steroids_tui.system.reading import LARGEST_RECORD
+from steroids_tui.system.writing import replace_file, sync_folder, write_error
+
+MANIFEST = "backup.json"
+OLD_CHECKLIST = "TODO.md"
+
+_TIME_FORMAT = "%Y-%m-%dT%H-%M-%S"
+_NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)(?:-(\d+))?")
+_UNFINISHED = ".unfinished-"
+
+
+class Backup(NamedTuple):
+    path: Path
+    time: datetime | None
+    # Why it was taken; empty for one that another program made.
+    reason: str
+    files: tuple[str, ...]
+    # The `tasks.file` that it holds a copy of, and that copy's name.
+    checklist: tuple[str, str] | None = None
+    is_manifest_broken: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+
+def read_backup(path: Path) -> Backup:
+    """Raises OSError if the folder cannot be listed."""
+    files = tuple(sorted(entry.name for entry in path.iterdir() if entry.name != MANIFEST))
+    time, reason, checklist = None, "", None
+    with suppress(ValueError):
+        if named := _NAME.fullmatch(path.name):
+            time = datetime.strptime(named[1], _TIME_FORMAT).replace(tzinfo=UTC)
+    try:
+        if file := reading.read_text(path / MANIFEST, limit=LARGEST_RECORD):
+            manifest = json.loads(file.text)
+            reason, linked = str(manifest["reason"]), manifest.get("checklist")
+            if linked and linked["copy"] in files:
+                checklist = (str(linked["setting"]), linked["copy"])
+    except (BrokenFile, ValueError, KeyError, TypeError, RecursionError):
+        return Backup(path, time, reason, files, is_manifest_broken=True)
+    return Backup(path, time, reason, files, checklist)
+
+
+def list_backups(folders: Sequence[Path], main_name: str) -> list[Backup]:
+    """Newest first. A folder counts only if both its name and its content are a backup's."""
+    found = []
+    for folder in folders:
+        for path in _entries(folder):
+            if (named := _NAME.fullmatch(path.name)) and not path.is_symlink():
+                with suppress(OSError):
+                    backup = read_backup(path)
+                    if backup.time and (backup.reason or {main_name, OLD_CHECKLIST} & set(backup.files)):
+                        found.append((backup.time, int(named[2] or 1), backup))
+    return [backup for *_, backup in sorted(found, key=lambda one: one[:2], reverse=True)]
+
+
+def write_backup(
+    folder: Path,
+    sources: Mapping[str, Path],
+    manifest: Mapping[str, object],
+    now: datetime,
+    progress: OnProgress,
+) -> Backup:
+    """It gets its name only once all of it is on disk. The caller holds the project's lock."""
+    unfinished = None
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        clear_unfinished(folder)
+        retrying(folder, lambda: _hide_from_git(folder))
+        unfinished = Path(tempfile.mkdtemp(prefix=_UNFINISHED, dir=folder))
+        for done, (name, source) in enumerate(sources.items()):
+            progress(f"Backing up {name}", done, len(sources))
+            _write(unfinished / name, read_bytes(source))
+            shutil.copymode(source, unfinished / name)
+        _write(unfinished / MANIFEST, f"{json.dumps(manifest, indent=2)}\n".encode())
+        sync_folder(unfinished)
+        path = unfinished.rename(_free_name(folder, now))
+        sync_folder(folder)
+        sync_folder(folder.parent)
+        return read_backup(path)
+    except (OSError, WriteFailed, NotPermitted) as error:
+        failure = write_error(folder, error) if isinstance(error, OSError) else error
+        raise type(failure)(f"The backup failed. {failure.message}", failure.suggestion) from error
+    finally:
+        if unfinished:
+            shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def clear_unfinished(folder: Path) -> None:
+    """Under the project's lock, each of these is left from a process that was killed."""
+    for leftover in folder.glob(f"{_UNFINISHED}*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def remove_backup(backup: Backup) -> None:
+    """Renamed first, so that an interruption leaves no half of a backup that passes for a whole one."""
+    try:
+        shutil.rmtree(backup.path.rename(backup.path.with_name(f"{_UNFINISHED}{backup.name}")))
+    except OSError as error:
+        message = f"Cannot remove {backup.path}: {str(error.strerror).lower()}."
+        raise WriteFailed(message, write_error(backup.path, error).suggestion) from error
+
+
+def read_bytes(path: Path) -> bytes:
+    if (found := reading.read_bytes(path)) is None:
+        raise BrokenFile(path, "it is not a regular file")
+    return found[0]
+
+
+def _hide_from_git(folder: Path) -> None:
+    if not os.path.lexists(folder / ".gitignore"):
+        replace_file(folder / ".gitignore", b"*\n", expected=None)
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return list(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise BrokenFile(folder, f"it cannot be read ({error.strerror})") from error
+
+
+def _free_name(folder: Path, now: datetime) -> Path:
+    stem = now.astimezone(UTC).strftime(_TIME_FORMAT)
+    paths = (folder / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def _write(path: Path, data: bytes) -> None:
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+BEFORE_A_RESTORE = "before a restore"
+
+
+class Backups:
+    """Made for one operation. `warnings` gathers what had to be passed over on the way."""
+
+    def __init__(
+        self, boundary: Boundary, keeper: BackupSupport, config: Config, trust: Trust, now: datetime
+    ) -> None:
+        self.keeper = keeper
+        self.warnings: list[str] = []
+        self._boundary, self._config, self._trust, self._now = boundary, config, trust, now
+        self._shared = self._setting_path("backup.path", f"Backups go to {BACKUP_FOLDER} meanwhile.")
+
+    @property
+    def is_due_before_purge(self) -> bool:
+        return bool(self._config.get("backup.enabled") and self._config.get("backup.beforePurge"))
+
+    @property
+    def folder(self) -> Path:
+        root = self._boundary.root
+        if self._shared:
+            # Resolved again, since a repository could hold a link of this name.
+            own = self._shared / f"{root.name}-{project_key(root)[:8]}"
+            return self._boundary.resolve(own) if own.is_symlink() else own
+        return self._boundary.resolve(BACKUP_FOLDER)
+
+    def all(self) -> list[Backup]:
+        """Newest first, with those from before `backup.path` was set."""
+        folders = [self.folder]
+        with suppress(OutsideProject):
+            folders.append(self._boundary.resolve(BACKUP_FOLDER))
+        return list_backups(list(dict.fromkeys(folders)), Path(self.keeper.main_file).name)
+
+    def checklist(self) -> Path | None:
+        return self._setting_path("tasks.file", "It is left out.")
+
+    def sources(self) -> dict[str, Path]:
+        """The state files that exist, by their name in a backup."""
+        paths = {}
+        for name in self.keeper.files:
+            try:
+                paths[Path(name).name] = self._boundary.resolve(name)
+            except OutsideProject as error:
+                if name in (self.keeper.main_file, *self.keeper.absent_means_empty):
+                    raise
+                self.warnings.append(error.explanation)
+        return {name: path for name, path in paths.items() if os.path.lexists(path)}
+
+    def take(self, reason: str, progress: OnProgress = no_progress) -> Backup:
+        """The caller holds the lock. Bytes are copied as they are, so a corrupt state is kept too."""
+        sources = self.sources()
+        manifest: dict[str, object] = {"version": 1, "project": str(self._boundary.root), "reason": reason}
+        if (checklist := self.checklist()) and os.path.isfile(checklist):
+            taken = (MANIFEST, *(Path(name).name for name in self.keeper.files))
+            copy = f"checklist-{checklist.name}" if checklist.name.lower() in taken else checklist.name
+            sources[copy] = checklist
+            manifest["checklist"] = {"setting": self._config.get("tasks.file"), "copy": copy}
+        return write_backup(self.folder, sources, manifest, self._now, progress)
+
+    def check(self, backup: Backup) -> Snapshot | None:
+        """The state that it holds, or None for an older one with only a checklist. Raises BrokenFile."""
+        for name in backup.files:
+            if (backup.path / name).is_symlink():
+                raise BrokenFile(backup.path / name, "it is a link, which no backup holds")
+        main_name = Path(self.keeper.main_file).name
+        if main_name in backup.files:
+            return self.keeper.read_copy(backup.path)
+        if OLD_CHECKLIST in backup.files:
+            return None
+        raise BrokenFile(backup.path, f"it has no {main_name}", None, "Choose another backup.")
+
+    def latest_good(self) -> Backup | None:
+        """Not one that a restore took of the state that it replaced, or restoring twice would undo itself."""
+        return self._first_good(backup for backup in self.all() if backup.reason != BEFORE_A_RESTORE)
+
+    def expired(self) -> list[Backup]:
+        """Never the newest, nor the newest that can be restored."""
+        limit = self._now - timedelta(days=self._config.get("backup.retentionDays"))
+        old = [backup for backup in self.all()[1:] if backup.time and backup.time < limit]
+        if old and self._config.doubt("backup.retentionDays"):
+            self.warnings.append(
+                "No backup is removed while a mistake in the settings may hide backup.retentionDays."
+            )
+            return []
+        spared = self._first_good(self.all()) if old else None
+        return [backup for backup in old if backup != spared]
+
+    def _first_good(self, backups: Iterable[Backup]) -> Backup | None:
+        for backup in backups:
+            with suppress(SteroidsError):
+                self.check(backup)
+                return backup
+        return None
+
+    def tidy(self) -> list[Backup]:
+        """Remove the expired ones after a new one was taken. A failure is only a warning."""
+        removed = []
+        try:
+            for backup in self.expired():
+                remove_backup(backup)
+                removed.append(backup)
+        except SteroidsError as error:
+            self.warnings.append(error.message)
+        return removed
+
+    def _setting_path(self, key: str, consequence: str) -> Path | None:
+        try:
+            return self._trust.setting_path(key)
+        except OutsideProject as error:
+            if (warning := f"{key}: {error.explanation} {consequence}") not in self.warnings:
+                self.warnings.append(warning)
+            return None

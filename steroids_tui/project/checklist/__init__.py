@@ -1,0 +1,1 @@
+"""The Markdown checklist that is kept in step with the tasks."""

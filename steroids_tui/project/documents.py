@@ -1,0 +1,54 @@
+"""Reading the specs and other documents that a project points to."""
+
+import os
+import re
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from steroids_tui.model.errors import BrokenFile, NotFound, OutsideProject
+from steroids_tui.model.specs import Excerpt, excerpt_of, split_source
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.reading import Stamp, read_text, stamp_of
+
+_LARGEST_DOCUMENT = 8 << 20
+_MARKDOWN_SUFFIXES = ("", ".md", ".markdown", ".mdx", ".mdown", ".txt")
+
+
+def locate_document(boundary: Boundary, source_file: str) -> tuple[Path, str]:
+    """The file and the anchor that a link such as `docs/SPEC.md#login` names."""
+    if re.match(r"[a-z][a-z0-9+.-]*://", source_file.strip()):
+        raise NotFound("This is a web address; only files in the project are opened.")
+    name, anchor = split_source(source_file)
+    # The whole link may be a file's name, as C#/notes.md is, or be written for Windows or for a browser.
+    readings = ((name, anchor), (source_file.strip(), ""), (unquote(name).replace("\\", "/"), anchor))
+    for spelling, fragment in readings:
+        path = boundary.resolve(spelling)
+        if os.path.exists(path) and not os.path.isdir(path):
+            return path, fragment
+    if not name:
+        raise NotFound("The link names no file.")
+    raise NotFound(f"{name} is a folder." if os.path.isdir(path) else f"{name} does not exist.")
+
+
+def read_excerpt(boundary: Boundary, source_file: str) -> Excerpt:
+    """Never raises: what is wrong is told in the excerpt's `problem`."""
+    try:
+        path, anchor = locate_document(boundary, source_file)
+        return _excerpt(path, anchor, stamp_of(path))
+    except BrokenFile as error:
+        return Excerpt(problem=f"It cannot be shown: {error.cause}.")
+    except (NotFound, OutsideProject) as error:
+        return Excerpt(problem=error.message)
+
+
+@lru_cache(maxsize=32)
+def _excerpt(path: Path, anchor: str, stamp: Stamp) -> Excerpt:
+    file = read_text(path, limit=_LARGEST_DOCUMENT, lossy=True)
+    if file is None:
+        raise NotFound(f"{path.name} does not exist.")
+    is_markdown = path.suffix.lower() in _MARKDOWN_SUFFIXES
+    # A stray NUL, as pasted output leaves, is no reason to hide a spec.
+    if "\0" in file.text and (not is_markdown or file.text.count("\0") > len(file.text) // 1000 + 1):
+        return Excerpt(problem="It is a binary file.")
+    return excerpt_of(file.text, anchor, is_markdown=is_markdown)

@@ -1,0 +1,1 @@
+"""The scripts and webhooks that a change sets off."""

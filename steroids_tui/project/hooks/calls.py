@@ -1,0 +1,173 @@
+"""Filling a hook's templates, to give just what would be run or sent.
+
+It takes one pass, so what is filled in is never read again.
+"""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from steroids_tui.config.masking import MASK
+from steroids_tui.config.schema import Setting
+from steroids_tui.config.sources import with_item_defaults
+from steroids_tui.config.typed_text import parse_text
+from steroids_tui.model.text import spelled_out
+from steroids_tui.project.hooks.events import sample_payload
+from steroids_tui.project.hooks.jobs import Hook, HookFailed, Payload
+
+_PLACEHOLDER = re.compile(r"\{\{\s*(?P<path>\w+(?:\.\w+)*)\s*\}\}|\$\{(?P<variable>[A-Za-z_]\w*)\}")
+_CONTROLS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]+")
+_MISSING = object()
+
+
+class Filler:
+    """With `masked`, variables are hidden, and one that is not set is noted instead of raised."""
+
+    def __init__(self, payload: Payload, *, masked: bool = False) -> None:
+        self.payload = payload
+        self.secrets: list[str] = []
+        self.complaints: list[str] = []
+        self._masked = masked
+
+    def argument(self, template: str) -> str:
+        return self._fill(template, lambda text: text.replace("\0", "\ufffd"))
+
+    def url(self, template: str) -> str:
+        """A variable may hold the whole address or a part with slashes, so it is not encoded."""
+        return self._fill(template, lambda text: quote(text, safe=""), str.strip)
+
+    def header(self, template: str) -> str:
+        return _CONTROLS.sub(" ", self._fill(template, str)).strip()
+
+    def body(self, template: Any) -> str:
+        if isinstance(template, str):
+            return self._fill(template, _inside_quotes, _inside_quotes)
+        return json.dumps(self._data(template), default=str)
+
+    def _data(self, template: Any) -> Any:
+        if isinstance(template, Mapping):
+            return {self._fill(str(name), str): self._data(value) for name, value in template.items()}
+        if isinstance(template, list):
+            return [self._data(item) for item in template]
+        if not isinstance(template, str):
+            return template
+        alone = _PLACEHOLDER.fullmatch(template)
+        value = self._look_up(alone["path"]) if alone and alone["path"] else None
+        return value if isinstance(value, dict | list) else self._fill(template, str)
+
+    def _fill(
+        self, template: str, encode: Callable[[str], str], encode_variable: Callable[[str], str] = str
+    ) -> str:
+        def filled(match: re.Match[str]) -> str:
+            if match["variable"]:
+                return encode_variable(self._variable(match["variable"]))
+            value = self._look_up(match["path"])
+            if value is _MISSING:
+                self.complaints.append(f"{match[0]} is not in this event's payload, and stays as it is.")
+                return match[0]
+            return encode(_as_text(value))
+
+        return _PLACEHOLDER.sub(filled, template)
+
+    def _variable(self, name: str) -> str:
+        if name not in os.environ:
+            if not self._masked:
+                raise HookFailed(f"needs the variable {name}, which is not set")
+            self.complaints.append(f"The variable {name} is not set, so the hook would fail.")
+        if self._masked:
+            return MASK
+        self.secrets.append(os.environ[name])
+        return os.environ[name]
+
+    def _look_up(self, path: str) -> Any:
+        value: Any = self.payload
+        for step in path.split("."):
+            if isinstance(value, list) and step.isdecimal():
+                value = value[int(step)] if len(step) < 10 and int(step) < len(value) else None
+            elif value is not None:
+                value = value.get(step, _MISSING) if isinstance(value, Mapping) else _MISSING
+        return value
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()  # A lone surrogate can be neither sent nor passed on.
+    return "" if value is None else json.dumps(value)
+
+
+def _inside_quotes(text: str) -> str:
+    return json.dumps(text)[1:-1]
+
+
+class ScriptCall(NamedTuple):
+    arguments: list[str]
+    folder: Path
+    input: str
+
+
+class WebCall(NamedTuple):
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: str | None
+
+
+def call_of(hook: Hook, filler: Filler) -> ScriptCall | WebCall:
+    root = Path(filler.payload["project"]["path"])
+    if hook["type"] == "script":
+        arguments = [filler.argument(_with_home(argument)) for argument in hook["args"]]
+        folder = root / filler.argument(_with_home(hook["cwd"] or ""))
+        return ScriptCall(
+            [os.path.expanduser(hook["command"]), *arguments], folder, json.dumps(filler.payload)
+        )
+    body = None
+    if hook["body"] is not None:
+        body = filler.body(hook["body"])
+    elif hook["method"] != "GET":
+        body = json.dumps(filler.payload)
+    headers = {name: filler.header(value) for name, value in hook["headers"].items()}
+    return WebCall(hook["method"], filler.url(hook["url"]), headers, body)
+
+
+def preview_lines(hook: Hook, payload: Payload) -> list[str]:
+    """What the hook would do, safe to show and with its secrets masked."""
+    filler = Filler(payload, masked=True)
+    lines = [*_described(hook, call_of(hook, filler)), *dict.fromkeys(filler.complaints)]
+    return [spelled_out(line) for line in lines]
+
+
+def _described(hook: Hook, call: ScriptCall | WebCall) -> Iterator[str]:
+    if isinstance(call, ScriptCall):
+        yield f"Runs: {shlex.join(call.arguments)}"
+        yield f"In: {call.folder}"
+        yield f"Timeout: {hook['timeout']}{', in the background' if hook['async'] else ''}"
+        yield f"Input: {call.input}"
+        return
+    scheme, slashes, rest = call.url.partition("://")
+    host = rest.partition("/")[0]
+    rest = MASK + rest[host.rindex("@") :] if "@" in host else rest
+    yield f"Sends: {call.method} {scheme}{slashes}{rest}"
+    yield from (f"Header: {name}: {MASK}" for name in call.headers)
+    yield f"Timeout: {hook['timeout']}; retries: {hook['retry']}"
+    if call.body is not None:
+        yield f"Body: {call.body}"
+
+
+def _with_home(template: str) -> str:
+    """Before filling, so that a title which starts with a tilde stays as it is."""
+    return os.path.expanduser(template) if template == "~" or template.startswith("~/") else template
+
+
+def preview_hook(schema: Setting, values: Hook, root: Path, now: datetime) -> list[str]:
+    """Runs and reads nothing. Raises WrongValue, which names the field, if the values are no hook yet."""
+    described = schema.child("hooks")
+    given = {name: value for name, value in values.items() if name in described.child(0).children}
+    text = json.dumps([given | {"enabled": True}], ensure_ascii=False, default=str)
+    (hook,) = with_item_defaults(described, parse_text(schema, "hooks", text))
+    return preview_lines(hook, sample_payload(hook["event"], root, now))

@@ -1,0 +1,157 @@
+"""All that looking at a project takes: its settings, its trust, and what its format holds."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from steroids_tui.config.keys import Key, locate
+from steroids_tui.config.layers import Config, config_stamp, load_config
+from steroids_tui.formats.base import BackupSupport, Format
+from steroids_tui.formats.detection import formats_in
+from steroids_tui.model.details import Detail, Document, Usage
+from steroids_tui.model.diffs import Work
+from steroids_tui.model.runners import Runner
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.specs import Excerpt
+from steroids_tui.model.tasks import AuditEntry, Task, Workflow
+from steroids_tui.model.times import Clock
+from steroids_tui.project.documents import locate_document, read_excerpt
+from steroids_tui.project.trust import SPEC_USE, Trust
+from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.grants import grants_stamp
+
+if TYPE_CHECKING:
+    from steroids_tui.model.runners import RunnerStatus
+    from steroids_tui.project.backups import Backups
+
+
+class ProjectReader:
+    """What only some commands need is imported where it is used, so that listing tasks stays quick."""
+
+    def __init__(self, storage: Format, clock: Clock, settings: Sequence[str]) -> None:
+        self._storage = storage
+        self.clock = clock
+        self.root: Path = storage.boundary.root
+        self.format_name = storage.name
+        self.format_title = storage.title
+        self.workflow: Workflow = storage.workflow
+        self.settings = settings
+        self._documents = Boundary(self.root, SPEC_USE)
+        self.state_files = storage.state_files
+        self.uses_our_runner = storage.uses_our_runner
+        self.has_documents = type(storage).documents is not Format.documents
+        self.verbs, self.delegates = storage.verbs, storage.delegates
+        self._config_stamp = config_stamp(self.root), grants_stamp(self.root)
+        self._configure(load_config(self.root, flags=settings))
+
+    def refresh_config(self) -> bool:
+        """Read the configuration again if it or the project's trust has changed, and say whether one had."""
+        stamp = config_stamp(self.root), grants_stamp(self.root)
+        if stamp == self._config_stamp:
+            return False
+        config = load_config(self.root, flags=self.settings)
+        for layer in config.layers:
+            # A file that is half written keeps its last good values, and still reports its problem.
+            if any(problem.kind == "broken" for problem in layer.problems):
+                config = config.with_layer(replace(self.config.layer(layer.origin), problems=layer.problems))
+        self._configure(config)
+        self._config_stamp = stamp
+        return True
+
+    def _configure(self, config: Config) -> None:
+        self.trust = Trust(
+            self.root, config, self.state_files, self._storage.claims, runs_agents=self.uses_our_runner
+        )
+        self.config: Config = config
+
+    def has_setting(self, key: Key) -> bool:
+        """Whether the setting has an effect in this project's format."""
+        return locate(self.config.schema, key)[1].applies_to(self.format_name)
+
+    def keeper(self) -> BackupSupport:
+        """Raises NotPermitted, with the reason, in a format without backups and purge. Touches no file."""
+        return self._storage.keeper()
+
+    def backups(self) -> "Backups":
+        from steroids_tui.project.backups import Backups
+
+        return Backups(self._storage.boundary, self.keeper(), self.config, self.trust, self.clock())
+
+    @property
+    def dispute_timeout(self) -> timedelta:
+        """A dispute that has been open for longer is stale."""
+        return timedelta(days=self.config.get("disputes.timeoutDays"))
+
+    @property
+    def stale_after(self) -> timedelta:
+        """A runner that has not been heard of for longer is stale."""
+        return self.config.duration("runners.staleTimeout") or timedelta()
+
+    @cached_property
+    def other_formats(self) -> list[str]:
+        """The titles of the other formats that the folder held when this was first asked."""
+        return [kind.title for kind in formats_in(self.root) if kind.name != self.format_name]
+
+    def stamp(self) -> Hashable:
+        # With trust, a linked file that could not be opened may now be.
+        return self._storage.stamp(), self._config_stamp[1]
+
+    def load(self) -> Snapshot:
+        return self._storage.load()
+
+    def history(self, task: Task) -> Sequence[AuditEntry]:
+        return self._storage.history(task)
+
+    def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
+        """The task's own, then its section's."""
+        section = snapshot.section_of(task)
+        own = self._storage.details(task, snapshot)
+        inherited = (one for one in (section.details if section else ()) if one not in own)
+        return [*own, *(one._replace(label=f"Section {one.label.lower()}") for one in inherited)]
+
+    def why_waiting(self, task: Task, snapshot: Snapshot, sightings: Sequence["RunnerStatus"] = ()) -> str:
+        from steroids_tui.model.attention import why_waiting
+
+        return why_waiting(
+            task,
+            snapshot,
+            self.clock(),
+            self.dispute_timeout,
+            sightings,
+            formats_word=self._storage.why_waiting(task, snapshot),
+            is_queued=self.uses_our_runner,
+        )
+
+    def documents(self, task: Task | None) -> Sequence[Document]:
+        return self._storage.documents(task)
+
+    def usage(self) -> Sequence[Usage]:
+        return self._storage.usage()
+
+    def close(self) -> None:
+        self._storage.close()
+
+    def document(self, link: str) -> Excerpt:
+        """The part of a project file that a link such as a task's `source_file` names."""
+        return read_excerpt(self._documents, link)
+
+    def document_path(self, link: str) -> Path:
+        return locate_document(self._documents, link)[0]
+
+    def work(self, task: Task) -> Work:
+        """What git holds of the work done for a task."""
+        from steroids_tui.project.task_work import task_work  # Only the review screen needs git.
+
+        return task_work(self.root, task.id, self._storage.work_place(task))
+
+    def working_tree(self) -> Work:
+        from steroids_tui.project.task_work import working_tree
+
+        return working_tree(self.root)
+
+    def runners(self) -> Sequence[Runner]:
+        """Of all projects, with their processes checked now. For any thread. Raises BrokenFile."""
+        return self._storage.runners()

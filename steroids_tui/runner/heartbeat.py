@@ -1,0 +1,140 @@
+"""What shows that a runner is alive: its record in `state.json`, and its locks, both kept fresh."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from steroids_tui.formats.steroids_json.runner_state import change_state
+from steroids_tui.formats.steroids_json.views import Record
+from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.runners import Role, RunnerState
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Task
+from steroids_tui.model.times import format_time, utc_now
+from steroids_tui.project import Project
+from steroids_tui.runner.handover import ended_records, take_over
+from steroids_tui.runner.log import RunLog
+from steroids_tui.runner.readiness import duration
+from steroids_tui.runner.watch import Watch
+from steroids_tui.services.locks import all_locks
+from steroids_tui.system.processes import process_mark
+
+_KEPT_ENDED_RUNNERS = 10
+_RENEWALS_IN_A_TIMEOUT = 3
+
+
+class Heartbeat:
+    def __init__(self, project: Project, runner_id: str, log: RunLog) -> None:
+        self._project = project.reopened()
+        self.runner_id = runner_id
+        self._log = log
+        self._guard = threading.Lock()
+        self._watch: Watch | None = None
+        self._lost: Watch | None = None
+        self._fields: Record = {
+            "id": runner_id,
+            "status": RunnerState.IDLE,
+            "projectPath": str(project.root),
+            "pid": os.getpid(),
+            "processMark": process_mark(os.getpid()),
+            "startedAt": format_time(utc_now()),
+        }
+
+    def register(self) -> Record:
+        """Returns what earlier runners have left unfinished."""
+        unfinished: Record = {}
+
+        def enter(state: Record) -> None:
+            unfinished.update(take_over(state, self._project.root))
+            for key in list(ended_records(state, self._project.root))[:-_KEPT_ENDED_RUNNERS]:
+                del state["runners"][key]
+            self._record(state)
+
+        change_state(enter)
+        return unfinished
+
+    def work_on(self, watch: Watch, role: Role) -> None:
+        self._watch = watch
+        self._report(status=RunnerState.RUNNING, currentTask=watch.task.id, role=role)
+
+    def rest(self) -> None:
+        if self._watch:
+            self._watch = None
+            self._report(status=RunnerState.IDLE, currentTask=None, role=None)
+
+    def end(self, error: str, handover: Record) -> Record:
+        """Returns the last record."""
+        status = RunnerState.FAILED if error else RunnerState.COMPLETED
+        now = format_time(utc_now())
+        self._fields.update((key, value) for key, value in handover.items() if value)
+        self._report(status=status, currentTask=None, role=None, completedAt=now, error=error or None)
+        return self._fields
+
+    def has_lost(self, watch: Watch) -> bool:
+        """Whether a heartbeat has found the task in other hands."""
+        return self._lost is watch
+
+    @contextmanager
+    def beating(self) -> Iterator[None]:
+        """In a thread, since a hook can take as long as an agent."""
+        ended = threading.Event()
+
+        def beat() -> None:
+            while not ended.wait(self._interval()):
+                self._renew_locks()
+                self._report()
+
+        thread = threading.Thread(target=beat, name="heartbeat")
+        thread.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
+
+    def _interval(self) -> float:
+        timeouts = ("locking.taskTimeout", "locking.sectionTimeout", "runners.staleTimeout")
+        shortest = min(duration(self._project, key) for key in timeouts) / _RENEWALS_IN_A_TIMEOUT
+        return min(duration(self._project, "runners.heartbeatInterval"), shortest).total_seconds()
+
+    def _renew_locks(self) -> None:
+        watch, project = self._watch, self._project
+
+        def renew(snapshot: Snapshot) -> Iterator[Change]:
+            # A loss may be a `git stash` that the agent is about to pop. The call's end will tell.
+            if watch and not watch.loss(project, snapshot):
+                if watch.is_held(snapshot):
+                    watch.copy_state(project)
+                else:
+                    self._lost = watch
+            return self._renewals(snapshot)
+
+        try:
+            project.apply(renew, partly=True)
+        except SteroidsError as error:
+            self._log.warn(f"The locks could not be renewed. {error.message}")
+
+    def _renewals(self, snapshot: Snapshot) -> Iterator[Change]:
+        for subject, lock in all_locks(snapshot):
+            if lock.runner_id == self.runner_id and isinstance(subject, Task):
+                yield HoldLock(subject.id, self.runner_id, duration(self._project, "locking.taskTimeout"))
+            elif lock.runner_id == self.runner_id:
+                yield HoldSectionLock(
+                    subject.id, self.runner_id, duration(self._project, "locking.sectionTimeout")
+                )
+
+    def _report(self, **fields: object) -> None:
+        with self._guard:
+            self._fields.update(fields)
+            try:
+                change_state(self._record)
+            except SteroidsError as error:
+                self._log.warn(f"The heartbeat could not be recorded. {error.message}")
+
+    def _record(self, state: Record) -> None:
+        self._fields["lastHeartbeat"] = format_time(utc_now())
+        stored = state["runners"].get(self.runner_id)
+        record = (stored if isinstance(stored, dict) else {}) | self._fields
+        state["runners"][self.runner_id] = {key: value for key, value in record.items() if value is not None}

@@ -1,0 +1,1 @@
+"""One module to a use case. Each owns its guards, defaults, preview and result."""

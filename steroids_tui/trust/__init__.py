@@ -1,1 +1,0 @@
-"""What a project may run or reach only once the person has agreed."""

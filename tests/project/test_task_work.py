@@ -1,0 +1,148 @@
+import os
+
+import pytest
+
+from steroids_tui.model.diffs import WorkPlace, names_task
+from steroids_tui.project.task_work import task_work, working_tree
+from tests.repository import Repository
+
+POEM = "".join(f"line {number}\n" for number in range(20))
+
+
+@pytest.fixture
+def repository(files):
+    made = Repository(files.root)
+    made.commit("Start task-0", {"poem.txt": POEM, "logo.png": b"\0\1"})
+    return made
+
+
+def changed(work):
+    return [{file.path: file.remarks for file in patch.files} for patch in work.patches]
+
+
+def test_commits_are_found_by_id_newest_first_without_the_task_files(repository):
+    repository.commit("First part\n\nTask: task-7", {"a b é.py": "x = 1\n", ".steroids/tasks.json": "{}"})
+    repository.commit("Other work, task-70", {"other.py": "y\n"})
+    repository.git("mv", "poem.txt", "verse.txt")
+    repository.commit("TASK-7: second part", {"logo.png": b"\0\2"})
+
+    work = task_work(repository.root, "task-7", WorkPlace())
+
+    assert [patch.subject for patch in work.patches] == ["TASK-7: second part", "First part"]
+    assert changed(work) == [{"logo.png": ["binary"], "verse.txt": ["was poem.txt"]}, {"a b é.py": ["new"]}]
+    assert "No commit names" in task_work(repository.root, "task-8", WorkPlace()).remark
+
+
+def test_the_repositorys_display_settings_do_not_change_the_diff(repository):
+    expected = task_work(repository.root, "task-0", WorkPlace())
+    settings = "log.showRoot=false diff.noprefix=true color.ui=always diff.orderFile=gone"
+    for setting in [*settings.split(), "i18n.logOutputEncoding=UTF-16"]:
+        repository.git("config", *setting.split("="))
+
+    assert changed(expected) == [{"logo.png": ["new", "binary"], "poem.txt": ["new"]}]
+    assert task_work(repository.root, "task-0", WorkPlace()) == expected
+
+
+def test_a_recorded_commit_branch_or_worktree_is_shown(repository, tmp_path):
+    root = repository.root
+    repository.git("checkout", "-q", "-b", "feature")
+    commit = repository.commit("Nameless", {"branch.py": "1\n"})
+    repository.git("checkout", "-q", "main")
+    repository.commit("Later, on main", {"main.py": "1\n"})
+    repository.git("worktree", "add", "-q", str(tmp_path / "tree"), "feature")
+    (tmp_path / "tree" / "draft.py").write_text("2\n")
+    repository.write({"leftover/stray.py": "3\n"})
+
+    on_branch = {"branch.py": ["new"]}
+    assert changed(task_work(root, "t-1", WorkPlace(commits=(commit[:9], "gone")))) == [on_branch]
+    assert changed(task_work(root, "t-1", WorkPlace(branch="feature"))) == [on_branch]
+    assert changed(task_work(root, "t-1", WorkPlace(worktree=tmp_path / "tree"))) == [
+        on_branch | {"draft.py": ["untracked"]}
+    ]
+    for former in (root / "leftover", tmp_path / "gone"):
+        assert changed(task_work(root, "t-1", WorkPlace(branch="feature", worktree=former))) == [on_branch]
+
+
+def test_a_merged_or_only_fetched_branch_still_shows_its_own_work(repository):
+    root, start = repository.root, repository.git("rev-parse", "HEAD")
+    repository.git("checkout", "-q", "-b", "feature")
+    tip = repository.commit("Nameless", {"branch.py": "1\n"})
+    repository.git("update-ref", "refs/remotes/origin/far", tip)
+    repository.git("checkout", "-q", "-b", "forwarded")
+    repository.git("checkout", "-q", "main")
+    repository.commit("Task 3: unrelated", {"main.py": "1\n"})
+    on_branch = [{"branch.py": ["new"]}]
+
+    assert changed(task_work(root, "3", WorkPlace(branch="far", base="gone"))) == on_branch
+    assert (
+        changed(task_work(root, "3", WorkPlace(branch="feature", base="forwarded", start=start))) == on_branch
+    )
+    repository.git("merge", "-q", "-m", "Merge", "feature")
+    assert changed(task_work(root, "3", WorkPlace(branch="feature"))) == on_branch
+    for place in (WorkPlace(branch="main"), WorkPlace(branch="gone"), WorkPlace(is_only_place=True)):
+        assert not task_work(root, "3", place).patches
+
+
+def test_a_short_id_is_not_found_by_accident():
+    for short in ("3", "v2", "1-2", "2.1"):
+        naming = [
+            "Task {} adds tides",
+            "Finish task {}",
+            "Tides (task {})",
+            "Tides\n\nTask: {}",
+            "[{}] Tides",
+        ]
+        other = [
+            "Move to {}",
+            "Retry the task {} times",
+            "Tides\n\n[{}] A footnote",
+            "Tides (#{})",
+            "sub-task {}",
+        ]
+        assert [one for one in (*naming, *other) if names_task(one.format(short), short)] == naming
+
+
+def test_names_that_look_like_options_stay_names(repository, tmp_path):
+    option = f"--output={tmp_path}/written"
+    repository.commit(f"Work on {option}", {"--stat": "1\n"})
+
+    for place in (WorkPlace((option,)), WorkPlace(branch=option), WorkPlace(branch="main", base=option)):
+        assert not task_work(repository.root, "t-1", place).patches
+    assert changed(task_work(repository.root, option, WorkPlace())) == [{"--stat": ["new"]}]
+    assert not list(tmp_path.glob("written*"))
+
+
+def test_the_working_tree_is_read_without_changing_a_byte(repository, files, tmp_path):
+    assert "no uncommitted changes" in working_tree(files.root).remark
+    (tmp_path / "secret").write_text("outside\n")
+    (files.root / "link").symlink_to(tmp_path / "secret")
+    repository.write({"poem.txt": POEM + "more\n", "new.py": "1\n", "new.bin": b"\0"})
+    os.utime(files.root / "logo.png", (1, 1))
+    before = files.every_byte()
+
+    assert changed(working_tree(files.root)) == [
+        {
+            "poem.txt": [],
+            "link": ["untracked", "link"],
+            "new.bin": ["untracked", "binary"],
+            "new.py": ["untracked"],
+        }
+    ]
+    assert files.every_byte() == before
+
+
+def test_no_repository_no_git_and_no_commit_yet(files, monkeypatch):
+    assert not task_work(files.root, "t-1", WorkPlace()).has_working_tree
+    Repository(files.root).write({"new.py": "1\n"})
+    assert "No commit names" in task_work(files.root, "t-1", WorkPlace()).remark
+    assert changed(working_tree(files.root)) == [{"new.py": ["untracked"]}]
+    monkeypatch.setenv("PATH", "")
+    assert "git 2.31 or later is missing" in working_tree(files.root).remark
+
+
+def test_a_history_that_cannot_be_read_is_not_called_empty(repository):
+    first = repository.git("rev-parse", "HEAD")
+    repository.commit("Second")
+    (repository.root / ".git/objects" / first[:2] / first[2:]).unlink()
+
+    assert "cannot read the history" in task_work(repository.root, "task-0", WorkPlace()).remark
