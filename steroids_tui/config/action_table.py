@@ -1,218 +1,414 @@
 """The one table of actions, with their default keys. Keys, footer, help, palette and manual come from it.
 
-An action applies wherever the focused widget, one of its ancestors or one of their helpers has a method
-`do_<name>`. Where two actions share a key, the one nearest to the focus wins.
+Each row is a constant, which its handlers name in `@handles(...)`. Where two actions share a key, the one
+whose handler is nearest to the focus wins.
 """
 
+from enum import Enum, Flag, auto
 from typing import NamedTuple
 
 from steroids_tui.model import changes
 from steroids_tui.model.changes import Change
+from steroids_tui.model.tasks import Stage
+
+
+class Scope(Flag):
+    """Where the focus is when an action is in reach. Two actions on one key clash only in a shared scope."""
+
+    TASK_LIST = auto()
+    SECTIONS = auto()
+    SAVED_VIEW = auto()
+    REVIEW = auto()
+    DISPUTES = auto()
+    ACTIVITY_AND_OVERVIEW = auto()
+    CONFIG = auto()
+    RUNNERS = auto()
+    PROJECTS = auto()
+    TEXT_BOX = auto()
+
+
+class Feature(Enum):
+    """What an action may require of a project, other than a kind of change."""
+
+    BACKUPS = auto()
+    OUR_RUNNER = auto()
+
+
+Requirement = type[Change] | Feature | None
 
 
 class Action(NamedTuple):
+    """A row of the table."""
+
     name: str
     # As Textual names them, but a printable key is its character.
     keys: tuple[str, ...]
     description: str
+    scope: Scope
     # Its word in the footer; with none it is only in help and the palette.
-    hint: str = ""
-    # The change that it makes, so that it can say why when the project forbids that.
-    change: type[Change] | None = None
-    # Whether it still works while a text box has the focus.
-    while_typing: bool = False
+    hint: str
+    # Help and the palette leave it out of a project that lacks this.
+    requires: Requirement
+    # The stages of the task in view for which the footer shows it. Empty if no task decides that.
+    stages: tuple[Stage, ...]
+    # Whether the footer also shows it while tasks are marked. It goes with `stages`.
+    takes_marks: bool
+
+    @property
+    def change(self) -> type[Change] | None:
+        """The change that it makes, so that it can say why when the project forbids that."""
+        return None if isinstance(self.requires, Feature) else self.requires
+
+    @property
+    def while_typing(self) -> bool:
+        return Scope.TEXT_BOX in self.scope
 
 
-def _action(
-    name: str,
-    keys: str,
-    description: str,
-    hint: str = "",
-    change: type[Change] | None = None,
-    *,
-    while_typing: bool = False,
-) -> Action:
-    return Action(name, tuple(keys.split()), description, hint, change, while_typing)
+# Both are filled by the rows below, in their order.
+DEFAULT_GROUPS: dict[str, tuple[Action, ...]] = {}
+DEFAULT_ACTIONS: dict[str, Action] = {}
+
+
+class _Group(NamedTuple):
+    """Adds rows under one heading of the help."""
+
+    heading: str
+
+    def __call__(
+        self,
+        name: str,
+        keys: str,
+        description: str,
+        scope: Scope,
+        hint: str = "",
+        *,
+        requires: Requirement = None,
+        stages: tuple[Stage, ...] = (),
+        takes_marks: bool = False,
+    ) -> Action:
+        action = Action(name, tuple(keys.split()), description, scope, hint, requires, stages, takes_marks)
+        DEFAULT_ACTIONS[name] = action
+        DEFAULT_GROUPS[self.heading] = (*DEFAULT_GROUPS.get(self.heading, ()), action)
+        return action
 
 
 MOVEMENT = "Moving around"
 
-DEFAULT_GROUPS: dict[str, tuple[Action, ...]] = {
-    "Tasks": (
-        _action("review", "enter", "Open for review, with spec and diff", "Review"),
-        _action("approve", "a", "Approve", "Approve", changes.Approve),
-        _action("reject", "x", "Reject with notes, or reopen", "Reject", changes.Reject),
-        _action("dispute", "!", "Open a dispute, or go to the open one", "Dispute", changes.OpenDispute),
-        _action("status", "s", "Set the status", "Status", changes.SetStatus),
-        _action("new", "n", "New task", "New", changes.AddTask),
-        _action("edit", "e", "Edit the task", "", changes.EditTask),
-        _action("move", "m", "Move to a section", "", changes.MoveTask),
-        _action("reorder_down", "J", "Move the task down", "", changes.ReorderTask),
-        _action("reorder_up", "K", "Move the task up", "", changes.ReorderTask),
-        _action("delete", "d", "Delete the task", "", changes.DeleteTask),
-        _action("note", "N", "Leave a note for the agents", "Note", changes.AddNote),
-        _action("skip", "z", "Skip the task", "", changes.Skip),
-        _action("reset_rejections", "0", "Reset the rejection count", "", changes.ResetRejections),
-        _action("assign", "@", "Assign to an agent", "Assign", changes.Assign),
-        _action("blocked_reason", "W", "Say why it is blocked", "", changes.SetBlockedReason),
-        _action("restart_task", "ctrl+t", "Restart the task", "Restart", changes.RestartTask),
-        _action("stop_task", "X", "Stop the task", "Stop", changes.StopTask),
-        _action("open_spec", "o", "Open the spec in $EDITOR"),
-        _action("copy_id", "y", "Copy the id"),
-    ),
-    "Sections": (
-        _action("open_section", "enter", "Go to the section's tasks", "Tasks"),
-        _action("new_section", "n", "New section", "New section", changes.AddSection),
-        _action("rename_section", "e", "Rename the section", "Rename", changes.RenameSection),
-        _action("section_down", "J", "Move the section down", "", changes.ReorderSection),
-        _action("section_up", "K", "Move the section up", "", changes.ReorderSection),
-        _action(
-            "delete_section", "d", "Delete the section, keeping its tasks", "Delete", changes.DeleteSection
-        ),
-        _action("rename_view", "e", "Rename the saved view, or change its filter", "Edit"),
-        _action("delete_view", "d", "Delete the saved view", "Delete"),
-    ),
-    "Review": (
-        _action("working_tree", "w", "Show the working tree's diff, or the commits", "Working tree"),
-        _action("next_file", "]", "Next file of the diff", "Next file"),
-        _action("previous_file", "[", "Previous file of the diff"),
-        _action("next_task", "J", "Next task, without deciding", "Next task"),
-        _action("previous_task", "K", "Previous task"),
-        _action("guidelines", "I", "Read AGENTS.md", "AGENTS.md"),
-    ),
-    "Disputes": (
-        _action("side_with_coder", "c", "Resolve for the coder", "For coder", changes.ResolveDispute),
-        _action(
-            "side_with_reviewer", "x", "Resolve for the reviewer", "For reviewer", changes.ResolveDispute
-        ),
-        _action("decide", "d", "Resolve with your own decision", "Decide", changes.ResolveDispute),
-        _action("positions", "e", "Add or edit the positions", "Positions", changes.SetPosition),
-    ),
-    "Config": (
-        _action("accept_value", "enter tab", "Accept what is typed", "Accept", while_typing=True),
-        _action("save", "ctrl+s", "Show the diff, then save", "Save", while_typing=True),
-        _action("change", "enter e", "Change the value, or unfold the item", "Change"),
-        _action("toggle", "space", "Switch on or off, or take the next option", "On/off"),
-        _action("reset", "d delete", "Reset the field, or remove the item", "Reset"),
-        _action("add_item", "n", "Add to the list or map"),
-        _action("item_down", "J", "Move the item down"),
-        _action("item_up", "K", "Move the item up"),
-        _action("preview_hook", "t", "Preview the hook, without running it", "Preview"),
-        _action("edit_file", "o", "Open the file in $EDITOR", "$EDITOR"),
-        _action("switch_file", "s", "Switch between project and global file", "Project/global"),
-        _action("changed_only", "c", "Show only changed settings, or all", "Changed only"),
-    ),
-    "Runners": (
-        _action("start_runner", "n", "Start a runner, which outlives the app", "Start"),
-        _action("stop_runner", "x", "Stop the runner, or clear a dead one", "Stop"),
-        _action(
-            "release_lock",
-            "U",
-            "Release the runner's or the task's lock",
-            "Release lock",
-            changes.ReleaseLock,
-        ),
-        _action("all_runners", "a", "Show other projects' runners too, or not", "All projects"),
-        _action("follow", "G end", "In the log: go to the end and follow it", "Follow"),
-        _action("older_match", "n", "In the log: the match before", "Older match"),
-        _action("newer_match", "N", "In the log: the match after", "Newer match"),
-        _action("wrap", "w", "Wrap the log's long lines, or not", "Wrap"),
-        _action("stream_log", "f", "Stream the log from its own tool", "Stream log"),
-        _action("taller", "=", "Make the split taller"),
-        _action("shorter", "-", "Make the split shorter"),
-    ),
-    "Projects": (
-        _action("open_project", "enter", "Open the project", "Open"),
-        _action("create_project", "n", "Create a project here"),
-        _action("open_demo", "d", "Open the demo, a throw-away project"),
-    ),
-    "Lists": (
-        _action("go_to_task", "enter", "Go to the task", "Go to task"),
-        _action(
-            "apply_filter", "enter down", "Leave the filter on, and go to the list", "Done", while_typing=True
-        ),
-        _action("filter", "/", "Filter as you type", "Filter"),
-        _action("sort", "S", "Sort by order, status, age or rejections"),
-        _action("board", "b", "Show the board, or the list", "Board"),
-        _action("save_view", "F", "Save the filter as a view", "Save view"),
-        _action("mark", "space", "Mark the task; actions apply to the marks"),
-        _action("mark_range", "v", "Start or end marking a range"),
-        _action("mark_all", "*", "Mark all shown, or none"),
-        _action("needs_me", "i", "What needs me; again for model approvals", "Needs me"),
-        _action("mark_seen", "", "Count everything so far as seen"),
-    ),
-    "Upkeep": (
-        _action("purge", "", "Purge completed tasks, orphaned ids or old logs"),
-        _action("backups", "B", "Backups: see what each holds, and restore one"),
-        _action("back_up", "", "Back up now"),
-        _action("clean_backups", "", "Remove expired backups"),
-        _action("import_checklist", "", "Import a Markdown checklist", "", changes.AddTask),
-        _action("export_checklist", "", "Export the tasks as a Markdown checklist"),
-        _action("hooks", "", "Hooks: list them, with what each would do"),
-        _action("run_hooks", "", "Run an event's hooks now"),
-        _action("hook_log", "L", "Hook log"),
-        _action("trust", "T", "Trust: see what this project asks to run"),
-        _action("revoke_trust", "", "Revoke trust in this project"),
-    ),
-    MOVEMENT: (
-        _action("down", "j down", "Down"),
-        _action("up", "k up", "Up"),
-        _action("page_down", "ctrl+d pagedown", "Half a page down"),
-        _action("page_up", "ctrl+u pageup", "Half a page up"),
-        _action("top", "g home", "To the top"),
-        _action("bottom", "G end", "To the bottom"),
-        _action("next_pane", "tab", "Next pane", while_typing=True),
-        _action("previous_pane", "shift+tab", "Previous pane", while_typing=True),
-        _action("pane_left", "h left", "The pane to the left"),
-        _action("pane_right", "l right", "The pane to the right"),
-    ),
-    "Everywhere": (
-        _action("undo", "u", "Undo", "Undo"),
-        _action("redo", "ctrl+r", "Redo", "Redo"),
-        _action("back", "escape", "Go back; then clear marks and filter", "Back", while_typing=True),
-        _action("zoom", "+", "Zoom the pane"),
-        _action("view_tasks", "1", "Tasks"),
-        _action("view_disputes", "2", "Disputes"),
-        _action("view_activity", "3", "Activity"),
-        _action("view_config", "4", "Config"),
-        _action("view_overview", "5", "Overview"),
-        _action("projects", "p", "Switch project"),
-        _action("documents", "D", "Read the task's and the project's documents", "Documents"),
-        _action("runners", "r", "Show or hide the runners", "Runners"),
-        _action("focus_runners", "R", "Go into the runners' split, or out of it"),
-        _action("problems", "P", "List the problems in the project's files"),
-        _action("theme", "", "Choose a theme"),
-        _action("palette", "ctrl+p", "Find an action by name", while_typing=True),
-        _action("help", "?", "Help", "Help"),
-        _action("quit", "q ctrl+c", "Quit"),
-    ),
+_ON_A_TASK = Scope.TASK_LIST | Scope.REVIEW
+_TASKS_VIEW = Scope.TASK_LIST | Scope.SECTIONS | Scope.SAVED_VIEW
+_EVERYWHERE = ~Scope.TEXT_BOX
+_IN_A_PROJECT = _EVERYWHERE & ~Scope.PROJECTS
+_ANY_STAGE = tuple(Stage)
+
+_row = _Group("Tasks")
+REVIEW = _row(
+    "review", "enter", "Open for review, with spec and diff", Scope.TASK_LIST | Scope.DISPUTES, "Review"
+)
+APPROVE = _row(
+    "approve",
+    "a",
+    "Approve",
+    _ON_A_TASK,
+    "Approve",
+    requires=changes.Approve,
+    stages=(Stage.REVIEW,),
+    takes_marks=True,
+)
+REJECT = _row(
+    "reject",
+    "x",
+    "Reject with notes, or reopen",
+    _ON_A_TASK,
+    "Reject",
+    requires=changes.Reject,
+    stages=(Stage.REVIEW, Stage.DONE),
+    takes_marks=True,
+)
+DISPUTE = _row(
+    "dispute",
+    "!",
+    "Open a dispute, or go to the open one",
+    _ON_A_TASK,
+    "Dispute",
+    requires=changes.OpenDispute,
+    stages=_ANY_STAGE,
+)
+STATUS = _row(
+    "status",
+    "s",
+    "Set the status",
+    _ON_A_TASK,
+    "Status",
+    requires=changes.SetStatus,
+    stages=_ANY_STAGE,
+    takes_marks=True,
+)
+NEW = _row("new", "n", "New task", Scope.TASK_LIST, "New", requires=changes.AddTask)
+EDIT = _row("edit", "e", "Edit the task", _ON_A_TASK, requires=changes.EditTask)
+MOVE = _row("move", "m", "Move to a section", _ON_A_TASK, requires=changes.MoveTask)
+REORDER_DOWN = _row("reorder_down", "J", "Move the task down", Scope.TASK_LIST, requires=changes.ReorderTask)
+REORDER_UP = _row("reorder_up", "K", "Move the task up", Scope.TASK_LIST, requires=changes.ReorderTask)
+DELETE = _row("delete", "d", "Delete the task", _ON_A_TASK, requires=changes.DeleteTask)
+NOTE = _row(
+    "note",
+    "N",
+    "Leave a note for the agents",
+    _ON_A_TASK,
+    "Note",
+    requires=changes.AddNote,
+    stages=_ANY_STAGE,
+)
+SKIP = _row("skip", "z", "Skip the task", _ON_A_TASK, requires=changes.Skip)
+RESET_REJECTIONS = _row(
+    "reset_rejections", "0", "Reset the rejection count", _ON_A_TASK, requires=changes.ResetRejections
+)
+ASSIGN = _row(
+    "assign",
+    "@",
+    "Assign to an agent",
+    _ON_A_TASK,
+    "Assign",
+    requires=changes.Assign,
+    stages=_ANY_STAGE,
+    takes_marks=True,
+)
+BLOCKED_REASON = _row(
+    "blocked_reason", "W", "Say why it is blocked", _ON_A_TASK, requires=changes.SetBlockedReason
+)
+RESTART_TASK = _row(
+    "restart_task",
+    "ctrl+t",
+    "Restart the task",
+    _ON_A_TASK,
+    "Restart",
+    requires=changes.RestartTask,
+    stages=(Stage.TODO, Stage.STUCK),
+    takes_marks=True,
+)
+STOP_TASK = _row(
+    "stop_task",
+    "X",
+    "Stop the task",
+    _ON_A_TASK,
+    "Stop",
+    requires=changes.StopTask,
+    stages=(Stage.DOING,),
+    takes_marks=True,
+)
+OPEN_SPEC = _row("open_spec", "o", "Open the spec in $EDITOR", _ON_A_TASK)
+COPY_ID = _row("copy_id", "y", "Copy the id", _ON_A_TASK)
+
+_row = _Group("Sections")
+OPEN_SECTION = _row(
+    "open_section", "enter", "Go to the section's tasks", Scope.SECTIONS | Scope.SAVED_VIEW, "Tasks"
+)
+NEW_SECTION = _row(
+    "new_section",
+    "n",
+    "New section",
+    Scope.SECTIONS | Scope.SAVED_VIEW,
+    "New section",
+    requires=changes.AddSection,
+)
+RENAME_SECTION = _row(
+    "rename_section", "e", "Rename the section", Scope.SECTIONS, "Rename", requires=changes.RenameSection
+)
+SECTION_DOWN = _row(
+    "section_down", "J", "Move the section down", Scope.SECTIONS, requires=changes.ReorderSection
+)
+SECTION_UP = _row("section_up", "K", "Move the section up", Scope.SECTIONS, requires=changes.ReorderSection)
+DELETE_SECTION = _row(
+    "delete_section",
+    "d",
+    "Delete the section, keeping its tasks",
+    Scope.SECTIONS,
+    "Delete",
+    requires=changes.DeleteSection,
+)
+RENAME_VIEW = _row(
+    "rename_view", "e", "Rename the saved view, or change its filter", Scope.SAVED_VIEW, "Edit"
+)
+DELETE_VIEW = _row("delete_view", "d", "Delete the saved view", Scope.SAVED_VIEW, "Delete")
+
+_row = _Group("Review")
+WORKING_TREE = _row(
+    "working_tree", "w", "Show the working tree's diff, or the commits", Scope.REVIEW, "Working tree"
+)
+NEXT_FILE = _row("next_file", "]", "Next file of the diff", Scope.REVIEW, "Next file")
+PREVIOUS_FILE = _row("previous_file", "[", "Previous file of the diff", Scope.REVIEW)
+NEXT_TASK = _row("next_task", "J", "Next task, without deciding", Scope.REVIEW, "Next task")
+PREVIOUS_TASK = _row("previous_task", "K", "Previous task", Scope.REVIEW)
+GUIDELINES = _row("guidelines", "I", "Read AGENTS.md", Scope.REVIEW, "AGENTS.md")
+
+_row = _Group("Disputes")
+SIDE_WITH_CODER = _row(
+    "side_with_coder",
+    "c",
+    "Resolve for the coder",
+    Scope.DISPUTES,
+    "For coder",
+    requires=changes.ResolveDispute,
+)
+SIDE_WITH_REVIEWER = _row(
+    "side_with_reviewer",
+    "x",
+    "Resolve for the reviewer",
+    Scope.DISPUTES,
+    "For reviewer",
+    requires=changes.ResolveDispute,
+)
+DECIDE = _row(
+    "decide", "d", "Resolve with your own decision", Scope.DISPUTES, "Decide", requires=changes.ResolveDispute
+)
+POSITIONS = _row(
+    "positions", "e", "Add or edit the positions", Scope.DISPUTES, "Positions", requires=changes.SetPosition
+)
+
+_row = _Group("Config")
+ACCEPT_VALUE = _row("accept_value", "enter tab", "Accept what is typed", Scope.TEXT_BOX, "Accept")
+SAVE = _row("save", "ctrl+s", "Show the diff, then save", Scope.CONFIG | Scope.TEXT_BOX, "Save")
+CHANGE = _row("change", "enter e", "Change the value, or unfold the item", Scope.CONFIG, "Change")
+TOGGLE = _row("toggle", "space", "Switch on or off, or take the next option", Scope.CONFIG, "On/off")
+RESET = _row("reset", "d delete", "Reset the field, or remove the item", Scope.CONFIG, "Reset")
+ADD_ITEM = _row("add_item", "n", "Add to the list or map", Scope.CONFIG)
+ITEM_DOWN = _row("item_down", "J", "Move the item down", Scope.CONFIG)
+ITEM_UP = _row("item_up", "K", "Move the item up", Scope.CONFIG)
+PREVIEW_HOOK = _row("preview_hook", "t", "Preview the hook, without running it", Scope.CONFIG, "Preview")
+EDIT_FILE = _row("edit_file", "o", "Open the file in $EDITOR", Scope.CONFIG, "$EDITOR")
+SWITCH_FILE = _row(
+    "switch_file", "s", "Switch between project and global file", Scope.CONFIG, "Project/global"
+)
+CHANGED_ONLY = _row("changed_only", "c", "Show only changed settings, or all", Scope.CONFIG, "Changed only")
+
+_row = _Group("Runners")
+START_RUNNER = _row(
+    "start_runner",
+    "n",
+    "Start a runner, which outlives the app",
+    Scope.RUNNERS,
+    "Start",
+    requires=Feature.OUR_RUNNER,
+)
+STOP_RUNNER = _row(
+    "stop_runner",
+    "x",
+    "Stop the runner, or clear a dead one",
+    Scope.RUNNERS,
+    "Stop",
+    requires=Feature.OUR_RUNNER,
+)
+RELEASE_LOCK = _row(
+    "release_lock",
+    "U",
+    "Release the runner's or the task's lock",
+    _ON_A_TASK | Scope.RUNNERS,
+    "Release lock",
+    requires=changes.ReleaseLock,
+)
+ALL_RUNNERS = _row(
+    "all_runners", "a", "Show other projects' runners too, or not", Scope.RUNNERS, "All projects"
+)
+FOLLOW = _row("follow", "G end", "In the log: go to the end and follow it", Scope.RUNNERS, "Follow")
+OLDER_MATCH = _row("older_match", "n", "In the log: the match before", Scope.RUNNERS, "Older match")
+NEWER_MATCH = _row("newer_match", "N", "In the log: the match after", Scope.RUNNERS, "Newer match")
+WRAP = _row("wrap", "w", "Wrap the log's long lines, or not", Scope.RUNNERS, "Wrap")
+STREAM_LOG = _row("stream_log", "f", "Stream the log from its own tool", Scope.RUNNERS, "Stream log")
+TALLER = _row("taller", "=", "Make the split taller", _IN_A_PROJECT)
+SHORTER = _row("shorter", "-", "Make the split shorter", _IN_A_PROJECT)
+
+_row = _Group("Projects")
+OPEN_PROJECT = _row("open_project", "enter", "Open the project", Scope.PROJECTS, "Open")
+CREATE_PROJECT = _row("create_project", "n", "Create a project here", Scope.PROJECTS)
+OPEN_DEMO = _row("open_demo", "d", "Open the demo, a throw-away project", Scope.PROJECTS)
+
+_row = _Group("Lists")
+GO_TO_TASK = _row(
+    "go_to_task", "enter", "Go to the task", Scope.ACTIVITY_AND_OVERVIEW | Scope.RUNNERS, "Go to task"
+)
+APPLY_FILTER = _row(
+    "apply_filter", "enter down", "Leave the filter on, and go to the list", Scope.TEXT_BOX, "Done"
+)
+FILTER = _row(
+    "filter",
+    "/",
+    "Filter as you type",
+    _TASKS_VIEW | Scope.ACTIVITY_AND_OVERVIEW | Scope.CONFIG | Scope.RUNNERS | Scope.PROJECTS,
+    "Filter",
+)
+SORT = _row("sort", "S", "Sort by order, status, age or rejections", _TASKS_VIEW)
+BOARD = _row("board", "b", "Show the board, or the list", _TASKS_VIEW, "Board")
+SAVE_VIEW = _row("save_view", "F", "Save the filter as a view", _TASKS_VIEW, "Save view")
+MARK = _row("mark", "space", "Mark the task; actions apply to the marks", Scope.TASK_LIST)
+MARK_RANGE = _row("mark_range", "v", "Start or end marking a range", Scope.TASK_LIST)
+MARK_ALL = _row("mark_all", "*", "Mark all shown, or none", Scope.TASK_LIST)
+NEEDS_ME = _row("needs_me", "i", "What needs me; again for model approvals", _IN_A_PROJECT, "Needs me")
+MARK_SEEN = _row("mark_seen", "", "Count everything so far as seen", _IN_A_PROJECT)
+
+_row = _Group("Upkeep")
+PURGE = _row(
+    "purge", "", "Purge completed tasks, orphaned ids or old logs", _IN_A_PROJECT, requires=Feature.BACKUPS
+)
+BACKUPS = _row(
+    "backups", "B", "Backups: see what each holds, and restore one", _IN_A_PROJECT, requires=Feature.BACKUPS
+)
+BACK_UP = _row("back_up", "", "Back up now", _IN_A_PROJECT, requires=Feature.BACKUPS)
+CLEAN_BACKUPS = _row("clean_backups", "", "Remove expired backups", _IN_A_PROJECT, requires=Feature.BACKUPS)
+IMPORT_CHECKLIST = _row(
+    "import_checklist", "", "Import a Markdown checklist", _IN_A_PROJECT, requires=changes.AddTask
+)
+EXPORT_CHECKLIST = _row("export_checklist", "", "Export the tasks as a Markdown checklist", _IN_A_PROJECT)
+HOOKS = _row("hooks", "", "Hooks: list them, with what each would do", _IN_A_PROJECT)
+RUN_HOOKS = _row("run_hooks", "", "Run an event's hooks now", _IN_A_PROJECT)
+HOOK_LOG = _row("hook_log", "L", "Hook log", _IN_A_PROJECT)
+TRUST = _row("trust", "T", "Trust: see what this project asks to run", _IN_A_PROJECT)
+REVOKE_TRUST = _row("revoke_trust", "", "Revoke trust in this project", _IN_A_PROJECT)
+
+_row = _Group(MOVEMENT)
+DOWN = _row("down", "j down", "Down", _EVERYWHERE)
+UP = _row("up", "k up", "Up", _EVERYWHERE)
+PAGE_DOWN = _row("page_down", "ctrl+d pagedown", "Half a page down", _EVERYWHERE)
+PAGE_UP = _row("page_up", "ctrl+u pageup", "Half a page up", _EVERYWHERE)
+TOP = _row("top", "g home", "To the top", _EVERYWHERE)
+BOTTOM = _row("bottom", "G end", "To the bottom", _EVERYWHERE)
+NEXT_PANE = _row("next_pane", "tab", "Next pane", _EVERYWHERE | Scope.TEXT_BOX)
+PREVIOUS_PANE = _row("previous_pane", "shift+tab", "Previous pane", _EVERYWHERE | Scope.TEXT_BOX)
+PANE_LEFT = _row("pane_left", "h left", "The pane to the left", _EVERYWHERE)
+PANE_RIGHT = _row("pane_right", "l right", "The pane to the right", _EVERYWHERE)
+
+_row = _Group("Everywhere")
+UNDO = _row("undo", "u", "Undo", _IN_A_PROJECT, "Undo")
+REDO = _row("redo", "ctrl+r", "Redo", _IN_A_PROJECT, "Redo")
+BACK = _row("back", "escape", "Go back; then clear marks and filter", _EVERYWHERE | Scope.TEXT_BOX, "Back")
+ZOOM = _row("zoom", "+", "Zoom the pane", _IN_A_PROJECT)
+VIEW_TASKS = _row("view_tasks", "1", "Tasks", _IN_A_PROJECT)
+VIEW_DISPUTES = _row("view_disputes", "2", "Disputes", _IN_A_PROJECT)
+VIEW_ACTIVITY = _row("view_activity", "3", "Activity", _IN_A_PROJECT)
+VIEW_CONFIG = _row("view_config", "4", "Config", _IN_A_PROJECT)
+VIEW_OVERVIEW = _row("view_overview", "5", "Overview", _IN_A_PROJECT)
+PROJECTS = _row("projects", "p", "Switch project", _EVERYWHERE)
+DOCUMENTS = _row("documents", "D", "Read the task's and the project's documents", _IN_A_PROJECT, "Documents")
+RUNNERS = _row("runners", "r", "Show or hide the runners", _IN_A_PROJECT, "Runners")
+FOCUS_RUNNERS = _row("focus_runners", "R", "Go into the runners' split, or out of it", _IN_A_PROJECT)
+PROBLEMS = _row("problems", "P", "List the problems in the project's files", _IN_A_PROJECT)
+THEME = _row("theme", "", "Choose a theme", _IN_A_PROJECT)
+PALETTE = _row("palette", "ctrl+p", "Find an action by name", _IN_A_PROJECT | Scope.TEXT_BOX)
+HELP = _row("help", "?", "Help", _EVERYWHERE, "Help")
+QUIT = _row("quit", "q ctrl+c", "Quit", _EVERYWHERE)
+
+_SCOPE_WORDS = {
+    Scope.TASK_LIST: "the task list",
+    Scope.SECTIONS: "the sections",
+    Scope.SAVED_VIEW: "a saved view",
+    Scope.REVIEW: "the review",
+    Scope.DISPUTES: "Disputes",
+    Scope.ACTIVITY_AND_OVERVIEW: "Activity and Overview",
+    Scope.CONFIG: "Config",
+    Scope.RUNNERS: "the runners",
+    Scope.PROJECTS: "the projects",
+    Scope.TEXT_BOX: "a text box",
 }
-
-DEFAULT_ACTIONS = {action.name: action for group in DEFAULT_GROUPS.values() for action in group}
-
-
-def _names(*groups: str, also: str = "") -> frozenset[str]:
-    return frozenset([*(action.name for group in groups for action in DEFAULT_GROUPS[group]), *also.split()])
-
-
-_ANYWHERE = _names(MOVEMENT, "Everywhere", "Upkeep", also="needs_me mark_seen taller shorter")
-_TASK_LISTS = "filter sort board save_view mark mark_range mark_all release_lock"
-_ONLY_IN_THE_LIST = {"review", "new", "reorder_down", "reorder_up"}
-_ON_A_VIEW = {"rename_view", "delete_view"}
-_WHILE_TYPING = frozenset(name for name, action in DEFAULT_ACTIONS.items() if action.while_typing)
-
-# The actions that can be in reach at once, which is where two on one key would clash.
+# The names of the actions in each scope, by the words that a message about a clash uses for it.
 PLACES: dict[str, frozenset[str]] = {
-    "the task list": _ANYWHERE | _names("Tasks", also=_TASK_LISTS),
-    "the sections": _ANYWHERE | _names("Sections", also="filter sort board save_view") - _ON_A_VIEW,
-    "a saved view": _ANYWHERE
-    | _names(also="open_section new_section filter sort board save_view")
-    | _ON_A_VIEW,
-    "the review": _ANYWHERE | _names("Tasks", "Review", also="release_lock") - _ONLY_IN_THE_LIST,
-    "Disputes": _ANYWHERE | _names("Disputes", also="review"),
-    "Activity and Overview": _ANYWHERE | {"go_to_task", "filter"},
-    "Config": _ANYWHERE | _names("Config", also="filter") - {"accept_value"},
-    "the runners": _ANYWHERE | _names("Runners", also="go_to_task filter"),
-    "the projects": _names("Projects", MOVEMENT, also="filter back projects help quit"),
-    "a text box": _WHILE_TYPING,
+    _SCOPE_WORDS[scope]: frozenset(name for name, action in DEFAULT_ACTIONS.items() if scope in action.scope)
+    for scope in Scope
 }

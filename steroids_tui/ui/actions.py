@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 
-from steroids_tui.config.action_table import DEFAULT_ACTIONS, DEFAULT_GROUPS, MOVEMENT, Action
-
-__all__ = ["ACTIONS", "GROUPS", "MOVEMENT", "Action", "key_label", "key_of", "use_keys"]
+from steroids_tui.config.action_table import DEFAULT_ACTIONS, DEFAULT_GROUPS, PALETTE, Action
 
 ACTIONS = dict(DEFAULT_ACTIONS)
 GROUPS = dict(DEFAULT_GROUPS)
@@ -21,7 +19,7 @@ _SHORT_NAMES = {
 
 
 def use_keys(chosen: Mapping[str, tuple[str, ...]]) -> None:
-    """Every other action goes back to its default keys."""
+    """Give these actions these keys. Every other action goes back to its default keys."""
     for name, action in DEFAULT_ACTIONS.items():
         ACTIONS[name] = action._replace(keys=chosen[name]) if name in chosen else action
     for group, actions in DEFAULT_GROUPS.items():
@@ -32,7 +30,12 @@ def key_label(key: str) -> str:
     return _SHORT_NAMES.get(key, key)
 
 
-def key_of(name: str) -> str:
-    """The key to name in a message."""
-    keys = ACTIONS[name].keys
-    return key_label(keys[0]) if keys else key_of("palette")
+def keys_of(action: Action) -> tuple[str, ...]:
+    """The keys that the action has now."""
+    return ACTIONS[action.name].keys
+
+
+def key_of(action: Action) -> str:
+    """The key to name in a message: the action's first, or else the palette's."""
+    keys = keys_of(action)
+    return key_label(keys[0]) if keys else key_of(PALETTE)

@@ -12,11 +12,12 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.text import clean_line
 from steroids_tui.ui.base_app import BaseApp
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.fields import clean_keeping_tabs
-from steroids_tui.ui.dispatch import Available, action_for
+from steroids_tui.ui.dispatch import Available, Commands, action_for, handlers_of, handles
 from steroids_tui.ui.projects.opener import Opener
 from steroids_tui.ui.projects.visit import Visit
 from steroids_tui.ui.shell.screen import MainScreen
@@ -135,8 +136,9 @@ class SteroidsApp(BaseApp[None]):
 
     async def action_quit(self) -> None:
         """Textual's own ctrl+q, which would otherwise go through a form and drop what is typed in it."""
-        if quit_here := getattr(self.screen, "do_quit", None):
-            quit_here()
+        for handler in handlers_of(self.screen):
+            if handler.action is act.QUIT:
+                handler.method(self.screen)
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
         if isinstance(event, events.Paste):
@@ -175,11 +177,11 @@ class SteroidsApp(BaseApp[None]):
     async def _perform(self, found: Available) -> None:
         if notice := getattr(self.screen, "notice", self.visit and self.desk.notice):
             notice.hide()
-        if found.action.name == "back":
+        if found.handler.action is act.BACK:
             self.clear_notifications()
         if found.action.change and (refusal := self.desk.forbids(found.action.change)):
             self.desk.complain(refusal)
-        elif inspect.isawaitable(running := found.handler()):
+        elif inspect.isawaitable(running := found.run()):
             await running
         if self.visit:
             self.main.refresh_footer()
@@ -192,9 +194,10 @@ class SteroidsApp(BaseApp[None]):
             self.visit.tick()
 
 
-class _ProjectCommands:
+class _ProjectCommands(Commands):
     def __init__(self, show_list: Callable[[], None]) -> None:
         self._show_list = show_list
 
+    @handles(act.PROJECTS)
     def do_projects(self) -> None:
         self._show_list()

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from textual.message import Message
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import Locked, SteroidsError
 from steroids_tui.model.overwrites import OwnChanges
@@ -180,7 +181,7 @@ class Desk:
         self.kept_forms.pop(intent.form_key, None)
         if plan.changes_anything:
             self.send([step.change for step in plan.steps], plan, intent, remember, force=force)
-        way_back = f"{key_of('undo')} undoes" if any(step.undo for step in plan.steps) else ""
+        way_back = f"{key_of(act.UNDO)} undoes" if any(step.undo for step in plan.steps) else ""
         self.report(
             summary_of(plan, intent.bulk),
             [*plan.warnings, *plan.skipped_hooks, *skipped_note(plan)],

@@ -2,6 +2,8 @@
 
 import asyncio
 
+from steroids_tui.config import action_table as act
+from steroids_tui.config.action_table import Action
 from steroids_tui.model.errors import BrokenFile, Locked, SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.text import counted, quoted
@@ -9,33 +11,38 @@ from steroids_tui.model.undo import Replay
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.confirm import Confirm
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.intents import Intent
 
 # How long the keys behind an undo wait for the last change to be saved.
 PATIENCE = 1.0
 
 
-class UndoCommands:
+class UndoCommands(Commands):
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
-    def offers(self, name: str) -> bool:
-        stack = self._desk.undo_stack
-        return stack.can_undo if name == "undo" else stack.can_redo
+    def _can_undo(self) -> bool:
+        return self._desk.undo_stack.can_undo
 
+    @handles(act.UNDO, offered=_can_undo)
     async def do_undo(self) -> None:
-        await self._begin("undo")
+        await self._begin(act.UNDO)
 
+    def _can_redo(self) -> bool:
+        return self._desk.undo_stack.can_redo
+
+    @handles(act.REDO, offered=_can_redo)
     async def do_redo(self) -> None:
-        await self._begin("redo")
+        await self._begin(act.REDO)
 
-    async def _begin(self, word: str) -> None:
-        desk = self._desk
+    async def _begin(self, action: Action) -> None:
+        desk, word = self._desk, action.name
         if desk.project.delegates:
             desk.say(f"What {desk.project.format_title} has done cannot be undone from here.")
         elif obstacle := await self._wait_for_saves():
-            desk.say(f"{obstacle} Press {key_of(word)} again to {word}.", "warning")
-        elif replay := desk.undo_stack.next_replay(undo=word == "undo"):
+            desk.say(f"{obstacle} Press {key_of(action)} again to {word}.", "warning")
+        elif replay := desk.undo_stack.next_replay(undo=action is act.UNDO):
             self._replay(replay, word)
         else:
             desk.say(f"Nothing to {word}.")

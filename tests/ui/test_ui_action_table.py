@@ -1,8 +1,14 @@
-import pytest
+import inspect
 
+import pytest
+from textual.widget import Widget
+
+from steroids_tui.config.action_table import DEFAULT_ACTIONS
 from steroids_tui.ui.actions import ACTIONS, key_label
+from steroids_tui.ui.dispatch import HANDLERS, Commands
 from tests.builders import task
 from tests.ui.driver import opened
+from tests.ui.sources import classes_of, ui_modules
 
 
 async def test_help_footer_and_palette_are_made_from_the_table(files):
@@ -42,3 +48,17 @@ async def test_a_read_only_project_offers_no_change_and_says_why(files, version,
             await ui.press(*keys)
             assert reason in ui.notice
     assert files.every_byte() == before
+
+
+def test_every_row_has_a_handler_and_every_handler_a_row():
+    ui_modules()
+    assert {handler.action for handler in HANDLERS.values()} == set(DEFAULT_ACTIONS.values())
+
+
+def test_every_handler_is_registered_and_can_be_reached():
+    for kind in (kind for module in ui_modules() for kind in classes_of(module)):
+        methods = {name: member for name, member in vars(kind).items() if inspect.isfunction(member)}
+        handlers = {name: HANDLERS[method] for name, method in methods.items() if method in HANDLERS}
+        assert {name for name in methods if name.startswith("do_")} == handlers.keys(), kind
+        assert all(name == f"do_{handler.action.name}" for name, handler in handlers.items()), kind
+        assert not handlers or issubclass(kind, Widget | Commands), kind

@@ -131,11 +131,13 @@ def test_a_signal_ends_the_editor_too_and_what_it_wrote_is_kept(shop, tmp_path):
 
 FAULT = """
 import asyncio, os, threading
+from steroids_tui.config.action_table import VIEW_OVERVIEW
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.shell.screen import MainScreen
 def fail():
     token = os.environ["PRIVATE"]
     raise KeyError("lost")
-MainScreen.do_view_overview = lambda self: {} and None
+MainScreen.do_view_overview = handles(VIEW_OVERVIEW)(lambda self: {} and None)
 """
 PLACES = {
     "worker": "fail()",

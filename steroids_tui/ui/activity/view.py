@@ -9,6 +9,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.strip import Strip
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.activity import EVENT_FILTER, ActivityLog, Event, count_since, summarise
 from steroids_tui.model.changes import SetStatus
 from steroids_tui.model.filters import Scope
@@ -17,6 +18,7 @@ from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.activity.event_list import EventList, Rows
 from steroids_tui.ui.activity.summary import Summary
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.task_text import history_lines
 from steroids_tui.ui.shell.view import TaskWanted, View
@@ -72,15 +74,15 @@ class ActivityView(View):
 
         self._reading.run(read, self._take_history)
 
-    def offers(self, name: str) -> bool:
-        if name == "back":
-            return bool(self.filter_box.value)
-        return name != "go_to_task" or bool(self.events.current and self.events.current.task_id)
-
+    @handles(act.FILTER)
     def do_filter(self) -> None:
         self.remove_class("-zoomed")
         self.filter_box.open()
 
+    def _is_filtered(self) -> bool:
+        return bool(self.filter_box.value)
+
+    @handles(act.BACK, offered=_is_filtered)
     def do_back(self) -> None:
         if self.step_back():
             return
@@ -89,6 +91,10 @@ class ActivityView(View):
         else:
             self.return_to_tasks()
 
+    def _has_task(self) -> bool:
+        return bool(self.events.current and self.events.current.task_id)
+
+    @handles(act.GO_TO_TASK, offered=_has_task)
     async def do_go_to_task(self) -> None:
         # An enter typed ahead is meant for the filtered list; the older entries are not worth a wait.
         if self._shown_filter != self.filter_box.filter_text:
@@ -138,14 +144,14 @@ class ActivityView(View):
         if listing.filter_text == self.filter_box.filter_text:
             self._shown.set()
         if listing.filter_text.strip():
-            self.events.empty_text = f"No entry matches the filter. Press {key_of('back')} to clear it."
+            self.events.empty_text = f"No entry matches the filter. Press {key_of(act.BACK)} to clear it."
         else:
             self.events.empty_text = (
                 "Nothing has happened yet. Every status change and verdict is listed here"
                 + (
                     "."
                     if self.desk.forbids(SetStatus)
-                    else f": press {key_of('view_tasks')}, then {key_of('status')} on a task."
+                    else f": press {key_of(act.VIEW_TASKS)}, then {key_of(act.STATUS)} on a task."
                 )
             )
         count = len(listing.rows.events)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from steroids_tui.config import action_table as act
 from steroids_tui.config.keys import dotted
 from steroids_tui.config.layers import Config
 from steroids_tui.config.value_reading import allowed
@@ -40,7 +41,7 @@ def about_lines(row: Row, drafts: Drafts, project: Project) -> Iterator[Line]:
     if masker := masking_layer(preview, scope, row):
         yield [(f"▲ An edit here has no effect while {_LAYERS[masker]} sets this.", "warning")]
     if item.is_inherited_item and item.holder and item.holder.setting.enabled_by:
-        keys = f"{key_of('toggle')} switches it off or on here; editing a field overrides it."
+        keys = f"{key_of(act.TOGGLE)} switches it off or on here; editing a field overrides it."
         yield [(f"Inherited. On its first row, {keys}", "muted")]
     if setting.only_read_by:
         yield [(f"Only {setting.only_read_by} reads this.", "warning")]

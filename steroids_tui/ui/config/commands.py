@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from steroids_tui.config import action_table as act
 from steroids_tui.config import named_items
 from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate, name_of
@@ -18,22 +19,21 @@ from steroids_tui.ui.config.inline_editor import Question, ask_for_lines
 from steroids_tui.ui.config.rows import Kind, Row
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.picker import Option, Picker
+from steroids_tui.ui.dispatch import Commands, handles
 
 if TYPE_CHECKING:
     from steroids_tui.ui.config.view import ConfigView
 
 
-class RowCommands:
+class RowCommands(Commands):
     def __init__(self, view: "ConfigView") -> None:
         self._view = view
         self._desk = view.desk
 
-    def offers(self, name: str) -> bool:
-        row = self._view.settings.current
-        if row is None or self._view.obstacle():
-            return False
-        return {"reset": row.is_own and row.kind is not Kind.ADD, "toggle": _has_switch(row)}.get(name, True)
+    def _can_change(self) -> bool:
+        return self._view.settings.current is not None and not self._view.obstacle()
 
+    @handles(act.CHANGE, offered=_can_change)
     def do_change(self) -> None:
         row = self._view.settings.current
         if row and row.kind is Kind.ITEM:
@@ -44,6 +44,11 @@ class RowCommands:
         else:
             self._with_own_row(self._change_value)
 
+    def _can_toggle(self) -> bool:
+        row = self._view.settings.current
+        return row is not None and _has_switch(row) and self._can_change()
+
+    @handles(act.TOGGLE, offered=_can_toggle)
     def do_toggle(self) -> None:
         row = self._view.settings.current
         if row and _has_switch(row):
@@ -53,9 +58,15 @@ class RowCommands:
         else:
             self.do_change()
 
+    @handles(act.ADD_ITEM)
     def do_add_item(self) -> None:
         self._with_own_row(self._add)
 
+    def _can_reset(self) -> bool:
+        row = self._view.settings.current
+        return row is not None and row.is_own and row.kind is not Kind.ADD and self._can_change()
+
+    @handles(act.RESET, offered=_can_reset)
     def do_reset(self) -> None:
         def reset(row: Row) -> None:
             self._view.expanded -= {
@@ -66,14 +77,16 @@ class RowCommands:
         row = self._view.settings.current
         if row and row.is_inherited_item and _has_switch(row):
             self._desk.say(
-                f"It is inherited, so it cannot be removed here. {key_of('toggle')} switches it off."
+                f"It is inherited, so it cannot be removed here. {key_of(act.TOGGLE)} switches it off."
             )
         elif row and row.kind is not Kind.ADD:
             self._with_own_row(reset)
 
+    @handles(act.ITEM_DOWN)
     def do_item_down(self) -> None:
         self._with_own_row(partial(self._move, 1))
 
+    @handles(act.ITEM_UP)
     def do_item_up(self) -> None:
         self._with_own_row(partial(self._move, -1))
 

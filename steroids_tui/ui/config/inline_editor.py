@@ -9,11 +9,13 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widgets import Input
 
+from steroids_tui.config import action_table as act
 from steroids_tui.config.schema import Setting
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.text import clean_line
 from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.dialogs.form import FormDialog
+from steroids_tui.ui.dispatch import handles
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,11 @@ class InlineEditor(Input):
             question.accept(question.parse(text))
         return True
 
+    @handles(act.ACCEPT_VALUE)
     def do_accept_value(self) -> None:
         self.commit()
 
+    @handles(act.BACK)
     def do_back(self) -> None:
         self.close()
 

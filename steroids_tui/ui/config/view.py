@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
 
+from steroids_tui.config import action_table as act
 from steroids_tui.config.schema import KeyPath
 from steroids_tui.config.sources import Scope, config_path
 from steroids_tui.model.errors import NotPermitted, SteroidsError
@@ -22,6 +23,7 @@ from steroids_tui.ui.config.lists import LABEL_WIDTH, CategoryTree, SettingList
 from steroids_tui.ui.config.rows import Kind, RowBuilder, with_errors
 from steroids_tui.ui.config.saving import Saving
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.lines import caption
 from steroids_tui.ui.editor import edit_file
 from steroids_tui.ui.shell.view import View
@@ -46,7 +48,7 @@ class ConfigView(View):
         self.columns = [[self.categories], [self.settings, self.about]]
         self.changed_only = False
         self._commands = RowCommands(self)
-        self.settings.helpers = [self._commands, HookPreview(desk, self.settings)]
+        self.settings.commands = [self._commands, HookPreview(desk, self.settings)]
         self._saving = Saving(self)
         self._reading = Latest(self)
 
@@ -69,7 +71,7 @@ class ConfigView(View):
             return refusal
         fault = self.drafts.fault
         return fault and SteroidsError(
-            fault.message, f"Press {key_of('edit_file')} to mend it in your editor."
+            fault.message, f"Press {key_of(act.EDIT_FILE)} to mend it in your editor."
         )
 
     def holds_back(self, leave: Callable[[], object]) -> bool:
@@ -113,7 +115,7 @@ class ConfigView(View):
             drafts.draft.changed_keys if drafts.draft and drafts.draft.is_changed else ()
         )
         lack = "matches" if self.search.value else "has been changed"
-        settings.empty_text = f"No setting {lack}. Press {key_of('back')} to see them all."
+        settings.empty_text = f"No setting {lack}. Press {key_of(act.BACK)} to see them all."
         settings.set_rows(rows)
         if cursor is not None:
             settings.move_to(
@@ -135,32 +137,34 @@ class ConfigView(View):
             self.search.reset()
         self.rebuild(cursor=path)
 
-    def offers(self, name: str) -> bool:
-        return {
-            "save": bool(self.drafts.unsaved),
-            "edit_file": self.drafts.fault is not None,
-            "undo": self.drafts.can_step(back=True),
-            "redo": self.drafts.can_step(back=False),
-            "back": bool(self.search.value or self.changed_only),
-        }.get(name, True)
+    def _has_unsaved(self) -> bool:
+        return bool(self.drafts.unsaved)
 
+    @handles(act.SAVE, offered=_has_unsaved)
     def do_save(self) -> None:
         if self.editor.commit():
             self._saving.begin()
 
+    @handles(act.SWITCH_FILE)
     def do_switch_file(self) -> None:
         self.drafts.scope = "global" if self.drafts.scope == "project" else "project"
         self.expanded.clear()
         self.rebuild()
 
+    @handles(act.CHANGED_ONLY)
     def do_changed_only(self) -> None:
         self.changed_only = not self.changed_only
         self.rebuild()
 
+    @handles(act.FILTER)
     def do_filter(self) -> None:
         self.focus_pane(self.settings)
         self.search.open()
 
+    def _is_broken(self) -> bool:
+        return self.drafts.fault is not None
+
+    @handles(act.EDIT_FILE, offered=_is_broken)
     def do_edit_file(self) -> None:
         path = config_path(self.drafts.scope, self.desk.project.root)
         fault, row = self.drafts.fault, self.settings.current
@@ -180,12 +184,24 @@ class ConfigView(View):
             self.desk.complain(error)
         self.read_files()
 
+    def _can_undo(self) -> bool:
+        return self.drafts.can_step(back=True)
+
+    @handles(act.UNDO, offered=_can_undo)
     def do_undo(self) -> None:
         self._step(back=True)
 
+    def _can_redo(self) -> bool:
+        return self.drafts.can_step(back=False)
+
+    @handles(act.REDO, offered=_can_redo)
     def do_redo(self) -> None:
         self._step(back=False)
 
+    def _is_filtered(self) -> bool:
+        return bool(self.search.value or self.changed_only)
+
+    @handles(act.BACK, offered=_is_filtered)
     def do_back(self) -> None:
         if self.step_back():
             return
@@ -256,7 +272,7 @@ class ConfigView(View):
     def _show_titles(self) -> None:
         unsaved = self.drafts.unsaved_count
         parts = (
-            f"{key_of('pane_left')} Categories" if self.is_narrow else "",
+            f"{key_of(act.PANE_LEFT)} Categories" if self.is_narrow else "",
             "changed only" if self.changed_only else "",
             f"{unsaved:,} unsaved" if unsaved else "",
         )

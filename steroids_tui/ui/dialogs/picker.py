@@ -8,8 +8,9 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Input
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.text import fold
-from steroids_tui.ui.actions import ACTIONS
+from steroids_tui.ui.actions import keys_of
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
 from steroids_tui.ui.dispatch import pressed
 from steroids_tui.ui.drawing.lines import Line, fit
@@ -86,9 +87,9 @@ class Menu(_Chooser[T]):
     def on_key(self, event: events.Key) -> None:
         if chosen := next((option for option in self._options if option.key == event.key), None):
             self.answer(chosen)
-        elif pressed(event) in ACTIONS["down"].keys:
+        elif pressed(event) in keys_of(act.DOWN):
             self.action_step(1)
-        elif pressed(event) in ACTIONS["up"].keys:
+        elif pressed(event) in keys_of(act.UP):
             self.action_step(-1)
 
 

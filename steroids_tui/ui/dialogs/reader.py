@@ -7,7 +7,8 @@ from textual.binding import Binding, BindingType
 from textual.events import Key
 from textual.widget import Widget
 
-from steroids_tui.ui.actions import ACTIONS
+from steroids_tui.config import action_table as act
+from steroids_tui.ui.actions import keys_of
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
 from steroids_tui.ui.dispatch import pressed
 from steroids_tui.ui.drawing.lines import Line, wrap
@@ -30,7 +31,7 @@ class Reader(Dialog[bool]):
         ends = (
             [Hint("enter", agree, pinned=True), CANCEL] if agree else [Hint("escape", "Close", pinned=True)]
         )
-        moves = [Hint(key, name.title()) for name in ("down", "up") for key in ACTIONS[name].keys[:1]]
+        moves = [Hint(key, move.description) for move in (act.DOWN, act.UP) for key in keys_of(move)[:1]]
         super().__init__(heading, [*ends, *moves])
         self._pane = FittingPane(page)
         self._must_be_seen = must_be_seen
@@ -39,7 +40,7 @@ class Reader(Dialog[bool]):
         yield self._pane
 
     def on_key(self, event: Key) -> None:
-        if event.is_printable and pressed(event) in (*ACTIONS["quit"].keys, *ACTIONS["help"].keys):
+        if event.is_printable and pressed(event) in (*keys_of(act.QUIT), *keys_of(act.HELP)):
             self.action_cancel()
 
     def action_agree(self) -> None:

@@ -6,6 +6,7 @@ from textual.containers import Container
 from textual.message import Message
 from textual.strip import Strip
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import Change, OpenDispute, ResolveDispute, SetPosition
 from steroids_tui.model.disputes import Decision, Dispute, Side
 from steroids_tui.model.plans import Plan
@@ -16,6 +17,7 @@ from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.fields import Field, Form, Values
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.disputes.dispute_list import DisputeList
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, joined, wrap
@@ -51,7 +53,7 @@ class DisputesView(View):
         disputes = self.dispute_list.in_order()
         self.dispute_list.empty_text = (
             "No disputes. When a coder and a reviewer cannot agree, both positions appear here for you to "
-            f"settle. Press {key_of('dispute')} on a task to open one."
+            f"settle. Press {key_of(act.DISPUTE)} on a task to open one."
             if self.desk.project.can(OpenDispute)
             else f"A {self.desk.project.format_title} project has no disputes."
         )
@@ -63,33 +65,40 @@ class DisputesView(View):
         )
         self._show_current()
 
-    def offers(self, name: str) -> bool:
-        dispute = self.dispute_list.current
-        if name == "back":
-            return self.has_class("-zoomed")
-        return dispute is not None and (
-            self._disputed_task() is not None if name == "review" else dispute.is_open
-        )
+    def _is_zoomed(self) -> bool:
+        return self.has_class("-zoomed")
 
+    @handles(act.BACK, offered=_is_zoomed)
     def do_back(self) -> None:
         if not self.step_back():
             self.return_to_tasks()
 
+    def _has_task(self) -> bool:
+        return self._disputed_task() is not None
+
     @on(RowOpened)
+    @handles(act.REVIEW, offered=_has_task)
     def do_review(self) -> None:
         if (dispute := self.dispute_list.current) and (task := self._disputed_task()):
             self.desk.way_back = DisputeWanted(dispute.id)
             self.post_message(ReviewWanted(task.id, [task.id]))
 
+    def _is_open(self) -> bool:
+        return self.dispute_list.current is not None and self.dispute_list.current.is_open
+
+    @handles(act.SIDE_WITH_CODER, offered=_is_open)
     def do_side_with_coder(self) -> None:
         self._resolve(Decision.CODER)
 
+    @handles(act.SIDE_WITH_REVIEWER, offered=_is_open)
     def do_side_with_reviewer(self) -> None:
         self._resolve(Decision.REVIEWER)
 
+    @handles(act.DECIDE, offered=_is_open)
     def do_decide(self) -> None:
         self._resolve(Decision.CUSTOM)
 
+    @handles(act.POSITIONS, offered=_is_open)
     def do_positions(self) -> None:
         dispute = self.dispute_list.current
         if dispute is None:
@@ -193,5 +202,5 @@ def _position_page(dispute: Dispute | None, side: Side) -> Page:
         return remark(f"The {side}'s position appears here.")
     if position := dispute.position(side):
         return lambda ink, width: wrap([(position, "")], ink, width)
-    advice = f" Press {key_of('positions')} to add it." if dispute.is_open else ""
+    advice = f" Press {key_of(act.POSITIONS)} to add it." if dispute.is_open else ""
     return remark(f"No position is recorded.{advice}")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.statistics import Costs, FirstPass, SectionStages, Spending, Statistics, TimeInStatus
 from steroids_tui.model.tasks import Stage, Task
@@ -25,7 +26,7 @@ def progress_drawing(sections: Sequence[SectionStages]) -> Drawing:
     everything = sum((section.stages for section in sections), Counter[Stage]())
     if not everything:
         return Drawing(
-            [], empty_text=f"No tasks yet. Press {key_of('view_tasks')}, then {key_of('new')} to add one."
+            [], empty_text=f"No tasks yet. Press {key_of(act.VIEW_TASKS)}, then {key_of(act.NEW)} to add one."
         )
     name_width = widest(section.name for section in sections)
     digits = len(str(max(section.stages.total() for section in sections)))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from textual.strip import Strip
 
+from steroids_tui.config import action_table as act
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.drawing.lines import fit, paint
 from steroids_tui.ui.widgets.drawn import Drawn
@@ -25,7 +26,7 @@ class Pager(Drawn):
             if self.is_second
             else " leads on to time in status, first-pass approval and cost"
         )
-        left = [(f" {key_of('next_pane')}", "primary bold"), (words, "muted")]
+        left = [(f" {key_of(act.NEXT_PANE)}", "primary bold"), (words, "muted")]
         line = fit(left, [(f" page {1 + self.is_second} of 2 ", "muted")], self.size.width)
         return self.on_paper(paint(line, self.ink), self.size.width)
 

@@ -9,10 +9,12 @@ from textual import on
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.statistics import Statistics, Tally, costs_of, stages_by_section
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.overview import bar_charts
 from steroids_tui.ui.overview.alarm import scoring
 from steroids_tui.ui.overview.chart import Chart, Drawing
@@ -145,21 +147,21 @@ class OverviewView(View):
             }
         )
 
-    def offers(self, name: str) -> bool:
-        if name == "go_to_task":
-            chart = self.screen.focused
-            return isinstance(chart, Chart) and bool(chart.current and chart.current.task_id)
-        return True
-
+    @handles(act.BACK)
     def do_back(self) -> None:
         if not self.step_back():
             self.return_to_tasks()
 
+    def _has_task(self) -> bool:
+        chart = self.screen.focused
+        return isinstance(chart, Chart) and bool(chart.current and chart.current.task_id)
+
     @on(RowOpened)
+    @handles(act.GO_TO_TASK, offered=_has_task)
     def do_go_to_task(self) -> None:
         chart = self.screen.focused
         row = chart.current if isinstance(chart, Chart) else None
         if row and row.task_id:
             self.post_message(TaskWanted(row.task_id))
         elif row and row.key:
-            self.desk.say(f"This runner has no task. Press {key_of('focus_runners')} to see the runners.")
+            self.desk.say(f"This runner has no task. Press {key_of(act.FOCUS_RUNNERS)} to see the runners.")

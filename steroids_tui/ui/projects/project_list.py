@@ -3,29 +3,30 @@
 from collections.abc import Hashable
 from enum import Enum
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import Need
 from steroids_tui.model.text import counted, fold
 from steroids_tui.model.times import Clock, format_ago
 from steroids_tui.services.discovery import Discovery, Entry, State, Summary
-from steroids_tui.ui.actions import ACTIONS, key_label
+from steroids_tui.ui.actions import key_label, keys_of
 from steroids_tui.ui.drawing.lines import Line, Span, column, fit, joined, width_of
 from steroids_tui.ui.widgets.line_list import LineList
 
 
 class Offer(Enum):
-    """The value is its action, if it has one."""
+    """Something to do without a project. The value is its action, if it has one."""
 
-    CREATE = "create_project"
-    DEMO = "open_demo"
-    LEAVE_DEMO = ""
+    CREATE = act.CREATE_PROJECT
+    DEMO = act.OPEN_DEMO
+    LEAVE_DEMO = None
 
     @property
     def key(self) -> str:
-        return "".join(map(key_label, ACTIONS[self.value].keys[:1])) if self.value else ""
+        return "".join(map(key_label, keys_of(self.value)[:1])) if self.value else ""
 
     @property
     def label(self) -> str:
-        return ACTIONS[self.value].description if self.value else "Leave the demo, for your own projects"
+        return self.value.description if self.value else "Leave the demo, for your own projects"
 
 
 Row = Entry | Offer

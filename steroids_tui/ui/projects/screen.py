@@ -7,12 +7,15 @@ from textual.app import ComposeResult
 from textual.events import DescendantFocus
 from textual.screen import Screen
 
+from steroids_tui.config import action_table as act
+from steroids_tui.config.action_table import Action
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import Clock
 from steroids_tui.services.discovery import Discovery, Entry
-from steroids_tui.ui.actions import ACTIONS, key_of
+from steroids_tui.ui.actions import key_of, keys_of
 from steroids_tui.ui.dialogs.base import Prose
 from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.projects.project_list import Offer, ProjectList, Row, about, matches
 from steroids_tui.ui.shell.notice import Notice
@@ -63,7 +66,7 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         yield from (self._footer, self.notice)
 
     def on_mount(self) -> None:
-        self.projects.empty_text = f"No project matches. Press {key_of('back')} to see them all."
+        self.projects.empty_text = f"No project matches. Press {key_of(act.BACK)} to see them all."
         self._show_survey()
         # The open project is one key away as it is.
         places = map(self.projects.key_of, self.projects.rows)
@@ -75,13 +78,16 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         self.survey.stop()
 
     @on(RowOpened)
+    @handles(act.OPEN_PROJECT)
     def do_open_project(self) -> None:
         if self.projects.current:
             self._choose(self.projects.current)
 
+    @handles(act.CREATE_PROJECT)
     def do_create_project(self) -> None:
         self._take(Offer.CREATE)
 
+    @handles(act.OPEN_DEMO)
     def do_open_demo(self) -> None:
         self._take(Offer.DEMO)
 
@@ -89,26 +95,30 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         if offer in self._offers:
             self._choose(offer)
 
+    @handles(act.FILTER)
     def do_filter(self) -> None:
         self._filter.open()
 
+    @handles(act.BACK)
     def do_back(self) -> None:
         if self._filter.value:
             self._filter.reset()
         else:
             self.do_projects()
 
+    @handles(act.PROJECTS)
     def do_projects(self) -> None:
         if self.survey.here and self.is_active:
             self.dismiss()
 
+    @handles(act.HELP)
     def do_help(self) -> None:
         rows = [
-            (key_of("open_project"), ACTIONS["open_project"].description),
+            (key_of(act.OPEN_PROJECT), act.OPEN_PROJECT.description),
             *((offer.key, offer.label) for offer in self._offers if offer.key),
-            *((key_of(name), ACTIONS[name].description) for name in ("down", "up", "filter")),
-            (key_of("back"), "Clear the filter; then go back to the open project"),
-            (key_of("quit"), "Quit"),
+            *((key_of(one), one.description) for one in (act.DOWN, act.UP, act.FILTER)),
+            (key_of(act.BACK), "Clear the filter; then go back to the open project"),
+            (key_of(act.QUIT), "Quit"),
         ]
         lines: list[Line] = [[(f"{key:<8}", "primary"), (words, "")] for key, words in rows]
         lines += [
@@ -117,6 +127,7 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         ]
         self.app.push_screen(Reader("Keys", paragraphs(lambda: [*lines, *_HOW_TO_LIST])))
 
+    @handles(act.QUIT)
     def do_quit(self) -> None:
         self.app.exit()
 
@@ -155,11 +166,10 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         self._footer.show(self._hints())
 
     def _hints(self) -> list[Hint]:
-        def of(*names: str) -> list[Hint]:
-            actions = (ACTIONS[name] for name in names)
-            return [Hint(one.keys[0], one.hint or one.description) for one in actions if one.keys]
+        def of(*actions: Action) -> list[Hint]:
+            return [Hint(key, one.hint or one.description) for one in actions for key in keys_of(one)[:1]]
 
         if self.focused is self._filter:
-            return of("apply_filter", "back")
+            return of(act.APPLY_FILTER, act.BACK)
         can_go_back = self.survey.here or self._filter.value
-        return of("open_project", "filter", *(["back"] if can_go_back else []), "quit", "help")
+        return of(act.OPEN_PROJECT, act.FILTER, *([act.BACK] if can_go_back else []), act.QUIT, act.HELP)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from steroids_tui.config import action_table as act
 from steroids_tui.formats.detection import create_project
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
@@ -152,7 +153,7 @@ class Switcher:
         if visit and visit.desk.failed_saves > self._known_failures:
             screen.do_projects()
             visit.desk.say(
-                f"A change was not saved, so you are still here. {key_of('projects')} goes on.", "error"
+                f"A change was not saved, so you are still here. {key_of(act.PROJECTS)} goes on.", "error"
             )
             return
         place = _place_of(store.project)

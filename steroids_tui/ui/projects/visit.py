@@ -10,7 +10,7 @@ from steroids_tui.model.runners import locked_by
 from steroids_tui.project.last_look import save_last_look
 from steroids_tui.ui.base_app import BaseApp
 from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.dispatch import Available
+from steroids_tui.ui.dispatch import Available, Commands
 from steroids_tui.ui.shell.commands import GlobalCommands
 from steroids_tui.ui.shell.screen import MainScreen
 from steroids_tui.ui.store import Store
@@ -30,11 +30,11 @@ class Visit:
         self._shown_at = self.desk.now
 
     def make_screen(
-        self, perform: Callable[[Available], None], helpers: Sequence[object], first_view: str = "tasks"
+        self, perform: Callable[[Available], None], others: Sequence[Commands], first_view: str = "tasks"
     ) -> MainScreen:
         desk = self.desk
         commands = [GlobalCommands(desk, perform), UndoCommands(desk), self.hooks, self.trust]
-        self.main = MainScreen(desk, [*commands, UpkeepCommands(desk), *helpers], first_view)
+        self.main = MainScreen(desk, [*commands, UpkeepCommands(desk), *others], first_view)
         return self.main
 
     def begin(self) -> None:

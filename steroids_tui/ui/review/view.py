@@ -10,6 +10,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.diffs import Work
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Stage, Task, Verdict
@@ -17,6 +18,7 @@ from steroids_tui.model.text import quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, caption
 from steroids_tui.ui.drawing.task_text import excerpt_lines, history_lines
@@ -38,7 +40,7 @@ class ReviewView(View):
         self.brief, self.files = TextPane(id="brief"), FileList()
         self.diff = DiffPane(self.files)
         self.columns = [[self.brief], [self.diff, self.files]]
-        self.helpers = task_commands(desk, self)
+        self.commands = task_commands(desk, self)
         self.current_task: Task | None = None
         self.marked_tasks: Sequence[Task] = ()
         self._queue: Sequence[str] = ()
@@ -57,6 +59,9 @@ class ReviewView(View):
     @property
     def home(self) -> Widget:
         return self.diff
+
+    def selection(self) -> tuple[Task | None, Sequence[Task]]:
+        return self.current_task, self.marked_tasks
 
     def hidden_marks(self) -> int:
         return 0
@@ -113,11 +118,7 @@ class ReviewView(View):
     def reread(self) -> None:
         self.brief.redraw()
 
-    def offers(self, name: str) -> bool:
-        if name == "working_tree":
-            return self._shows_working_tree or not self.files.rows
-        return name != "next_file" or len(self.files.rows) > 2
-
+    @handles(act.BACK)
     def do_back(self, *, at_once: bool = False) -> None:
         if self.has_class("-zoomed") and not at_once:
             self.step_back()
@@ -126,23 +127,35 @@ class ReviewView(View):
             way_back, self._way_back = self._way_back, None
             self.post_message(way_back or TaskWanted(task_id, at_any_cost=False))
 
+    @handles(act.NEXT_TASK)
     def do_next_task(self) -> None:
         self._step(1)
 
+    @handles(act.PREVIOUS_TASK)
     def do_previous_task(self) -> None:
         self._step(-1)
 
+    def _has_several_files(self) -> bool:
+        return len(self.files.rows) > 2
+
+    @handles(act.NEXT_FILE, offered=_has_several_files)
     def do_next_file(self) -> None:
         self.diff.step_file(1)
 
+    @handles(act.PREVIOUS_FILE)
     def do_previous_file(self) -> None:
         self.diff.step_file(-1)
 
+    def _shows_no_commits(self) -> bool:
+        return self._shows_working_tree or not self.files.rows
+
+    @handles(act.WORKING_TREE, offered=_shows_no_commits)
     def do_working_tree(self) -> None:
         self._shows_working_tree = not self._shows_working_tree
         if self.current_task:
             self._show_diff(self.current_task)
 
+    @handles(act.GUIDELINES)
     def do_guidelines(self) -> None:
         project = self.desk.project
 
@@ -198,7 +211,7 @@ class ReviewView(View):
 
         waiting = sum(task_id in tasks and tasks[task_id].stage is Stage.REVIEW for task_id in self._queue)
         self.brief.set_title(task.title)
-        folded = f"{key_of('pane_left')} Notes and spec" if self.is_narrow else ""
+        folded = f"{key_of(act.PANE_LEFT)} Notes and spec" if self.is_narrow else ""
         self.brief.set_subtitle(caption(folded, f"{waiting:,} in review" if waiting else ""))
         self.brief.show(detail_page(self.desk, task, between=notes, spec_lines=_SPEC_LINES), task.id)
 
@@ -210,7 +223,7 @@ class ReviewView(View):
         def page(ink: Ink, width: int) -> DiffLines:
             work: Work = find_work()
             offer = not of_tree and not work.patches and work.has_working_tree
-            advice = f"Press {key_of('working_tree')} to see the working tree's uncommitted changes."
+            advice = f"Press {key_of(act.WORKING_TREE)} to see the working tree's uncommitted changes."
             return DiffLines(work, advice if offer else "", now, ink, width)
 
         self.diff.set_title("Diff · working tree, not this task's commits" if of_tree else "Diff")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import StopTask
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.runners import locked_by
@@ -10,6 +11,7 @@ from steroids_tui.runner.readiness import require_ready
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.runners.locks import ask_to_release
 from steroids_tui.ui.runners.runner_list import RunnerList
 from steroids_tui.ui.shell.view import TaskWanted
@@ -17,32 +19,28 @@ from steroids_tui.ui.widgets.latest import Latest
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
 
-class RunnerCommands:
+class RunnerCommands(Commands):
     def __init__(self, desk: Desk, runners: RunnerList, on_started: Callable[[str], None]) -> None:
         self._desk = desk
         self._runners = runners
         self._on_started = on_started
 
-    def offers(self, name: str) -> bool:
-        seen, project = self._runners.current, self._desk.project
-        if name == "start_runner":
-            return not project.read_only and project.why_no_runner() is None
-        if seen is None:
-            return False
-        return {
-            "stop_runner": seen.runner.reported.is_working
-            and not (project.why_no_runner() and self._desk.forbids(StopTask)),
-            "release_lock": seen.runner.id in locked_by(self._desk.snapshot),
-            "go_to_task": seen.is_here and seen.runner.task_id in self._desk.snapshot.tasks,
-        }[name]
+    def _has_task(self) -> bool:
+        seen = self._runners.current
+        return seen is not None and seen.is_here and seen.runner.task_id in self._desk.snapshot.tasks
 
+    @handles(act.GO_TO_TASK, offered=_has_task)
     def do_go_to_task(self) -> None:
         seen = self._runners.current
-        if seen and seen.runner.task_id and self.offers("go_to_task"):
+        if seen and seen.runner.task_id and self._has_task():
             self._runners.post_message(TaskWanted(seen.runner.task_id))
         elif seen:
             self._desk.say("It has no task." if seen.is_here else "It works on another project.")
 
+    def _can_start(self) -> bool:
+        return not self._desk.project.read_only and self._desk.project.why_no_runner() is None
+
+    @handles(act.START_RUNNER, offered=_can_start)
     def do_start_runner(self) -> None:
         desk = self._desk
 
@@ -58,6 +56,13 @@ class RunnerCommands:
         else:
             self._confirm("Start", question, None, lambda: start_detached(desk.project), started)
 
+    def _can_stop(self) -> bool:
+        seen = self._runners.current
+        if seen is None or not seen.runner.reported.is_working:
+            return False
+        return not (self._desk.project.why_no_runner() and self._desk.forbids(StopTask))
+
+    @handles(act.STOP_RUNNER, offered=_can_stop)
     def do_stop_runner(self) -> None:
         desk, seen = self._desk, self._runners.current
         if seen is None or not seen.runner.reported.is_working:
@@ -79,6 +84,11 @@ class RunnerCommands:
             lambda said: desk.say(said, "success"),
         )
 
+    def _holds_lock(self) -> bool:
+        seen = self._runners.current
+        return seen is not None and seen.runner.id in locked_by(self._desk.snapshot)
+
+    @handles(act.RELEASE_LOCK, offered=_holds_lock)
     def do_release_lock(self) -> None:
         seen = self._runners.current
         ask_to_release(self._desk, locked_by(self._desk.snapshot).get(seen.runner.id, ()) if seen else ())

@@ -7,8 +7,10 @@ from rich.console import Console
 from rich.text import Text
 from textual.strip import Strip
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.text import counted, without_colours
 from steroids_tui.system.logs import LogEnd
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, wrap
 from steroids_tui.ui.widgets.pane import ContentArrived, Pane
@@ -56,19 +58,26 @@ class LogPane(Pane):
             self._find(-1)
         self._lay_out()
 
-    def offers(self, name: str) -> bool:
-        return self._first is not None if name == "follow" else bool(self.search_text)
+    def _is_paused(self) -> bool:
+        return self._first is not None
 
+    @handles(act.FOLLOW, offered=_is_paused)
     def do_follow(self) -> None:
         self._first = self._match = None
         self.take(self._latest)
 
+    def _is_searching(self) -> bool:
+        return bool(self.search_text)
+
+    @handles(act.OLDER_MATCH, offered=_is_searching)
     def do_older_match(self) -> None:
         self._find(-1)
 
+    @handles(act.NEWER_MATCH, offered=_is_searching)
     def do_newer_match(self) -> None:
         self._find(1)
 
+    @handles(act.TOP)
     def do_top(self) -> None:
         self._pause_at((0, 0))
 

@@ -7,10 +7,12 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.runners import Runner
 from steroids_tui.system.logs import LogStream, LogTail
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.lines import caption
 from steroids_tui.ui.runners.commands import RunnerCommands
 from steroids_tui.ui.runners.log_pane import LogPane
@@ -33,7 +35,7 @@ class RunnerSplit(View):
         self.search.border_title = "Search"
         self.columns = [[self.runners], [self.log_pane]]
         self._commands = RunnerCommands(desk, self.runners, self._await_runner)
-        self.helpers = [self._commands]
+        self.commands = [self._commands]
         self._height = _USUAL_HEIGHT
         self._followed: tuple[object, ...] | None = None
         # A runner that has just been started, and gets the cursor as soon as it is seen.
@@ -70,7 +72,7 @@ class RunnerSplit(View):
     def refresh_view(self) -> None:
         everyone, runners = self.desk.runners.sightings, self.runners
         rows = [seen for seen in everyone if seen.is_here or runners.shows_all]
-        keys = f"{key_of('focus_runners')}, then {key_of('start_runner')}"
+        keys = f"{key_of(act.FOCUS_RUNNERS)}, then {key_of(act.START_RUNNER)}"
         runners.empty_text = (
             "No agent is at work here."
             if self.desk.project.why_no_runner()
@@ -84,23 +86,24 @@ class RunnerSplit(View):
         runners.set_title(f"Runners · {'all projects' if runners.shows_all else self.desk.project.root.name}")
         parts = (
             f"{elsewhere} more in other projects" if elsewhere and not runners.shows_all else "",
-            f"{key_of('focus_runners')} to enter or leave",
+            f"{key_of(act.FOCUS_RUNNERS)} to enter or leave",
         )
         runners.set_subtitle(caption(*parts))
         self._fit_list()
         self._follow()
 
-    def offers(self, name: str) -> bool:
-        if name == "all_runners":
-            return any(not seen.is_here for seen in self.desk.runners.sightings)
-        if name == "stream_log":
-            return bool(self.runners.current and self.runners.current.runner.log_command)
-        return name == "back" or self.screen.focused is self.log_pane
+    def _knows_other_projects(self) -> bool:
+        return any(not seen.is_here for seen in self.desk.runners.sightings)
 
+    @handles(act.ALL_RUNNERS, offered=_knows_other_projects)
     def do_all_runners(self) -> None:
         self.runners.shows_all = not self.runners.shows_all
         self.refresh_view()
 
+    def _can_stream(self) -> bool:
+        return bool(self.runners.current and self.runners.current.runner.log_command)
+
+    @handles(act.STREAM_LOG, offered=_can_stream)
     def do_stream_log(self) -> None:
         command = self.runners.current.runner.log_command if self.runners.current else ()
         if command:
@@ -109,16 +112,23 @@ class RunnerSplit(View):
         else:
             self.desk.say("There is no log to stream here.")
 
+    def _is_in_log(self) -> bool:
+        return self.screen.focused is self.log_pane
+
+    @handles(act.WRAP, offered=_is_in_log)
     def do_wrap(self) -> None:
         self.log_pane.toggle_wrap()
 
+    @handles(act.FILTER, offered=_is_in_log)
     def do_filter(self) -> None:
         self.focus_pane(self.log_pane)
         self.search.open()
 
+    @handles(act.ZOOM)
     def do_zoom(self) -> None:
         self._set_zoom(not self.has_class("-zoomed"))
 
+    @handles(act.BACK)
     def do_back(self) -> None:
         if self.has_class("-zoomed"):
             self._set_zoom(False)
@@ -200,5 +210,5 @@ def _without_log(runner: Runner | None) -> str:
         return "The log of the runner under the cursor appears here."
     if runner.log_path:
         return ""
-    advice = f" Press {key_of('stream_log')} here to run: {shlex.join(runner.log_command)}"
+    advice = f" Press {key_of(act.STREAM_LOG)} here to run: {shlex.join(runner.log_command)}"
     return f"It keeps no log.{advice if runner.log_command else ''}"

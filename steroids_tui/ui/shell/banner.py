@@ -5,6 +5,7 @@ import os
 from textual.content import Content
 from textual.widgets import Static
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.text import clean_line, counted
 from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
@@ -28,7 +29,7 @@ def problems_of(desk: Desk) -> list[str]:
 
 def _waiting_for_trust(store: Store) -> str:
     count = counted(len(store.untrusted), "setting")
-    return f"Skipped until you trust this project: {count}. Press {key_of('trust')} to see."
+    return f"Skipped until you trust this project: {count}. Press {key_of(act.TRUST)} to see."
 
 
 class Banner(Static):
@@ -44,9 +45,9 @@ class Banner(Static):
             text += " This is the last good view."
         if store.error and store.good_backup:
             age = format_ago(store.good_backup.time, store.project.clock())
-            text += f" Press {key_of('backups')} for the latest good backup, from {age}."
+            text += f" Press {key_of(act.BACKUPS)} for the latest good backup, from {age}."
         if len(problems) > 1:
-            text += f" ({len(problems) - 1:,} more: press {key_of('problems')})"
+            text += f" ({len(problems) - 1:,} more: press {key_of(act.PROBLEMS)})"
         if text != self.text:
             self.text = text
             self.update(Content(text))

@@ -2,23 +2,26 @@
 
 from functools import partial
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.details import Document
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.drawing.task_text import document_lines
 from steroids_tui.ui.errands import run_errand
 
 _MOST_LINES = 5000
 
 
-class DocumentCommands:
+class DocumentCommands(Commands):
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
-    def offers(self, name: str) -> bool:
+    def _has_documents(self) -> bool:
         return self._desk.project.has_documents
 
+    @handles(act.DOCUMENTS, offered=_has_documents)
     def do_documents(self) -> None:
         project, task = self._desk.project, self._desk.task_in_view()
 

@@ -1,22 +1,27 @@
 """The keys that are worth showing, for whatever has the focus."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from textual.screen import Screen
 
+from steroids_tui.config import action_table as act
+from steroids_tui.config.action_table import Action
+from steroids_tui.model.tasks import Task
 from steroids_tui.ui.actions import ACTIONS
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import available_actions
 from steroids_tui.ui.widgets.hints import Hint
 
-_PINNED = ("back", "help")
+_PINNED = (act.BACK.name, act.HELP.name)
 
 
-def hints_for(screen: Screen[Any], desk: Desk) -> list[Hint]:
+def hints_for(screen: Screen[Any], desk: Desk, task: Task | None, marked: Sequence[Task]) -> list[Hint]:
     offered = {
         found.action.name
         for found in available_actions(screen)
         if found.action.hint
+        and _suits(found.action, task, marked)
         and found.is_offered
         and not (found.action.change and desk.forbids(found.action.change))
     }
@@ -30,3 +35,9 @@ def hints_for(screen: Screen[Any], desk: Desk) -> list[Hint]:
         for name, action in ACTIONS.items()
         if name in offered and action.keys
     ]
+
+
+def _suits(action: Action, task: Task | None, marked: Sequence[Task]) -> bool:
+    if not action.stages:
+        return True
+    return action.takes_marks if marked else task is not None and task.stage in action.stages

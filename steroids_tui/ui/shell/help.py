@@ -5,9 +5,11 @@ from itertools import zip_longest
 
 from textual.strip import Strip
 
+from steroids_tui.config import action_table as act
+from steroids_tui.config.action_table import Action, Feature
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.tasks import Stage
-from steroids_tui.ui.actions import GROUPS, Action, key_label, key_of
+from steroids_tui.ui.actions import GROUPS, key_label, key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, paint, wrap
@@ -15,8 +17,6 @@ from steroids_tui.ui.drawing.task_text import GLYPHS
 
 _KEY_WIDTH = 13
 _TWO_COLUMNS_FROM = 108
-_NEED_A_KEEPER = ("purge", "backups", "back_up", "clean_backups")
-_NEED_OUR_RUNNER = ("start_runner", "stop_runner")
 _FILTER_TERMS = (
     ("word -word", "In the title or description; not in them"),
     ("status:", "status:review,pending"),
@@ -58,12 +58,12 @@ def help_page(desk: Desk, in_reach: Set[str], ink: Ink, width: int) -> list[Stri
 
 
 def is_lacking(desk: Desk, action: Action) -> bool:
-    if action.name in _NEED_A_KEEPER:
+    if action.requires is Feature.BACKUPS:
         try:
             desk.project.keeper()
         except NotPermitted:
             return True
-    if action.name in _NEED_OUR_RUNNER:
+    if action.requires is Feature.OUR_RUNNER:
         return desk.project.why_no_runner() is not None
     return bool(action.change and desk.project.forbids(action.change, desk.snapshot))
 
@@ -74,7 +74,7 @@ def _left_out(desk: Desk) -> str:
 
 
 def _keys(action: Action) -> str:
-    return " ".join(map(key_label, action.keys)) or f"{key_of('palette')} …"
+    return " ".join(map(key_label, action.keys)) or f"{key_of(act.PALETTE)} …"
 
 
 def _block(name: str, rows: list[tuple[str, str]], ink: Ink, width: int) -> list[Strip]:

@@ -1,5 +1,6 @@
 """The main screen: a header, one view at a time, and a footer."""
 
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -11,8 +12,10 @@ from textual.events import DescendantFocus
 from textual.message import Message
 from textual.screen import Screen
 
+from steroids_tui.config import action_table as act
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import Commands, HasCommands, handles
 from steroids_tui.ui.overview.alarm import HealthAlarm
 from steroids_tui.ui.shell.banner import Banner
 from steroids_tui.ui.shell.bell import Bell
@@ -39,24 +42,24 @@ _VIEWS = {
     "overview": "overview.view.OverviewView",
 }
 _TABS = {
-    "tasks": "Tasks",
-    "disputes": "Disputes",
-    "activity": "Activity",
-    "config": "Config",
-    "overview": "Overview",
+    "tasks": act.VIEW_TASKS,
+    "disputes": act.VIEW_DISPUTES,
+    "activity": act.VIEW_ACTIVITY,
+    "config": act.VIEW_CONFIG,
+    "overview": act.VIEW_OVERVIEW,
 }
 
 
-class MainScreen(Screen[None], inherit_bindings=False):
+class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
     AUTO_FOCUS = ""
     BLANK = True
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (132, "-wide")]  # noqa: RUF012
 
-    def __init__(self, desk: Desk, helpers: list[object], first_view: str = "tasks") -> None:
+    def __init__(self, desk: Desk, commands: Sequence[Commands], first_view: str = "tasks") -> None:
         super().__init__()
         self.desk = desk
-        self.helpers = [*helpers, DocumentCommands(desk)]
-        desk.task_in_view = lambda: getattr(self.view, "current_task", None)
+        self.commands = [*commands, DocumentCommands(desk)]
+        desk.task_in_view = lambda: self.view.selection()[0]
         self.tasks = TasksView(desk)
         self.view_name = "tasks"
         self._first_view = first_view
@@ -98,8 +101,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         counts = {"disputes": sum(dispute.is_open for dispute in snapshot.disputes.values())}
         current = "tasks" if self.view_name == "review" else self.view_name
         tabs = [
-            Tab(name, key_of(f"view_{name}"), label, counts.get(name, 0), name == current)
-            for name, label in _TABS.items()
+            Tab(name, key_of(action), action.description, counts.get(name, 0), name == current)
+            for name, action in _TABS.items()
         ]
         status = status_of(self.desk, brief=self.view.is_narrow)
         self._header.show(project.root.name, (project.format_title, *project.other_formats), tabs, status)
@@ -110,7 +113,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     @on(CursorMoved)
     @on(ContentArrived)
     def refresh_footer(self) -> None:
-        self._footer.show(hints_for(self, self.desk))
+        self._footer.show(hints_for(self, self.desk, *self.view.selection()))
 
     async def show_view(self, name: str, wish: Message | None = None) -> None:
         if name != self.view_name and self.view.holds_back(
@@ -130,27 +133,37 @@ class MainScreen(Screen[None], inherit_bindings=False):
         await self.view.ready()
         self.refresh_frame()
 
+    @handles(act.VIEW_TASKS)
     async def do_view_tasks(self) -> None:
         await self.show_view("tasks")
 
+    @handles(act.VIEW_DISPUTES)
     async def do_view_disputes(self) -> None:
         await self.show_view("disputes")
 
+    @handles(act.VIEW_ACTIVITY)
     async def do_view_activity(self) -> None:
         await self.show_view("activity")
 
+    @handles(act.VIEW_CONFIG)
     async def do_view_config(self) -> None:
         await self.show_view("config")
 
+    @handles(act.VIEW_OVERVIEW)
     async def do_view_overview(self) -> None:
         await self.show_view("overview")
 
+    def _has_unshown_needs(self) -> bool:
+        return self.view is self.tasks and self.tasks.has_unshown_needs
+
+    @handles(act.NEEDS_ME, offered=_has_unshown_needs)
     async def do_needs_me(self) -> None:
         again = self.view is self.tasks
         if not self.view.holds_back(partial(self.call_later, self.do_needs_me)):
             await self.show_view("tasks")
             self.tasks.show_needs(again=again)
 
+    @handles(act.RUNNERS)
     async def do_runners(self) -> None:
         if self._split and self._split.display:
             had_focus = self.focused in self._split.walk_children()
@@ -160,6 +173,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         else:
             await self._open_split()
 
+    @handles(act.FOCUS_RUNNERS)
     async def do_focus_runners(self) -> None:
         split = await self._open_split()
         if self.focused in split.walk_children():
@@ -167,9 +181,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
         else:
             split.enter(None)
 
+    @handles(act.TALLER)
     async def do_taller(self) -> None:
         (await self._open_split()).grow(1)
 
+    @handles(act.SHORTER)
     async def do_shorter(self) -> None:
         (await self._open_split()).grow(-1)
 
@@ -196,14 +212,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def on_view_left(self) -> None:
         self.view.focus_pane(self.view.home)
 
+    @handles(act.QUIT)
     def do_quit(self) -> None:
         if not self.view.holds_back(self.app.exit):
             self.app.exit()
-
-    def offers(self, name: str) -> bool:
-        if name == "needs_me":
-            return self.view is self.tasks and self.tasks.has_unshown_needs
-        return True
 
     async def on_header_tab_chosen(self, message: Header.TabChosen) -> None:
         await self.show_view(message.name)

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from textual.message import Message
 from textual.widget import Widget
 
+from steroids_tui.config import action_table as act
+from steroids_tui.model.tasks import Task
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import HasCommands, handles
 from steroids_tui.ui.widgets.pane import Pane
 
 NARROW_BELOW = 100
@@ -31,7 +34,7 @@ class DisputeWanted(Message):
     dispute_id: str
 
 
-class View(Widget):
+class View(Widget, HasCommands):
     """Its stylesheet folds panes away on a small screen; the class `-at-<pane id>` says which to keep."""
 
     BLANK = True
@@ -65,6 +68,10 @@ class View(Widget):
     @property
     def is_narrow(self) -> bool:
         return self.app.size.width < NARROW_BELOW
+
+    def selection(self) -> tuple[Task | None, Sequence[Task]]:
+        """The task in view and the marked ones: what an action on tasks would apply to."""
+        return None, ()
 
     def refresh_view(self) -> None:
         """Show the store's snapshot as of now. Called only while the view is on screen."""
@@ -101,18 +108,23 @@ class View(Widget):
     def return_to_tasks(self) -> None:
         self.post_message(TaskWanted("", at_any_cost=False))
 
+    @handles(act.NEXT_PANE)
     def do_next_pane(self) -> None:
         self._step_pane(1)
 
+    @handles(act.PREVIOUS_PANE)
     def do_previous_pane(self) -> None:
         self._step_pane(-1)
 
+    @handles(act.PANE_LEFT)
     def do_pane_left(self) -> None:
         self._step_column(-1)
 
+    @handles(act.PANE_RIGHT)
     def do_pane_right(self) -> None:
         self._step_column(1)
 
+    @handles(act.ZOOM)
     def do_zoom(self) -> None:
         self.toggle_class("-zoomed")
 

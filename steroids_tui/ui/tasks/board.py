@@ -8,7 +8,9 @@ from textual import events
 from textual.geometry import Offset, Region
 from textual.strip import Strip
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.tasks import Stage, Task
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.lines import Line, paint
 from steroids_tui.ui.tasks.cards import card_height, card_lines
 from steroids_tui.ui.tasks.lane_text import HEADING_LINES, folded_lane, open_lane
@@ -95,21 +97,27 @@ class Board(Pane):
     def step(self, lines: int) -> None:
         self.move_to(self.cursor + lines)
 
+    @handles(act.PAGE_DOWN)
     def do_page_down(self) -> None:
         self.step(max(len(self._cards(self._lane)) // 2, 1))
 
+    @handles(act.PAGE_UP)
     def do_page_up(self) -> None:
         self.step(-max(len(self._cards(self._lane)) // 2, 1))
 
+    @handles(act.TOP)
     def do_top(self) -> None:
         self.move_to(0)
 
+    @handles(act.BOTTOM)
     def do_bottom(self) -> None:
         self.move_to(len(self.rows))
 
+    @handles(act.PANE_LEFT)
     def do_pane_left(self) -> None:
         self._step_lane(-1)
 
+    @handles(act.PANE_RIGHT)
     def do_pane_right(self) -> None:
         self._step_lane(1)
 

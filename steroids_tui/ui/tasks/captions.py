@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.filters import SortOrder
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.drawing.lines import caption
@@ -38,7 +39,7 @@ def _folded_hints(view: "TasksView") -> list[str]:
     if not is_folded or (on_board and view.look.marks.tasks):
         return []
     return [
-        f"{key_of('previous_pane' if on_board else 'pane_left')} Sections",
-        f"{key_of('next_pane')} Detail" if on_board and view.is_narrow else "",
-        f"{key_of('needs_me')} Needs me ({view.lists.need_count:,})" if view.has_unshown_needs else "",
+        f"{key_of(act.PREVIOUS_PANE if on_board else act.PANE_LEFT)} Sections",
+        f"{key_of(act.NEXT_PANE)} Detail" if on_board and view.is_narrow else "",
+        f"{key_of(act.NEEDS_ME)} Needs me ({view.lists.need_count:,})" if view.has_unshown_needs else "",
     ]

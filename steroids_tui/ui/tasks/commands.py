@@ -1,5 +1,6 @@
 """The actions on a task, or on the marked ones, wherever a task is in view."""
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import (
     Approve,
     DeleteTask,
@@ -10,6 +11,7 @@ from steroids_tui.model.changes import (
     SetStatus,
 )
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.runners import abandoned_tasks
 from steroids_tui.model.tasks import NO_SECTION, Stage
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.ui.actions import key_of
@@ -17,6 +19,7 @@ from steroids_tui.ui.asking import ask
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.fields import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.drawing.task_text import GLYPHS
 from steroids_tui.ui.editor import edit_file
 from steroids_tui.ui.intents import Intent
@@ -27,14 +30,16 @@ from steroids_tui.ui.tasks.optional_commands import OptionalCommands
 from steroids_tui.ui.tasks.targets import TargetedCommands, TaskHost
 
 
-def task_commands(desk: Desk, host: TaskHost) -> list[object]:
+def task_commands(desk: Desk, host: TaskHost) -> list[Commands]:
     return [TaskCommands(desk, host), OptionalCommands(desk, host)]
 
 
 class TaskCommands(TargetedCommands):
+    @handles(act.APPROVE)
     def do_approve(self) -> None:
         self._at_once(Approve, "Approve", "Approved")
 
+    @handles(act.REJECT)
     def do_reject(self) -> None:
         caution, own_verb = self._host.hesitation(), self._desk.project.verbs.get(Reject)
         if tasks := self._targets():
@@ -47,6 +52,7 @@ class TaskCommands(TargetedCommands):
                 self._intent(own_verb or "Reject", "Rejected", caution=caution),
             )
 
+    @handles(act.STATUS)
     def do_status(self) -> None:
         caution = self._host.hesitation()
 
@@ -67,6 +73,7 @@ class TaskCommands(TargetedCommands):
                 Menu(f"Status of {self._subject(tasks)}", options, tasks[0].status), chosen
             )
 
+    @handles(act.MOVE)
     def do_move(self) -> None:
         caution = self._host.hesitation()
 
@@ -86,9 +93,11 @@ class TaskCommands(TargetedCommands):
                 Picker(f"Move {self._subject(tasks)} to", options, tasks[0].section_id), chosen
             )
 
+    @handles(act.DELETE)
     def do_delete(self) -> None:
         self._at_once(DeleteTask, "Delete", "Deleted")
 
+    @handles(act.EDIT)
     def do_edit(self) -> None:
         caution = self._host.hesitation()
         task = self._single()
@@ -104,6 +113,7 @@ class TaskCommands(TargetedCommands):
 
         ask(self._desk, ("edit", task.id), form, build, Intent(caution=caution))
 
+    @handles(act.DISPUTE)
     def do_dispute(self) -> None:
         caution = self._host.hesitation()
         task = self._single()
@@ -128,10 +138,11 @@ class TaskCommands(TargetedCommands):
         then = None if self._host.marked_tasks else self._host.acted
         ask(self._desk, ("dispute", task.id), forms.dispute(task), build, Intent(then=then, caution=caution))
 
+    @handles(act.OPEN_SPEC)
     def do_open_spec(self) -> None:
         task = self._single()
         if task and not task.source_file:
-            advice = f" Press {key_of('edit')} to link one." if self._desk.project.can(EditTask) else ""
+            advice = f" Press {key_of(act.EDIT)} to link one." if self._desk.project.can(EditTask) else ""
             self._desk.say(f"No spec is linked.{advice}")
         elif task:
             project = self._desk.project
@@ -145,11 +156,17 @@ class TaskCommands(TargetedCommands):
                 self._desk.complain(error)
             self._desk.store.announce()
 
+    def _is_abandoned(self) -> bool:
+        task, desk = self._host.current_task, self._desk
+        return task is not None and task.id in abandoned_tasks(desk.snapshot, desk.runners.sightings)
+
+    @handles(act.RELEASE_LOCK, offered=_is_abandoned)
     def do_release_lock(self) -> None:
         task = self._host.current_task
         section = self._desk.snapshot.section_of(task) if task else None
         ask_to_release(self._desk, [one for one in (task, section) if one and one.lock][:1])
 
+    @handles(act.COPY_ID)
     def do_copy_id(self) -> None:
         if tasks := self._targets():
             self._desk.app.copy_to_clipboard("\n".join(clean_line(task.id) for task in tasks))

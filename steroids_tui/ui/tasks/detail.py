@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from textual.strip import Strip
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
 from steroids_tui.model.changes import EditTask
 from steroids_tui.model.tasks import Stage, Task
@@ -70,7 +71,7 @@ def detail_page(
                 text = document_lines(document, ink, width, most_lines=spec_lines)
                 lines += [BLANK, heading(document.title, ink, width), *text]
         if not task.source_file:
-            advice = f"No spec is linked. Press {key_of('edit')} to link one."
+            advice = f"No spec is linked. Press {key_of(act.EDIT)} to link one."
             return [*lines, BLANK, *wrap([(advice, "muted")], ink, width)] if has_specs else lines
         spec = excerpt_lines(
             task.source_file, project.document(task.source_file), ink, width, most_lines=spec_lines

@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import AddTask, ReorderTask, new_id
 from steroids_tui.model.filters import SortOrder
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
 from steroids_tui.ui.dialogs.fields import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.shell.view import ReviewWanted
 from steroids_tui.ui.tasks import forms
@@ -25,21 +27,25 @@ SORT_OPTIONS = (
 )
 
 
-class ListCommands:
+class ListCommands(Commands):
     def __init__(self, view: "TasksView") -> None:
         self._view = view
         self._desk = view.desk
 
-    def offers(self, name: str) -> bool:
-        has_marks = bool(self._view.marked_tasks)
-        return not has_marks and (name != "review" or self._view.current_task is not None)
+    def _has_one_task(self) -> bool:
+        return self._has_no_marks() and self._view.current_task is not None
 
+    @handles(act.REVIEW, offered=_has_one_task)
     def do_review(self) -> None:
         if hesitation := self._view.hesitation():
             self._desk.say(f"{hesitation} Nothing was opened.", "warning")
         elif task := self._view.current_task:
             self._view.post_message(ReviewWanted(task.id, [row.id for row in self._view.home.rows]))
 
+    def _has_no_marks(self) -> bool:
+        return not self._view.marked_tasks
+
+    @handles(act.NEW, offered=_has_no_marks)
     def do_new(self) -> None:
         view, task_id = self._view, new_id()
 
@@ -54,6 +60,7 @@ class ListCommands:
         form = forms.new_task(self._desk.snapshot, view.list_key if isinstance(view.list_key, str) else None)
         ask(self._desk, "new task", form, build, Intent(then=lambda _: view.reveal(task_id)))
 
+    @handles(act.SORT)
     def do_sort(self) -> None:
         def chosen(option: Option[SortOrder] | None) -> None:
             if option:
@@ -62,9 +69,11 @@ class ListCommands:
 
         self._desk.app.push_screen(Menu("Sort by", SORT_OPTIONS, self._view.order), chosen)
 
+    @handles(act.REORDER_DOWN)
     def do_reorder_down(self) -> None:
         self._reorder(1)
 
+    @handles(act.REORDER_UP)
     def do_reorder_up(self) -> None:
         self._reorder(-1)
 
@@ -75,7 +84,7 @@ class ListCommands:
             self._desk.say("This list is in order of urgency. Reorder tasks in All or in a section.")
         elif view.order is not SortOrder.ORDER:
             self._desk.say(
-                f"The list is sorted. Press {key_of('sort')} and choose the project's order first."
+                f"The list is sorted. Press {key_of(act.SORT)} and choose the project's order first."
             )
         elif tasks.current and 0 <= tasks.cursor + step < len(tasks.rows):
             self._desk.attempt(

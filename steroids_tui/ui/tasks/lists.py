@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
+from steroids_tui.config import action_table as act
 from steroids_tui.config.layers import Config
 from steroids_tui.model.attention import Need
 from steroids_tui.model.changes import AddTask
@@ -119,7 +120,7 @@ class Lists:
 
     def empty_text(self, key: ListKey, filter_text: str) -> str:
         if filter_text.strip():
-            return f"No task here matches the filter. Press {key_of('back')} to clear it."
+            return f"No task here matches the filter. Press {key_of(act.BACK)} to clear it."
         match key:
             case Special.NEEDS_ME:
                 return "Nothing needs you. Disputes, stuck tasks and waiting reviews gather here."
@@ -129,7 +130,7 @@ class Lists:
                 return f"No task matches this view: {self.views[name].filter_text}"
         if self._desk.forbids(AddTask):
             return "No tasks yet. They appear here as soon as they are added."
-        return f"No tasks yet. Press {key_of('new')} to add one."
+        return f"No tasks yet. Press {key_of(act.NEW)} to add one."
 
     def _all_in(self, key: ListKey) -> Sequence[Task]:
         match key:

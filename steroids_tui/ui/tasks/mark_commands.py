@@ -2,21 +2,26 @@
 
 from typing import TYPE_CHECKING
 
+from steroids_tui.config import action_table as act
+from steroids_tui.ui.dispatch import Commands, handles
+
 if TYPE_CHECKING:
     from steroids_tui.ui.tasks.view import TasksView
 
 
-class MarkCommands:
+class MarkCommands(Commands):
     def __init__(self, view: "TasksView") -> None:
         self._view = view
         self._marks = view.look.marks
 
+    @handles(act.MARK)
     def do_mark(self) -> None:
         if task := self._view.current_task:
             self._marks.toggle([task])
             self._view.home.step(1)
             self._view.show_marks()
 
+    @handles(act.MARK_RANGE)
     def do_mark_range(self) -> None:
         if self._marks.anchor_id is not None:
             self._marks.anchor_id = None
@@ -24,6 +29,7 @@ class MarkCommands:
             self._marks.start_range(task)
         self._view.show_marks()
 
+    @handles(act.MARK_ALL)
     def do_mark_all(self) -> None:
         self._marks.toggle(self._view.shown_tasks)
         self._view.show_marks()

@@ -1,5 +1,6 @@
 """The actions on a task that only some formats have."""
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import (
     AddNote,
     Assign,
@@ -12,21 +13,26 @@ from steroids_tui.model.changes import (
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.asking import ask
 from steroids_tui.ui.dialogs.picker import Option, Picker
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.tasks import forms
 from steroids_tui.ui.tasks.targets import TargetedCommands
 
 
 class OptionalCommands(TargetedCommands):
+    @handles(act.RESET_REJECTIONS)
     def do_reset_rejections(self) -> None:
         self._at_once(ResetRejections, "Reset the rejections of", "Reset the rejections of")
 
+    @handles(act.RESTART_TASK)
     def do_restart_task(self) -> None:
         self._at_once(RestartTask, "Restart", "Restarted")
 
+    @handles(act.STOP_TASK)
     def do_stop_task(self) -> None:
         self._at_once(StopTask, "Stop", "Stopped")
 
+    @handles(act.SKIP)
     def do_skip(self) -> None:
         caution = self._host.hesitation()
         if tasks := self._targets():
@@ -41,6 +47,7 @@ class OptionalCommands(TargetedCommands):
                 self._intent("Skip", "Skipped", caution=caution),
             )
 
+    @handles(act.NOTE)
     def do_note(self) -> None:
         caution, task = self._host.hesitation(), self._host.current_task
         form = forms.one_text(
@@ -55,6 +62,7 @@ class OptionalCommands(TargetedCommands):
             Intent(caution=caution),
         )
 
+    @handles(act.ASSIGN)
     def do_assign(self) -> None:
         caution, desk = self._host.hesitation(), self._desk
         if tasks := self._targets():
@@ -74,6 +82,7 @@ class OptionalCommands(TargetedCommands):
                 Picker(f"Assign {self._subject(tasks)} to", options, tasks[0].assignee), chosen
             )
 
+    @handles(act.BLOCKED_REASON)
     def do_blocked_reason(self) -> None:
         caution = self._host.hesitation()
         if task := self._single():

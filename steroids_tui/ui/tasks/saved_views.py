@@ -3,11 +3,13 @@
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
+from steroids_tui.config import action_table as act
 from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import Conflict, SteroidsError
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.dialogs.confirm import Confirm, Consent
 from steroids_tui.ui.dialogs.fields import Field, Form, Values
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.errands import run_errand
 from steroids_tui.ui.tasks.lists import SavedView, ViewKey, filter_fault
 from steroids_tui.ui.wording import reason
@@ -19,7 +21,7 @@ _FILES: dict[Scope, str] = {"project": ".steroids/config.yaml", "global": "~/.st
 _PLACES = {"project": f"This project: {_FILES['project']}", "global": f"All projects: {_FILES['global']}"}
 
 
-class ViewCommands:
+class ViewCommands(Commands):
     """The helper of the sections pane while its cursor is on a saved view."""
 
     def __init__(self, view: "TasksView") -> None:
@@ -37,12 +39,14 @@ class ViewCommands:
             form = Form("Save as a view", "Save", fields, f"It is kept in {_FILES['global']}.")
         self._ask(form, None, "global")
 
+    @handles(act.RENAME_VIEW)
     def do_rename_view(self) -> None:
         if (old := self._under_cursor()) and (scope := self._scope_of(old)):
             fields = [Field("name", "Name", old.name), Field("filter", "Filter", old.filter_text)]
             form = Form(f"Edit {quoted(old.name)}", "Save", fields, f"It is kept in {_FILES[scope]}.")
             self._ask(form, old, scope)
 
+    @handles(act.DELETE_VIEW)
     def do_delete_view(self) -> None:
         if (old := self._under_cursor()) and (scope := self._scope_of(old)):
 

@@ -2,29 +2,29 @@
 
 from collections.abc import Callable
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import AddSection, DeleteSection, RenameSection, ReorderSection, new_id
 from steroids_tui.model.tasks import Section
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.asking import ask
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.tasks import forms
 from steroids_tui.ui.tasks.section_list import SectionList
 
 
-class SectionCommands:
+class SectionCommands(Commands):
     def __init__(self, desk: Desk, sections: SectionList, open_section: Callable[[], None]) -> None:
         self._desk = desk
         self._sections = sections
         self._open_section = open_section
 
-    def offers(self, name: str) -> bool:
-        row = self._sections.current
-        return name in ("open_section", "new_section") or bool(row and row.section)
-
+    @handles(act.OPEN_SECTION)
     def do_open_section(self) -> None:
         self._open_section()
 
+    @handles(act.NEW_SECTION)
     def do_new_section(self) -> None:
         section_id = new_id()
 
@@ -40,6 +40,10 @@ class SectionCommands:
             Intent(then=go_to_it),
         )
 
+    def _is_on_section(self) -> bool:
+        return bool(self._sections.current and self._sections.current.section)
+
+    @handles(act.RENAME_SECTION, offered=_is_on_section)
     def do_rename_section(self) -> None:
         if section := self._section():
             form = forms.section_name(f"Rename {quoted(section.name)}", "Rename", section.name)
@@ -52,13 +56,16 @@ class SectionCommands:
                 ],
             )
 
+    @handles(act.DELETE_SECTION, offered=_is_on_section)
     def do_delete_section(self) -> None:
         if section := self._section():
             self._desk.attempt([DeleteSection(section.id, section.name)])
 
+    @handles(act.SECTION_DOWN)
     def do_section_down(self) -> None:
         self._reorder(1)
 
+    @handles(act.SECTION_UP)
     def do_section_up(self) -> None:
         self._reorder(-1)
 

@@ -7,19 +7,11 @@ from textual.message import Message
 
 from steroids_tui.model.changes import TaskChange
 from steroids_tui.model.plans import Plan
-from steroids_tui.model.runners import abandoned_tasks
-from steroids_tui.model.tasks import Stage, Task
+from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import Commands
 from steroids_tui.ui.intents import Bulk, Intent
-
-# Where an action is worth a place in the footer.
-_USUAL_STAGES = {
-    "approve": (Stage.REVIEW,),
-    "reject": (Stage.REVIEW, Stage.DONE),
-    "restart_task": (Stage.TODO, Stage.STUCK),
-    "stop_task": (Stage.DOING,),
-}
 
 
 class TaskHost(Protocol):
@@ -41,25 +33,13 @@ class TaskHost(Protocol):
     def post_message(self, message: Message) -> bool: ...
 
 
-class TargetedCommands:
+class TargetedCommands(Commands):
     """When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the
     end. Refusing the key would let the text typed after it run as commands."""
 
     def __init__(self, desk: Desk, host: TaskHost) -> None:
         self._desk = desk
         self._host = host
-
-    def offers(self, name: str) -> bool:
-        task = self._host.current_task
-        if name == "release_lock":
-            return task is not None and task.id in abandoned_tasks(
-                self._desk.snapshot, self._desk.runners.sightings
-            )
-        if self._host.marked_tasks:
-            return name not in ("dispute", "edit", "note")
-        if task is None:
-            return False
-        return task.stage in _USUAL_STAGES.get(name, tuple(Stage))
 
     def _at_once(self, kind: type[TaskChange], verb: str, past: str) -> None:
         if tasks := self._targets():

@@ -9,12 +9,14 @@ from textual.app import ComposeResult
 from textual.events import Resize
 from textual.message import Message
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.filters import TASK_FILTER, Scope, SortOrder, sort_tasks
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.shell.view import TaskWanted, View
 from steroids_tui.ui.tasks import captions
 from steroids_tui.ui.tasks.commands import task_commands
@@ -61,9 +63,9 @@ class TasksView(View):
         self._list_commands, self._mark_commands = ListCommands(self), MarkCommands(self)
         self._view_commands = ViewCommands(self)
         self._section_commands = SectionCommands(desk, self.sections, lambda: self.focus_pane(self.home))
-        self.sections.helpers = [self._section_commands]
-        self.detail.helpers = self.audit.helpers = [*task_commands(desk, self), self._list_commands]
-        self.task_list.helpers = [self._mark_commands, *self.detail.helpers]
+        self.sections.commands = [self._section_commands]
+        self.detail.commands = self.audit.commands = [*task_commands(desk, self), self._list_commands]
+        self.task_list.commands = [self._mark_commands, *self.detail.commands]
 
     def compose(self) -> ComposeResult:
         yield self.sections
@@ -90,6 +92,9 @@ class TasksView(View):
     @property
     def has_unshown_needs(self) -> bool:
         return bool(self.sections.rows and self.lists.need_count) and self.list_key is not Special.NEEDS_ME
+
+    def selection(self) -> tuple[Task | None, Sequence[Task]]:
+        return self.current_task, self.marked_tasks
 
     def hidden_marks(self) -> int:
         marks = self.look.marks.tasks
@@ -181,19 +186,13 @@ class TasksView(View):
                 return
             widen()
 
-    def offers(self, name: str) -> bool:
-        if name == "back":
-            return bool(self.look.marks.tasks or self.filter_box.value or self.has_class("-zoomed"))
-        if name == "save_view":
-            return bool(self.filter_box.filter_text.strip())
-        return True
-
+    @handles(act.BOARD)
     async def do_board(self) -> None:
         if self._board is None:
             from steroids_tui.ui.tasks.board import Board
 
             self._board = Board(self.look, self.do_pane_left, self.do_pane_right)
-            self._board.helpers, self._board.display = self.task_list.helpers, False
+            self._board.commands, self._board.display = self.task_list.commands, False
             await self.query_one("#list").mount(self._board, before=self.filter_box)
         old, task = self.home, self.current_task
         self._pane = self.filter_box.target = self.task_list if old is self._board else self._board
@@ -207,13 +206,22 @@ class TasksView(View):
         if task:
             self.home.move_to_key(task.id)
 
+    def _is_filtered(self) -> bool:
+        return bool(self.filter_box.filter_text.strip())
+
+    @handles(act.SAVE_VIEW, offered=_is_filtered)
     def do_save_view(self) -> None:
         self._view_commands.save_filter()
 
+    @handles(act.FILTER)
     def do_filter(self) -> None:
         self.focus_pane(self.home)
         self.filter_box.open()
 
+    def _has_way_back(self) -> bool:
+        return bool(self.look.marks.tasks or self.filter_box.value or self.has_class("-zoomed"))
+
+    @handles(act.BACK, offered=_has_way_back)
     def do_back(self) -> None:
         if self.step_back():
             return
@@ -257,7 +265,7 @@ class TasksView(View):
     @on(Resize)
     def _show_position(self) -> None:
         self.home.set_subtitle(captions.subtitle(self))
-        self.detail.set_subtitle(f"{key_of('next_pane')} Audit" if self.is_narrow else "")
+        self.detail.set_subtitle(f"{key_of(act.NEXT_PANE)} Audit" if self.is_narrow else "")
 
     def _what_became_of(self, task: Task) -> str:
         """Of the task that was under the cursor, if it is no longer where the person saw it."""
@@ -271,7 +279,10 @@ class TasksView(View):
     def _follow_sections(self, *, afresh: bool) -> None:
         previous_key, row = self.list_key, self.sections.current
         self.list_key = row.key if row else Special.ALL
-        self.sections.helpers = [*([self._view_commands] if row and row.view else []), self._section_commands]
+        self.sections.commands = [
+            *([self._view_commands] if row and row.view else []),
+            self._section_commands,
+        ]
         self._displaced = None if afresh else self._displaced
         self.show_tasks(afresh=afresh or self.list_key != previous_key)
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_local, parse_time
@@ -12,6 +13,7 @@ from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.dialogs.reader import Reader, hanging
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 _LOGGED_CALLS = 200
 
 
-class HookCommands:
+class HookCommands(Commands):
     """Delivery is imported on first use: most projects have no hooks."""
 
     def __init__(self, desk: Desk) -> None:
@@ -39,9 +41,11 @@ class HookCommands:
         remark = f"Still running: {counted(left, 'hook')}. `steroids-tui hooks logs` will have the outcome."
         return remark if left else ""
 
+    @handles(act.HOOKS)
     def do_hooks(self) -> None:
         self._desk.app.push_screen(Reader("Hooks, with a sample event", paragraphs(self._previews)))
 
+    @handles(act.RUN_HOOKS)
     def do_run_hooks(self) -> None:
         from steroids_tui.project.hooks.events import sample_payload
 
@@ -75,8 +79,9 @@ class HookCommands:
                 Picker("Run the hooks for", [Option(event, event) for event in events]), chosen
             )
         else:
-            desk.say(f"No hook is on. Add one in Config, view {key_of('view_config')}.")
+            desk.say(f"No hook is on. Add one in Config, view {key_of(act.VIEW_CONFIG)}.")
 
+    @handles(act.HOOK_LOG)
     def do_hook_log(self) -> None:
         from steroids_tui.project.hooks.jobs import read_log
 
@@ -118,7 +123,7 @@ class HookCommands:
                 payload = sample_payload(hook["event"], project.root, project.clock())
                 yield from ([(line, "")] for line in preview_lines(hook, payload))
         if not entries:
-            yield [(f"No hooks yet. Add one in Config, view {key_of('view_config')}.", "muted")]
+            yield [(f"No hooks yet. Add one in Config, view {key_of(act.VIEW_CONFIG)}.", "muted")]
 
     def _dispatch(self, jobs: Iterable[Job]) -> None:
         """Called from the disk thread too."""
@@ -139,22 +144,23 @@ class HookCommands:
         self._awaited.discard(result.hook)
 
 
-class HookPreview:
+class HookPreview(Commands):
     """For the config form: what the hook under the cursor would do as it now stands, saved or not."""
 
     def __init__(self, desk: Desk, settings: "SettingList") -> None:
         self._desk = desk
         self._settings = settings
 
-    def offers(self, name: str) -> bool:
+    def _is_on_hook(self) -> bool:
         row = self._settings.current
         return row is not None and row.path[0] == "hooks" and isinstance((row.item or row).value, dict)
 
+    @handles(act.PREVIEW_HOOK, offered=_is_on_hook)
     def do_preview_hook(self) -> None:
         from steroids_tui.project.hooks.calls import preview_hook
 
         desk, row = self._desk, self._settings.current
-        if row is None or not self.offers("preview_hook"):
+        if row is None or not self._is_on_hook():
             desk.say("Put the cursor on a hook to preview it.")
             return
         item = row.item or row

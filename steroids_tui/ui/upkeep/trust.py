@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from steroids_tui.config import action_table as act
 from steroids_tui.system.grants import Claim
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.reader import Reader
+from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.errands import run_errand
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
 
-class TrustCommands:
+class TrustCommands(Commands):
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
@@ -21,15 +23,17 @@ class TrustCommands:
         if desk.store.untrusted and not desk.project.read_only and len(desk.app.screen_stack) == 1:
             self._ask(desk.store.untrusted)
 
+    @handles(act.TRUST)
     def do_trust(self) -> None:
         project, snapshot = self._desk.project, self._desk.snapshot
         run_errand(
             self._desk, "Checking trust", lambda _: project.trust.waiting(snapshot), self._ask, writes=False
         )
 
+    @handles(act.REVOKE_TRUST)
     def do_revoke_trust(self) -> None:
         desk = self._desk
-        said = f"Trust is withdrawn. {key_of('trust')} shows what waits for it."
+        said = f"Trust is withdrawn. {key_of(act.TRUST)} shows what waits for it."
         run_errand(
             desk,
             "Revoking",

@@ -6,8 +6,10 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.text import clean_line
+from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.widgets.pane import Pane
 
 
@@ -42,9 +44,11 @@ class FilterBox(Input):
         self.display = False
         self.on_input_changed()
 
+    @handles(act.APPLY_FILTER)
     def do_apply_filter(self) -> None:
         self.screen.set_focus(self.target)
 
+    @handles(act.BACK)
     def do_back(self) -> None:
         self.screen.set_focus(self.target)
         self.reset()

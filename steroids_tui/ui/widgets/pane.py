@@ -12,7 +12,9 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
+from steroids_tui.config import action_table as act
 from steroids_tui.model.text import clean_line
+from steroids_tui.ui.dispatch import HasCommands, handles
 from steroids_tui.ui.drawing.lines import column, paint
 from steroids_tui.ui.widgets.drawn import Drawn
 from steroids_tui.ui.widgets.frame import Frame, Paper, Row
@@ -34,7 +36,7 @@ def thumb_lines(top: int, shown: int, count: int, height: int) -> range:
     return range(start, start + length)
 
 
-class Pane(Drawn, can_focus=True):
+class Pane(Drawn, HasCommands, can_focus=True):
     """It scrolls and draws its scroll bar by itself: Textual's own would lay the screen out again whenever
     the number of lines changes, which is on every cursor key."""
 
@@ -45,7 +47,7 @@ class Pane(Drawn, can_focus=True):
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.top = 0
-        self.helpers: list[object] = []
+
         self._title = self._subtitle = ""
         self._frame: tuple[Hashable, Frame] | None = None
         # As last drawn: the lines in their frame, and the rows of the border.
@@ -167,20 +169,26 @@ class Pane(Drawn, can_focus=True):
     def step(self, lines: int) -> None:
         self.scroll_top_to(self.top + lines)
 
+    @handles(act.DOWN)
     def do_down(self) -> None:
         self.step(1)
 
+    @handles(act.UP)
     def do_up(self) -> None:
         self.step(-1)
 
+    @handles(act.PAGE_DOWN)
     def do_page_down(self) -> None:
         self.step(max(self.height // 2, 1))
 
+    @handles(act.PAGE_UP)
     def do_page_up(self) -> None:
         self.step(-max(self.height // 2, 1))
 
+    @handles(act.TOP)
     def do_top(self) -> None:
         self.step(-self.line_count)
 
+    @handles(act.BOTTOM)
     def do_bottom(self) -> None:
         self.step(self.line_count)
