@@ -7,6 +7,7 @@ from argparse import Namespace
 from steroids_tui.cli.common_flags import named_actor, start_folder
 from steroids_tui.cli.errors import NoTerminal
 from steroids_tui.cli.screen import is_terminal
+from steroids_tui.cli.streams import write_err
 from steroids_tui.model.errors import BadArguments
 
 
@@ -29,6 +30,7 @@ def launch(arguments: Namespace, first_view: str) -> int:
         os.environ["NO_COLOR"] = "1"
     return run_app(
         start,
+        write_err,
         format_name=arguments.format,
         actor=actor,
         read_only=arguments.read_only or arguments.dry_run,

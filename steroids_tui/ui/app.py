@@ -15,13 +15,15 @@ from textual.widgets import Input
 from steroids_tui.config import action_table as act
 from steroids_tui.model.text import clean_line
 from steroids_tui.ui.base_app import BaseApp
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.fields import clean_keeping_tabs
 from steroids_tui.ui.dispatch import Available, Commands, action_for, handlers_of, handles
+from steroids_tui.ui.notifier import Notifier
 from steroids_tui.ui.projects.opener import Opener
-from steroids_tui.ui.projects.visit import Visit
+from steroids_tui.ui.projects.visit import Workspace
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.screen import MainScreen
-from steroids_tui.ui.store import Store
+from steroids_tui.ui.shell.view import ViewName
+from steroids_tui.ui.store import Cause, Store
 from steroids_tui.ui.themes import LIGHT_LOG_COLOURS
 
 if TYPE_CHECKING:
@@ -53,30 +55,35 @@ class SteroidsApp(BaseApp[None]):
         last_look: datetime | None = None,
         first_view: str = "tasks",
     ) -> None:
-        """With no store, it opens on the list of projects."""
+        """Open on the tasks, or on Config if `first_view` says so. With no store, on the projects."""
         super().__init__(store.project.config if store else opener.global_config())
         self.opener = opener
-        self.visit = Visit(self, store, last_look) if store else None
+        self.workspace = Workspace(self, self.typeahead, store, last_look) if store else None
         self.when_loaded: Callable[[], None] = lambda: None
         self._mode_names = map(str, count(1))
-        self._first_view = first_view
+        self._first_view: ViewName = "config" if first_view == "config" else "tasks"
         self.stylesheet.set_variables(self.get_css_variables())
         self._styled_for = self.theme
         self.ansi_theme_light = LIGHT_LOG_COLOURS
 
     @property
-    def desk(self) -> Desk:
-        assert self.visit
-        return self.visit.desk
+    def session(self) -> ProjectSession:
+        assert self.workspace
+        return self.workspace.session
+
+    @property
+    def notifier(self) -> Notifier:
+        assert self.workspace
+        return self.workspace.notifier
 
     @property
     def store(self) -> Store:
-        return self.desk.store
+        return self.session.store
 
     @property
     def main(self) -> MainScreen:
-        assert self.visit
-        return self.visit.main
+        assert self.workspace
+        return self.workspace.main
 
     @property
     def default_screen(self) -> Screen[None]:
@@ -90,25 +97,25 @@ class SteroidsApp(BaseApp[None]):
             super().refresh_css(animate)
 
     def get_default_screen(self) -> Screen[None]:
-        if self.visit:
-            return self._screen_for(self.visit, self._first_view)
+        if self.workspace:
+            return self._screen_for(self.workspace, self._first_view)
         return self._switcher.first_list(_NO_FORM if self._first_view == "config" else "")
 
     def on_mount(self) -> None:
-        if self.visit:
-            self._begin(self.visit)
+        if self.workspace:
+            self._begin(self.workspace)
         else:
             self.call_after_refresh(self.when_loaded)
         self.set_interval(_TICK_SECONDS, self._tick)
 
-    async def enter(self, store: Store, last_look: datetime | None) -> Visit:
+    async def enter(self, store: Store, last_look: datetime | None) -> Workspace:
         """Show this project in place of whatever is on screen."""
-        visit = Visit(self, store, last_look)
-        screen = self._screen_for(visit, "tasks" if self.visit else self._first_view)
-        self.visit = visit
+        workspace = Workspace(self, self.typeahead, store, last_look)
+        screen = self._screen_for(workspace, "tasks" if self.workspace else self._first_view)
+        self.workspace = workspace
         await self.replace_screens(screen)
-        self._begin(visit)
-        return visit
+        self._begin(workspace)
+        return workspace
 
     async def replace_screens(self, screen: Screen[None]) -> None:
         from steroids_tui.ui.projects.memory import TIDY_AFTER, free_memory
@@ -126,10 +133,10 @@ class SteroidsApp(BaseApp[None]):
 
     def finish(self) -> str:
         """Once the screen has gone: save what is left and let go of the hooks. Returns a remark, if any."""
-        if not self.visit:
+        if not self.workspace:
             return ""
-        self.visit.stop()
-        remark = self.visit.hooks.close()
+        self.session.stop()
+        remark = self.workspace.hooks.close()
         self.store.take_reports()
         self.store.release(_CLOSING_PATIENCE)
         return remark
@@ -155,18 +162,22 @@ class SteroidsApp(BaseApp[None]):
     def _switcher(self) -> "Switcher":
         from steroids_tui.ui.projects.switching import Switcher
 
-        return Switcher(self)
+        return Switcher(self, host=self)
 
-    def _screen_for(self, visit: Visit, first_view: str) -> MainScreen:
-        return visit.make_screen(self._perform_next, [_ProjectCommands(self._show_projects)], first_view)
+    def _screen_for(self, workspace: Workspace, first_view: ViewName) -> MainScreen:
+        project = workspace.session.project
+        self.follow_settings(project.config)
+        # Before the panes subscribe, since they name keys.
+        workspace.session.store.subscribe(self, Cause.CONFIG, lambda: self.follow_settings(project.config))
+        return workspace.make_screen(self._perform_next, [_ProjectCommands(self._show_projects)], first_view)
 
-    def _begin(self, visit: Visit) -> None:
+    def _begin(self, workspace: Workspace) -> None:
         async def await_first_load() -> None:
-            await visit.ready()
+            await workspace.ready()
             self.call_after_refresh(self.when_loaded)
-            self.typeahead.put(visit.trust.ask_on_opening)
+            self.typeahead.put(workspace.trust.ask_on_opening)
 
-        visit.begin()
+        workspace.start()
         # Keys typed during the first load wait for the tasks that they are meant for.
         self.typeahead.put(await_first_load, first=True)
 
@@ -175,23 +186,25 @@ class SteroidsApp(BaseApp[None]):
             self.typeahead.put(self._switcher.show_list, first=True)
 
     async def _perform(self, found: Available) -> None:
-        if notice := getattr(self.screen, "notice", self.visit and self.desk.notice):
+        if notice := getattr(self.screen, "notice", self.workspace and self.notifier.notice):
             notice.hide()
         if found.handler.action is act.BACK:
             self.clear_notifications()
-        if found.action.change and (refusal := self.desk.forbids(found.action.change)):
-            self.desk.complain(refusal)
+        if found.action.change and (
+            refusal := self.session.forbids(found.action.change, self.main.task_in_view())
+        ):
+            self.notifier.complain(refusal)
         elif inspect.isawaitable(running := found.run()):
             await running
-        if self.visit:
+        if self.workspace:
             self.main.refresh_footer()
 
     def _perform_next(self, found: Available) -> None:
         self.typeahead.put(partial(self._perform, found), first=True)
 
     def _tick(self) -> None:
-        if self.visit:
-            self.visit.tick()
+        if self.workspace:
+            self.workspace.tick()
 
 
 class _ProjectCommands(Commands):

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from typing import Any
+
+from textual.app import App
 
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BadArguments
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dialogs.fields import Form, Values
 from steroids_tui.ui.intents import Intent
 from steroids_tui.ui.wording import reason
@@ -15,7 +18,8 @@ _LONGEST_EDITABLE = 50_000
 
 
 def ask(
-    desk: Desk,
+    app: App[Any],
+    controller: ChangeController,
     key: Hashable,
     form: Form,
     build: Callable[[Values], Sequence[Change]],
@@ -36,22 +40,22 @@ def ask(
         return build({name: value or too_long.get(name, "") for name, value in values.items()})
 
     def objection(values: Values) -> str:
-        error = desk.objection(changes(values))
+        error = controller.objection(changes(values))
         if error is None or isinstance(error, BadArguments):
             return reason(error) if error else ""
-        desk.kept_forms[key] = shown.changed(values)
+        controller.kept_forms[key] = shown.changed(values)
         return f"{reason(error)} If you close this, what you typed is kept."
 
     def answered(values: Values | None) -> None:
         if values is not None:
-            typed = desk.kept_forms[key] = shown.changed(values)
-            desk.attempt(changes(values), (intent or Intent())._replace(typed=typed, form_key=key))
-        elif dialog.was_refused and key in desk.kept_forms:
-            desk.kept_forms[key] = shown.changed(dialog.values)
+            typed = controller.kept_forms[key] = shown.changed(values)
+            controller.attempt(changes(values), (intent or Intent())._replace(typed=typed, form_key=key))
+        elif dialog.was_refused and key in controller.kept_forms:
+            controller.kept_forms[key] = shown.changed(dialog.values)
 
     # A change that was never going to be accepted says so before anything is typed. Its form still opens,
     # because the notes of somebody who is not looking would otherwise run as commands.
-    early = desk.objection(build(whole))
+    early = controller.objection(build(whole))
     warning = reason(early) if early and not isinstance(early, BadArguments) else ""
-    dialog = FormDialog(shown, desk.kept_forms.get(key, {}), objection, warning)
-    desk.app.push_screen(dialog, answered)
+    dialog = FormDialog(shown, controller.kept_forms.get(key, {}), objection, warning)
+    app.push_screen(dialog, answered)

@@ -14,12 +14,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BrokenFile, Busy, Conflict, SteroidsError
 from steroids_tui.model.plans import Plan
-from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project import Project
 from steroids_tui.system.grants import Claim
-from steroids_tui.ui.pace import Pace
-from steroids_tui.ui.threads import start_thread
+from steroids_tui.ui.jobs import PollInterval, StoreJob, start_thread
 
 if TYPE_CHECKING:
     from steroids_tui.project.backups import Backup
@@ -41,17 +39,6 @@ class Request:
     shown: threading.Event = field(default_factory=threading.Event)
 
 
-@dataclass(frozen=True, eq=False)
-class Errand:
-    """Any other work that loads or saves, such as a purge."""
-
-    work: Callable[[OnProgress], Any]
-    # These two are called on the event loop; `on_done` with the result, or with a SteroidsError.
-    on_done: Callable[[Any], None]
-    on_progress: OnProgress
-    writes: bool
-
-
 class Loaded(NamedTuple):
     result: Snapshot | SteroidsError
 
@@ -63,7 +50,7 @@ class GoodBackup(NamedTuple):
 
 
 class Finished(NamedTuple):
-    errand: Errand
+    job: StoreJob
     result: Any
 
 
@@ -100,19 +87,19 @@ class DiskWorker:
     def __init__(self, project: Project, report: Callable[[Report], None]) -> None:
         self._project = project
         self._report = report
-        self._requests: queue.SimpleQueue[Request | Errand | None] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[Request | StoreJob | None] = queue.SimpleQueue()
         self._stamp: Hashable = object()
         self._latest: Snapshot | None = None
         self._is_broken = self._is_stopping = False
         self._retry_at = math.inf
-        self._pace = Pace()
+        self._interval = PollInterval()
         self._busy: Busy | None = None
         self._thread = threading.Thread(target=self._run, name="disk", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
-    def put(self, request: Request | Errand) -> None:
+    def put(self, request: Request | StoreJob) -> None:
         self._requests.put(request)
 
     def stop(self, *, wait: bool) -> None:
@@ -133,13 +120,13 @@ class DiskWorker:
             _ = self._project.actor  # Asks git, which the first key press should not wait for.
             while True:
                 try:
-                    request = self._requests.get(timeout=self._pace.interval)
+                    request = self._requests.get(timeout=self._interval.seconds)
                 except queue.Empty:
                     self._poll()
                     continue
                 if request is None:
                     return
-                if isinstance(request, Errand):
+                if isinstance(request, StoreJob):
                     self._do(request)
                 else:
                     self._save(request)
@@ -154,7 +141,7 @@ class DiskWorker:
         if stamp == self._stamp and time.monotonic() < self._retry_at:
             return
         self._stamp, self._retry_at = stamp, math.inf
-        self._pace.stir()
+        self._interval.shorten()
         if self._project.delegates:  # What its own tool would run may have changed with the rest.
             self._report(Reconfigured(self._project.trust.waiting()))
         try:
@@ -203,21 +190,21 @@ class DiskWorker:
         twin = self._project.reopened()
         twin.dispatch_hooks = self._project.dispatch_hooks
         saving = start_thread(partial(twin.apply, choose, force=force, partly=True))
-        while not wait([saving], self._pace.interval).done:
+        while not wait([saving], self._interval.seconds).done:
             self._poll()
         self._stamp = object()
         return saving.result()
 
-    def _do(self, errand: Errand) -> None:
+    def _do(self, job: StoreJob) -> None:
         def progress(doing: str, done: int, total: int) -> None:
-            self._report(Call(partial(errand.on_progress, doing, done, total)))
+            self._report(Call(partial(job.on_progress, doing, done, total)))
 
         try:
-            result = errand.work(progress)
+            result = job.work(progress)
         except SteroidsError as error:
             result = error
         self._poll()  # So that the screen shows the outcome along with the word of it.
-        self._report(Finished(errand, result))
+        self._report(Finished(job, result))
 
     def _prepared(self, snapshot: Snapshot) -> Snapshot:
         self._latest = snapshot

@@ -5,12 +5,11 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from steroids_tui.cli.streams import write_err
 from steroids_tui.model.errors import NoProject, SteroidsError
 from steroids_tui.model.tasks import Actor
 from steroids_tui.project.last_look import read_last_look
@@ -29,6 +28,7 @@ _QUIET_SAVE = 2.0
 
 def run_app(
     start: Path,
+    write_err: Callable[[str], None],
     *,
     format_name: str | None,
     actor: Actor | None,
@@ -37,6 +37,7 @@ def run_app(
     settings: Sequence[str] = (),
     first_view: str = "tasks",
 ) -> int:
+    """Run the app and return its exit code. `write_err` gets what is said once the screen has gone."""
     opener = Opener(Path(os.path.realpath(os.path.expanduser(start))), actor, read_only, settings)
     ending = Ending()
     # Until the very end, so that a second signal cuts short neither a save nor the demo's removal.
@@ -44,7 +45,9 @@ def run_app(
         try:
             # No variable here may hold the first project, which the person may leave for another.
             has_lost_a_change = _run(
-                _make_app(opener.enter_demo() if demo else start, opener, format_name, first_view), ending
+                _make_app(opener.enter_demo() if demo else start, opener, format_name, first_view),
+                ending,
+                lambda words: write_err(f"{words}\n"),
             )
         finally:
             opener.leave_demo()
@@ -78,11 +81,11 @@ def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view:
     return SteroidsApp(store, opener, last_look=read_last_look(project.root), first_view=first_view)
 
 
-def _run(app: "SteroidsApp", ending: Ending) -> bool:
+def _run(app: "SteroidsApp", ending: Ending, tell: Callable[[str], None]) -> bool:
     """Whether a change was lost."""
 
     async def saved() -> None:
-        if app.visit and app.store.is_saving:
+        if app.workspace and app.store.is_saving:
             await app.store.idle()
 
     app.when_loaded, app.saved, app.ending = _tune_for_typing, saved, ending
@@ -92,32 +95,28 @@ def _run(app: "SteroidsApp", ending: Ending) -> bool:
                 app.run()
     finally:
         try:
-            _see_out(app)
+            _see_out(app, tell)
         except Exception as error:  # noqa: BLE001 - it may follow from an earlier one, which says more
             ending.by_fault(error)
         for remark in ending.remarks:
-            _print(remark)
-    return bool(app.visit and app.desk.lost_a_change)
+            tell(remark)
+    return bool(app.workspace and app.notifier.lost_a_change)
 
 
-def _see_out(app: "SteroidsApp") -> None:
-    if not app.visit:
+def _see_out(app: "SteroidsApp", tell: Callable[[str], None]) -> None:
+    if not app.workspace:
         return
     remark = ""
-    slow_save = threading.Timer(_QUIET_SAVE, _print, ["Still saving your changes. Ctrl+C gives up."])
+    slow_save = threading.Timer(_QUIET_SAVE, tell, ["Still saving your changes. Ctrl+C gives up."])
     slow_save.start()
     try:
         remark = app.finish()
     finally:
         slow_save.cancel()
-        for words in filter(None, [*app.desk.last_words, remark]):
-            _print(words)
+        for words in filter(None, [*app.notifier.last_words, remark]):
+            tell(words)
     if app.return_code is not None:  # Otherwise it was never on screen.
-        app.visit.note_last_look()
-
-
-def _print(words: str) -> None:
-    write_err(f"{words}\n")
+        app.session.note_last_look()
 
 
 def _raise_frame_rate() -> None:

@@ -14,9 +14,10 @@ from textual.app import App
 from textual.events import Callback
 from textual.message_pump import MessagePump
 
-from steroids_tui.ui.widgets.latest import BACKGROUND_GROUP
-
 Job = Callable[[], Awaitable[None]]
+
+# The group of the workers that a key's frame waits a moment for.
+HOLDS_FRAME = "latest"
 
 # A message can cause another, as a dialog's answer opens the next one; but not without end.
 _MOST_ROUNDS = 8
@@ -65,7 +66,7 @@ class Typeahead:
             async with asyncio.timeout(_LONGEST_HOLD):
                 await self._settle(1)
                 is_quiet = True
-                while any(worker.group == BACKGROUND_GROUP for worker in self._app.workers):
+                while any(worker.group == HOLDS_FRAME for worker in self._app.workers):
                     await asyncio.sleep(0.001)
         for screen in self._app.screen_stack:
             screen.check_idle()  # The end of a batch wakes no screen, not even one seen behind a dialog.

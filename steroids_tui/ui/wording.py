@@ -1,14 +1,38 @@
 """The words for a change: its confirmation, its summary, and why it was refused."""
 
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
 from steroids_tui.model.errors import BadArguments, Locked, SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.text import counted
-from steroids_tui.ui.dialogs.confirm import Confirm
-from steroids_tui.ui.drawing.lines import shortened
 from steroids_tui.ui.intents import Bulk, Intent
 
 # A message may quote a status or a runner's id of any length, and a dialog must stay readable.
 _LONGEST_MESSAGE = 600
+_LONGEST_PARAGRAPH = 20_000
+
+
+class Confirmation(NamedTuple):
+    """A question about a change, as the confirming dialog puts it."""
+
+    verb: str
+    question: str
+    warnings: Sequence[str] = ()
+    skipped: Sequence[str] = ()
+    # Whether the person may also choose to override locks.
+    locked_too: bool = False
+
+
+class Consent(Enum):
+    YES = auto()
+    OVERRIDING_LOCKS = auto()
+
+
+def shortened(text: str, limit: int = _LONGEST_PARAGRAPH) -> str:
+    extra = len(text) - limit
+    return f"{text[:limit]}… ({extra:,} more characters)" if extra > 0 else text
 
 
 def reason(error: SteroidsError) -> str:
@@ -32,13 +56,13 @@ def _brief(message: str) -> str:
     return shortened(message, _LONGEST_MESSAGE)
 
 
-def confirmation_of(plan: Plan, intent: Intent, *, locked_too: bool, in_full: bool) -> Confirm | None:
+def confirmation_of(plan: Plan, intent: Intent, *, locked_too: bool, in_full: bool) -> Confirmation | None:
     """`in_full` gives each step's own question too, as it must where that shows a command."""
     warnings = list(map(_brief, plan.warnings))
     if in_full and (intent.bulk or intent.caution):
         warnings = [*(step.confirmation for step in plan.steps), *warnings]
     if bulk := intent.bulk:
-        return Confirm(
+        return Confirmation(
             bulk.verb,
             f"{bulk.verb} {_affected(plan)}{bulk.suffix}?",
             warnings=[*filter(None, [bulk.warning]), *warnings],
@@ -50,9 +74,9 @@ def confirmation_of(plan: Plan, intent: Intent, *, locked_too: bool, in_full: bo
         )
     if intent.caution:
         question = f"{intent.caution}\n\nIf you go on: {plan.steps[-1].summary}."
-        return Confirm("Go on", question, warnings=warnings)
+        return Confirmation("Go on", question, warnings=warnings)
     question = " ".join(step.confirmation for step in plan.steps).strip()
-    return Confirm(question.split()[0].strip(","), question, warnings=warnings) if question else None
+    return Confirmation(question.split()[0].strip(","), question, warnings=warnings) if question else None
 
 
 def _affected(plan: Plan) -> str:
@@ -67,7 +91,3 @@ def skipped_note(plan: Plan) -> list[str]:
     return (
         [f"Skipped {len(plan.refusals):,}: {_brief(plan.refusals[0].error.message)}"] if plan.refusals else []
     )
-
-
-def kept_note(intent: Intent | None) -> str:
-    return " What you typed is kept for your next try." if intent and intent.typed else ""

@@ -139,7 +139,7 @@ def test_the_app_needs_a_terminal_and_no_json(cli):
 def test_the_app_gets_the_common_flags_and_its_error_is_reported(cli, monkeypatch):
     calls = []
 
-    def run_app(start, **options):
+    def run_app(start, write_err, **options):
         calls.append((start, options))
         raise NoProject("Nothing here.")
 

@@ -141,7 +141,7 @@ def test_upkeep_and_our_runner_are_for_our_own_format_alone(specimen, command):
 
 async def test_the_same_views_serve_it_live(specimen):
     async with opened(specimen, size=(200, 50)) as ui:
-        project = ui.app.desk.project
+        project = ui.app.session.project
         assert project.format_title in ui.lines[0]
         lacking = [one for one in ACTIONS.values() if one.change and one.hint and not project.can(one.change)]
         assert lacking and not [one for one in lacking if f"{one.keys[0]} {one.hint}" in ui.footer]
@@ -150,9 +150,9 @@ async def test_the_same_views_serve_it_live(specimen):
 
         await ui.press("r")
         await ui.sees("following")
-        before = ui.app.desk.snapshot
+        before = ui.app.session.snapshot
         moved = specimen.move_on()
-        await ui.until(lambda: ui.app.desk.snapshot.tasks[moved].status != before.tasks[moved].status)
+        await ui.until(lambda: ui.app.session.snapshot.tasks[moved].status != before.tasks[moved].status)
         for keys, word in (("3", "entries"), ("5", "Health"), ("1b", "Review")):
             await ui.press(*keys)
             await ui.sees(word)

@@ -116,15 +116,18 @@ async def test_nothing_is_shown_as_done_until_rover_answers(rover, monkeypatch):
         try:
             await until(lambda: "merging" in ui.text, lambda: ui.text)
             assert "2/9" in ui.lines[0] and "Asked Rover to merge 1 task" in ui.notice
-            task = ui.app.desk.snapshot.tasks["3"]
-            assert "wait for Rover" in ui.app.desk.objection([StopTask("3", task.revision)]).message
-            moved, before = rover.move_on(), ui.app.desk.snapshot
-            await until(lambda: ui.app.desk.snapshot.tasks[moved].status != before.tasks[moved].status)
+            task = ui.app.session.snapshot.tasks["3"]
+            assert (
+                "wait for Rover"
+                in ui.app.workspace.controller.objection([StopTask("3", task.revision)]).message
+            )
+            moved, before = rover.move_on(), ui.app.session.snapshot
+            await until(lambda: ui.app.session.snapshot.tasks[moved].status != before.tasks[moved].status)
         finally:
             answer.set()
         await ui.until(lambda: ui.alerts)
         assert ui.alerts == ["Not done: `rover merge` failed: a conflict."]
-        assert ui.app.desk.snapshot.tasks["3"].status == "completed"
+        assert ui.app.session.snapshot.tasks["3"].status == "completed"
 
 
 def test_a_dry_run_gives_the_status_that_rover_would_leave(rover, command):

@@ -1,6 +1,6 @@
 import pytest
 
-from steroids_tui.ui import errands, undoing
+from steroids_tui.ui import jobs, undoing
 from steroids_tui.ui.tasks import view
 from tests.ui.driver import DEADLINE
 
@@ -9,4 +9,4 @@ from tests.ui.driver import DEADLINE
 def _however_slow_the_machine(monkeypatch):
     monkeypatch.setattr(undoing, "PATIENCE", DEADLINE)
     monkeypatch.setattr(view, "REACTION_SECONDS", DEADLINE)
-    monkeypatch.setattr(errands, "PATIENCE", DEADLINE)
+    monkeypatch.setattr(jobs, "PATIENCE", DEADLINE)

@@ -54,7 +54,7 @@ class Driver:
 
     @property
     def notice(self):
-        return (getattr(self.app.screen, "notice", None) or self.app.desk.notice).text
+        return (getattr(self.app.screen, "notice", None) or self.app.notifier.notice).text
 
     @property
     def alerts(self):
@@ -120,7 +120,7 @@ class Driver:
                 await self.pilot._wait_for_screen()
                 if not app.screen_stack:
                     return
-                if app.visit:
+                if app.workspace:
                     await app.store.idle()
                 app.screen._on_timer_update()
                 pumps = [app, *app.screen.walk_children(with_self=True)]

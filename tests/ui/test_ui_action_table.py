@@ -18,7 +18,7 @@ async def test_help_footer_and_palette_are_made_from_the_table(files):
         await ui.press("?")
         help_text = ui.prose
         for action in ACTIONS.values():
-            is_lacking = bool(action.change and ui.app.desk.forbids(action.change))
+            is_lacking = bool(action.change and ui.app.session.forbids(action.change))
             assert (" ".join([*map(key_label, action.keys), action.description]) in help_text) != is_lacking
         assert "Restart the task" not in help_text
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from steroids_tui.ui.store import Cause
 from tests.builders import ago, entry, rejections, task
 from tests.ui.driver import opened
 
@@ -27,7 +28,7 @@ async def test_what_only_some_projects_have_is_shown_and_no_missing_key_is_named
 
         assigned = {"a": loaded.tasks["a"]._replace(assignee="backend")}
         ui.app.store.snapshot = replace(loaded, tasks=assigned, headline="Sprint 3")
-        ui.app.store.announce()
+        ui.app.store.publish(Cause.LOADED)
         await ui.sees("Sprint 3")
         assert "@backend" in ui.pane("tasks")
         await ui.press("b")

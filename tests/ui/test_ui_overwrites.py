@@ -14,7 +14,7 @@ def shop(files):
 async def overwrite(ui, files, stale):
     stale["tasks"][1]["title"] += "!"
     files.save(stale)
-    await ui.until(lambda: ui.app.desk.snapshot.tasks["b"].title == stale["tasks"][1]["title"])
+    await ui.until(lambda: ui.app.session.snapshot.tasks["b"].title == stale["tasks"][1]["title"])
 
 
 @pytest.mark.usefixtures("no_backups")
@@ -48,5 +48,5 @@ async def test_an_undo_and_an_agent_that_builds_on_the_change_raise_no_alarm(sho
     async with opened(shop) as ui:
         await ui.press("a", "u", "x", *"No tests", "enter")
         shop.update("a", entry("in_progress", "review"))
-        await ui.until(lambda: ui.app.desk.snapshot.tasks["a"].status == "review")
+        await ui.until(lambda: ui.app.session.snapshot.tasks["a"].status == "review")
         assert ui.alerts == []

@@ -16,7 +16,7 @@ from steroids_tui.project.last_look import read_last_look, save_last_look
 from steroids_tui.services import discovery
 from steroids_tui.services.discovery import Place, State, Summary
 from steroids_tui.system.locking import folder_lock
-from steroids_tui.ui import errands
+from steroids_tui.ui import jobs
 from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.projects import memory
 from steroids_tui.ui.projects.opener import Opener
@@ -61,7 +61,7 @@ async def test_a_switch_finishes_the_old_project_and_lets_go_of_it(files, blog, 
 
         assert (ui.listed_ids, files.task("a")["status"]) == (["b", "c"], "completed")
         assert "shop: Still running: 1 hook" in ui.notice
-        assert (read_last_look(files.root), ui.app.desk.last_look) == (NOW, NOW)
+        assert (read_last_look(files.root), ui.app.session.last_look) == (NOW, NOW)
         assert len(old_threads) == 2
         await until(lambda: not any(thread.is_alive() for thread in old_threads))
         await until(lambda: gc.collect() >= 0 and not any(one() for one in old))
@@ -118,7 +118,7 @@ async def test_a_slow_opening_can_be_cancelled_or_awaited(files, blog, monkeypat
     async with opened(files) as ui:
         await ui.press("p")
         await ui.sees("2 need you")
-        monkeypatch.setattr(errands, "PATIENCE", 0)
+        monkeypatch.setattr(jobs, "PATIENCE", 0)
         monkeypatch.setattr(Project, "load", lambda self: may_load.wait(DEADLINE) and load(self))
         monkeypatch.setattr(Project, "close", lambda self: closed.append(self.root))
         ui.send("enter")

@@ -10,7 +10,7 @@ from steroids_tui.project import Project
 from steroids_tui.project.hooks.jobs import read_log
 from steroids_tui.system import locking
 from steroids_tui.system.locking import folder_lock
-from steroids_tui.ui import errands
+from steroids_tui.ui import jobs
 from tests.builders import entry, lock, rejections, task
 from tests.ui.config_form import config_form
 from tests.ui.driver import opened, until
@@ -93,7 +93,7 @@ async def test_a_crash_while_saving_prints_what_was_typed(files, monkeypatch):
         async with opened(files.write([task("a", status="review")])) as ui:
             ui.send("x", *"precious", "enter")
             await until(lambda: ui.app.return_code is not None)
-    assert "notes: precious" in ui.app.desk.last_words[0]
+    assert "notes: precious" in ui.app.notifier.last_words[0]
 
 
 async def test_quitting_waits_out_a_held_lock_only_once(files, monkeypatch):
@@ -105,7 +105,7 @@ async def test_quitting_waits_out_a_held_lock_only_once(files, monkeypatch):
             ui.send(*"aj" * 6, "q")
             await until(lambda: ui.app.return_code is not None)
     assert len(waits) < 6
-    assert ui.app.desk.lost_a_change
+    assert ui.app.notifier.lost_a_change
 
 
 async def test_ctrl_q_leaves_a_form_open_and_any_id_can_be_copied(files):
@@ -132,7 +132,7 @@ async def test_a_clash_in_the_global_file_is_settled_with_both_files_edited(file
 
 
 async def test_saving_settings_behind_a_held_lock_holds_up_no_key(files, monkeypatch):
-    monkeypatch.setattr(errands, "PATIENCE", 0)
+    monkeypatch.setattr(jobs, "PATIENCE", 0)
     async with config_form(files) as form:
         await form.go_to("output.colors")
         await form.press("space", "ctrl+s")

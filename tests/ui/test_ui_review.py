@@ -98,7 +98,7 @@ async def test_an_undone_verdict_brings_its_task_back_on_screen(files):
 async def test_a_slow_git_holds_up_neither_keys_nor_the_next_diff(files, monkeypatch):
     released, asked = threading.Event(), []
     async with opened(files.write([review("a"), review("b")])) as ui:
-        real_work = ui.app.desk.project.work
+        real_work = ui.app.session.project.work
 
         def work(one):
             asked.append(one.id)
@@ -106,7 +106,7 @@ async def test_a_slow_git_holds_up_neither_keys_nor_the_next_diff(files, monkeyp
                 released.wait()
             return real_work(one)
 
-        monkeypatch.setattr(ui.app.desk.project, "work", work)
+        monkeypatch.setattr(ui.app.session.project, "work", work)
         try:
             ui.send("enter")
             await until(lambda: asked)

@@ -99,7 +99,7 @@ async def test_a_runner_is_started_followed_and_stopped(files, home):
         settings = {"ai": {role: {"command": agent} for role in ("coder", "reviewer")}}
         (home / ".steroids/config.yaml").write_text(json.dumps(settings))
         try:
-            await ui.until(lambda: ui.app.desk.project.config.get("ai.coder.command"))
+            await ui.until(lambda: ui.app.session.project.config.get("ai.coder.command"))
             await ui.press("n", "enter")
             await ui.until(lambda: "thinking hard" in ui.pane("log"))
             await ui.sees("⊘1")

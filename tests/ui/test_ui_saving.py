@@ -80,5 +80,5 @@ async def test_quitting_saves_what_is_pending_and_hands_back_what_it_cannot(file
             files.update("b", *RESUBMITTED)
 
     assert files.column("status") == ["completed", "review", "review"]
-    (words,) = ui.app.desk.last_words
+    (words,) = ui.app.notifier.last_words
     assert "has changed meanwhile" in words and "notes: mine" in words

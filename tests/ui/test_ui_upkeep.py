@@ -1,7 +1,7 @@
 """Purge, backups and checklists from the palette."""
 
 from steroids_tui.system.locking import folder_lock
-from steroids_tui.ui import errands
+from steroids_tui.ui import jobs
 from tests.builders import ago, entry, lock, task
 from tests.ui.driver import opened, until
 
@@ -103,7 +103,7 @@ async def test_a_checklist_is_imported_kept_in_step_and_exported(files):
 
 
 async def test_slow_work_shows_progress_and_can_be_left_to_finish(files, monkeypatch):
-    monkeypatch.setattr(errands, "PATIENCE", 0)
+    monkeypatch.setattr(jobs, "PATIENCE", 0)
     async with opened(files.write([task("a"), task("b")])) as ui:
         with folder_lock(files.folder):
             ui.send("ctrl+p", *"back", "space", *"up", "enter")

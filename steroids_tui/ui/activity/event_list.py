@@ -5,9 +5,9 @@ from typing import overload
 
 from steroids_tui.model.activity import Event, index_near
 from steroids_tui.model.times import format_age, format_local
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Line, column, fit, width_of
 from steroids_tui.ui.drawing.task_text import actor_span, what_happened
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.line_list import LineList
 
 _TIME_WIDTH = 12
@@ -37,10 +37,10 @@ class Rows(Sequence[Event | None]):
 
 
 class EventList(LineList[Event | None]):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: ProjectSession) -> None:
         super().__init__("Activity", id="events")
-        self._desk = desk
-        self._what_width = max(map(len, desk.project.workflow.stages)) + 4
+        self._session = session
+        self._what_width = max(map(len, session.project.workflow.stages)) + 4
 
     def key_of(self, row: Event | None) -> Hashable:
         return row and row[:3]
@@ -58,18 +58,18 @@ class EventList(LineList[Event | None]):
             self.set_rows(rows, rows.place_of(index_near(rows.events, event)))
 
     def draw_row(self, row: Event | None, index: int, width: int) -> Line:
-        now = self._desk.now
+        now = self._session.now
         if row is None:
-            label = f" ↑ since you last looked, {format_local(self._desk.last_look, now)} "
+            label = f" ↑ since you last looked, {format_local(self._session.last_look, now)} "
             return [(" ──", "accent"), (label, "accent bold"), ("─" * (width - len(label) - 3), "accent")]
-        entry, task = row.entry, self._desk.snapshot.tasks.get(row.task_id)
+        entry, task = row.entry, self._session.snapshot.tasks.get(row.task_id)
         brief = width < 110
         time = (
             f"{format_age(entry.time, now):>4}"
             if brief
             else f"{format_local(entry.time, now):>{_TIME_WIDTH}}"
         )
-        what = what_happened(entry, self._desk.project.workflow, brief=True)
+        what = what_happened(entry, self._session.project.workflow, brief=True)
         name, role = actor_span(entry.actor)
         title, notes = (
             (task.title, f"{entry.heading}  {entry.notes}".strip()) if task else (entry.heading, entry.notes)

@@ -17,13 +17,14 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.activity.event_list import EventList, Rows
 from steroids_tui.ui.activity.summary import Summary
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.task_text import history_lines
+from steroids_tui.ui.jobs import LatestJob
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import TaskWanted, View
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.widgets.filter_box import FilterBox
-from steroids_tui.ui.widgets.latest import Latest
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 from steroids_tui.ui.widgets.pane import ContentArrived
 from steroids_tui.ui.widgets.text_pane import TextPane, remark
@@ -45,9 +46,11 @@ class _Listing(NamedTuple):
 
 
 class ActivityView(View):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.summary, self.events = Summary(), EventList(desk)
+    CAUSES = View.CAUSES | Cause.LAST_LOOK
+
+    def __init__(self, session: ProjectSession) -> None:
+        super().__init__(session)
+        self.summary, self.events = Summary(), EventList(session)
         self.entry = TextPane("Entry", id="entry")
         example = "by:opus verdict:rejected section:Checkout since:8h word"
         self.filter_box = FilterBox(
@@ -55,8 +58,8 @@ class ActivityView(View):
         )
         self.columns = [[self.events, self.entry]]
         self.events.empty_text = "Reading the history…"
-        self._log = ActivityLog(desk.project.history)
-        self._reading, self._filtering, self._summaries = Latest(self), Latest(self), Latest(self)
+        self._log = ActivityLog(session.project.history)
+        self._reading, self._filtering, self._summaries = LatestJob(self), LatestJob(self), LatestJob(self)
         self._history: _History | None = None
         self._shown_filter: str | None = None
         self._shown = asyncio.Event()
@@ -65,7 +68,7 @@ class ActivityView(View):
         yield from (self.summary, self.events, self.filter_box, self.entry)
 
     def refresh_view(self) -> None:
-        snapshot = self.desk.snapshot
+        snapshot = self.session.snapshot
         is_complete = self._history is not None or len(snapshot.tasks) <= _FIRST_TASKS
 
         def read() -> _History:
@@ -113,7 +116,7 @@ class ActivityView(View):
         if not history.is_complete:
             self.refresh_view()
             return
-        since, workflow = self.desk.last_look, self.desk.project.workflow
+        since, workflow = self.session.last_look, self.session.project.workflow
         self._summaries.run(
             lambda: summarise(history.events, history.snapshot, workflow, since),
             partial(self.summary.show, "Since you last looked" if since else "So far"),
@@ -122,7 +125,7 @@ class ActivityView(View):
     @on(FilterBox.Filtered)
     def _filter(self) -> None:
         """Apart from the reading, so that a filter works on the newest entries while the rest are read."""
-        history, since, text = self._history, self.desk.last_look, self.filter_box.filter_text
+        history, since, text = self._history, self.session.last_look, self.filter_box.filter_text
         if history is None:
             return
         scope = self._scope(history.snapshot)
@@ -136,7 +139,7 @@ class ActivityView(View):
         self._filtering.run(select, self._show)
 
     def _scope(self, snapshot: Snapshot) -> Scope:
-        return Scope(snapshot, self.desk.now)
+        return Scope(snapshot, self.session.now)
 
     def _show(self, listing: _Listing) -> None:
         self.events.show(listing.rows, afresh=listing.filter_text != self._shown_filter)
@@ -150,7 +153,7 @@ class ActivityView(View):
                 "Nothing has happened yet. Every status change and verdict is listed here"
                 + (
                     "."
-                    if self.desk.forbids(SetStatus)
+                    if self.session.forbids(SetStatus)
                     else f": press {key_of(act.VIEW_TASKS)}, then {key_of(act.STATUS)} on a task."
                 )
             )
@@ -165,8 +168,8 @@ class ActivityView(View):
 
     @on(CursorMoved)
     def _show_entry(self) -> None:
-        event, workflow, now = self.events.current, self.desk.project.workflow, self.desk.now
-        task = self.desk.snapshot.tasks.get(event.task_id) if event else None
+        event, workflow, now = self.events.current, self.session.project.workflow, self.session.now
+        task = self.session.snapshot.tasks.get(event.task_id) if event else None
         if event is None or (event.task_id and task is None):
             self.entry.set_title("Entry")
             self.entry.show(remark("The whole of the entry under the cursor appears here."))
@@ -175,5 +178,7 @@ class ActivityView(View):
         def page(ink: Ink, width: int) -> list[Strip]:
             return history_lines([event.entry], workflow, now, ink, width)
 
-        self.entry.set_title(f"{task.title} · {self.desk.snapshot.section_name(task)}" if task else "Journal")
+        self.entry.set_title(
+            f"{task.title} · {self.session.snapshot.section_name(task)}" if task else "Journal"
+        )
         self.entry.show(page, event[:3])

@@ -2,33 +2,56 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
+
+from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.config import named_items
 from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate, name_of
 from steroids_tui.config.schema import KeyPath, Setting
+from steroids_tui.config.sources import Scope
 from steroids_tui.config.typed_text import format_text, parse_text
 from steroids_tui.config.value_reading import allowed
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.config import edits
-from steroids_tui.ui.config.inline_editor import Question, ask_for_lines
+from steroids_tui.ui.config.drafts import Drafts
+from steroids_tui.ui.config.inline_editor import InlineEditor, Question, ask_for_lines
+from steroids_tui.ui.config.lists import SettingList
 from steroids_tui.ui.config.rows import Kind, Row
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.dispatch import Commands, handles
+from steroids_tui.ui.notifier import Notifier
 
-if TYPE_CHECKING:
-    from steroids_tui.ui.config.view import ConfigView
+
+class ConfigForm(Protocol):
+    """The Config view, as its commands and its saving use it."""
+
+    drafts: Drafts
+    expanded: set[KeyPath]
+    settings: SettingList
+    editor: InlineEditor
+
+    def obstacle(self) -> SteroidsError | None: ...
+
+    def read_files(self) -> None: ...
+
+    def rebuild(self, cursor: KeyPath | None = None) -> None: ...
+
+    def show_error_row(self, scope: Scope, path: KeyPath) -> None: ...
+
+    def call_later(self, callback: Callable[..., Any], *args: Any) -> bool: ...
 
 
 class RowCommands(Commands):
-    def __init__(self, view: "ConfigView") -> None:
+    def __init__(self, view: ConfigForm, app: App[Any], notifier: Notifier) -> None:
         self._view = view
-        self._desk = view.desk
+        self._app = app
+        self._notifier = notifier
 
     def _can_change(self) -> bool:
         return self._view.settings.current is not None and not self._view.obstacle()
@@ -76,7 +99,7 @@ class RowCommands(Commands):
 
         row = self._view.settings.current
         if row and row.is_inherited_item and _has_switch(row):
-            self._desk.say(
+            self._notifier.say(
                 f"It is inherited, so it cannot be removed here. {key_of(act.TOGGLE)} switches it off."
             )
         elif row and row.kind is not Kind.ADD:
@@ -98,7 +121,7 @@ class RowCommands(Commands):
                 raise obstacle
             self._view.drafts.edit(lambda draft: paths.append(change(draft)))
         except SteroidsError as error:
-            self._desk.complain(error)
+            self._notifier.complain(error)
         self._view.rebuild(cursor=next(iter(paths), None))
         return bool(paths)
 
@@ -106,7 +129,7 @@ class RowCommands(Commands):
         """A part of an inherited item can only be changed once the item has been copied into this file."""
         view, row = self._view, self._view.settings.current
         if obstacle := view.obstacle():
-            self._desk.complain(obstacle)
+            self._notifier.complain(obstacle)
             return
         if row is None:
             return
@@ -133,7 +156,7 @@ class RowCommands(Commands):
         beneath, path = self._view.drafts.beneath(), _by_name(item)
         risk = "Its secrets are copied too, into a file that is usually committed."
         warnings = [risk] if named_items.holds_secrets(beneath, path) else []
-        self._view.app.push_screen(Confirm("Override", question, warnings=warnings), answered)
+        self._app.push_screen(Confirm("Override", question, warnings=warnings), answered)
 
     def _switch(self, item: Row) -> None:
         view, path, wanted = self._view, _by_name(item), not edits.is_switched_on(item)
@@ -182,7 +205,7 @@ class RowCommands(Commands):
         view = self._view
         holder = row if row.kind is Kind.COLLECTION else row.holder or (row.item and row.item.holder)
         if holder is None:
-            self._desk.say("Only a list or a map can be added to.")
+            self._notifier.say("Only a list or a map can be added to.")
             return
         member = holder.setting.child(0)
         view.settings.move_to_key((Kind.ADD, holder.path, holder.applies))
@@ -239,7 +262,7 @@ class RowCommands(Commands):
         view = self._view
         if setting.options:
             options = [Option(option, str(option)) for option in setting.options]
-            view.app.push_screen(
+            self._app.push_screen(
                 Picker(prompt or setting.name, options, value),
                 lambda chosen: accept(chosen.value) if chosen else None,
             )
@@ -247,7 +270,7 @@ class RowCommands(Commands):
         parse, text = partial(parse_text, view.drafts.config.schema, path), format_text(setting, value)
         question = Question(setting, text, prompt or allowed(setting), parse, accept, setting.secret)
         if "\n" in text and not setting.secret:
-            ask_for_lines(view.app, question)
+            ask_for_lines(self._app, question)
         else:
             view.editor.open(question)
 

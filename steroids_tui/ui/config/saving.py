@@ -1,12 +1,12 @@
 """From unsaved edits to the files: the diff, conflicts, and the question on leaving."""
 
-import asyncio
 import json
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
+from textual.app import App
 from textual.strip import Strip
 
 from steroids_tui.config.draft import ConfigDraft, EditConflict
@@ -14,15 +14,15 @@ from steroids_tui.config.rebasing import Choice, Clash
 from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted
+from steroids_tui.ui.config.commands import ConfigForm
 from steroids_tui.ui.config.drafts import FILE_NAMES
 from steroids_tui.ui.dialogs.picker import Menu, Option
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, wrap
-from steroids_tui.ui.errands import run_errand
-
-if TYPE_CHECKING:
-    from steroids_tui.ui.config.view import ConfigView
+from steroids_tui.ui.jobs import JobRunner, in_thread
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 
 Then = Callable[[], object]
 # Whose value stays, by file and key.
@@ -32,9 +32,14 @@ _DIFF_ROLES = {"+": "success", "-": "error", "@": "faint"}
 
 
 class Saving:
-    def __init__(self, view: "ConfigView") -> None:
+    def __init__(
+        self, view: ConfigForm, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner
+    ) -> None:
         self._view = view
-        self._desk = view.desk
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._jobs = jobs
 
     def ask_before_leaving(self, leave: Then) -> None:
         def chosen(option: Option[str] | None) -> None:
@@ -52,31 +57,31 @@ class Saving:
             Option("stay", "Keep editing", "e"),
         ]
         intro = f"You have changed {counted(count, 'setting')} and not saved."
-        self._view.app.push_screen(Menu("Unsaved edits", options, intro=intro), chosen)
+        self._app.push_screen(Menu("Unsaved edits", options, intro=intro), chosen)
 
     def begin(self, then: Then = lambda: None) -> None:
         view = self._view
         for draft in view.drafts.unsaved:
             if errors := draft.errors:
                 view.show_error_row(draft.scope, errors[0].path)
-                self._desk.say(f"Not saved: {errors[0].statement}", "error")
+                self._notifier.say(f"Not saved: {errors[0].statement}", "error")
                 return
         if view.drafts.unsaved:
             view.call_later(self._show_diff, {}, then)
         else:
-            self._desk.say("There is nothing to save.")
+            self._notifier.say("There is nothing to save.")
 
     async def _show_diff(self, choices: Choices, then: Then) -> None:
         """The diff is against the files as they are now, so conflicts are settled first."""
         view = self._view
         for draft in map(copy, view.drafts.unsaved):
             try:
-                await asyncio.to_thread(draft.refresh, choices.get(draft.scope))
+                await in_thread(partial(draft.refresh, choices.get(draft.scope)))
             except EditConflict as conflict:
                 self._ask_about(draft.scope, conflict.clashes[0], choices, then)
                 return
             except SteroidsError as error:
-                self._desk.say(
+                self._notifier.say(
                     f"{error.message} Your edits are kept; mend the file, then save again.", "error"
                 )
                 return
@@ -84,9 +89,9 @@ class Saving:
         view.rebuild()
         if drafts := view.drafts.unsaved:
             dialog = Reader("Save these changes?", partial(_diff_page, drafts), agree="Save")
-            view.app.push_screen(dialog, partial(self._answered, then))
+            self._app.push_screen(dialog, partial(self._answered, then))
         else:
-            self._desk.say("The files say this already.")
+            self._notifier.say("The files say this already.")
             then()
 
     def _answered(self, then: Then, agreed: bool | None) -> None:
@@ -104,7 +109,7 @@ class Saving:
             Option("theirs", f"Theirs: {_worded(clash.theirs)}", "t"),
         ]
         intro = f"Somebody else has changed {clash.key} in the {scope} file meanwhile. Which value stays?"
-        self._view.app.push_screen(Menu("Changed on disk", options, intro=intro), chosen)
+        self._app.push_screen(Menu("Changed on disk", options, intro=intro), chosen)
 
     def _write(self, then: Then) -> None:
         view, held = self._view, self._view.drafts.files
@@ -112,7 +117,7 @@ class Saving:
 
         def save(_: object) -> list[str] | None:
             try:
-                return [warning for draft in drafts for warning in self._desk.project.save_config(draft)]
+                return [warning for draft in drafts for warning in self._session.project.save_config(draft)]
             except EditConflict:
                 return None
 
@@ -125,11 +130,13 @@ class Saving:
                 view.drafts.start_over({**view.drafts.files, **{draft.scope: draft for draft in drafts}})
             view.rebuild()
             view.read_files()
-            self._desk.report(f"Saved the {' and the '.join(draft.scope for draft in drafts)} file", warnings)
+            self._notifier.report(
+                f"Saved the {' and the '.join(draft.scope for draft in drafts)} file", warnings
+            )
             if not view.drafts.unsaved:
                 then()
 
-        run_errand(self._desk, "Saving the settings", save, ended, writes=True)
+        self._jobs.run_with_progress("Saving the settings", save, ended, writes=True)
 
 
 def _worded(value: object) -> str:

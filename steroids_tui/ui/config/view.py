@@ -16,41 +16,48 @@ from steroids_tui.config.sources import Scope, config_path
 from steroids_tui.model.errors import NotPermitted, SteroidsError
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.config.about import about_lines, about_title
-from steroids_tui.ui.config.commands import RowCommands
+from steroids_tui.ui.config.commands import HookPreview, RowCommands
 from steroids_tui.ui.config.drafts import FILE_NAMES, Drafts, Files, read_files
 from steroids_tui.ui.config.inline_editor import InlineEditor
 from steroids_tui.ui.config.lists import LABEL_WIDTH, CategoryTree, SettingList
-from steroids_tui.ui.config.rows import Kind, RowBuilder, with_errors
+from steroids_tui.ui.config.rows import Kind, Row, RowBuilder, with_errors
 from steroids_tui.ui.config.saving import Saving
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.lines import caption
 from steroids_tui.ui.editor import edit_file
+from steroids_tui.ui.jobs import JobRunner, LatestJob
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import View
-from steroids_tui.ui.upkeep.hooks import HookPreview
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.widgets.filter_box import FilterBox
-from steroids_tui.ui.widgets.latest import Latest
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 from steroids_tui.ui.widgets.pane import ContentArrived
 from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
 
 
 class ConfigView(View):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.drafts = Drafts(desk.project.config)
+    CAUSES = Cause.CONFIG
+
+    def __init__(self, session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+        super().__init__(session)
+        self._notifier = notifier
+        self.drafts = Drafts(session.project.config)
         # The items whose fields are shown.
         self.expanded: set[KeyPath] = set()
-        self.categories, self.settings = CategoryTree(), SettingList(desk.project.config, self.expanded)
+        self.categories, self.settings = CategoryTree(), SettingList(session.project.config, self.expanded)
         self.about, self.editor = TextPane(id="about"), InlineEditor()
         self.search = FilterBox("Words from a setting's name or description", self.settings, str)
         self.search.border_title = "Search"
         self.columns = [[self.categories], [self.settings, self.about]]
         self.changed_only = False
-        self._commands = RowCommands(self)
-        self.settings.commands = [self._commands, HookPreview(desk, self.settings)]
-        self._saving = Saving(self)
-        self._reading = Latest(self)
+        self._commands = RowCommands(self, self.app, notifier)
+        self.settings.commands = [
+            self._commands,
+            HookPreview(self.app, session, notifier, self._current_item),
+        ]
+        self._saving = Saving(self, self.app, session, notifier, jobs)
+        self._reading = LatestJob(self)
 
     def compose(self) -> ComposeResult:
         yield self.categories
@@ -66,7 +73,7 @@ class ConfigView(View):
     def obstacle(self) -> SteroidsError | None:
         """Why the file in hand cannot be edited."""
         try:
-            self.desk.project.require_writable()
+            self.session.project.require_writable()
         except NotPermitted as refusal:
             return refusal
         fault = self.drafts.fault
@@ -81,11 +88,11 @@ class ConfigView(View):
         return bool(self.drafts.unsaved)
 
     def refresh_view(self) -> None:
-        if self.drafts.config is not self.desk.project.config or not self.drafts.files:
+        if self.drafts.config is not self.session.project.config or not self.drafts.files:
             self.read_files()
 
     def read_files(self) -> None:
-        config, held = self.desk.project.config, self.drafts.files
+        config, held = self.session.project.config, self.drafts.files
 
         def take(files: Files) -> None:
             if self.drafts.files is not held:  # Edited meanwhile: those edits must be carried over too.
@@ -94,11 +101,11 @@ class ConfigView(View):
                 self.drafts.config, self.drafts.files = config, files
                 self.rebuild()
 
-        self._reading.run(partial(read_files, config, self.desk.project.root, held), take)
+        self._reading.run(partial(read_files, config, self.session.project.root, held), take)
 
     def rebuild(self, cursor: KeyPath | None = None) -> None:
         drafts, settings = self.drafts, self.settings
-        builder = RowBuilder(drafts, self.desk.project.format_name, self.expanded)
+        builder = RowBuilder(drafts, self.session.project.format_name, self.expanded)
         problems = drafts.draft.layer.problems if drafts.draft else ()
         errors = {problem.path: problem.cause for problem in problems if problem.kind == "invalid"}
         preview = drafts.preview()
@@ -166,7 +173,7 @@ class ConfigView(View):
 
     @handles(act.EDIT_FILE, offered=_is_broken)
     def do_edit_file(self) -> None:
-        path = config_path(self.drafts.scope, self.desk.project.root)
+        path = config_path(self.drafts.scope, self.session.project.root)
         fault, row = self.drafts.fault, self.settings.current
         problems = self.drafts.draft.layer.problems if self.drafts.draft else ()
         here = (problem.line for problem in problems if row and problem.path[: len(row.path)] == row.path)
@@ -181,7 +188,7 @@ class ConfigView(View):
                 or next((one.line for one in problems), None),
             )
         except SteroidsError as error:
-            self.desk.complain(error)
+            self._notifier.complain(error)
         self.read_files()
 
     def _can_undo(self) -> bool:
@@ -238,6 +245,10 @@ class ConfigView(View):
     def on_resize(self) -> None:
         self.call_after_refresh(self._place_editor)
 
+    def _current_item(self) -> Row | None:
+        row = self.settings.current
+        return row and (row.item or row)
+
     def _place_editor(self) -> None:
         settings = self.settings
         self.editor.styles.offset = (LABEL_WIDTH + 1, settings.cursor - settings.top + 1)
@@ -264,7 +275,7 @@ class ConfigView(View):
         if row is None:
             self.about.show(remark("What the setting under the cursor does, and where its value comes from."))
             return
-        lines = list(about_lines(row, self.drafts, self.desk.project))
+        lines = list(about_lines(row, self.drafts, self.session.project))
         if self.drafts.fault and (obstacle := self.obstacle()):
             lines.insert(0, [(obstacle.explanation, "error")])
         self.about.show(paragraphs(lambda: filter(None, lines)), row.key)
@@ -285,4 +296,4 @@ class ConfigView(View):
             self.rebuild()
             self.read_files()
         else:
-            self.desk.say(f"There is no unsaved edit to {'undo' if back else 'redo'}.")
+            self._notifier.say(f"There is no unsaved edit to {'undo' if back else 'redo'}.")

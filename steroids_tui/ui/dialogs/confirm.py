@@ -1,7 +1,6 @@
 """A question that is answered with enter or escape."""
 
 from collections.abc import Iterable, Sequence
-from enum import Enum, auto
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -11,13 +10,9 @@ from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
 from steroids_tui.ui.drawing.lines import Line
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.text_pane import paragraphs
+from steroids_tui.ui.wording import Consent
 
 _LISTED = 200
-
-
-class Consent(Enum):
-    YES = auto()
-    OVERRIDING_LOCKS = auto()
 
 
 class Confirm(Dialog[Consent]):

@@ -20,6 +20,9 @@ class ProgressDialog(Dialog[None]):
         self._prose = Prose(self._text)
         yield self._prose
 
+    async def show(self) -> None:
+        await self.app.push_screen(self)
+
     def advance(self, doing: str, done: int, total: int) -> None:
         filled = _BAR_CELLS * done // max(total, 1)
         self._text = f"{doing}…\n{'━' * filled}{'─' * (_BAR_CELLS - filled)} {done:,}/{total:,}"

@@ -5,15 +5,15 @@ from datetime import datetime
 
 from steroids_tui.model.disputes import MINOR, Dispute
 from steroids_tui.model.times import format_age
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Line, column, fit
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.line_list import LineList
 
 
 class DisputeList(LineList[Dispute]):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: ProjectSession) -> None:
         super().__init__("Disputes", id="disputes")
-        self._desk = desk
+        self._session = session
 
     def key_of(self, row: Dispute) -> Hashable:
         return row.id
@@ -27,13 +27,16 @@ class DisputeList(LineList[Dispute]):
                 _seconds(time, dispute.is_open),
             )
 
-        return sorted(self._desk.snapshot.disputes.values(), key=rank)
+        return sorted(self._session.snapshot.disputes.values(), key=rank)
 
     def draw_row(self, row: Dispute, index: int, width: int) -> Line:
-        task, now = self._desk.snapshot.tasks.get(row.task_id), self._desk.now
+        task, now = self._session.snapshot.tasks.get(row.task_id), self._session.now
         if row.is_open:
             role = "error" if row.moves_task else "warning"
-            glyph, state = "▲", "stale" if row.is_stale(now, self._desk.project.dispute_timeout) else "open"
+            glyph, state = (
+                "▲",
+                "stale" if row.is_stale(now, self._session.project.dispute_timeout) else "open",
+            )
         else:
             glyph, state, role = "✓", "resolved", "success"
         title = (task.title if task else "A deleted task", "" if row.is_open else "muted")

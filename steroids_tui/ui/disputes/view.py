@@ -15,13 +15,15 @@ from steroids_tui.model.text import quoted
 from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.disputes.dispute_list import DisputeList
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, joined, wrap
 from steroids_tui.ui.intents import Intent
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import DisputeWanted, ReviewWanted, View
 from steroids_tui.ui.tasks.detail import audit_page
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
@@ -31,9 +33,11 @@ _TALLEST_LIST = 10
 
 
 class DisputesView(View):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.dispute_list = DisputeList(desk)
+    def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
+        super().__init__(session)
+        self._notifier = notifier
+        self._controller = controller
+        self.dispute_list = DisputeList(session)
         self.positions = {side: TextPane(side.capitalize(), id=side.value) for side in Side}
         self.case = TextPane("History", id="case")
         self.columns = [[self.dispute_list], *([pane] for pane in self.positions.values()), [self.case]]
@@ -54,8 +58,8 @@ class DisputesView(View):
         self.dispute_list.empty_text = (
             "No disputes. When a coder and a reviewer cannot agree, both positions appear here for you to "
             f"settle. Press {key_of(act.DISPUTE)} on a task to open one."
-            if self.desk.project.can(OpenDispute)
-            else f"A {self.desk.project.format_title} project has no disputes."
+            if self.session.project.can(OpenDispute)
+            else f"A {self.session.project.format_title} project has no disputes."
         )
         self.dispute_list.set_rows(disputes)
         self.dispute_list.styles.height = min(max(len(disputes), 3), _TALLEST_LIST) + 2
@@ -80,8 +84,7 @@ class DisputesView(View):
     @handles(act.REVIEW, offered=_has_task)
     def do_review(self) -> None:
         if (dispute := self.dispute_list.current) and (task := self._disputed_task()):
-            self.desk.way_back = DisputeWanted(dispute.id)
-            self.post_message(ReviewWanted(task.id, [task.id]))
+            self.post_message(ReviewWanted(task.id, [task.id], DisputeWanted(dispute.id)))
 
     def _is_open(self) -> bool:
         return self.dispute_list.current is not None and self.dispute_list.current.is_open
@@ -118,7 +121,7 @@ class DisputesView(View):
                 seen = seen._replace(**{f"{name}_position": position.strip()})  # type: ignore[arg-type]
             return changes
 
-        ask(self.desk, ("positions", dispute.id), form, build)
+        ask(self.app, self._controller, ("positions", dispute.id), form, build)
 
     @on(CursorMoved)
     def _show_current(self) -> None:
@@ -133,16 +136,20 @@ class DisputesView(View):
 
     def _disputed_task(self) -> Task | None:
         dispute = self.dispute_list.current
-        return self.desk.snapshot.tasks.get(dispute.task_id) if dispute else None
+        return self.session.snapshot.tasks.get(dispute.task_id) if dispute else None
 
     def _subject(self) -> str:
         task = self._disputed_task()
         return quoted(task.title, 40) if task else "a deleted task"
 
     def _resolve(self, decision: Decision) -> None:
-        dispute, task, workflow = self.dispute_list.current, self._disputed_task(), self.desk.project.workflow
+        dispute, task, workflow = (
+            self.dispute_list.current,
+            self._disputed_task(),
+            self.session.project.workflow,
+        )
         if dispute is None:
-            self.desk.say("There is no dispute here.")
+            self._notifier.say("There is no dispute here.")
             return
         place = self.dispute_list.cursor
         status = workflow.done if decision is Decision.CODER else workflow.working
@@ -173,11 +180,11 @@ class DisputesView(View):
             if open_count := sum(one.is_open for one in self.dispute_list.rows):
                 self.dispute_list.move_to(min(place, open_count - 1))
 
-        ask(self.desk, ("resolve", dispute.id), form, build, Intent(then=to_next_open))
+        ask(self.app, self._controller, ("resolve", dispute.id), form, build, Intent(then=to_next_open))
 
     def _case_page(self, dispute: Dispute, task: Task | None) -> Page:
-        now = self.desk.now
-        history = audit_page(self.desk, task) if task else remark("The task has been deleted.")
+        now = self.session.now
+        history = audit_page(self.session, task) if task else remark("The task has been deleted.")
 
         def page(ink: Ink, width: int) -> list[Strip]:
             opened = f"opened by {dispute.created_by or 'somebody'} {format_ago(dispute.created_at, now)}"

@@ -11,6 +11,7 @@ from textual.strip import Strip
 
 from steroids_tui.model.text import clean, clean_line
 from steroids_tui.ui.drawing.ink import Ink
+from steroids_tui.ui.wording import shortened
 
 Span = tuple[str, str]
 Line = Sequence[Span]
@@ -18,7 +19,6 @@ Line = Sequence[Span]
 BLANK = Strip([])
 # No terminal is this wide; cutting first keeps a megabyte-long title cheap.
 _WIDEST = 1000
-_LONGEST_PARAGRAPH = 20_000
 _CONSOLE = Console(color_system=None, width=_WIDEST)
 
 
@@ -83,8 +83,3 @@ def wrap(line: Line, ink: Ink, width: int, lead: Line = (), hang: Line | None = 
         Strip.join([rest if index else first, Strip(row.render(_CONSOLE))])
         for index, row in enumerate(text.wrap(_CONSOLE, max(width - lead_width, 1)))
     ]
-
-
-def shortened(text: str, limit: int = _LONGEST_PARAGRAPH) -> str:
-    extra = len(text) - limit
-    return f"{text[:limit]}… ({extra:,} more characters)" if extra > 0 else text

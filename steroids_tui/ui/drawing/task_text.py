@@ -13,7 +13,8 @@ from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Stage, Task, 
 from steroids_tui.model.text import clean, short_id
 from steroids_tui.model.times import format_age, format_local
 from steroids_tui.ui.drawing.ink import Ink
-from steroids_tui.ui.drawing.lines import Span, column, fit, joined, paint, shortened, width_of, wrap
+from steroids_tui.ui.drawing.lines import Span, column, fit, joined, paint, width_of, wrap
+from steroids_tui.ui.wording import shortened
 
 GLYPHS = {Stage.TODO: "○", Stage.DOING: "▶", Stage.REVIEW: "◆", Stage.STUCK: "▲", Stage.DONE: "✓"}
 _LONGEST_HISTORY = 1000

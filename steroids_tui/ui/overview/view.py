@@ -13,16 +13,17 @@ from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.statistics import Statistics, Tally, costs_of, stages_by_section
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import handles
+from steroids_tui.ui.jobs import LatestJob
+from steroids_tui.ui.notifier import Notifier
 from steroids_tui.ui.overview import bar_charts
-from steroids_tui.ui.overview.alarm import scoring
 from steroids_tui.ui.overview.chart import Chart, Drawing
 from steroids_tui.ui.overview.day_chart import DayChart
 from steroids_tui.ui.overview.health_chart import health_drawing
 from steroids_tui.ui.overview.pager import Pager
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import TaskWanted, View
-from steroids_tui.ui.widgets.latest import Latest
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.widgets.line_list import RowOpened
 from steroids_tui.ui.widgets.pane import ContentArrived, Pane
 
@@ -33,8 +34,11 @@ _ONE_PAGE_WIDTH, _ONE_PAGE_HEIGHT = 120, 27
 
 
 class OverviewView(View):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    CAUSES = View.CAUSES | Cause.RUNNER_STATE
+
+    def __init__(self, session: ProjectSession, notifier: Notifier) -> None:
+        super().__init__(session)
+        self._notifier = notifier
         self.health = Chart("Health", id="health")
         self.progress = Chart("Progress by section", id="progress")
         self.completions = DayChart("Completions per day", id="completions")
@@ -47,9 +51,9 @@ class OverviewView(View):
         # Each is a column of its own, so that left and right go in reading order on any layout.
         self.columns = [[pane] for pane in (*self._first_page, *self._second_page)]
         self._pager = Pager(self._turn_page)
-        self._tally = Tally(desk.project.history, desk.project.workflow)
+        self._tally = Tally(session.project.history, session.project.workflow)
         # Apart, so that the score does not wait for 100,000 histories.
-        self._present, self._past, self._spent = Latest(self), Latest(self), Latest(self)
+        self._present, self._past, self._spent = LatestJob(self), LatestJob(self), LatestJob(self)
         self._has_causes = asyncio.Event()
         self._runner_problem = ""
 
@@ -69,15 +73,15 @@ class OverviewView(View):
         self.focus_pane((self._first_page if self._pager.is_second else self._second_page)[0])
 
     def refresh_view(self) -> None:
-        desk, snapshot = self.desk, self.desk.snapshot
-        if not desk.store.has_loaded:
-            text = "This will appear once the file is mended." if desk.store.error else "Loading…"
+        snapshot = self.session.snapshot
+        if not self.session.store.has_loaded:
+            text = "This will appear once the file is mended." if self.session.store.error else "Loading…"
             self._say_in(self._first_page + self._second_page, text)
             return
-        score, doubt = scoring(desk), ""
-        self._runner_problem = desk.runners.problem
-        if desk.runners.problem or snapshot.disputes_error:
-            doubt = f"The {'runners' if desk.runners.problem else 'disputes'} cannot be read."
+        score, doubt = self.session.health_job(), ""
+        self._runner_problem = self.session.runners.problem
+        if self.session.runners.problem or snapshot.disputes_error:
+            doubt = f"The {'runners' if self.session.runners.problem else 'disputes'} cannot be read."
 
         def present() -> dict[Chart, Drawing]:
             return {
@@ -88,10 +92,12 @@ class OverviewView(View):
         self._present.run(present, self._show_present)
 
     def _read_the_rest(self) -> None:
-        desk, snapshot = self.desk, self.desk.snapshot
+        snapshot = self.session.snapshot
 
         def spent() -> dict[Chart, Drawing]:
-            return {self.cost: bar_charts.cost_drawing(costs_of(desk.project.usage(), snapshot), snapshot)}
+            return {
+                self.cost: bar_charts.cost_drawing(costs_of(self.session.project.usage(), snapshot), snapshot)
+            }
 
         from_history: list[Pane] = [self.completions, self.rejected, self.times, self.first_pass]
         self._read(self._past, partial(self._tally.statistics, snapshot), self._show_past, from_history)
@@ -99,15 +105,15 @@ class OverviewView(View):
 
     async def ready(self) -> None:
         """Keys typed ahead are meant for the causes. The histories are not worth a wait."""
-        if self.desk.store.has_loaded:
+        if self.session.store.has_loaded:
             await self._has_causes.wait()
 
     def reread(self) -> None:
-        if self.desk.runners.problem != self._runner_problem:
+        if self.session.runners.problem != self._runner_problem:
             self.refresh_view()
 
     def _read(
-        self, latest: Latest, read: Callable[[], T], show: Callable[[T], None], panes: list[Pane]
+        self, latest: LatestJob, read: Callable[[], T], show: Callable[[T], None], panes: list[Pane]
     ) -> None:
         """For what a format reads on demand, and may fail to."""
 
@@ -137,7 +143,7 @@ class OverviewView(View):
         self._read_the_rest()
 
     def _show_past(self, statistics: Statistics) -> None:
-        today = self.desk.now.astimezone().date()
+        today = self.session.now.astimezone().date()
         self.completions.show(statistics.completions, statistics.undated_completions, today)
         self._show(
             {
@@ -164,4 +170,6 @@ class OverviewView(View):
         if row and row.task_id:
             self.post_message(TaskWanted(row.task_id))
         elif row and row.key:
-            self.desk.say(f"This runner has no task. Press {key_of(act.FOCUS_RUNNERS)} to see the runners.")
+            self._notifier.say(
+                f"This runner has no task. Press {key_of(act.FOCUS_RUNNERS)} to see the runners."
+            )

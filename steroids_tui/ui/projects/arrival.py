@@ -34,8 +34,4 @@ class Arrival:
         with self._lock:
             self._is_given_up, store, self._store = True, self._store, None
         if store:
-            let_go(store)
-
-
-def let_go(store: Store) -> None:
-    threading.Thread(target=store.release, args=[None], name="release", daemon=True).start()
+            store.release_in_background()

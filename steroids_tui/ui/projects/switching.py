@@ -5,33 +5,51 @@ from collections.abc import Callable, Hashable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
+
+from textual.app import App
+from textual.screen import Screen
 
 from steroids_tui.config import action_table as act
+from steroids_tui.config.layers import Config
 from steroids_tui.formats.detection import create_project
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
 from steroids_tui.services.discovery import Discovery, Place, Summary, require_present, summary_of
 from steroids_tui.system.crashes import report_crash
-from steroids_tui.ui import errands
+from steroids_tui.ui import jobs
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.dialogs.progress import ProgressDialog
-from steroids_tui.ui.projects.arrival import Arrival, let_go
+from steroids_tui.ui.jobs import in_thread
+from steroids_tui.ui.projects.arrival import Arrival
+from steroids_tui.ui.projects.opener import Opener
 from steroids_tui.ui.projects.project_list import Offer, Row
 from steroids_tui.ui.projects.screen import ProjectsScreen
+from steroids_tui.ui.projects.visit import Workspace
 from steroids_tui.ui.store import Store
-from steroids_tui.ui.threads import in_thread
-
-if TYPE_CHECKING:
-    from steroids_tui.ui.app import SteroidsApp
+from steroids_tui.ui.typeahead import Typeahead
 
 # A few projects are counted within this, and then come on screen in their order.
 COUNTING_PATIENCE = 0.08
 
 
+class ProjectHost(Protocol):
+    """The app, as what holds the open project."""
+
+    opener: Opener
+    typeahead: Typeahead
+    workspace: Workspace | None
+
+    async def enter(self, store: Store, last_look: datetime | None) -> Workspace: ...
+
+    async def replace_screens(self, screen: Screen[None]) -> None: ...
+
+    def follow_settings(self, config: Config) -> None: ...
+
+
 class Switcher:
-    def __init__(self, app: "SteroidsApp") -> None:
-        self._app, self._opener = app, app.opener
+    def __init__(self, app: App[Any], host: ProjectHost) -> None:
+        self._app, self._host, self._opener = app, host, host.opener
         # How many saves had failed when the person last saw the open project.
         self._known_failures = 0
         self._refused: Place | None = None
@@ -46,20 +64,22 @@ class Switcher:
 
     def _make_list(self, advice: str = "", also: Path | None = None) -> ProjectsScreen:
         """`also` is the project that the app was started in, if it has not been opened."""
-        opener, visit = self._opener, self._app.visit
+        opener, workspace = self._opener, self._host.workspace
         offers, intro, here = [], "", None
         counters: dict[Place, Callable[[], Summary]] = {}
-        if visit:
-            here = _place_of(visit.store.project)
-            self._known_failures = visit.desk.failed_saves
-            if not visit.store.error:
-                counters[here] = lambda: summary_of(visit.store.project, visit.store.snapshot)
+        if workspace:
+            here = _place_of(workspace.session.project)
+            self._known_failures = workspace.controller.failed_saves
+            if not workspace.session.store.error:
+                counters[here] = lambda: summary_of(
+                    workspace.session.project, workspace.session.store.snapshot
+                )
         elif also is None:
             why_not = opener.why_not_create()
             offers = [Offer.DEMO] if why_not else [Offer.CREATE, Offer.DEMO]
             intro = f"There is no project in {Place(opener.start).short_path} or above it. {why_not}"
         self._refused = None
-        config = visit.store.project.config if visit else opener.global_config()
+        config = workspace.session.project.config if workspace else opener.global_config()
         survey = Discovery(config, here, settings=opener.settings, clock=opener.clock, counters=counters)
         survey.start(only_here=opener.is_in_demo, also=also)
         offers = [Offer.LEAVE_DEMO] if opener.is_in_demo else offers
@@ -72,7 +92,7 @@ class Switcher:
 
     def _choose(self, row: Row) -> None:
         if isinstance(screen := self._app.screen, ProjectsScreen):
-            self._app.typeahead.put(partial(self._take, screen, row), first=True)
+            self._host.typeahead.put(partial(self._take, screen, row), first=True)
 
     async def _take(self, screen: ProjectsScreen, row: Row) -> None:
         if not screen.is_active:  # Chosen twice, by clicks.
@@ -124,9 +144,9 @@ class Switcher:
 
         async def conclude_later() -> None:
             await asyncio.wait([loading])
-            self._app.typeahead.put(partial(conclude, was_slow=True), first=True)
+            self._host.typeahead.put(partial(conclude, was_slow=True), first=True)
 
-        await asyncio.wait([loading], timeout=errands.PATIENCE)
+        await asyncio.wait([loading], timeout=jobs.PATIENCE)
         if loading.done():
             await conclude(was_slow=False)
         else:
@@ -134,9 +154,9 @@ class Switcher:
             self._app.run_worker(conclude_later())
 
     async def _load(self, arrival: Arrival) -> Store:
-        visit = self._app.visit
-        if visit:
-            await visit.store.idle()
+        workspace = self._host.workspace
+        if workspace:
+            await workspace.session.store.idle()
         try:
             store = await in_thread(arrival.load)
             store.take_reports()
@@ -147,12 +167,12 @@ class Switcher:
         return store
 
     async def _arrive(self, screen: ProjectsScreen, arrival: Arrival, store: Store) -> None:
-        visit = self._app.visit
-        if visit:
-            await visit.store.idle()
-        if visit and visit.desk.failed_saves > self._known_failures:
+        workspace = self._host.workspace
+        if workspace:
+            await workspace.session.store.idle()
+        if workspace and workspace.controller.failed_saves > self._known_failures:
             screen.do_projects()
-            visit.desk.say(
+            workspace.notifier.say(
                 f"A change was not saved, so you are still here. {key_of(act.PROJECTS)} goes on.", "error"
             )
             return
@@ -176,42 +196,41 @@ class Switcher:
         await self._enter(store, arrival.last_look, "")
 
     async def _leave_demo(self) -> None:
-        await self._app.store.idle()
+        if workspace := self._host.workspace:
+            await workspace.session.store.idle()
         await self._leave()
-        self._app.visit = None
+        self._host.workspace = None
         await in_thread(self._opener.leave_demo)
-        self._app.follow_settings(self._opener.global_config())
+        self._host.follow_settings(self._opener.global_config())
         at_start = await in_thread(self._opener.folder_of_project_at_start)
         screen = self._make_list(also=at_start)
         await in_thread(partial(_wait_for_rows, screen.survey))
-        await self._app.replace_screens(screen)
+        await self._host.replace_screens(screen)
 
     async def _leave(self) -> str:
         """Returns what there is to say about hooks that go on."""
-        if not (visit := self._app.visit):
+        if not (workspace := self._host.workspace):
             return ""
-        self._kept_forms[_place_of(visit.store.project)] = visit.desk.kept_forms
-        visit.stop()
-        remark = await in_thread(visit.hooks.close)
-        visit.store.take_reports()
-        await in_thread(visit.note_last_look)
-        let_go(visit.store)
-        return f"{visit.store.project.root.name}: {remark}" if remark else ""
+        self._kept_forms[_place_of(workspace.session.project)] = workspace.controller.kept_forms
+        workspace.session.stop()
+        remark = await in_thread(workspace.hooks.close)
+        workspace.session.store.take_reports()
+        await in_thread(workspace.session.note_last_look)
+        workspace.session.store.release_in_background()
+        return f"{workspace.session.project.root.name}: {remark}" if remark else ""
 
     async def _enter(self, store: Store, last_look: datetime | None, remark: str) -> None:
-        visit = await self._app.enter(store, last_look)
-        visit.desk.kept_forms = self._kept_forms.pop(_place_of(store.project), {})
+        workspace = await self._host.enter(store, last_look)
+        workspace.controller.kept_forms = self._kept_forms.pop(_place_of(store.project), {})
         if remark:
-            visit.desk.say(remark, "warning")
+            workspace.notifier.say(remark, "warning")
         if store.project.root == self._just_created:
-            from steroids_tui.ui.upkeep.checklists import offer_to_import
-
             self._just_created = None
-            await offer_to_import(visit.desk)
+            await workspace.offer_to_import()
 
 
 def _wait_for_rows(survey: Discovery) -> None:
-    survey.listed.wait(errands.PATIENCE)
+    survey.listed.wait(jobs.PATIENCE)
     survey.finished.wait(COUNTING_PATIENCE)
 
 

@@ -1,75 +1,99 @@
-"""The time for which one project is open: its screen, its threads and its hooks."""
+"""Wires up one open project: its state, its commands and its screen."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from typing import Any
 
-from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.runners import locked_by
-from steroids_tui.project.last_look import save_last_look
-from steroids_tui.ui.base_app import BaseApp
-from steroids_tui.ui.desk import Desk
+from textual.app import App
+
+from steroids_tui.ui.changes import ChangeController
+from steroids_tui.ui.dialogs.confirm import Confirm
+from steroids_tui.ui.dialogs.progress import ProgressDialog
 from steroids_tui.ui.dispatch import Available, Commands
+from steroids_tui.ui.jobs import JobRunner
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.commands import GlobalCommands
+from steroids_tui.ui.shell.notice import Notice
 from steroids_tui.ui.shell.screen import MainScreen
+from steroids_tui.ui.shell.view import ViewName
 from steroids_tui.ui.store import Store
+from steroids_tui.ui.typeahead import Typeahead
 from steroids_tui.ui.undoing import UndoCommands
 from steroids_tui.ui.upkeep.commands import UpkeepCommands
 from steroids_tui.ui.upkeep.hooks import HookCommands
 from steroids_tui.ui.upkeep.trust import TrustCommands
+from steroids_tui.ui.wording import Confirmation, Consent
 
 
-class Visit:
-    def __init__(self, app: BaseApp[None], store: Store, last_look: datetime | None) -> None:
-        self.store = store
-        self.desk = Desk(app, store, last_look)
-        self.hooks, self.trust = HookCommands(self.desk), TrustCommands(self.desk)
+class Workspace:
+    """All that belongs to the open project, and is replaced on a switch.
+
+    Only the app and the switch between projects hold it. Everything else is handed the parts that it needs.
+    """
+
+    def __init__(self, app: App[Any], typeahead: Typeahead, store: Store, last_look: datetime | None) -> None:
         self._app = app
-        self._is_watched = False
-        self._shown_at = self.desk.now
+        self._typeahead = typeahead
+        self._notice = Notice()
+        self.session = ProjectSession(store, last_look)
+        self.notifier = Notifier(app, self._notice)
+        self.controller = ChangeController(self.session, self.notifier, typeahead, self._confirm)
+        self.jobs = JobRunner(
+            store.run, self.notifier, typeahead, ProgressDialog, self.controller.forget_own_changes
+        )
+        self.hooks, self.trust = (
+            HookCommands(self._app, self.session, self.notifier),
+            TrustCommands(self._app, self.session, self.notifier, self.jobs),
+        )
 
     def make_screen(
-        self, perform: Callable[[Available], None], others: Sequence[Commands], first_view: str = "tasks"
+        self, perform: Callable[[Available], None], others: Sequence[Commands], first_view: ViewName
     ) -> MainScreen:
-        desk = self.desk
-        commands = [GlobalCommands(desk, perform), UndoCommands(desk), self.hooks, self.trust]
-        self.main = MainScreen(desk, [*commands, UpkeepCommands(desk), *others], first_view)
+        commands = [
+            GlobalCommands(self._app, self.session, self.notifier, self.jobs, perform),
+            UndoCommands(self._app, self.session, self.notifier, self.controller),
+            self.hooks,
+            self.trust,
+            UpkeepCommands(self._app, self.session, self.notifier, self.jobs),
+            *others,
+        ]
+        self.main = MainScreen(
+            self.session,
+            self.notifier,
+            self.controller,
+            self.jobs,
+            self._typeahead,
+            self._notice,
+            commands,
+            first_view,
+        )
         return self.main
 
-    def begin(self) -> None:
-        self._is_watched = True
-        self.store.connect(partial(self._app.call_later, self.store.take_reports), self._show_store)
-        self.desk.runners.start(self.main.refresh_runners)
+    def start(self) -> None:
+        self.session.start(partial(self._app.call_later, self.session.store.take_reports))
 
     async def ready(self) -> None:
-        await self.store.idle()
+        """Wait until the first load is on screen."""
+        await self.session.store.idle()
         await self.main.view.ready()
 
     def tick(self) -> None:
-        """Ages grow and locks expire without any file changing."""
-        if not self._is_watched:
-            return
-        now = self.desk.now
-        locks = (one.lock for held in locked_by(self.store.snapshot).values() for one in held)
-        expired = any(lock and lock.is_live(self._shown_at) != lock.is_live(now) for lock in locks)
-        if expired or abs((now - self._shown_at).total_seconds()) >= 30:
-            self.store.announce()
-        else:
+        if self.session.is_watched and not self.session.tick():
             self.main.view.reread()
 
-    def stop(self) -> None:
-        """Save what is left, and watch no longer."""
-        self._is_watched = False
-        self.desk.runners.stop()
-        self.store.close()
+    async def offer_to_import(self) -> None:
+        from steroids_tui.ui.upkeep.checklists import offer_to_import
 
-    def note_last_look(self) -> None:
-        if self.store.has_loaded:
-            with suppress(SteroidsError):  # A home that cannot be written only costs the "since" line.
-                save_last_look(self.store.project.root, self.desk.now)
+        await offer_to_import(self._app, self.session, self.notifier, self.jobs)
 
-    def _show_store(self) -> None:
-        self._shown_at = self.desk.now
-        self._app.follow_settings(self.desk.project.config)
-        self.main.refresh_all()
+    def _confirm(self, asked: Confirmation, answered: Callable[[Consent | None], None]) -> None:
+        dialog = Confirm(
+            asked.verb,
+            asked.question,
+            warnings=asked.warnings,
+            skipped=asked.skipped,
+            locked_too=asked.locked_too,
+        )
+        self._app.push_screen(dialog, answered)

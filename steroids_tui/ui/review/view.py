@@ -16,15 +16,18 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Stage, Task, Verdict
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, caption
 from steroids_tui.ui.drawing.task_text import excerpt_lines, history_lines
+from steroids_tui.ui.notifier import Notifier
 from steroids_tui.ui.review.diff_lines import DiffLines
 from steroids_tui.ui.review.panes import DiffPane, FileList
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import ReviewWanted, TaskWanted, View
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.tasks.commands import task_commands
 from steroids_tui.ui.tasks.detail import detail_page, heading
 from steroids_tui.ui.widgets.line_list import CursorMoved
@@ -35,12 +38,15 @@ _SPEC_LINES = 3000
 
 
 class ReviewView(View):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    CAUSES = View.CAUSES | Cause.RUNNER_STATE | Cause.DOCUMENT
+
+    def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
+        super().__init__(session)
+        self._notifier = notifier
         self.brief, self.files = TextPane(id="brief"), FileList()
         self.diff = DiffPane(self.files)
         self.columns = [[self.brief], [self.diff, self.files]]
-        self.commands = task_commands(desk, self)
+        self.commands = task_commands(self.app, session, notifier, controller, self)
         self.current_task: Task | None = None
         self.marked_tasks: Sequence[Task] = ()
         self._queue: Sequence[str] = ()
@@ -79,17 +85,17 @@ class ReviewView(View):
         wanted = self._stage if self._stage is Stage.DONE else Stage.REVIEW
         following = (one for one in self._others(1) if one.stage is wanted)
         if next_task := next(
-            (one for one in following if not plan.snapshot.live_lock(one, self.desk.now)), None
+            (one for one in following if not plan.snapshot.live_lock(one, self.session.now)), None
         ):
             self._open(next_task)
         else:
-            self.desk.say(f"{self.desk.notice.text} No more to review in this list.", "success")
+            self._notifier.say(f"{self._notifier.notice.text} No more to review in this list.", "success")
             self.do_back(at_once=True)
 
     def enter(self, wish: Message | None) -> None:
-        if isinstance(wish, ReviewWanted) and (task := self.desk.snapshot.tasks.get(wish.task_id)):
+        if isinstance(wish, ReviewWanted) and (task := self.session.snapshot.tasks.get(wish.task_id)):
             self._queue, self._decided = wish.queue, {}
-            self._way_back, self.desk.way_back = self.desk.way_back, None
+            self._way_back = wish.way_back
             self._open(task)
             self.focus_pane(self.diff)
         else:
@@ -102,16 +108,18 @@ class ReviewView(View):
         if returned := self._take_returned():
             self._open(returned)
             return
-        task = self.desk.snapshot.tasks.get(seen.id)
+        task = self.session.snapshot.tasks.get(seen.id)
         if task is None:
-            if not self.desk.store.moved_by_us:
+            if not self.session.store.moved_by_us:
                 self._moved_unseen = True
                 self.brief.show(remark(f"{quoted(seen.title)} has been deleted."))
             return
         self.current_task = task
-        if task.revision != seen.revision and not self.desk.store.moved_by_us:
+        if task.revision != seen.revision and not self.session.store.moved_by_us:
             self._moved_unseen = True
-            self.desk.say(f"{quoted(task.title)} has just changed. This is how it stands now.", "warning")
+            self._notifier.say(
+                f"{quoted(task.title)} has just changed. This is how it stands now.", "warning"
+            )
             self._show_diff(task)
         self._show_brief(task)
 
@@ -157,7 +165,7 @@ class ReviewView(View):
 
     @handles(act.GUIDELINES)
     def do_guidelines(self) -> None:
-        project = self.desk.project
+        project = self.session.project
 
         def page(ink: Ink, width: int) -> list[Strip]:
             return excerpt_lines(
@@ -172,17 +180,17 @@ class ReviewView(View):
 
     def _take_returned(self) -> Task | None:
         """A task that an undo has just put back: the next key is meant for it. Not one that an agent has."""
-        tasks = self.desk.snapshot.tasks
+        tasks = self.session.snapshot.tasks
         back = [
             tasks[key] for key, stage in self._decided.items() if key in tasks and tasks[key].stage is stage
         ]
         for task in back:
             del self._decided[task.id]
-        return back[-1] if back and self.desk.store.moved_by_us else None
+        return back[-1] if back and self.session.store.moved_by_us else None
 
     def _others(self, step: int) -> Iterator[Task]:
         """The rest of the queue from here, once round."""
-        queue, tasks = self._queue, self.desk.snapshot.tasks
+        queue, tasks = self._queue, self.session.snapshot.tasks
         here = queue.index(self.current_task.id) if self.current_task else 0
         ids = (queue[(here + step * offset) % len(queue)] for offset in range(1, len(queue)))
         return (tasks[task_id] for task_id in ids if task_id in tasks)
@@ -192,7 +200,7 @@ class ReviewView(View):
         if task := next(alike, None) or next(self._others(step), None):
             self._open(task)
         else:
-            self.desk.say("There is no other task in this list.")
+            self._notifier.say("There is no other task in this list.")
 
     def _open(self, task: Task) -> None:
         self.current_task, self._stage = task, task.stage
@@ -201,7 +209,7 @@ class ReviewView(View):
         self._show_diff(task)
 
     def _show_brief(self, task: Task) -> None:
-        project, now, tasks = self.desk.project, self.desk.now, self.desk.snapshot.tasks
+        project, now, tasks = self.session.project, self.session.now, self.session.snapshot.tasks
 
         def notes(ink: Ink, width: int) -> list[Strip]:
             said = [entry for entry in project.history(task) if entry.notes or entry.verdict]
@@ -213,10 +221,10 @@ class ReviewView(View):
         self.brief.set_title(task.title)
         folded = f"{key_of(act.PANE_LEFT)} Notes and spec" if self.is_narrow else ""
         self.brief.set_subtitle(caption(folded, f"{waiting:,} in review" if waiting else ""))
-        self.brief.show(detail_page(self.desk, task, between=notes, spec_lines=_SPEC_LINES), task.id)
+        self.brief.show(detail_page(self.session, task, between=notes, spec_lines=_SPEC_LINES), task.id)
 
     def _show_diff(self, task: Task) -> None:
-        project, now, of_tree = self.desk.project, self.desk.now, self._shows_working_tree
+        project, now, of_tree = self.session.project, self.session.now, self._shows_working_tree
         # Asked of git once, however often the pane is resized.
         find_work = cache(project.working_tree if of_tree else partial(project.work, task))
 

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from steroids_tui.model.runners import RunnerState, RunnerStatus, locked_by
 from steroids_tui.model.times import format_age
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Line, Span, column, fit, joined
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.line_list import LineList
 
 _BAR_WIDTH = 6
@@ -23,9 +23,9 @@ _LOOKS = {
 
 
 class RunnerList(LineList[RunnerStatus]):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: ProjectSession) -> None:
         super().__init__("Runners", id="runners")
-        self._desk = desk
+        self._session = session
         self.shows_all = False
         self.label_width = 8
 
@@ -33,7 +33,7 @@ class RunnerList(LineList[RunnerStatus]):
         return row.runner.id
 
     def draw_row(self, row: RunnerStatus, index: int, width: int) -> Line:
-        runner, now = row.runner, self._desk.now
+        runner, now = row.runner, self._session.now
         glyph, role = _LOOKS[row.state]
         has_ended = not runner.reported.is_working
         end = (
@@ -54,7 +54,7 @@ class RunnerList(LineList[RunnerStatus]):
             left.append(
                 (f"{column(runner.project_path.name if runner.project_path else '?', 10)} ", "secondary")
             )
-        locks = len(locked_by(self._desk.snapshot).get(runner.id, ()))
+        locks = len(locked_by(self._session.snapshot).get(runner.id, ()))
         is_heard = not has_ended and (runner.has_heartbeat or runner.heartbeat_at)
         heartbeat = f"♥ {_span(runner.heartbeat_at, now)}" if is_heard else ""
         right = [
@@ -73,7 +73,7 @@ class RunnerList(LineList[RunnerStatus]):
             return (runner.error, "error")
         if runner.task_id is None or runner.reported in (RunnerState.COMPLETED, RunnerState.FAILED):
             return ("", "")
-        task = self._desk.snapshot.tasks.get(runner.task_id) if row.is_here else None
+        task = self._session.snapshot.tasks.get(runner.task_id) if row.is_here else None
         return (task.title, "") if task else (f"task {runner.task_id[:8]}", "muted")
 
 

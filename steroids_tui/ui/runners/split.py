@@ -11,13 +11,16 @@ from steroids_tui.config import action_table as act
 from steroids_tui.model.runners import Runner
 from steroids_tui.system.logs import LogStream, LogTail
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dispatch import handles
 from steroids_tui.ui.drawing.lines import caption
+from steroids_tui.ui.notifier import Notifier
 from steroids_tui.ui.runners.commands import RunnerCommands
 from steroids_tui.ui.runners.log_pane import LogPane
 from steroids_tui.ui.runners.runner_list import RunnerList
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import View
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 
@@ -28,13 +31,18 @@ _LONGEST_LABEL = 18
 
 
 class RunnerSplit(View):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.runners, self.log_pane = RunnerList(desk), LogPane()
+    CAUSES = View.CAUSES | Cause.RUNNERS
+
+    def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
+        super().__init__(session)
+        self._notifier = notifier
+        self.runners, self.log_pane = RunnerList(session), LogPane()
         self.search = FilterBox("Text to find in the log", self.log_pane, str)
         self.search.border_title = "Search"
         self.columns = [[self.runners], [self.log_pane]]
-        self._commands = RunnerCommands(desk, self.runners, self._await_runner)
+        self._commands = RunnerCommands(
+            self.app, session, notifier, controller, self.runners, self._await_runner
+        )
         self.commands = [self._commands]
         self._height = _USUAL_HEIGHT
         self._followed: tuple[object, ...] | None = None
@@ -63,19 +71,19 @@ class RunnerSplit(View):
         self._set_zoom(False)
         self._ticker.pause()
         self._followed = None
-        self.desk.runners.follow(None, self.log_pane.take)
+        self.session.runners.follow(None, self.log_pane.take)
 
     def resize_to(self, percent: int) -> None:
         self._height = max(min(percent, _HEIGHTS[1]), _HEIGHTS[0])
         self.styles.height = "1fr" if self.has_class("-zoomed") else f"{self._height}%"
 
     def refresh_view(self) -> None:
-        everyone, runners = self.desk.runners.sightings, self.runners
+        everyone, runners = self.session.runners.sightings, self.runners
         rows = [seen for seen in everyone if seen.is_here or runners.shows_all]
         keys = f"{key_of(act.FOCUS_RUNNERS)}, then {key_of(act.START_RUNNER)}"
         runners.empty_text = (
             "No agent is at work here."
-            if self.desk.project.why_no_runner()
+            if self.session.project.why_no_runner()
             else f"No runner has worked here. Press {keys} to start one."
         )
         runners.label_width = min(max((len(seen.runner.label) for seen in rows), default=0), _LONGEST_LABEL)
@@ -83,7 +91,9 @@ class RunnerSplit(View):
         if self._awaited and runners.move_to_key(self._awaited):
             self._awaited = None
         elsewhere = sum(seen.state.is_working for seen in everyone if not seen.is_here)
-        runners.set_title(f"Runners · {'all projects' if runners.shows_all else self.desk.project.root.name}")
+        runners.set_title(
+            f"Runners · {'all projects' if runners.shows_all else self.session.project.root.name}"
+        )
         parts = (
             f"{elsewhere} more in other projects" if elsewhere and not runners.shows_all else "",
             f"{key_of(act.FOCUS_RUNNERS)} to enter or leave",
@@ -93,7 +103,7 @@ class RunnerSplit(View):
         self._follow()
 
     def _knows_other_projects(self) -> bool:
-        return any(not seen.is_here for seen in self.desk.runners.sightings)
+        return any(not seen.is_here for seen in self.session.runners.sightings)
 
     @handles(act.ALL_RUNNERS, offered=_knows_other_projects)
     def do_all_runners(self) -> None:
@@ -108,9 +118,11 @@ class RunnerSplit(View):
         command = self.runners.current.runner.log_command if self.runners.current else ()
         if command:
             self.log_pane.reset("")
-            self.desk.runners.follow(partial(LogStream, command, self.desk.project.root), self.log_pane.take)
+            self.session.runners.follow(
+                partial(LogStream, command, self.session.project.root), self.log_pane.take
+            )
         else:
-            self.desk.say("There is no log to stream here.")
+            self._notifier.say("There is no log to stream here.")
 
     def _is_in_log(self) -> bool:
         return self.screen.focused is self.log_pane
@@ -181,7 +193,7 @@ class RunnerSplit(View):
         source = (
             partial(LogTail, runner.log_path, runner.render_log_line) if runner and runner.log_path else None
         )
-        self.desk.runners.follow(source, self.log_pane.take)
+        self.session.runners.follow(source, self.log_pane.take)
 
     def _tick(self) -> None:
         if any(seen.runner.reported.is_working for seen in self.runners.rows):

@@ -8,8 +8,8 @@ from functools import partial
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.runners import RunnerStatus, runner_statuses
 from steroids_tui.system.logs import LogEnd, LogTail
-from steroids_tui.ui.pace import Pace
-from steroids_tui.ui.store import Store
+from steroids_tui.ui.jobs import PollInterval
+from steroids_tui.ui.store import Cause, Store
 
 # The runners are looked at once for this many looks at the log.
 _RUNNER_TURN = 5
@@ -25,14 +25,13 @@ class RunnerWatch:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.sightings, self.problem = self._look()
-        self._on_change: Callable[[], None] = lambda: None
+
         self._followed: tuple[LogSource, Callable[[LogEnd], None]] | None = None
         self._nudge = threading.Event()
         self._stopped = False
         self._thread = threading.Thread(target=self._run, name="runners", daemon=True)
 
-    def start(self, on_change: Callable[[], None]) -> None:
-        self._on_change = on_change
+    def start(self) -> None:
         self._thread.start()
 
     def stop(self) -> None:
@@ -49,7 +48,7 @@ class RunnerWatch:
     def _run(self) -> None:
         tail: LogTail | None = None
         followed, seen, next_look = None, (self.sightings, self.problem), 0.0
-        pace = Pace()
+        interval = PollInterval()
         try:
             while not self._stopped:
                 if followed is not self._followed:
@@ -58,14 +57,14 @@ class RunnerWatch:
                     followed = self._followed
                     tail = followed[0]() if followed else None
                 if tail and (end := tail.read()):
-                    pace.stir()
+                    interval.shorten()
                     self._store.from_thread(partial(self._take_log, followed, end))
                 if time.monotonic() >= next_look:
-                    next_look = time.monotonic() + pace.interval * _RUNNER_TURN
+                    next_look = time.monotonic() + interval.seconds * _RUNNER_TURN
                     if seen != (seen := self._look()):
-                        pace.stir()
+                        interval.shorten()
                         self._store.from_thread(partial(self._take, *seen))
-                if self._nudge.wait(pace.interval * (1 if tail else _RUNNER_TURN)):
+                if self._nudge.wait(interval.seconds * (1 if tail else _RUNNER_TURN)):
                     self._nudge.clear()
         except Exception as error:  # noqa: BLE001 - raised again on the event loop
             self._store.crash(error)
@@ -88,9 +87,9 @@ class RunnerWatch:
         self.sightings, self.problem = sightings, problem
         # Only these bear on Needs me, which a mere heartbeat should not have worked out again.
         if was_idle != [one for one in sightings if not one.state.is_working]:
-            self._store.announce()
+            self._store.publish(Cause.RUNNER_STATE)
         else:
-            self._on_change()
+            self._store.publish(Cause.HEARTBEAT)
 
     def _take_log(self, followed: tuple[LogSource, Callable[[LogEnd], None]] | None, end: LogEnd) -> None:
         if followed and followed is self._followed:

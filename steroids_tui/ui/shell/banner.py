@@ -9,20 +9,20 @@ from steroids_tui.config import action_table as act
 from steroids_tui.model.text import clean_line, counted
 from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
-from steroids_tui.ui.store import Store
+from steroids_tui.ui.session import ProjectSession
+from steroids_tui.ui.store import Cause, Store
 
 
-def problems_of(desk: Desk) -> list[str]:
+def problems_of(session: ProjectSession) -> list[str]:
     """The worst first, with paths given from the project's root."""
-    store, snapshot = desk.store, desk.snapshot
+    store, snapshot = session.store, session.snapshot
     messages = [
         *([store.error.explanation] if store.error else []),
         *([f"Read-only: {snapshot.read_only_reason}"] if snapshot.read_only_reason else []),
         *([_waiting_for_trust(store)] if store.untrusted else []),
         *(problem.message for problem in snapshot.problems),
         *(problem.message for problem in store.project.config.problems),
-        *([desk.runners.problem] if desk.runners.problem else []),
+        *([session.runners.problem] if session.runners.problem else []),
     ]
     return [message.replace(f"{store.project.root}{os.sep}", "") for message in messages]
 
@@ -33,13 +33,19 @@ def _waiting_for_trust(store: Store) -> str:
 
 
 class Banner(Static):
-    def __init__(self) -> None:
+    def __init__(self, session: ProjectSession) -> None:
         super().__init__()
+        self._session = session
         self.text = ""
         self.display = False
 
-    def show(self, desk: Desk) -> None:
-        store, problems = desk.store, problems_of(desk)
+    def on_mount(self) -> None:
+        causes = Cause.SNAPSHOT | Cause.CONFIG | Cause.CLOCK | Cause.RUNNERS
+        self._session.store.subscribe(self, causes, self._show)
+        self._show()
+
+    def _show(self) -> None:
+        store, problems = self._session.store, problems_of(self._session)
         text = clean_line(problems[0][:400]) if problems else ""
         if store.error and store.has_loaded:
             text += " This is the last good view."

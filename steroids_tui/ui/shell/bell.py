@@ -1,7 +1,11 @@
 """`tui.notify`: rings the terminal when something new needs a person."""
 
+from typing import Any
+
+from textual.app import App
+
 from steroids_tui.model.attention import Need, needs_of
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.session import ProjectSession
 
 # A task's id and what it needs; or a dispute's id.
 Matter = tuple[str, Need]
@@ -11,24 +15,30 @@ _SAME_AS = {Need.RUNNER_STALE: Need.RUNNER_GONE, Need.EXPIRED_LOCK: Need.RUNNER_
 
 
 class Bell:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, app: App[Any], session: ProjectSession) -> None:
+        self._app = app
+        self._session = session
         # With the status that its task had. None until there has been a first look, which never rings.
         self._known: dict[Matter, str] | None = None
 
     def check(self) -> None:
-        store = self._desk.store
-        if not (store.has_loaded and self._desk.project.config.get("tui.notify")):
+        store = self._session.store
+        if not (store.has_loaded and self._session.project.config.get("tui.notify")):
             self._known = None
             return
         matters = self._matters()
         if self._known is not None and not store.moved_by_us and not matters.keys() <= self._known.keys():
-            self._desk.app.bell()
+            self._app.bell()
         self._known = self._remembered() | matters
 
     def _matters(self) -> dict[Matter, str]:
-        desk, snapshot = self._desk, self._desk.snapshot
-        needs = needs_of(snapshot, desk.now, desk.project.dispute_timeout, desk.runners.sightings)
+        snapshot = self._session.snapshot
+        needs = needs_of(
+            snapshot,
+            self._session.now,
+            self._session.project.dispute_timeout,
+            self._session.runners.sightings,
+        )
         matters = {(one.id, Need.DISPUTE): "" for one in snapshot.disputes.values() if one.is_open}
         for task_id, need in needs.items():
             if need not in _DISPUTES:
@@ -37,8 +47,8 @@ class Bell:
 
     def _remembered(self) -> dict[Matter, str]:
         """A need that a passing lock or an unreadable file hides is not new when it shows again."""
-        known, tasks = self._known or {}, self._desk.snapshot.tasks
-        if self._desk.store.is_saving:  # The change may yet be taken back.
+        known, tasks = self._known or {}, self._session.snapshot.tasks
+        if self._session.store.is_saving:  # The change may yet be taken back.
             return known
         return {
             matter: status

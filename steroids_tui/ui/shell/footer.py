@@ -9,23 +9,25 @@ from steroids_tui.config import action_table as act
 from steroids_tui.config.action_table import Action
 from steroids_tui.model.tasks import Task
 from steroids_tui.ui.actions import ACTIONS
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import available_actions
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.hints import Hint
 
 _PINNED = (act.BACK.name, act.HELP.name)
 
 
-def hints_for(screen: Screen[Any], desk: Desk, task: Task | None, marked: Sequence[Task]) -> list[Hint]:
+def hints_for(
+    screen: Screen[Any], session: ProjectSession, task: Task | None, marked: Sequence[Task]
+) -> list[Hint]:
     offered = {
         found.action.name
         for found in available_actions(screen)
         if found.action.hint
         and _suits(found.action, task, marked)
         and found.is_offered
-        and not (found.action.change and desk.forbids(found.action.change))
+        and not (found.action.change and session.forbids(found.action.change, task))
     }
-    verbs = desk.project.verbs
+    verbs = session.project.verbs
     return [
         Hint(
             action.keys[0],

@@ -8,13 +8,14 @@ from textual.message import Message
 from textual.strip import Strip
 
 from steroids_tui.ui.drawing.lines import Line, Span, column, fit, paint, width_of
+from steroids_tui.ui.shell.view import ViewName
 from steroids_tui.ui.widgets.drawn import Drawn
 
 _SHORTEST_NAME = 10
 
 
 class Tab(NamedTuple):
-    name: str
+    name: ViewName
     key: str
     label: str
     badge: int
@@ -33,9 +34,9 @@ class Tab(NamedTuple):
 
 class Header(Drawn):
     class TabChosen(Message):
-        def __init__(self, name: str) -> None:
+        def __init__(self, name: ViewName) -> None:
             super().__init__()
-            self.name = name
+            self.name: ViewName = name
 
     def __init__(self) -> None:
         super().__init__()

@@ -10,10 +10,10 @@ from steroids_tui.config.action_table import Action, Feature
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.tasks import Stage
 from steroids_tui.ui.actions import GROUPS, key_label, key_of
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, paint, wrap
 from steroids_tui.ui.drawing.task_text import GLYPHS
+from steroids_tui.ui.session import ProjectSession
 
 _KEY_WIDTH = 13
 _TWO_COLUMNS_FROM = 108
@@ -31,7 +31,7 @@ _FILTER_TERMS = (
 _MARKS = (("↩ rejections  ", "error"), ("⊘ locked", "secondary"))
 
 
-def help_page(desk: Desk, in_reach: Set[str], ink: Ink, width: int) -> list[Strip]:
+def help_page(session: ProjectSession, in_reach: Set[str], ink: Ink, width: int) -> list[Strip]:
     """The groups whose keys work where the focus is come first."""
 
     def is_elsewhere(group: tuple[Action, ...]) -> bool:
@@ -40,12 +40,12 @@ def help_page(desk: Desk, in_reach: Set[str], ink: Ink, width: int) -> list[Stri
     two_columns = width >= _TWO_COLUMNS_FROM
     room = width // 2 - 1 if two_columns else width
     groups = {
-        name: [(_keys(action), action.description) for action in actions if not is_lacking(desk, action)]
+        name: [(_keys(action), action.description) for action in actions if not is_lacking(session, action)]
         for name, actions in sorted(GROUPS.items(), key=lambda group: is_elsewhere(group[1]))
     }
     groups["Filters"] = [*_FILTER_TERMS]
     blocks = [_block(name, rows, ink, room) for name, rows in groups.items() if rows]
-    blocks.append([*wrap([(_left_out(desk), "muted")], ink, room), BLANK])
+    blocks.append([*wrap([(_left_out(session), "muted")], ink, room), BLANK])
     blocks.append(wrap([*((f"{GLYPHS[stage]} {stage}  ", stage) for stage in Stage), *_MARKS], ink, room))
     if not two_columns:
         return [line for block in blocks for line in block]
@@ -57,19 +57,19 @@ def help_page(desk: Desk, in_reach: Set[str], ink: Ink, width: int) -> list[Stri
     return [Strip.join([one.adjust_cell_length(room + 2), other]) for one, other in pairs]
 
 
-def is_lacking(desk: Desk, action: Action) -> bool:
+def is_lacking(session: ProjectSession, action: Action) -> bool:
     if action.requires is Feature.BACKUPS:
         try:
-            desk.project.keeper()
+            session.project.keeper()
         except NotPermitted:
             return True
     if action.requires is Feature.OUR_RUNNER:
-        return desk.project.why_no_runner() is not None
-    return bool(action.change and desk.project.forbids(action.change, desk.snapshot))
+        return session.project.why_no_runner() is not None
+    return bool(action.change and session.project.forbids(action.change, session.snapshot))
 
 
-def _left_out(desk: Desk) -> str:
-    kind = "read-only" if desk.is_read_only else desk.project.format_title
+def _left_out(session: ProjectSession) -> str:
+    kind = "read-only" if session.is_read_only else session.project.format_title
     return f"What a {kind} project cannot do is left out. The setting tui.keys changes any key."
 
 

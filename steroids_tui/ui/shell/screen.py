@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,18 +12,26 @@ from textual.message import Message
 from textual.screen import Screen
 
 from steroids_tui.config import action_table as act
+from steroids_tui.config.action_table import Action
+from steroids_tui.model.tasks import Task
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dispatch import Commands, HasCommands, handles
+from steroids_tui.ui.jobs import JobRunner
+from steroids_tui.ui.notifier import Notifier
 from steroids_tui.ui.overview.alarm import HealthAlarm
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.banner import Banner
 from steroids_tui.ui.shell.bell import Bell
 from steroids_tui.ui.shell.documents import DocumentCommands
 from steroids_tui.ui.shell.footer import hints_for
 from steroids_tui.ui.shell.header import Header, Tab
+from steroids_tui.ui.shell.notice import Notice
 from steroids_tui.ui.shell.status import status_of
-from steroids_tui.ui.shell.view import NARROW_BELOW, DisputeWanted, ReviewWanted, TaskWanted, View
+from steroids_tui.ui.shell.view import NARROW_BELOW, DisputeWanted, ReviewWanted, TaskWanted, View, ViewName
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.tasks.view import TasksView
+from steroids_tui.ui.typeahead import Typeahead
 from steroids_tui.ui.widgets.box import Box
 from steroids_tui.ui.widgets.hints import Hints
 from steroids_tui.ui.widgets.line_list import CursorMoved
@@ -33,15 +40,7 @@ from steroids_tui.ui.widgets.pane import ContentArrived
 if TYPE_CHECKING:
     from steroids_tui.ui.runners.split import RunnerSplit
 
-# Each is imported and mounted when it is first shown, which keeps it out of the first frame.
-_VIEWS = {
-    "review": "review.view.ReviewView",
-    "disputes": "disputes.view.DisputesView",
-    "activity": "activity.view.ActivityView",
-    "config": "config.view.ConfigView",
-    "overview": "overview.view.OverviewView",
-}
-_TABS = {
+_TABS: dict[ViewName, Action] = {
     "tasks": act.VIEW_TASKS,
     "disputes": act.VIEW_DISPUTES,
     "activity": act.VIEW_ACTIVITY,
@@ -55,74 +54,81 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
     BLANK = True
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (132, "-wide")]  # noqa: RUF012
 
-    def __init__(self, desk: Desk, commands: Sequence[Commands], first_view: str = "tasks") -> None:
+    def __init__(
+        self,
+        session: ProjectSession,
+        notifier: Notifier,
+        controller: ChangeController,
+        jobs: JobRunner,
+        typeahead: Typeahead,
+        notice: Notice,
+        commands: Sequence[Commands],
+        first_view: ViewName = "tasks",
+    ) -> None:
         super().__init__()
-        self.desk = desk
-        self.commands = [*commands, DocumentCommands(desk)]
-        desk.task_in_view = lambda: self.view.selection()[0]
-        self.tasks = TasksView(desk)
-        self.view_name = "tasks"
+        self.session = session
+        self._notifier = notifier
+        self._controller = controller
+        self._jobs = jobs
+        self.commands = [*commands, DocumentCommands(self.app, session, notifier, jobs, self.task_in_view)]
+        self.notice = notice
+        self.tasks = TasksView(session, notifier, controller, jobs, typeahead)
+        self.view_name: ViewName = "tasks"
         self._first_view = first_view
-        self._views: dict[str, View] = {"tasks": self.tasks}
-        self._header, self._banner, self._footer = Header(), Banner(), Hints(id="footer")
+        self._views: dict[ViewName, View] = {"tasks": self.tasks}
+        self._header, self._banner, self._footer = Header(), Banner(session), Hints(id="footer")
         self._stage = Box(self.tasks, id="stage")
         self._split: RunnerSplit | None = None
-        self._bell, self._alarm = Bell(desk), HealthAlarm(desk)
+        self._bell, self._alarm = Bell(self.app, session), HealthAlarm(self, session, notifier, jobs)
 
     @property
     def view(self) -> View:
         return self._views[self.view_name]
 
+    def task_in_view(self) -> Task | None:
+        return self.view.selection()[0]
+
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._banner, self._stage, self._footer, self.desk.notice)
+        yield from (self._header, self._banner, self._stage, self._footer, self.notice)
 
     async def on_mount(self) -> None:
         await self.show_view(self._first_view)
+        store, with_runners = self.session.store, Cause.SNAPSHOT | Cause.CONFIG | Cause.RUNNERS
+        store.subscribe(self, with_runners, self._refresh_header)
+        store.subscribe(self, View.CAUSES | Cause.RUNNER_STATE, self._watch)
+        # What the footer offers rests on what the panes have come to show.
+        store.subscribe(self, ~Cause.DOCUMENT, self.refresh_footer, last=True)
         self.call_later(self._watch)  # The first load may have been taken in before there was a screen.
 
-    def refresh_all(self) -> None:
-        if self.is_mounted:
-            self.view.refresh_view()
-            self.refresh_runners()
-            self._watch()
-
     def _watch(self) -> None:
-        self.desk.tell_of_overwrites()
+        self._controller.tell_of_overwrites()
         self._bell.check()
         self._alarm.check()
 
-    def refresh_runners(self) -> None:
-        if self._split and self._split.display:
-            self._split.refresh_view()
-        self.refresh_frame()
-
-    def refresh_frame(self) -> None:
-        project, snapshot = self.desk.project, self.desk.snapshot
+    def _refresh_header(self) -> None:
+        project, snapshot = self.session.project, self.session.snapshot
         counts = {"disputes": sum(dispute.is_open for dispute in snapshot.disputes.values())}
         current = "tasks" if self.view_name == "review" else self.view_name
         tabs = [
             Tab(name, key_of(action), action.description, counts.get(name, 0), name == current)
             for name, action in _TABS.items()
         ]
-        status = status_of(self.desk, brief=self.view.is_narrow)
+        status = status_of(self.session, brief=self.view.is_narrow)
         self._header.show(project.root.name, (project.format_title, *project.other_formats), tabs, status)
-        self._banner.show(self.desk)
-        self.refresh_footer()
 
     @on(DescendantFocus)
     @on(CursorMoved)
     @on(ContentArrived)
     def refresh_footer(self) -> None:
-        self._footer.show(hints_for(self, self.desk, *self.view.selection()))
+        self._footer.show(hints_for(self, self.session, *self.view.selection()))
 
-    async def show_view(self, name: str, wish: Message | None = None) -> None:
+    async def show_view(self, name: ViewName, wish: Message | None = None) -> None:
         if name != self.view_name and self.view.holds_back(
             partial(self.call_later, self.show_view, name, wish)
         ):
             return
         if name not in self._views:
-            module, _, kind = _VIEWS[name].rpartition(".")
-            view = self._views[name] = getattr(import_module(f"steroids_tui.ui.{module}"), kind)(self.desk)
+            view = self._views[name] = self._make_view(name)
             view.display = False
             self._add_stylesheet(name)
             await self._stage.mount(view)
@@ -131,7 +137,34 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
             other.display = other is self.view
         self.view.enter(wish)
         await self.view.ready()
-        self.refresh_frame()
+        self._refresh_header()
+        self.refresh_footer()
+
+    def _make_view(self, name: ViewName) -> View:
+        """Import a view and make it. Doing so only when it is first shown keeps the first frame quick."""
+        match name:
+            case "tasks":
+                return self.tasks
+            case "review":
+                from steroids_tui.ui.review.view import ReviewView
+
+                return ReviewView(self.session, self._notifier, self._controller)
+            case "disputes":
+                from steroids_tui.ui.disputes.view import DisputesView
+
+                return DisputesView(self.session, self._notifier, self._controller)
+            case "activity":
+                from steroids_tui.ui.activity.view import ActivityView
+
+                return ActivityView(self.session)
+            case "config":
+                from steroids_tui.ui.config.view import ConfigView
+
+                return ConfigView(self.session, self._notifier, self._jobs)
+            case "overview":
+                from steroids_tui.ui.overview.view import OverviewView
+
+                return OverviewView(self.session, self._notifier)
 
     @handles(act.VIEW_TASKS)
     async def do_view_tasks(self) -> None:
@@ -193,7 +226,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
         if self._split is None:
             from steroids_tui.ui.runners.split import RunnerSplit
 
-            self._split = RunnerSplit(self.desk)
+            self._split = RunnerSplit(self.session, self._notifier, self._controller)
             self._add_stylesheet("runners")
             await self.mount(self._split, after=self._stage)
         self._split.open()

@@ -2,22 +2,22 @@
 
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.text import counted
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Span
+from steroids_tui.ui.session import ProjectSession
 
 
-def status_of(desk: Desk, *, brief: bool) -> list[Span]:
-    done, total = desk.snapshot.progress
-    word = "" if brief and desk.runners.sightings else "done "
+def status_of(session: ProjectSession, *, brief: bool) -> list[Span]:
+    done, total = session.snapshot.progress
+    word = "" if brief and session.runners.sightings else "done "
     return [
-        (" read-only " if desk.is_read_only else "", "warning bold"),
-        *_runner_counts(desk, brief=brief),
-        (f" {done:,}/{total:,} {word}" if desk.store.has_loaded else "", "muted"),
+        (" read-only " if session.is_read_only else "", "warning bold"),
+        *_runner_counts(session, brief=brief),
+        (f" {done:,}/{total:,} {word}" if session.store.has_loaded else "", "muted"),
     ]
 
 
-def _runner_counts(desk: Desk, *, brief: bool) -> list[Span]:
-    here = [seen for seen in desk.runners.sightings if seen.is_here]
+def _runner_counts(session: ProjectSession, *, brief: bool) -> list[Span]:
+    here = [seen for seen in session.runners.sightings if seen.is_here]
     states = [seen.state for seen in here]
     # An idle agent with no heartbeat is only a name in a file.
     working = sum(

@@ -1,23 +1,28 @@
 """Choosing a theme: it is tried on as the cursor moves, and the choice goes into the global file."""
 
+from collections.abc import Awaitable
 from functools import partial
+from typing import Any
+
+from textual.app import App
 
 from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.progress import OnProgress, no_progress
-from steroids_tui.ui.desk import Desk
+from steroids_tui.model.progress import OnProgress
 from steroids_tui.ui.dialogs.picker import Option, PreviewingPicker
-from steroids_tui.ui.disk_worker import Errand
+from steroids_tui.ui.jobs import JobRunner
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 
 _SETTING = "tui.theme"
 _OVERRIDERS = {"project": "this project's config", "env": "STEROIDS_TUI_THEME", "flag": "--set"}
 
 
-def choose_theme(desk: Desk) -> None:
-    app, before = desk.app, desk.app.theme
+def choose_theme(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+    before = app.theme
     if app.no_color:
-        desk.say("There are no themes while colour is off, as with NO_COLOR.")
+        notifier.say("There are no themes while colour is off, as with NO_COLOR.")
         return
 
     def wear(name: str) -> None:
@@ -26,28 +31,29 @@ def choose_theme(desk: Desk) -> None:
     def answered(chosen: Option[str] | None) -> None:
         wear(chosen.value if chosen else before)
         if chosen:
-            desk.store.run(
-                Errand(partial(_save, desk, chosen.value), partial(_tell, desk), no_progress, writes=True)
-            )
+            saving = jobs.run(partial(_save, session, chosen.value), writes=True, after_exit=tell_late)
+            app.run_worker(tell(saving))
 
-    names = locate(desk.project.config.schema, _SETTING)[1].options
+    async def tell(saving: Awaitable[list[str]]) -> None:
+        try:
+            warnings = await saving
+        except SteroidsError as error:
+            notifier.say(f"The theme lasts until you quit. {error.message}", "warning")
+            return
+        overrider = session.project.config.masked_by(_SETTING, "global")
+        caveat = [f"Here, {_OVERRIDERS[overrider]} overrides it at the next start."] if overrider else []
+        notifier.report("Saved the theme in your global config", [*warnings, *caveat])
+
+    def tell_late(result: list[str] | SteroidsError) -> None:
+        if isinstance(result, SteroidsError):
+            notifier.alert("The theme was not saved", result.message)
+
+    names = locate(session.project.config.schema, _SETTING)[1].options
     options = [Option(name, name) for name in names if name in app.available_themes]
     app.push_screen(PreviewingPicker("Theme", options, before, wear), answered)
 
 
-def _save(desk: Desk, name: str, _: OnProgress) -> list[str]:
+def _save(session: ProjectSession, name: str, _: OnProgress) -> list[str]:
     draft = ConfigDraft("global", None)
     draft.set(_SETTING, name)
-    return desk.project.save_config(draft)
-
-
-def _tell(desk: Desk, result: list[str] | SteroidsError) -> None:
-    if not desk.is_on_screen:
-        if isinstance(result, SteroidsError):
-            desk.alert("The theme was not saved", result.message)
-    elif isinstance(result, SteroidsError):
-        desk.say(f"The theme lasts until you quit. {result.message}", "warning")
-    else:
-        overrider = desk.project.config.masked_by(_SETTING, "global")
-        caveat = [f"Here, {_OVERRIDERS[overrider]} overrides it at the next start."] if overrider else []
-        desk.report("Saved the theme in your global config", [*result, *caveat])
+    return session.project.save_config(draft)

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 from textual.message import Message
 from textual.widget import Widget
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.tasks import Task
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import HasCommands, handles
+from steroids_tui.ui.session import ProjectSession
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.widgets.pane import Pane
 
 NARROW_BELOW = 100
+
+ViewName = Literal["tasks", "review", "disputes", "activity", "config", "overview"]
 
 
 @dataclass
@@ -27,6 +31,8 @@ class ReviewWanted(Message):
     task_id: str
     # The tasks around it, in the order that they are to be reviewed.
     queue: Sequence[str]
+    # Sent when the review is left, if the person did not come from the tasks.
+    way_back: Message | None = None
 
 
 @dataclass
@@ -38,6 +44,8 @@ class View(Widget, HasCommands):
     """Its stylesheet folds panes away on a small screen; the class `-at-<pane id>` says which to keep."""
 
     BLANK = True
+    # What `refresh_view` is called for.
+    CAUSES: ClassVar[Cause] = Cause.SNAPSHOT | Cause.CONFIG | Cause.CLOCK
 
     @dataclass
     class EdgeReached(Message):
@@ -49,9 +57,9 @@ class View(Widget, HasCommands):
     class Left(Message):
         """The split gives the focus back to the view above it."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: ProjectSession) -> None:
         super().__init__()
-        self.desk = desk
+        self.session = session
         # In tab order, and grouped into columns from left to right.
         self.columns: Sequence[Sequence[Pane]] = ()
         self._last_focused: Widget | None = None
@@ -68,6 +76,13 @@ class View(Widget, HasCommands):
     @property
     def is_narrow(self) -> bool:
         return self.app.size.width < NARROW_BELOW
+
+    def on_mount(self) -> None:
+        self.session.store.subscribe(self, self.CAUSES, self._refresh_if_shown)
+
+    def _refresh_if_shown(self) -> None:
+        if self.display:
+            self.refresh_view()
 
     def selection(self) -> tuple[Task | None, Sequence[Task]]:
         """The task in view and the marked ones: what an action on tasks would apply to."""

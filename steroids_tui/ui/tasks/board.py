@@ -68,7 +68,7 @@ class Board(Pane):
             by_stage[one.stage].append(one)
         for lane in self._lanes:
             lane.set_tasks(by_stage[lane.stage])
-        before, stays = self._lane, self.rows and self._look.desk.store.moved_by_us
+        before, stays = self._lane, self.rows and self._look.session.store.moved_by_us
         if task and not stays and (found := self._find(task.id)):
             self._lane, self._lane.cursor = found
         elif not self.rows:
@@ -238,7 +238,7 @@ class Board(Pane):
         return next((lane for lane, edge in edges if place.x < edge), None) if place is not None else None
 
     def _find(self, key: str) -> tuple[Lane, int] | None:
-        task = self._look.desk.snapshot.tasks.get(key)
+        task = self._look.session.snapshot.tasks.get(key)
         for lane in self._lanes:
             if task and lane.stage is task.stage:
                 index = index_near(lane.tasks, key, lane.cursor, task_id)

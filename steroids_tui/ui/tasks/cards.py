@@ -52,9 +52,9 @@ def _facts(task: Task, look: Look, width: int) -> Line:
     left += flags
     if task.assignee and width - width_of(left) > _SHORTEST_NAME:
         left.append((f" @{task.assignee}", "muted"))
-    age = [(f" {format_age(task.changed_at, look.desk.now)}", "muted")]
+    age = [(f" {format_age(task.changed_at, look.session.now)}", "muted")]
     room = width - width_of([*left, *age])
-    section = look.desk.snapshot.section_of(task) if look.shows_sections else None
+    section = look.session.snapshot.section_of(task) if look.shows_sections else None
     if section and width >= _SECTION_FROM and room > _SHORTEST_NAME + 2:
         left.append((f"  {section.name}", "muted"))
     return fit(left, age if room >= 0 else [], width)

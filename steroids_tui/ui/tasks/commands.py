@@ -1,5 +1,9 @@
 """The actions on a task, or on the marked ones, wherever a task is in view."""
 
+from typing import Any
+
+from textual.app import App
+
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import (
     Approve,
@@ -16,22 +20,30 @@ from steroids_tui.model.tasks import NO_SECTION, Stage
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dialogs.fields import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
 from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.drawing.task_text import GLYPHS
 from steroids_tui.ui.editor import edit_file
 from steroids_tui.ui.intents import Intent
+from steroids_tui.ui.notifier import Notifier
 from steroids_tui.ui.runners.locks import ask_to_release
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import DisputeWanted
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.tasks import forms
 from steroids_tui.ui.tasks.optional_commands import OptionalCommands
 from steroids_tui.ui.tasks.targets import TargetedCommands, TaskHost
 
 
-def task_commands(desk: Desk, host: TaskHost) -> list[Commands]:
-    return [TaskCommands(desk, host), OptionalCommands(desk, host)]
+def task_commands(
+    app: App[Any], session: ProjectSession, notifier: Notifier, controller: ChangeController, host: TaskHost
+) -> list[Commands]:
+    return [
+        TaskCommands(app, session, notifier, controller, host),
+        OptionalCommands(app, session, notifier, controller, host),
+    ]
 
 
 class TaskCommands(TargetedCommands):
@@ -41,11 +53,12 @@ class TaskCommands(TargetedCommands):
 
     @handles(act.REJECT)
     def do_reject(self) -> None:
-        caution, own_verb = self._host.hesitation(), self._desk.project.verbs.get(Reject)
+        caution, own_verb = self._host.hesitation(), self._session.project.verbs.get(Reject)
         if tasks := self._targets():
             verb = own_verb or ("Reopen" if all(task.stage is Stage.DONE for task in tasks) else "Reject")
             ask(
-                self._desk,
+                self._app,
+                self._controller,
                 ("reject", tasks[0].id),
                 forms.one_text(verb, self._subject(tasks), "What must the coder change?"),
                 lambda values: [Reject(task.id, task.revision, values["notes"]) for task in tasks],
@@ -59,9 +72,9 @@ class TaskCommands(TargetedCommands):
         def chosen(option: Option[str] | None) -> None:
             if option:
                 changes = [SetStatus(task.id, task.revision, option.value) for task in tasks]
-                self._desk.attempt(changes, self._intent("Set", "Set", f" to {option.value}", caution))
+                self._controller.attempt(changes, self._intent("Set", "Set", f" to {option.value}", caution))
 
-        workflow = self._desk.project.workflow
+        workflow = self._session.project.workflow
         options: list[Option[str]] = []
         for status in workflow.settable:
             taken = {"j", "k", *(option.key for option in options)}
@@ -69,9 +82,7 @@ class TaskCommands(TargetedCommands):
             stage = workflow.stage_of(status)
             options.append(Option(status, f"{GLYPHS[stage]} {status}", key, stage))
         if tasks := self._targets():
-            self._desk.app.push_screen(
-                Menu(f"Status of {self._subject(tasks)}", options, tasks[0].status), chosen
-            )
+            self._app.push_screen(Menu(f"Status of {self._subject(tasks)}", options, tasks[0].status), chosen)
 
     @handles(act.MOVE)
     def do_move(self) -> None:
@@ -80,16 +91,16 @@ class TaskCommands(TargetedCommands):
         def chosen(option: Option[str | None] | None) -> None:
             if option:
                 changes = [MoveTask(task.id, task.revision, option.value) for task in tasks]
-                self._desk.attempt(
+                self._controller.attempt(
                     changes, self._intent("Move", "Moved", f" to {quoted(option.label)}", caution)
                 )
 
         options: list[Option[str | None]] = [
-            Option(key, one.name) for key, one in self._desk.snapshot.sections.items()
+            Option(key, one.name) for key, one in self._session.snapshot.sections.items()
         ]
         options.append(Option(None, NO_SECTION, role="muted"))
         if tasks := self._targets():
-            self._desk.app.push_screen(
+            self._app.push_screen(
                 Picker(f"Move {self._subject(tasks)} to", options, tasks[0].section_id), chosen
             )
 
@@ -111,7 +122,7 @@ class TaskCommands(TargetedCommands):
                 EditTask(task.id, task.revision, typed("title"), typed("source_file"), typed("description"))
             ]
 
-        ask(self._desk, ("edit", task.id), form, build, Intent(caution=caution))
+        ask(self._app, self._controller, ("edit", task.id), form, build, Intent(caution=caution))
 
     @handles(act.DISPUTE)
     def do_dispute(self) -> None:
@@ -119,7 +130,7 @@ class TaskCommands(TargetedCommands):
         task = self._single()
         if task is None:
             return
-        if held_by := self._desk.snapshot.holding_dispute(task.id):
+        if held_by := self._session.snapshot.holding_dispute(task.id):
             self._host.post_message(DisputeWanted(held_by.id))
             return
 
@@ -136,40 +147,54 @@ class TaskCommands(TargetedCommands):
             ]
 
         then = None if self._host.marked_tasks else self._host.acted
-        ask(self._desk, ("dispute", task.id), forms.dispute(task), build, Intent(then=then, caution=caution))
+        ask(
+            self._app,
+            self._controller,
+            ("dispute", task.id),
+            forms.dispute(task),
+            build,
+            Intent(then=then, caution=caution),
+        )
 
     @handles(act.OPEN_SPEC)
     def do_open_spec(self) -> None:
         task = self._single()
         if task and not task.source_file:
-            advice = f" Press {key_of(act.EDIT)} to link one." if self._desk.project.can(EditTask) else ""
-            self._desk.say(f"No spec is linked.{advice}")
+            advice = f" Press {key_of(act.EDIT)} to link one." if self._session.project.can(EditTask) else ""
+            self._notifier.say(f"No spec is linked.{advice}")
         elif task:
-            project = self._desk.project
+            project = self._session.project
             try:
                 edit_file(
-                    self._desk.app,
+                    self._app,
                     project.document_path(task.source_file),
                     project.document(task.source_file).first_line,
                 )
             except SteroidsError as error:
-                self._desk.complain(error)
-            self._desk.store.announce()
+                self._notifier.complain(error)
+            self._session.store.publish(Cause.DOCUMENT)
 
     def _is_abandoned(self) -> bool:
-        task, desk = self._host.current_task, self._desk
-        return task is not None and task.id in abandoned_tasks(desk.snapshot, desk.runners.sightings)
+        task = self._host.current_task
+        return task is not None and task.id in abandoned_tasks(
+            self._session.snapshot, self._session.runners.sightings
+        )
 
     @handles(act.RELEASE_LOCK, offered=_is_abandoned)
     def do_release_lock(self) -> None:
         task = self._host.current_task
-        section = self._desk.snapshot.section_of(task) if task else None
-        ask_to_release(self._desk, [one for one in (task, section) if one and one.lock][:1])
+        section = self._session.snapshot.section_of(task) if task else None
+        ask_to_release(
+            self._app,
+            self._notifier,
+            self._controller,
+            [one for one in (task, section) if one and one.lock][:1],
+        )
 
     @handles(act.COPY_ID)
     def do_copy_id(self) -> None:
         if tasks := self._targets():
-            self._desk.app.copy_to_clipboard("\n".join(clean_line(task.id) for task in tasks))
-            self._desk.say(
+            self._app.copy_to_clipboard("\n".join(clean_line(task.id) for task in tasks))
+            self._notifier.say(
                 f"Copied {tasks[0].id if len(tasks) == 1 else counted(len(tasks), 'id')}", "success"
             )

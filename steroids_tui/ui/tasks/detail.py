@@ -10,9 +10,8 @@ from steroids_tui.model.changes import EditTask
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.times import format_ago
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.ink import Ink
-from steroids_tui.ui.drawing.lines import BLANK, Line, fit, paint, shortened, width_of, wrap
+from steroids_tui.ui.drawing.lines import BLANK, Line, fit, paint, width_of, wrap
 from steroids_tui.ui.drawing.task_text import (
     detail_lines,
     document_lines,
@@ -20,7 +19,9 @@ from steroids_tui.ui.drawing.task_text import (
     facts,
     history_lines,
 )
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.text_pane import Page
+from steroids_tui.ui.wording import shortened
 
 # The detail pane follows the cursor, so it lays out little; the review screen shows much more.
 _SPEC_LINES = 200
@@ -35,11 +36,11 @@ def heading(text: str, ink: Ink, width: int) -> Strip:
 
 
 def detail_page(
-    desk: Desk, task: Task, *, between: Page | None = None, spec_lines: int = _SPEC_LINES
+    session: ProjectSession, task: Task, *, between: Page | None = None, spec_lines: int = _SPEC_LINES
 ) -> Page:
     """`between` comes after the facts and before the spec."""
-    project, snapshot, now = desk.project, desk.snapshot, desk.now
-    sightings, has_specs = desk.runners.sightings, project.can(EditTask)
+    project, snapshot, now = session.project, session.snapshot, session.now
+    sightings, has_specs = session.runners.sightings, project.can(EditTask)
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
@@ -81,8 +82,8 @@ def detail_page(
     return page
 
 
-def audit_page(desk: Desk, task: Task) -> Page:
-    project, now = desk.project, desk.now
+def audit_page(session: ProjectSession, task: Task) -> Page:
+    project, now = session.project, session.now
 
     def page(ink: Ink, width: int) -> list[Strip]:
         if history := project.history(task):

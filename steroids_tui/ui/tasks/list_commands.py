@@ -1,22 +1,34 @@
 """The actions that need the task list itself: its order, and what is in it."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import AddTask, ReorderTask, new_id
 from steroids_tui.model.filters import SortOrder
+from steroids_tui.model.tasks import Task
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dialogs.fields import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option
 from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.intents import Intent
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import ReviewWanted
 from steroids_tui.ui.tasks import forms
-from steroids_tui.ui.tasks.lists import Special
+from steroids_tui.ui.tasks.lists import ListKey, Lists, Special
+from steroids_tui.ui.tasks.look import Look
+from steroids_tui.ui.tasks.section_list import SectionList
+from steroids_tui.ui.tasks.targets import TaskHost
+from steroids_tui.ui.tasks.task_list import TaskList
+from steroids_tui.ui.widgets.filter_box import FilterBox
 
 if TYPE_CHECKING:
-    from steroids_tui.ui.tasks.view import TasksView
+    from steroids_tui.ui.tasks.board import Board
 
 SORT_OPTIONS = (
     Option(SortOrder.ORDER, "The project's order", "o"),
@@ -27,10 +39,45 @@ SORT_OPTIONS = (
 )
 
 
+class ListHost(TaskHost, Protocol):
+    """The Tasks view, as its commands use it."""
+
+    list_key: ListKey
+    order: SortOrder
+    shown_tasks: Sequence[Task]
+    look: Look
+    lists: Lists
+    sections: SectionList
+    filter_box: FilterBox
+
+    @property
+    def home(self) -> "TaskList | Board": ...
+
+    def show_tasks(self) -> None: ...
+
+    def show_marks(self) -> None: ...
+
+    def open_list(self, key: ListKey) -> None: ...
+
+    def clear_filter(self) -> None: ...
+
+    def reveal(self, task_id: str) -> None: ...
+
+
 class ListCommands(Commands):
-    def __init__(self, view: "TasksView") -> None:
+    def __init__(
+        self,
+        view: ListHost,
+        app: App[Any],
+        session: ProjectSession,
+        notifier: Notifier,
+        controller: ChangeController,
+    ) -> None:
         self._view = view
-        self._desk = view.desk
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._controller = controller
 
     def _has_one_task(self) -> bool:
         return self._has_no_marks() and self._view.current_task is not None
@@ -38,7 +85,7 @@ class ListCommands(Commands):
     @handles(act.REVIEW, offered=_has_one_task)
     def do_review(self) -> None:
         if hesitation := self._view.hesitation():
-            self._desk.say(f"{hesitation} Nothing was opened.", "warning")
+            self._notifier.say(f"{hesitation} Nothing was opened.", "warning")
         elif task := self._view.current_task:
             self._view.post_message(ReviewWanted(task.id, [row.id for row in self._view.home.rows]))
 
@@ -57,8 +104,10 @@ class ListCommands(Commands):
                 )
             ]
 
-        form = forms.new_task(self._desk.snapshot, view.list_key if isinstance(view.list_key, str) else None)
-        ask(self._desk, "new task", form, build, Intent(then=lambda _: view.reveal(task_id)))
+        form = forms.new_task(
+            self._session.snapshot, view.list_key if isinstance(view.list_key, str) else None
+        )
+        ask(self._app, self._controller, "new task", form, build, Intent(then=lambda _: view.reveal(task_id)))
 
     @handles(act.SORT)
     def do_sort(self) -> None:
@@ -67,7 +116,7 @@ class ListCommands(Commands):
                 self._view.order = option.value
                 self._view.show_tasks()
 
-        self._desk.app.push_screen(Menu("Sort by", SORT_OPTIONS, self._view.order), chosen)
+        self._app.push_screen(Menu("Sort by", SORT_OPTIONS, self._view.order), chosen)
 
     @handles(act.REORDER_DOWN)
     def do_reorder_down(self) -> None:
@@ -81,12 +130,12 @@ class ListCommands(Commands):
         """Past the next task that is shown, so that the move is always one that can be seen."""
         view, tasks = self._view, self._view.home
         if view.list_key is Special.NEEDS_ME:
-            self._desk.say("This list is in order of urgency. Reorder tasks in All or in a section.")
+            self._notifier.say("This list is in order of urgency. Reorder tasks in All or in a section.")
         elif view.order is not SortOrder.ORDER:
-            self._desk.say(
+            self._notifier.say(
                 f"The list is sorted. Press {key_of(act.SORT)} and choose the project's order first."
             )
         elif tasks.current and 0 <= tasks.cursor + step < len(tasks.rows):
-            self._desk.attempt(
+            self._controller.attempt(
                 [ReorderTask(tasks.current.id, tasks.rows[tasks.cursor + step].id, before=step < 0)]
             )

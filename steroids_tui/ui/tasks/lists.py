@@ -14,7 +14,7 @@ from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.tasks.tally import Group, Tally
 from steroids_tui.ui.wording import reason
 
@@ -54,9 +54,9 @@ class ListRow(NamedTuple):
     view: SavedView | None = None
 
 
-def filter_fault(text: str, desk: Desk) -> str:
+def filter_fault(text: str, session: ProjectSession) -> str:
     try:
-        TASK_FILTER.compile(text, Scope(desk.snapshot, desk.now))
+        TASK_FILTER.compile(text, Scope(session.snapshot, session.now))
     except BadArguments as error:
         return reason(error)
     return ""
@@ -65,8 +65,8 @@ def filter_fault(text: str, desk: Desk) -> str:
 class Lists:
     """As of the last `follow`."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, session: ProjectSession) -> None:
+        self._session = session
         self._tally = Tally()
         self._config: Config | None = None
         self._needs: Mapping[str, Need] | None = None
@@ -83,18 +83,23 @@ class Lists:
     @property
     def needs(self) -> Mapping[str, Need]:
         if self._needs is None:
-            self._needs = self._tally.needs(self._desk.project.dispute_timeout)
+            self._needs = self._tally.needs(self._session.project.dispute_timeout)
         return self._needs
 
     def follow(self) -> list[SavedView]:
         """Catch up with the store and the config. Returns the views that have just gone wrong."""
-        desk, known = self._desk, self.views
-        self._tally.follow(desk.snapshot, desk.now, desk.runners.sightings, desk.last_look)
+        known = self.views
+        self._tally.follow(
+            self._session.snapshot,
+            self._session.now,
+            self._session.runners.sightings,
+            self._session.last_look,
+        )
         self._needs = None
-        if (config := desk.project.config) is not self._config:
+        if (config := self._session.project.config) is not self._config:
             self._config = config
             self.views = {
-                name: SavedView(name, text, filter_fault(text, desk))
+                name: SavedView(name, text, filter_fault(text, self._session))
                 for name, text in (config.get("tui.views") or {}).items()
             }
         return [view for view in self.views.values() if view.fault and view != known.get(view.name)]
@@ -128,7 +133,7 @@ class Lists:
                 return "No model has approved a task since you last looked."
             case ViewKey(name) if self.snapshot.tasks:
                 return f"No task matches this view: {self.views[name].filter_text}"
-        if self._desk.forbids(AddTask):
+        if self._session.forbids(AddTask):
             return "No tasks yet. They appear here as soon as they are added."
         return f"No tasks yet. Press {key_of(act.NEW)} to add one."
 

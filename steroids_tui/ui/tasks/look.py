@@ -7,23 +7,23 @@ from textual.widget import Widget
 
 from steroids_tui.model.attention import Need, need_label
 from steroids_tui.model.tasks import Stage, Task
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Span
+from steroids_tui.ui.jobs import LatestJob
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.tasks.marks import Marks
-from steroids_tui.ui.widgets.latest import Latest
 
 _MOST_LABELS = 2000
 
 
 class Look:
-    def __init__(self, desk: Desk, owner: Widget, redraw: Callable[[], object]) -> None:
-        self.desk = desk
+    def __init__(self, session: ProjectSession, owner: Widget, redraw: Callable[[], object]) -> None:
+        self.session = session
         self.marks = Marks()
         self.shows_sections = True
         # In the Needs me list: why each task is there, shown in place of its status.
         self.needs: Mapping[str, Need] | None = None
         self._redraw = redraw
-        self._latest = Latest(owner)
+        self._latest = LatestJob(owner)
         # By a task's id and version.
         self._loop_labels: dict[tuple[str, int], str] = {}
         self._unread: dict[tuple[str, int], Task] = {}
@@ -38,7 +38,7 @@ class Look:
 
     def flags(self, task: Task, *, in_words: bool) -> list[Span]:
         flags: list[Span] = []
-        if self.desk.snapshot.live_lock(task, self.desk.now):
+        if self.session.snapshot.live_lock(task, self.session.now):
             flags.append((" ⊘ locked" if in_words else " ⊘", "secondary"))
         if task.rejections:
             flags.append((f" ↩{task.rejections}", "muted" if task.stage is Stage.DONE else "error"))
@@ -60,7 +60,7 @@ class Look:
         return self._loop_labels.get(key)
 
     def _read_labels(self, tasks: Mapping[tuple[str, int], Task]) -> dict[tuple[str, int], str]:
-        history = self.desk.project.history
+        history = self.session.project.history
         return {key: need_label(Need.REJECTION_LOOP, task, history(task)) for key, task in tasks.items()}
 
     def _take_labels(self, labels: dict[tuple[str, int], str]) -> None:

@@ -1,16 +1,12 @@
 """The actions that mark tasks, in the list and on the board."""
 
-from typing import TYPE_CHECKING
-
 from steroids_tui.config import action_table as act
 from steroids_tui.ui.dispatch import Commands, handles
-
-if TYPE_CHECKING:
-    from steroids_tui.ui.tasks.view import TasksView
+from steroids_tui.ui.tasks.list_commands import ListHost
 
 
 class MarkCommands(Commands):
-    def __init__(self, view: "TasksView") -> None:
+    def __init__(self, view: ListHost) -> None:
         self._view = view
         self._marks = view.look.marks
 

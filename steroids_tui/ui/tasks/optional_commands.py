@@ -37,7 +37,8 @@ class OptionalCommands(TargetedCommands):
         caution = self._host.hesitation()
         if tasks := self._targets():
             ask(
-                self._desk,
+                self._app,
+                self._controller,
                 ("skip", tasks[0].id),
                 forms.skip(self._subject(tasks)),
                 lambda values: [
@@ -55,7 +56,8 @@ class OptionalCommands(TargetedCommands):
         )
         task_id = task.id if task else None
         ask(
-            self._desk,
+            self._app,
+            self._controller,
             ("note", task_id),
             form,
             lambda values: [AddNote(task_id, values["notes"])],
@@ -64,10 +66,10 @@ class OptionalCommands(TargetedCommands):
 
     @handles(act.ASSIGN)
     def do_assign(self) -> None:
-        caution, desk = self._host.hesitation(), self._desk
+        caution = self._host.hesitation()
         if tasks := self._targets():
-            known = {task.assignee for task in desk.snapshot.tasks.values()}
-            known |= {seen.runner.name for seen in desk.runners.sightings}
+            known = {task.assignee for task in self._session.snapshot.tasks.values()}
+            known |= {seen.runner.name for seen in self._session.runners.sightings}
             options = [
                 *(Option(name, name) for name in sorted(known - {""})),
                 Option("", "Nobody", role="muted"),
@@ -76,9 +78,11 @@ class OptionalCommands(TargetedCommands):
             def chosen(option: Option[str] | None) -> None:
                 if option:
                     changes = [Assign(task.id, task.revision, option.value) for task in tasks]
-                    desk.attempt(changes, self._intent("Assign", "Assigned", f" to {option.label}", caution))
+                    self._controller.attempt(
+                        changes, self._intent("Assign", "Assigned", f" to {option.label}", caution)
+                    )
 
-            desk.app.push_screen(
+            self._app.push_screen(
                 Picker(f"Assign {self._subject(tasks)} to", options, tasks[0].assignee), chosen
             )
 
@@ -87,7 +91,8 @@ class OptionalCommands(TargetedCommands):
         caution = self._host.hesitation()
         if task := self._single():
             ask(
-                self._desk,
+                self._app,
+                self._controller,
                 ("blocked", task.id),
                 forms.blocked_reason(task),
                 lambda values: [SetBlockedReason(task.id, task.revision, values["reason"])],

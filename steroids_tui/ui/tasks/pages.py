@@ -12,9 +12,10 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.system.reading import Stamp, stamp_of
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.jobs import LatestJob
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.tasks.detail import audit_page, detail_page
-from steroids_tui.ui.widgets.latest import Latest
+from steroids_tui.ui.typeahead import Typeahead
 from steroids_tui.ui.widgets.text_pane import Page, TextPane, remark
 
 # Older lines are still shown at once, and then made again: the spec or a runner may have moved on.
@@ -33,10 +34,13 @@ class _Ahead(NamedTuple):
 
 
 class TaskPages:
-    def __init__(self, desk: Desk, detail: TextPane, audit: TextPane) -> None:
-        self._desk = desk
+    def __init__(
+        self, session: ProjectSession, typeahead: Typeahead, detail: TextPane, audit: TextPane
+    ) -> None:
+        self._session = session
+        self._typeahead = typeahead
         self._panes = (detail, audit)
-        self._looking_ahead = Latest(detail)
+        self._looking_ahead = LatestJob(detail)
         # By their task's id: the one ahead, and the last few, for a cursor that turns back.
         self._ready: dict[str, _Ahead] = {}
         self._shown_id: str | None = None
@@ -55,13 +59,13 @@ class TaskPages:
             # The spec may have changed since the lines were made, so the next `reread` must not trust it.
             self._spec = None
             is_old = (
-                ahead.snapshot() is not self._desk.snapshot
+                ahead.snapshot() is not self._session.snapshot
                 or time.monotonic() - ahead.made_at > _FRESH_SECONDS
             )
             for pane, page, lines in zip(self._panes, self._pages(task), ahead.lines, strict=True):
                 pane.show_laid_out(page, task.id, lines)
                 if is_old:
-                    self._desk.app.typeahead.after_frame(pane.redraw)
+                    self._typeahead.after_frame(pane.redraw)
         else:
             for pane, page in zip(self._panes, self._pages(task), strict=True):
                 pane.show(page, task.id)
@@ -69,21 +73,21 @@ class TaskPages:
     def reread(self, task: Task | None) -> None:
         """Laying the page out again each time would be a good part of an idle app's load."""
         name = split_source(task.source_file)[0] if task else ""
-        spec = (name, stamp_of(self._desk.project.root / name) if name.isprintable() else None)
+        spec = (name, stamp_of(self._session.project.root / name) if name.isprintable() else None)
         # An agent at work may write a plan, which is shown here and changes no task.
-        may_gain_documents = task and task.stage is Stage.DOING and self._desk.project.has_documents
+        may_gain_documents = task and task.stage is Stage.DOING and self._session.project.has_documents
         if may_gain_documents or (name and spec != self._spec):
             self._spec = spec
             self._panes[0].redraw()
 
     def expect(self, task: Task) -> None:
         """The cursor has just moved, and is likely to come here next."""
-        self._desk.app.typeahead.after_frame(partial(self._lay_out, task))
+        self._typeahead.after_frame(partial(self._lay_out, task))
 
     def _lay_out(self, task: Task) -> None:
         if not self._panes[0].is_running:
             return
-        snapshot, shapes = self._desk.snapshot, self._shapes()
+        snapshot, shapes = self._session.snapshot, self._shapes()
         jobs = [pane.layout_job(page) for pane, page in zip(self._panes, self._pages(task), strict=True)]
         self._looking_ahead.run(lambda: [job() for job in jobs], partial(self._keep, task, snapshot, shapes))
 
@@ -96,7 +100,7 @@ class TaskPages:
             del self._ready[next(iter(self._ready))]
 
     def _pages(self, task: Task) -> tuple[Page, Page]:
-        return detail_page(self._desk, task), audit_page(self._desk, task)
+        return detail_page(self._session, task), audit_page(self._session, task)
 
     def _shapes(self) -> list[object]:
         return [(pane.ink, pane.line_width) for pane in self._panes]

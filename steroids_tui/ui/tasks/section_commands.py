@@ -1,22 +1,38 @@
 """The actions in the sections pane."""
 
 from collections.abc import Callable
+from typing import Any
+
+from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import AddSection, DeleteSection, RenameSection, ReorderSection, new_id
 from steroids_tui.model.tasks import Section
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.asking import ask
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.intents import Intent
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.tasks import forms
 from steroids_tui.ui.tasks.section_list import SectionList
 
 
 class SectionCommands(Commands):
-    def __init__(self, desk: Desk, sections: SectionList, open_section: Callable[[], None]) -> None:
-        self._desk = desk
+    def __init__(
+        self,
+        app: App[Any],
+        session: ProjectSession,
+        notifier: Notifier,
+        controller: ChangeController,
+        sections: SectionList,
+        open_section: Callable[[], None],
+    ) -> None:
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._controller = controller
         self._sections = sections
         self._open_section = open_section
 
@@ -33,7 +49,8 @@ class SectionCommands(Commands):
 
         form = forms.section_name("New section", "Add")
         ask(
-            self._desk,
+            self._app,
+            self._controller,
             "new section",
             form,
             lambda values: [AddSection(values["name"], section_id)],
@@ -48,7 +65,8 @@ class SectionCommands(Commands):
         if section := self._section():
             form = forms.section_name(f"Rename {quoted(section.name)}", "Rename", section.name)
             ask(
-                self._desk,
+                self._app,
+                self._controller,
                 ("rename", section.id),
                 form,
                 lambda values: [
@@ -59,7 +77,7 @@ class SectionCommands(Commands):
     @handles(act.DELETE_SECTION, offered=_is_on_section)
     def do_delete_section(self) -> None:
         if section := self._section():
-            self._desk.attempt([DeleteSection(section.id, section.name)])
+            self._controller.attempt([DeleteSection(section.id, section.name)])
 
     @handles(act.SECTION_DOWN)
     def do_section_down(self) -> None:
@@ -71,12 +89,12 @@ class SectionCommands(Commands):
 
     def _reorder(self, step: int) -> None:
         if section := self._section():
-            order = list(self._desk.snapshot.sections)
+            order = list(self._session.snapshot.sections)
             if 0 <= (place := order.index(section.id) + step) < len(order):
-                self._desk.attempt([ReorderSection(section.id, order[place], before=step < 0)])
+                self._controller.attempt([ReorderSection(section.id, order[place], before=step < 0)])
 
     def _section(self) -> Section | None:
         row = self._sections.current
         if row and row.section is None:
-            self._desk.say(f"{quoted(row.name)} is not a section.")
+            self._notifier.say(f"{quoted(row.name)} is not a section.")
         return row.section if row else None

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Sequence
 
 from steroids_tui.model.text import clean_line
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.drawing.lines import Line, bar, fit
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.tasks.lists import ListRow, Special
 from steroids_tui.ui.widgets.line_list import LineList
 
@@ -12,9 +12,9 @@ _BAR_CELLS = 5
 
 
 class SectionList(LineList[ListRow]):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: ProjectSession) -> None:
         super().__init__("Sections", id="sections")
-        self._desk = desk
+        self._session = session
         self._count_width = 0
 
     def show(self, rows: Sequence[ListRow], headline: str) -> None:
@@ -43,7 +43,7 @@ class SectionList(LineList[ListRow]):
             role = "warning bold" if row.key is Special.NEEDS_ME and total else "muted"
             return fit([(f" {row.name}", "")], [(f" {total:,}", role)], width)
         lock = row.section and row.section.lock
-        locked = [(" ⊘", "secondary")] if lock and lock.is_live(self._desk.now) else []
+        locked = [(" ⊘", "secondary")] if lock and lock.is_live(self._session.now) else []
         count = (f" {f'{done}/{total}':>{self._count_width}}", "muted")
         gauge = (
             [(" ", ""), *bar(done, total, _BAR_CELLS, "success")] if width - self._count_width >= 18 else []

@@ -1,17 +1,20 @@
 """Which tasks an action is meant for: the one in view, or the marked ones."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
+from textual.app import App
 from textual.message import Message
 
 from steroids_tui.model.changes import TaskChange
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted, quoted
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dispatch import Commands
 from steroids_tui.ui.intents import Bulk, Intent
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 
 
 class TaskHost(Protocol):
@@ -37,14 +40,24 @@ class TargetedCommands(Commands):
     """When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the
     end. Refusing the key would let the text typed after it run as commands."""
 
-    def __init__(self, desk: Desk, host: TaskHost) -> None:
-        self._desk = desk
+    def __init__(
+        self,
+        app: App[Any],
+        session: ProjectSession,
+        notifier: Notifier,
+        controller: ChangeController,
+        host: TaskHost,
+    ) -> None:
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._controller = controller
         self._host = host
 
     def _at_once(self, kind: type[TaskChange], verb: str, past: str) -> None:
         if tasks := self._targets():
             changes = [kind(task.id, task.revision) for task in tasks]
-            self._desk.attempt(changes, self._intent(self._desk.project.verbs.get(kind, verb), past))
+            self._controller.attempt(changes, self._intent(self._session.project.verbs.get(kind, verb), past))
 
     def _targets(self) -> Sequence[Task]:
         if self._host.marked_tasks:
@@ -54,10 +67,10 @@ class TargetedCommands(Commands):
 
     def _single(self) -> Task | None:
         if hesitation := self._host.hesitation():
-            self._desk.say(f"{hesitation} Nothing was done: look again, then repeat the key.", "warning")
+            self._notifier.say(f"{hesitation} Nothing was done: look again, then repeat the key.", "warning")
             return None
         if self._host.current_task is None:
-            self._desk.say("There is no task here.")
+            self._notifier.say("There is no task here.")
         return self._host.current_task
 
     def _subject(self, tasks: Sequence[Task]) -> str:
@@ -66,7 +79,7 @@ class TargetedCommands(Commands):
     def _intent(self, verb: str, past: str, suffix: str = "", caution: str = "") -> Intent:
         hidden = self._host.hidden_marks()
         warning = f"Not in the list on screen: {counted(hidden, 'marked task')}." if hidden else ""
-        if (project := self._desk.project).delegates:
+        if (project := self._session.project).delegates:
             past = f"Asked {project.format_title} to {verb.lower()}"
         bulk = Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None
         return Intent(bulk, self._host.acted, caution=caution)

@@ -22,7 +22,7 @@ class TaskList(LineList[Task]):
     def __init__(self, look: Look) -> None:
         super().__init__("Tasks", id="tasks")
         self._look = look
-        self._status_width = max(map(len, look.desk.project.workflow.stages))
+        self._status_width = max(map(len, look.session.project.workflow.stages))
 
     def key_of(self, row: Task) -> Hashable:
         return row.id
@@ -31,7 +31,7 @@ class TaskList(LineList[Task]):
         look, is_wide = self._look, width >= _SECTION_COLUMN_FROM
         left = [look.mark(row), (f"{GLYPHS[row.stage]} ", row.stage), (row.title, look.title_role(row))]
         right = look.flags(row, in_words=is_wide)
-        section = look.desk.snapshot.section_of(row)
+        section = look.session.snapshot.section_of(row)
         if look.shows_sections and is_wide:
             right.append((f"  {column(section.name if section else '', _SECTION_WIDTH)}", "muted"))
         if need := look.need(row):
@@ -41,7 +41,7 @@ class TaskList(LineList[Task]):
                 (f"  {column(row.shown_status, self._status_width if is_wide else _BRIEF_STATUS)}", row.stage)
             )
         if width >= 40:
-            right.append((f" {format_age(row.changed_at, look.desk.now):>4}", "muted"))
+            right.append((f" {format_age(row.changed_at, look.session.now):>4}", "muted"))
         if row.assignee and row.assignee != (section and section.name):
             assignee = [(f" @{column(row.assignee, _LONGEST_ASSIGNEE).rstrip()}", "muted"), *right]
             if width - width_of(assignee) >= min(width_of(left), _ENOUGH_TITLE):

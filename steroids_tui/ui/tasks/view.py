@@ -15,13 +15,17 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
+from steroids_tui.ui.changes import ChangeController
 from steroids_tui.ui.dispatch import handles
+from steroids_tui.ui.drawing.lines import caption
+from steroids_tui.ui.jobs import JobRunner
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.shell.view import TaskWanted, View
-from steroids_tui.ui.tasks import captions
+from steroids_tui.ui.store import Cause
 from steroids_tui.ui.tasks.commands import task_commands
 from steroids_tui.ui.tasks.list_commands import ListCommands
-from steroids_tui.ui.tasks.lists import ListKey, Lists, Special
+from steroids_tui.ui.tasks.lists import ListKey, ListRow, Lists, Special
 from steroids_tui.ui.tasks.look import Look
 from steroids_tui.ui.tasks.mark_commands import MarkCommands
 from steroids_tui.ui.tasks.pages import TaskPages
@@ -30,6 +34,7 @@ from steroids_tui.ui.tasks.section_commands import SectionCommands
 from steroids_tui.ui.tasks.section_list import SectionList
 from steroids_tui.ui.tasks.tally import task_id
 from steroids_tui.ui.tasks.task_list import TaskList
+from steroids_tui.ui.typeahead import Typeahead
 from steroids_tui.ui.widgets.box import Box
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
@@ -44,12 +49,22 @@ _FILTER_EXAMPLE = "login status:review is:locked rejected:>2 age:>3d -word"
 
 
 class TasksView(View):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.lists, self.look = Lists(desk), Look(desk, self, lambda: self.home.refresh())
-        self.sections, self.task_list = SectionList(desk), TaskList(self.look)
+    CAUSES = ~Cause.HEARTBEAT
+
+    def __init__(
+        self,
+        session: ProjectSession,
+        notifier: Notifier,
+        controller: ChangeController,
+        jobs: JobRunner,
+        typeahead: Typeahead,
+    ) -> None:
+        super().__init__(session)
+        self._notifier = notifier
+        self.lists, self.look = Lists(session), Look(session, self, lambda: self.home.refresh())
+        self.sections, self.task_list = SectionList(session), TaskList(self.look)
         self.detail, self.audit = TextPane("Detail", id="detail"), TextPane("Audit", id="audit")
-        self._pages = TaskPages(desk, self.detail, self.audit)
+        self._pages = TaskPages(session, typeahead, self.detail, self.audit)
         self._last_cursor = 0
         self.filter_box = FilterBox(_FILTER_EXAMPLE, self.task_list, self._check_filter)
         self.columns = [[self.sections], [self.task_list], [self.detail, self.audit]]
@@ -60,11 +75,19 @@ class TasksView(View):
         self._board: Board | None = None
         # What became of the cursor's task, and when.
         self._displaced: tuple[str, float] | None = None
-        self._list_commands, self._mark_commands = ListCommands(self), MarkCommands(self)
-        self._view_commands = ViewCommands(self)
-        self._section_commands = SectionCommands(desk, self.sections, lambda: self.focus_pane(self.home))
+        self._list_commands, self._mark_commands = (
+            ListCommands(self, self.app, session, notifier, controller),
+            MarkCommands(self),
+        )
+        self._view_commands = ViewCommands(self, self.app, session, notifier, controller, jobs)
+        self._section_commands = SectionCommands(
+            self.app, session, notifier, controller, self.sections, lambda: self.focus_pane(self.home)
+        )
         self.sections.commands = [self._section_commands]
-        self.detail.commands = self.audit.commands = [*task_commands(desk, self), self._list_commands]
+        self.detail.commands = self.audit.commands = [
+            *task_commands(self.app, session, notifier, controller, self),
+            self._list_commands,
+        ]
         self.task_list.commands = [self._mark_commands, *self.detail.commands]
 
     def compose(self) -> ComposeResult:
@@ -119,23 +142,27 @@ class TasksView(View):
                 self.home.move_to_key(wish.task_id)
 
     def refresh_view(self) -> None:
-        desk, previous, under_cursor = self.desk, self.lists.snapshot, self.current_task
-        if not desk.store.has_loaded:
+        previous, under_cursor = self.lists.snapshot, self.current_task
+        if not self.session.store.has_loaded:
             self.home.empty_text = (
-                "The tasks will appear once the file is mended." if desk.store.error else "Loading…"
+                "The tasks will appear once the file is mended." if self.session.store.error else "Loading…"
             )
             self.home.refresh()
             self._show_current_task()
             return
         is_first = not self.sections.rows
         if gone_wrong := self.lists.follow():
-            desk.say(" ".join(view.complaint for view in gone_wrong), "warning")
-        self.sections.show(self.lists.rows(), desk.snapshot.headline)
+            self._notifier.say(" ".join(view.complaint for view in gone_wrong), "warning")
+        self.sections.show(self.lists.rows(), self.session.snapshot.headline)
         # While this view was hidden, agents may have had their part in the difference too.
-        ours = desk.store.moved_by_us and previous is desk.store.before_our_change
-        self.look.marks.follow(previous.tasks, desk.snapshot.tasks, ours=ours)
+        ours = self.session.store.moved_by_us and previous is self.session.store.before_our_change
+        self.look.marks.follow(previous.tasks, self.session.snapshot.tasks, ours=ours)
         self._follow_sections(afresh=is_first)
-        if under_cursor and not desk.store.moved_by_us and (surprise := self._what_became_of(under_cursor)):
+        if (
+            under_cursor
+            and not self.session.store.moved_by_us
+            and (surprise := self._what_became_of(under_cursor))
+        ):
             self._displaced = (surprise, time.monotonic())
 
     def reread(self) -> None:
@@ -154,7 +181,7 @@ class TasksView(View):
             pane.reset_rows(tasks, next((i for i, one in enumerate(tasks) if one.stage is not Stage.DONE), 0))
         else:
             pane.set_rows(tasks)
-        pane.set_title(captions.title(self, row))
+        pane.set_title(self._list_title(row))
         self._show_position()
         self._show_current_task()
 
@@ -245,7 +272,7 @@ class TasksView(View):
         if (row := self.sections.current) and row.key != self.list_key:
             self._follow_sections(afresh=True)
             if row.view and row.view.fault:
-                self.desk.say(row.view.complaint, "warning")
+                self._notifier.say(row.view.complaint, "warning")
 
     @on(CursorMoved, "#tasks, #board")
     def _task_changed(self) -> None:
@@ -264,8 +291,38 @@ class TasksView(View):
 
     @on(Resize)
     def _show_position(self) -> None:
-        self.home.set_subtitle(captions.subtitle(self))
+        self.home.set_subtitle(self._list_subtitle())
         self.detail.set_subtitle(f"{key_of(act.NEXT_PANE)} Audit" if self.is_narrow else "")
+
+    def _list_title(self, row: ListRow) -> str:
+        return caption(
+            "Board" if self.shows_board else "Tasks",
+            row.name,
+            "" if self.order is SortOrder.ORDER else f"by {self.order}",
+            ("bad filter" if row.view.fault else row.view.filter_text) if row.view else "",
+        )
+
+    def _list_subtitle(self) -> str:
+        pane, marks = self.home, self.look.marks
+        return caption(
+            *self._folded_hints(),
+            "marking a range" if marks.anchor_id is not None else "",
+            f"{len(marks.tasks):,} marked" if marks.tasks else "",
+            f"{pane.cursor + 1:,} of {len(pane.rows):,}" if pane.rows else "",
+        )
+
+    def _folded_hints(self) -> list[str]:
+        """The keys that stand in for the panes that are folded away."""
+        on_board = self.shows_board
+        is_folded = self.is_narrow or (on_board and self.screen.has_class("-medium"))
+        # The board's longer hints would push the count of marks out of the border.
+        if not is_folded or (on_board and self.look.marks.tasks):
+            return []
+        return [
+            f"{key_of(act.PREVIOUS_PANE if on_board else act.PANE_LEFT)} Sections",
+            f"{key_of(act.NEXT_PANE)} Detail" if on_board and self.is_narrow else "",
+            f"{key_of(act.NEEDS_ME)} Needs me ({self.lists.need_count:,})" if self.has_unshown_needs else "",
+        ]
 
     def _what_became_of(self, task: Task) -> str:
         """Of the task that was under the cursor, if it is no longer where the person saw it."""
@@ -287,7 +344,7 @@ class TasksView(View):
         self.show_tasks(afresh=afresh or self.list_key != previous_key)
 
     def _check_filter(self, text: str) -> None:
-        TASK_FILTER.compile(text, Scope(self.desk.snapshot, self.desk.now))
+        TASK_FILTER.compile(text, Scope(self.session.snapshot, self.session.now))
 
     def _show_current_task(self) -> None:
         self._pages.show(self.current_task)

@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import on
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
@@ -21,11 +22,12 @@ from steroids_tui.services.backups import (
     preview_restore,
     restore,
 )
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.base import Dialog
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.drawing.lines import Line, column, fit
-from steroids_tui.ui.errands import LatestErrand, run_errand
+from steroids_tui.ui.jobs import JobRunner, LatestJob, result_or_error
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.line_list import CursorMoved, LineList
 from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
@@ -34,79 +36,82 @@ _LISTED = 500
 _TALLEST_LIST = 6
 
 
-def back_up(desk: Desk) -> None:
+def back_up(session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
     def taken(result: Taken) -> None:
         removed = f", and removed {counted(len(result.removed), 'expired one')}" if result.removed else ""
-        desk.report(f"Backed up as {result.backup.name}{removed}", result.warnings)
+        notifier.report(f"Backed up as {result.backup.name}{removed}", result.warnings)
 
-    run_errand(desk, "Backing up", lambda progress: create_backup(desk.project, progress), taken, writes=True)
+    jobs.run_with_progress(
+        "Backing up", lambda progress: create_backup(session.project, progress), taken, writes=True
+    )
 
 
-def ask_to_clean(desk: Desk) -> None:
+def ask_to_clean(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
     def ask(expired: list[Backup]) -> None:
         def clean(agreed: object) -> None:
             if agreed:
-                run_errand(
-                    desk,
+                jobs.run_with_progress(
                     "Removing backups",
-                    lambda progress: clean_backups(desk.project, expired, progress),
-                    lambda removed: desk.report(f"Removed {counted(len(removed), 'backup')}"),
+                    lambda progress: clean_backups(session.project, expired, progress),
+                    lambda removed: notifier.report(f"Removed {counted(len(removed), 'backup')}"),
                     writes=True,
                 )
 
         if expired:
             question = f"Remove {counted(len(expired), 'expired backup')}?"
-            desk.app.push_screen(Confirm("Remove", question, warnings=[one.name for one in expired]), clean)
+            app.push_screen(Confirm("Remove", question, warnings=[one.name for one in expired]), clean)
         else:
-            desk.say("No backup has expired.")
+            notifier.say("No backup has expired.")
 
-    run_errand(desk, "Listing backups", lambda _: desk.project.backups().expired(), ask, writes=False)
+    jobs.run_with_progress(
+        "Listing backups", lambda _: session.project.backups().expired(), ask, writes=False
+    )
 
 
-def show_backups(desk: Desk) -> None:
+def show_backups(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
     def answered(answer: Backup | bool | None) -> None:
         if isinstance(answer, Backup):
-            run_errand(
-                desk,
+            jobs.run_with_progress(
                 "Checking the backup",
-                lambda _: preview_restore(desk.project, answer),
-                lambda seen: _ask_to_restore(desk, seen),
+                lambda _: preview_restore(session.project, answer),
+                lambda seen: _ask_to_restore(app, session, notifier, jobs, seen),
                 writes=False,
             )
         elif answer:
-            back_up(desk)
+            back_up(session, notifier, jobs)
 
     def show(backups: list[Backup]) -> None:
-        desk.app.push_screen(BackupsDialog(desk, backups), answered)
+        app.push_screen(BackupsDialog(session, jobs, backups), answered)
 
-    run_errand(desk, "Listing backups", lambda _: desk.project.backups().all(), show, writes=False)
+    jobs.run_with_progress("Listing backups", lambda _: session.project.backups().all(), show, writes=False)
 
 
-def _ask_to_restore(desk: Desk, preview: RestorePreview) -> None:
+def _ask_to_restore(
+    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, preview: RestorePreview
+) -> None:
     def restored(result: Restored) -> None:
         before = (
             f"; the state from before is backup {result.safety_backup.name}" if result.safety_backup else ""
         )
-        desk.report(f"Restored {preview.backup.name}{before}", result.warnings)
+        notifier.report(f"Restored {preview.backup.name}{before}", result.warnings)
 
     def answered(agreed: object) -> None:
         if agreed:
             force = bool(preview.lock_holders)
-            run_errand(
-                desk,
+            jobs.run_with_progress(
                 "Restoring",
                 lambda progress: restore(
-                    desk.project, preview.backup, shown=preview, force=force, progress=progress
+                    session.project, preview.backup, shown=preview, force=force, progress=progress
                 ),
                 restored,
                 writes=True,
             )
 
     if not preview.changes_anything:
-        desk.say("The project is as that backup has it already.")
+        notifier.say("The project is as that backup has it already.")
         return
     question = f"Restore {preview.backup.name}? That {preview.summary}. The present state is backed up first."
-    desk.app.push_screen(Confirm("Restore", question, warnings=_warnings(preview)), answered)
+    app.push_screen(Confirm("Restore", question, warnings=_warnings(preview)), answered)
 
 
 def _warnings(preview: RestorePreview) -> list[str]:
@@ -134,20 +139,20 @@ class BackupsDialog(Dialog[Backup | bool]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "restore"), Binding("n", "back_up")]
 
-    def __init__(self, desk: Desk, backups: Sequence[Backup]) -> None:
+    def __init__(self, session: ProjectSession, jobs: JobRunner, backups: Sequence[Backup]) -> None:
         restoring = [Hint("enter", "Restore"), Hint("tab", "Scroll the changes")] if backups else []
         super().__init__(
             "Backups", [*restoring, Hint("n", "Back up now"), Hint("escape", "Close", pinned=True)]
         )
-        self._desk = desk
-        self._list = _BackupList(desk.now)
+        self._session = session
+        self._list = _BackupList(session.now)
         self._list.reset_rows(
-            backups, backups.index(good) if (good := desk.store.good_backup) in backups else 0
+            backups, backups.index(good) if (good := session.store.good_backup) in backups else 0
         )
         self._list.styles.height = min(max(len(backups), 1), _TALLEST_LIST)
         self._pane = TextPane(" What a restore would change ", id="preview")
         self._pane.display = bool(backups)
-        self._previews = LatestErrand(desk)
+        self._previews = LatestJob(self, jobs.read)
 
     def body(self) -> Iterable[Widget]:
         return [self._list, self._pane]
@@ -166,8 +171,9 @@ class BackupsDialog(Dialog[Backup | bool]):
     def _preview(self) -> None:
         if backup := self._list.current:
             self._pane.show(remark("Working it out…"))
+            self._previews.cancel()
             self._previews.run(
-                lambda: preview_restore(self._desk.project, backup),
+                result_or_error(lambda: preview_restore(self._session.project, backup)),
                 lambda result: self._pane.show(paragraphs(lambda: _lines(result)), backup),
             )
 

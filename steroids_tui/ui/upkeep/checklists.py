@@ -3,37 +3,50 @@
 import os
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+from textual.app import App
 
 from steroids_tui.model.text import counted
 from steroids_tui.services.plans import Imported, export_checklist, find_checklist, import_checklist
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
 from steroids_tui.ui.dialogs.form import FormDialog
-from steroids_tui.ui.errands import run_errand
-from steroids_tui.ui.threads import in_thread
+from steroids_tui.ui.jobs import JobRunner
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 
 _USUAL_NAME = "TODO.md"
 
 
-async def offer_to_import(desk: Desk) -> None:
+async def offer_to_import(
+    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner
+) -> None:
     """For a project that has just been made, as `init` does."""
-    if found := await in_thread(partial(find_checklist, desk.project.root)):
+    if found := await jobs.read(partial(find_checklist, session.project.root)):
         path, count = found
-        ask_to_import(desk, f"Import the {counted(count, 'task')} of {path.name}?", path.name)
+        ask_to_import(
+            app, session, notifier, jobs, f"Import the {counted(count, 'task')} of {path.name}?", path.name
+        )
 
 
-def ask_to_import(desk: Desk, heading: str = "Import a checklist", name: str = _USUAL_NAME) -> None:
+def ask_to_import(
+    app: App[Any],
+    session: ProjectSession,
+    notifier: Notifier,
+    jobs: JobRunner,
+    heading: str = "Import a checklist",
+    name: str = _USUAL_NAME,
+) -> None:
     def imported(result: Imported) -> None:
-        desk.report(result.summary, [*result.warnings, *result.plan.warnings, *result.plan.skipped_hooks])
+        notifier.report(result.summary, [*result.warnings, *result.plan.warnings, *result.plan.skipped_hooks])
 
     def answered(values: Values | None) -> None:
         if values:
             path, link = Path(values["file"].strip()), values["link"] == "yes"
-            run_errand(
-                desk,
+            jobs.run_with_progress(
                 "Importing",
-                lambda progress: import_checklist(desk.project, path, link=link, progress=progress),
+                lambda progress: import_checklist(session.project, path, link=link, progress=progress),
                 imported,
                 writes=True,
             )
@@ -45,30 +58,27 @@ def ask_to_import(desk: Desk, heading: str = "Import a checklist", name: str = _
         "Lines such as “- [ ] Title” become tasks, and headings become sections. Nothing is added twice. "
         "A file that is kept in step is rewritten as its tasks change.",
     )
-    desk.app.push_screen(FormDialog(form, {}, _no_file), answered)
+    app.push_screen(FormDialog(form, {}, _no_file), answered)
 
 
-def ask_to_export(desk: Desk) -> None:
+def ask_to_export(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
     def export(name: str) -> None:
-        run_errand(
-            desk,
+        jobs.run_with_progress(
             "Exporting",
-            lambda _: export_checklist(desk.project, Path(name)),
-            lambda _: desk.report(f"Exported the tasks to {name}"),
+            lambda _: export_checklist(session.project, Path(name)),
+            lambda _: notifier.report(f"Exported the tasks to {name}"),
             writes=True,
         )
 
     def answered(values: Values | None) -> None:
         name = values["file"].strip() if values else ""
-        if name and os.path.lexists(desk.project.root / os.path.expanduser(name)):
+        if name and os.path.lexists(session.project.root / os.path.expanduser(name)):
             question = f"{name} exists. Replace all of it with the project's tasks?"
-            desk.app.push_screen(
-                Confirm("Replace", question), lambda agreed: export(name) if agreed else None
-            )
+            app.push_screen(Confirm("Replace", question), lambda agreed: export(name) if agreed else None)
         elif name:
             export(name)
 
-    desk.app.push_screen(
+    app.push_screen(
         FormDialog(Form("Export a checklist", "Export", [_file_field(_USUAL_NAME)]), {}, _no_file), answered
     )
 

@@ -1,59 +1,71 @@
 """The palette's way to purge, backups and checklists. Each is imported when it is first asked for."""
 
-from collections.abc import Callable
+from typing import Any
+
+from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dispatch import Commands, handles
+from steroids_tui.ui.jobs import JobRunner
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 
 
 class UpkeepCommands(Commands):
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._jobs = jobs
 
     @handles(act.PURGE)
     def do_purge(self) -> None:
         from steroids_tui.ui.upkeep.purge import ask_to_purge
 
-        self._if_possible(ask_to_purge)
+        if self._is_possible():
+            ask_to_purge(self._app, self._session, self._notifier, self._jobs)
 
     @handles(act.BACKUPS)
     def do_backups(self) -> None:
         from steroids_tui.ui.upkeep.backups import show_backups
 
-        self._if_possible(show_backups, writes=False)
+        if self._is_possible(writes=False):
+            show_backups(self._app, self._session, self._notifier, self._jobs)
 
     @handles(act.BACK_UP)
     def do_back_up(self) -> None:
         from steroids_tui.ui.upkeep.backups import back_up
 
-        self._if_possible(back_up)
+        if self._is_possible():
+            back_up(self._session, self._notifier, self._jobs)
 
     @handles(act.CLEAN_BACKUPS)
     def do_clean_backups(self) -> None:
         from steroids_tui.ui.upkeep.backups import ask_to_clean
 
-        self._if_possible(ask_to_clean)
+        if self._is_possible():
+            ask_to_clean(self._app, self._session, self._notifier, self._jobs)
 
     @handles(act.IMPORT_CHECKLIST)
     def do_import_checklist(self) -> None:
         from steroids_tui.ui.upkeep.checklists import ask_to_import
 
-        ask_to_import(self._desk)
+        ask_to_import(self._app, self._session, self._notifier, self._jobs)
 
     @handles(act.EXPORT_CHECKLIST)
     def do_export_checklist(self) -> None:
         from steroids_tui.ui.upkeep.checklists import ask_to_export
 
-        ask_to_export(self._desk)
+        ask_to_export(self._app, self._session, self._notifier, self._jobs)
 
-    def _if_possible(self, begin: Callable[[Desk], None], *, writes: bool = True) -> None:
+    def _is_possible(self, *, writes: bool = True) -> bool:
+        """Whether the project has backups, and may be written. If not, the person is told why."""
         try:
-            self._desk.project.keeper()
+            self._session.project.keeper()
             if writes:
-                self._desk.project.require_writable(self._desk.snapshot)
+                self._session.project.require_writable(self._session.snapshot)
         except SteroidsError as error:
-            self._desk.complain(error)
-        else:
-            begin(self._desk)
+            self._notifier.complain(error)
+            return False
+        return True

@@ -1,25 +1,29 @@
 """Firing hooks in the background, and the actions that show, try and log them."""
 
 import threading
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Protocol
+
+from textual.app import App
 
 from steroids_tui.config import action_table as act
+from steroids_tui.config.schema import KeyPath
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_local, parse_time
 from steroids_tui.project.hooks.jobs import HookResult, Job
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.dialogs.reader import Reader, hanging
 from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.drawing.lines import Line
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
 if TYPE_CHECKING:
     from steroids_tui.project.hooks.dispatcher import Dispatcher
-    from steroids_tui.ui.config.lists import SettingList
+
 
 _LOGGED_CALLS = 200
 
@@ -27,13 +31,15 @@ _LOGGED_CALLS = 200
 class HookCommands(Commands):
     """Delivery is imported on first use: most projects have no hooks."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier) -> None:
+        self._app = app
+        self._session = session
+        self._notifier = notifier
         self._dispatcher: Dispatcher | None = None
         self._starting = threading.Lock()
         # Hooks that the person ran by hand. Only for these is success worth a message.
         self._awaited: set[str] = set()
-        desk.project.dispatch_hooks = self._dispatch
+        session.project.dispatch_hooks = self._dispatch
 
     def close(self) -> str:
         """What to say, after the screen has gone, about hooks that have yet to end."""
@@ -43,49 +49,51 @@ class HookCommands(Commands):
 
     @handles(act.HOOKS)
     def do_hooks(self) -> None:
-        self._desk.app.push_screen(Reader("Hooks, with a sample event", paragraphs(self._previews)))
+        self._app.push_screen(Reader("Hooks, with a sample event", paragraphs(self._previews)))
 
     @handles(act.RUN_HOOKS)
     def do_run_hooks(self) -> None:
         from steroids_tui.project.hooks.events import sample_payload
 
-        desk, hooks = self._desk, self._desk.project.hooks
+        hooks = self._session.project.hooks
         events = dict.fromkeys(entry.hook["event"] for entry in hooks.entries if entry.hook["enabled"])
 
         def chosen(option: Option[str] | None) -> None:
             if option is None:
                 return
-            jobs = hooks.jobs(sample_payload(option.value, desk.project.root, desk.now))
+            jobs = hooks.jobs(sample_payload(option.value, self._session.project.root, self._session.now))
 
             def run(agreed: bool | None) -> None:
                 if agreed:
                     self._awaited.update(job.hook["name"] for job in jobs)
                     self._dispatch(jobs)
-                    desk.say(f"Started {counted(len(jobs), 'hook')}.")
+                    self._notifier.say(f"Started {counted(len(jobs), 'hook')}.")
 
             if jobs:
                 page = paragraphs(lambda: self._previews(option.value))
-                desk.app.push_screen(Reader(f"Run the hooks for {option.value}?", page, agree="Run"), run)
+                self._app.push_screen(Reader(f"Run the hooks for {option.value}?", page, agree="Run"), run)
             else:
-                desk.say(" ".join(hooks.skipped(option.value)) or "Hooks are switched off.", "warning")
+                self._notifier.say(
+                    " ".join(hooks.skipped(option.value)) or "Hooks are switched off.", "warning"
+                )
 
         try:
-            desk.project.require_writable()
+            self._session.project.require_writable()
         except SteroidsError as error:
-            desk.complain(error)
+            self._notifier.complain(error)
             return
         if events:
-            desk.app.push_screen(
+            self._app.push_screen(
                 Picker("Run the hooks for", [Option(event, event) for event in events]), chosen
             )
         else:
-            desk.say(f"No hook is on. Add one in Config, view {key_of(act.VIEW_CONFIG)}.")
+            self._notifier.say(f"No hook is on. Add one in Config, view {key_of(act.VIEW_CONFIG)}.")
 
     @handles(act.HOOK_LOG)
     def do_hook_log(self) -> None:
         from steroids_tui.project.hooks.jobs import read_log
 
-        root, now = self._desk.project.root, self._desk.now
+        root, now = self._session.project.root, self._session.now
 
         def lines() -> Iterator[tuple[Line, Line]]:
             try:
@@ -102,13 +110,13 @@ class HookCommands(Commands):
             if not results:
                 yield [], [("No hook has run yet. Each call is listed here, the newest first.", "muted")]
 
-        self._desk.app.push_screen(Reader("Hook log", hanging(lines)))
+        self._app.push_screen(Reader("Hook log", hanging(lines)))
 
     def _previews(self, event: str | None = None) -> Iterator[Line]:
         from steroids_tui.project.hooks.calls import preview_lines
         from steroids_tui.project.hooks.events import sample_payload
 
-        project = self._desk.project
+        project = self._session.project
         entries = [entry for entry in project.hooks.entries if event in (None, entry.hook["event"])]
         for index, (hook, origin, is_trusted) in enumerate(entries):
             state = "off" if not hook["enabled"] else "" if is_trusted else "not trusted, so skipped"
@@ -134,42 +142,65 @@ class HookCommands(Commands):
         self._dispatcher.submit(jobs)
 
     def _ended(self, result: HookResult) -> None:
-        self._desk.store.from_thread(lambda: self._tell(result))
+        self._session.store.from_thread(lambda: self._tell(result))
 
     def _tell(self, result: HookResult) -> None:
         if not result.ok:
-            self._desk.alert("A hook failed", f"{result.message} Nothing is undone for it.")
-        elif result.hook in self._awaited and self._desk.is_on_screen:
-            self._desk.say(result.message, "success")
+            self._notifier.alert("A hook failed", f"{result.message} Nothing is undone for it.")
+        elif result.hook in self._awaited and self._notifier.is_on_screen:
+            self._notifier.say(result.message, "success")
         self._awaited.discard(result.hook)
+
+
+class FormItem(Protocol):
+    """A setting, or an item of a list, in the config form."""
+
+    @property
+    def path(self) -> KeyPath: ...
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def value(self) -> Any: ...
 
 
 class HookPreview(Commands):
     """For the config form: what the hook under the cursor would do as it now stands, saved or not."""
 
-    def __init__(self, desk: Desk, settings: "SettingList") -> None:
-        self._desk = desk
-        self._settings = settings
+    def __init__(
+        self,
+        app: App[Any],
+        session: ProjectSession,
+        notifier: Notifier,
+        current_item: Callable[[], FormItem | None],
+    ) -> None:
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._current_item = current_item
 
     def _is_on_hook(self) -> bool:
-        row = self._settings.current
-        return row is not None and row.path[0] == "hooks" and isinstance((row.item or row).value, dict)
+        item = self._current_item()
+        return item is not None and item.path[0] == "hooks" and isinstance(item.value, dict)
 
     @handles(act.PREVIEW_HOOK, offered=_is_on_hook)
     def do_preview_hook(self) -> None:
         from steroids_tui.project.hooks.calls import preview_hook
 
-        desk, row = self._desk, self._settings.current
-        if row is None or not self._is_on_hook():
-            desk.say("Put the cursor on a hook to preview it.")
+        item = self._current_item()
+        if item is None or not self._is_on_hook():
+            self._notifier.say("Put the cursor on a hook to preview it.")
             return
-        item = row.item or row
+
         try:
-            lines = preview_hook(desk.project.config.schema, item.value, desk.project.root, desk.now)
+            lines = preview_hook(
+                self._session.project.config.schema, item.value, self._session.project.root, self._session.now
+            )
         except SteroidsError as error:
-            desk.complain(error)
+            self._notifier.complain(error)
             return
         page = paragraphs(
             lambda: [*([(line, "")] for line in lines), [], [("Nothing was run or sent.", "muted")]]
         )
-        desk.app.push_screen(Reader(f"{quoted(item.label)}, with a sample event", page))
+        self._app.push_screen(Reader(f"{quoted(item.label)}, with a sample event", page))

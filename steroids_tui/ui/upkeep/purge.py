@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import on
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Input
@@ -13,12 +14,13 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.tasks import NO_SECTION
 from steroids_tui.model.text import counted
 from steroids_tui.services.purge import Purged, PurgePreview, PurgeScope, parse_age, preview_purge, purge
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.controls import ChoiceControl
 from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
 from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.drawing.lines import Line
-from steroids_tui.ui.errands import LatestErrand, run_errand
+from steroids_tui.ui.jobs import JobRunner, LatestJob, result_or_error
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
 
 _LISTED = 300
@@ -26,7 +28,7 @@ _KINDS = {"tasks": "Completed tasks", "ids": "Orphaned ids", "logs": "Old logs",
 _EVERY_SECTION, _WITHOUT_SECTION = "", "-"
 
 
-def ask_to_purge(desk: Desk) -> None:
+def ask_to_purge(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
     def purged(result: Purged) -> None:
         parts = [
             f"Purged {result.done.amounts}",
@@ -35,17 +37,16 @@ def ask_to_purge(desk: Desk) -> None:
         ]
         moved = len(dialog.shown.tasks) - len(result.done.tasks) if dialog.shown else 0
         spared = [f"Kept {counted(moved, 'task')} that changed meanwhile."] if moved else []
-        desk.report("; ".join(filter(None, parts)), [*spared, *result.warnings])
+        notifier.report("; ".join(filter(None, parts)), [*spared, *result.warnings])
 
     def answered(values: Values | None) -> None:
         if values and (shown := dialog.shown):
             archive = Path(values["file"].strip()) if values["archive"] == "yes" else None
             backup, keep_audit = values["backup"] == "yes", values["audit"] == "yes"
-            run_errand(
-                desk,
+            jobs.run_with_progress(
                 "Purging",
                 lambda progress: purge(
-                    desk.project,
+                    session.project,
                     shown,
                     archive=archive,
                     backup=backup,
@@ -56,8 +57,8 @@ def ask_to_purge(desk: Desk) -> None:
                 writes=True,
             )
 
-    dialog = PurgeDialog(desk)
-    desk.app.push_screen(dialog, answered)
+    dialog = PurgeDialog(session, jobs)
+    app.push_screen(dialog, answered)
 
 
 class PurgeDialog(FormDialog):
@@ -66,14 +67,14 @@ class PurgeDialog(FormDialog):
         Binding("pageup", "scroll(-1)", priority=True),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(_form(desk), {}, self._objection_to)
+    def __init__(self, session: ProjectSession, jobs: JobRunner) -> None:
+        super().__init__(_form(session), {}, self._objection_to)
         # What is on screen, and so all that may be purged. None while that is being worked out.
         self.shown: PurgePreview | None = None
-        self._desk = desk
+        self._session = session
         self._scope: PurgeScope | None = None
         self._fault = ""
-        self._previews = LatestErrand(desk)
+        self._previews = LatestJob(self, jobs.read)
         self._pane = TextPane(" What goes ", id="preview")
 
     def body(self) -> Iterable[Widget]:
@@ -109,7 +110,10 @@ class PurgeDialog(FormDialog):
         if scope != self._scope:
             self._scope, self.shown, self._fault = scope, None, ""
             self._pane.show(remark("Working it out…"))
-            self._previews.run(lambda: preview_purge(self._desk.project, scope), self._show)
+            self._previews.cancel()  # An older preview must never pass for this scope's.
+            self._previews.run(
+                result_or_error(lambda: preview_purge(self._session.project, scope)), self._show
+            )
 
     def _show(self, result: PurgePreview | SteroidsError) -> None:
         if isinstance(result, SteroidsError):
@@ -127,9 +131,9 @@ class PurgeDialog(FormDialog):
         return "There is nothing to purge." if self.shown.is_empty else ""
 
 
-def _form(desk: Desk) -> Form:
-    config = desk.project.config
-    sections = {f"={key}": section.name for key, section in desk.snapshot.sections.items()}
+def _form(session: ProjectSession) -> Form:
+    config = session.project.config
+    sections = {f"={key}": section.name for key, section in session.snapshot.sections.items()}
     backs_up = config.get("backup.enabled") and config.get("backup.beforePurge")
     usual_age = config.get("retention.completedTasks")
     return Form(

@@ -1,49 +1,56 @@
 """Showing what a project would run or reach, and asking."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.system.grants import Claim
 from steroids_tui.ui.actions import key_of
-from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.dispatch import Commands, handles
 from steroids_tui.ui.drawing.lines import Line
-from steroids_tui.ui.errands import run_errand
+from steroids_tui.ui.jobs import JobRunner
+from steroids_tui.ui.notifier import Notifier
+from steroids_tui.ui.session import ProjectSession
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
 
 class TrustCommands(Commands):
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._jobs = jobs
 
     async def ask_on_opening(self) -> None:
         """Only now. Later on a dialog could swallow an enter that was meant for something else."""
-        desk = self._desk
-        if desk.store.untrusted and not desk.project.read_only and len(desk.app.screen_stack) == 1:
-            self._ask(desk.store.untrusted)
+        if (
+            self._session.store.untrusted
+            and not self._session.project.read_only
+            and len(self._app.screen_stack) == 1
+        ):
+            self._ask(self._session.store.untrusted)
 
     @handles(act.TRUST)
     def do_trust(self) -> None:
-        project, snapshot = self._desk.project, self._desk.snapshot
-        run_errand(
-            self._desk, "Checking trust", lambda _: project.trust.waiting(snapshot), self._ask, writes=False
+        project, snapshot = self._session.project, self._session.snapshot
+        self._jobs.run_with_progress(
+            "Checking trust", lambda _: project.trust.waiting(snapshot), self._ask, writes=False
         )
 
     @handles(act.REVOKE_TRUST)
     def do_revoke_trust(self) -> None:
-        desk = self._desk
         said = f"Trust is withdrawn. {key_of(act.TRUST)} shows what waits for it."
-        run_errand(
-            desk,
+        self._jobs.run_with_progress(
             "Revoking",
-            lambda _: desk.project.revoke(),
-            lambda _: desk.say(said, "success"),
+            lambda _: self._session.project.revoke(),
+            lambda _: self._notifier.say(said, "success"),
             writes=True,
         )
 
     def _ask(self, claims: Sequence[Claim]) -> None:
-        desk = self._desk
 
         def lines() -> Iterator[Line]:
             yield [("This project asks for the following. Until you agree, each is skipped.", "")]
@@ -55,17 +62,16 @@ class TrustCommands(Commands):
 
         def answered(agreed: bool | None) -> None:
             if agreed:
-                run_errand(
-                    desk,
+                self._jobs.run_with_progress(
                     "Trusting",
-                    lambda _: desk.project.grant(claims),
-                    lambda _: desk.say("Trusted.", "success"),
+                    lambda _: self._session.project.grant(claims),
+                    lambda _: self._notifier.say("Trusted.", "success"),
                     writes=True,
                 )
 
         if claims:
-            desk.app.push_screen(
+            self._app.push_screen(
                 Reader("Trust this project?", paragraphs(lines), agree="Trust", must_be_seen=True), answered
             )
         else:
-            desk.say("Nothing in this project waits for trust.")
+            self._notifier.say("Nothing in this project waits for trust.")

@@ -7,7 +7,7 @@ from textual.strip import Strip
 
 from steroids_tui.ui.drawing.ink import Ink
 from steroids_tui.ui.drawing.lines import BLANK, Line, wrap
-from steroids_tui.ui.widgets.latest import Latest
+from steroids_tui.ui.jobs import LatestJob
 from steroids_tui.ui.widgets.pane import Pane
 
 # Makes the lines for a width. It runs in a thread, so it may read files but must not touch widgets.
@@ -31,7 +31,7 @@ class TextPane(Pane):
         self._page: Page = remark("")
         self._subject: Hashable = None
         self._shown_subject: Hashable = None
-        self._latest = Latest(self)
+        self._latest = LatestJob(self)
 
     @property
     def line_count(self) -> int:
@@ -59,7 +59,7 @@ class TextPane(Pane):
 
     def abandon_drawing(self) -> None:
         """Let the next page start at once, though the last one is still waiting for something slow."""
-        self._latest = Latest(self)
+        self._latest = LatestJob(self)
 
     def _take_if_wanted(self, subject: Hashable, lines: Sequence[Strip]) -> None:
         if subject == self._subject:
