@@ -36,6 +36,8 @@ _NO_FORM = "The settings form needs one; `steroids-tui config set --global KEY V
 
 
 class SteroidsApp(BaseApp[None]):
+    """Shows one project at a time, or the list of them."""
+
     # Each project's screens are a mode of their own, which is how Textual replaces a whole stack.
     DEFAULT_MODE = "0"
     # The other views' are read when each is first shown.
@@ -91,7 +93,7 @@ class SteroidsApp(BaseApp[None]):
         return self.screen_stack[0]
 
     def refresh_css(self, animate: bool = True) -> None:
-        """Textual would parse every stylesheet a second time before the first frame, for the same theme."""
+        """Restyle for another theme. Textual would also do so for the same one, before the first frame."""
         if self._styled_for != self.theme:
             self._styled_for = self.theme
             super().refresh_css(animate)
@@ -142,7 +144,7 @@ class SteroidsApp(BaseApp[None]):
         return remark
 
     async def action_quit(self) -> None:
-        """Textual's own ctrl+q, which would otherwise go through a form and drop what is typed in it."""
+        """Quit as the screen does. Textual's own ctrl+q would drop what is typed in a form."""
         for handler in handlers_of(self.screen):
             if handler.action is act.QUIT:
                 handler.method(self.screen)

@@ -25,7 +25,10 @@ def ask(
     build: Callable[[Values], Sequence[Change]],
     intent: Intent | None = None,
 ) -> None:
-    """`key` names the question, so that the same question later finds what was typed for it."""
+    """Open a form, and attempt the changes that `build` makes of its values.
+
+    `key` names the question, so that the same question later finds what was typed for it.
+    """
     from steroids_tui.ui.dialogs.form import FormDialog
 
     whole = {field.name: field.editable_value for field in form.fields}

@@ -52,7 +52,7 @@ class BaseApp(App[Result]):
             self._follow_theme(config)
 
     def _follow_theme(self, config: Config) -> None:
-        """A theme chosen in the app stays until the setting changes."""
+        """Take on the configured theme. One chosen in the app stays until the setting changes."""
         name = config.get("tui.theme")
         if config.origin("tui.theme") == "default":
             name = os.environ.get("TEXTUAL_THEME") or name
@@ -92,7 +92,10 @@ class BaseApp(App[Result]):
         self.typeahead.put(partial(self._suspend, whole_job=False), first=True)
 
     async def _suspend(self, *, whole_job: bool) -> None:
-        """The key stops the whole job, as a terminal would: the shell may be waiting for a wrapper script."""
+        """Stop until the shell continues the app.
+
+        The key stops the whole job, as a terminal would: the shell may be waiting for a wrapper script.
+        """
         if self.is_headless:
             return
         with suppress(TimeoutError):
@@ -101,13 +104,16 @@ class BaseApp(App[Result]):
             stop_job(whole=whole_job)
 
     def _on_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        """Of a callback or a task that nobody awaits. A refusal that nobody wants any more is no fault."""
+        """End on an error that nobody awaits. A refusal that nobody wants any more is no fault."""
         error = context.get("exception")
         if isinstance(error, Exception) and not isinstance(error, SteroidsError) and self.return_code is None:
             self.ending.by_fault(error)
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        """Textual throws away what a new layout draws while a frame is held, and counts it as drawn."""
+        """Draw, and repaint later what could not be drawn now.
+
+        Textual throws away what a new layout draws while a frame is held, and counts it as drawn.
+        """
         if renderable is not None and self._batch_count:
             screen.refresh()
         super()._display(screen, renderable)
@@ -117,7 +123,7 @@ class BaseApp(App[Result]):
         super()._handle_exception(error)
 
     def _fatal_error(self) -> None:
-        """Textual's own prints a traceback with every local variable, secrets included."""
+        """End quietly. Textual's own prints a traceback with every local variable, secrets included."""
         self.panic()
 
     def panic(self, *renderables: object) -> None:

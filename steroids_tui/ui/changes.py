@@ -135,7 +135,7 @@ class ChangeController:
                 self._notifier.alert("Your change is gone", f"{summary}. {cause}.", intent.typed, stays=True)
 
     def _submit_afresh(self, agreed: Plan, intent: Intent, *, force: bool) -> None:
-        """The files have moved while the question was open."""
+        """Plan again and submit, since the files have moved while the question was open."""
         changes = [step.change for step in agreed.steps]
         try:
             plan = self.plan(changes, force=force)
@@ -167,7 +167,7 @@ class ChangeController:
             intent.then(plan)
 
     def _tell_surprises(self, result: Result, expected: Plan, intent: Intent) -> None:
-        """The screen has already shown `expected`. Anything else must be seen, whatever is open by now."""
+        """Alert the person to any way in which the save differs from the plan that they saw."""
         if isinstance(result, Plan) and len(result.steps) >= len(expected.steps):
             for notice in result.notices:
                 self._notifier.alert(f"{self._saved.capitalize()}, with a problem", notice)

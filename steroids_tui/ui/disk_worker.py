@@ -30,6 +30,8 @@ Result = Plan | SteroidsError
 
 @dataclass(frozen=True, eq=False)
 class Request:
+    """Changes to save."""
+
     changes: list[Change]
     force: bool
     # What the person was asked about completion hooks. Saving must not fire any others.
@@ -103,7 +105,7 @@ class DiskWorker:
         self._requests.put(request)
 
     def stop(self, *, wait: bool) -> None:
-        """Every request made so far is saved first."""
+        """End the thread, once every request made so far is saved."""
         self._is_stopping = True
         self._requests.put(None)
         if wait and self._thread.is_alive():
@@ -186,7 +188,10 @@ class DiskWorker:
         self._report(Saved(request, result))
 
     def _apply_while_watching(self, choose: Callable[[Snapshot], list[Change]], *, force: bool) -> Plan:
-        """Another program may take minutes over a change, and other tasks move on meanwhile."""
+        """Save on another thread, and go on polling.
+
+        Another program may take minutes over a change, and other tasks move on meanwhile.
+        """
         twin = self._project.reopened()
         twin.dispatch_hooks = self._project.dispatch_hooks
         saving = start_thread(partial(twin.apply, choose, force=force, partly=True))
@@ -213,7 +218,10 @@ class DiskWorker:
 
 
 def _same(one: Snapshot, other: Snapshot) -> bool:
-    """Cheap, because a format hands back the very same objects for records that did not change."""
+    """Whether two snapshots hold the same.
+
+    Cheap, because a format hands back the very same objects for records that did not change.
+    """
     return all(
         _comparable(getattr(one, part.name)) == _comparable(getattr(other, part.name)) for part in fields(one)
     )

@@ -69,7 +69,10 @@ class Available(NamedTuple):
 
 
 def available_actions(screen: Screen[Any], *, even_while_typing: bool = False) -> list[Available]:
-    """Nearest to the focus first. An action whose key a nearer one has taken is left out."""
+    """The actions in reach.
+
+    Nearest to the focus first. An action whose key a nearer one has taken is left out.
+    """
     typing = _is_text_box(screen.focused) and not even_while_typing
     found: dict[str, Available] = {}
     taken: set[tuple[str, ...]] = set()
@@ -97,7 +100,7 @@ def action_for(screen: Screen[Any], event: Key) -> Available | None:
 
 
 def is_notes_box(widget: Widget | None) -> bool:
-    """By its CSS class, since Textual's TextArea is slow to import."""
+    """Whether it is a box of several lines. Its CSS class tells, since TextArea is slow to import."""
     return widget is not None and widget.has_class("notes")
 
 

@@ -41,7 +41,7 @@ def edit_file(app: App[Any], path: Path, line: int | None = None) -> None:
 
 
 def edit_text(app: App[Any], text: str) -> str:
-    """If the app is ended meanwhile, what the editor has written stays on disk."""
+    """Have the person edit a text. If the app is ended meanwhile, what they wrote stays on disk."""
     folder, ending = None, _ending_of(app)
     try:
         folder = Path(tempfile.mkdtemp(prefix="steroids-tui-"))
@@ -78,7 +78,10 @@ def _run(command: list[str], ending: Ending) -> SteroidsError | None:
 
 
 def _wait(editor: "subprocess.Popen[bytes]", ending: Ending) -> int:
-    """A signal that ends the app is passed on. An error on another thread waits for the person."""
+    """Wait for the editor's exit status.
+
+    A signal that ends the app is passed on. An error on another thread waits for the person.
+    """
     while ending.signal is None:
         with suppress(subprocess.TimeoutExpired):
             return editor.wait(_LOOK_INTERVAL)

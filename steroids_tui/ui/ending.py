@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 
 class Ending:
-    """The first signal and the first unexpected error. Both may come from a signal handler or any thread."""
+    """Why the app is ending: the first signal and the first unexpected error, from any thread."""
 
     def __init__(self) -> None:
         self.signal: int | None = None

@@ -16,6 +16,8 @@ class Bulk(NamedTuple):
 
 
 class Intent(NamedTuple):
+    """What goes with a change on its way to the disk."""
+
     bulk: Bulk | None = None
     # Called once the change is on screen.
     then: Callable[[Plan], None] | None = None

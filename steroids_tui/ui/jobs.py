@@ -189,7 +189,7 @@ class LatestJob:
         self._idle.set()
 
     def run(self, job: Callable[[], T], deliver: Callable[[T], None]) -> None:
-        """`deliver` gets the result on the event loop."""
+        """Ask for the job. `deliver` gets its result on the event loop."""
         self._next = (job, deliver)
         if self._idle.is_set():
             self._idle.clear()
@@ -197,7 +197,7 @@ class LatestJob:
             self._owner.run_worker(work, group=HOLDS_FRAME)
 
     def cancel(self) -> None:
-        """Nothing that has been asked for so far is delivered."""
+        """Drop every job asked for so far, so that none is delivered."""
         self._next, self._is_wanted = None, False
 
     async def finished(self) -> None:

@@ -82,7 +82,7 @@ def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view:
 
 
 def _run(app: "SteroidsApp", ending: Ending, tell: Callable[[str], None]) -> bool:
-    """Whether a change was lost."""
+    """Run the app and see it out. Returns whether a change was lost."""
 
     async def saved() -> None:
         if app.workspace and app.store.is_saving:
@@ -120,7 +120,7 @@ def _see_out(app: "SteroidsApp", tell: Callable[[str], None]) -> None:
 
 
 def _raise_frame_rate() -> None:
-    """Frames are drawn on demand, but at Textual's usual rate one may wait 33 ms after the one before."""
+    """Let a frame be drawn at once. At Textual's usual rate it may wait 33 ms."""
     if "TEXTUAL_FPS" not in os.environ:
         os.environ["TEXTUAL_FPS"] = "240"
         import_module("textual.constants")

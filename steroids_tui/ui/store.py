@@ -214,7 +214,7 @@ class Store:
         self._wake()
 
     def _absorb(self, report: Report) -> Callable[[], object] | None:
-        """Returns whoever is to be told, once the screen is up to date."""
+        """Take a report in. Returns whoever is to be told, once the screen is up to date."""
         match report:
             case Loaded(SteroidsError() as error):
                 self.error = error

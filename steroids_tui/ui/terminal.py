@@ -23,6 +23,8 @@ _TICK_SECONDS = 0.1
 
 
 class TerminalDriver(LinuxDriver):
+    """Reads keys from the terminal and draws on it."""
+
     def __init__(self, app: "BaseApp[Any]", **options: Any) -> None:
         super().__init__(app, **options)
         # Textual draws on stderr, which may have been sent to a file.
@@ -66,7 +68,10 @@ class TerminalDriver(LinuxDriver):
         self._writer_thread = None
 
     def run_input_thread(self) -> None:
-        """Textual's own crashes on a byte that is not UTF-8, and spins once the terminal has closed."""
+        """Read keys until the app ends.
+
+        Textual's own crashes on a byte that is not UTF-8, and spins once the terminal has closed.
+        """
         parser, decode = XTermParser(), getincrementaldecoder("utf-8")("ignore").decode
         try:
             while not self.exit_event.is_set():
@@ -88,7 +93,10 @@ class TerminalDriver(LinuxDriver):
             return b""
 
     def _wait_for_foreground(self) -> bool:
-        """False if the app is to end first, as after `kill %1`: the terminal is then the shell's."""
+        """Wait until the terminal is ours.
+
+        False if the app is to end first, as after `kill %1`: the terminal is then the shell's.
+        """
         while self._is_in_background():
             time.sleep(_TICK_SECONDS)  # Another thread may be the one that the signal reaches.
             if self._ending.has_begun:
@@ -110,7 +118,7 @@ class TerminalDriver(LinuxDriver):
             stop_job()
 
     def _redraw(self) -> None:
-        """After a SIGSTOP, which cannot be caught, a shell will have written on the screen."""
+        """Take the screen back after a SIGSTOP, which cannot be caught: a shell has written on it."""
         if self._has_screen and self._was_stopped_unawares():
             with self._app.suspend():
                 pass
@@ -126,7 +134,7 @@ class TerminalDriver(LinuxDriver):
 
 
 def stop_job(*, whole: bool = False) -> None:
-    """Returns when continued, or at once if there is no shell that could do that."""
+    """Stop this process or its job. Returns when continued, or at once if no shell could do that."""
     handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
     try:
         os.kill(0 if whole else os.getpid(), signal.SIGTSTP)
@@ -135,7 +143,10 @@ def stop_job(*, whole: bool = False) -> None:
 
 
 class _Output:
-    """An error here would end Textual's writing thread, and the app would wait for that for ever."""
+    """Writes to standard output, and ignores failure.
+
+    An error here would end Textual's writing thread, and the app would wait for that for ever.
+    """
 
     def __init__(self) -> None:
         self._encoding = sys.__stdout__.encoding if sys.__stdout__ else "utf-8"

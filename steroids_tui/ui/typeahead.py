@@ -27,6 +27,8 @@ _HEAD_START = 0.002
 
 
 class Typeahead:
+    """Runs keys, and whatever must keep in order with them, one at a time."""
+
     def __init__(self, app: App[Any]) -> None:
         self._app = app
         self._jobs: deque[Job] = deque()
@@ -40,7 +42,7 @@ class Typeahead:
             self._app.run_worker(self._run(), group="keys")
 
     def after_frame(self, callback: Callable[[], object]) -> None:
-        """Textual's `call_after_refresh` calls at once while a frame is being held."""
+        """Call back once the frame is drawn. `call_after_refresh` does not wait for a held one."""
         if self._running:
             self._after_frame.append(callback)
         else:
@@ -93,7 +95,10 @@ class Typeahead:
 
 
 class _Marker:
-    """Its method is the callback, because Textual inspects any other callable anew on each call."""
+    """Tells when a message queue has come to it.
+
+    Its method is the callback, because Textual inspects any other callable anew on each call.
+    """
 
     def __init__(self) -> None:
         self.reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()

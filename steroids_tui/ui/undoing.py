@@ -24,6 +24,8 @@ PATIENCE = 1.0
 
 
 class UndoCommands(Commands):
+    """The undo and redo keys."""
+
     def __init__(
         self, app: App[Any], session: ProjectSession, notifier: Notifier, controller: ChangeController
     ) -> None:
@@ -60,7 +62,7 @@ class UndoCommands(Commands):
             self._notifier.say(f"Nothing to {word}.")
 
     async def _wait_for_saves(self) -> str:
-        """What there is to take back is known only once it is saved. Returns why not to go on, if at all."""
+        """Wait until it is known what there is to take back. Returns why not to go on, if at all."""
         failed_before = self._controller.failed_saves
         try:
             async with asyncio.timeout(PATIENCE):

@@ -26,6 +26,8 @@ class Confirmation(NamedTuple):
 
 
 class Consent(Enum):
+    """How the person has agreed."""
+
     YES = auto()
     OVERRIDING_LOCKS = auto()
 
@@ -36,12 +38,12 @@ def shortened(text: str, limit: int = _LONGEST_PARAGRAPH) -> str:
 
 
 def reason(error: SteroidsError) -> str:
-    """A lock's suggestion names a flag of the command line, so it is left out."""
+    """An error in words. A lock's suggestion names a flag of the command line, so it is left out."""
     return _brief(error.message if isinstance(error, Locked) else error.explanation)
 
 
 def objection_to(plan: Plan) -> SteroidsError | None:
-    """None if any of it applies, or would with a lock overridden."""
+    """Why none of the plan applies. None if any does, or would with a lock overridden."""
     errors = [refusal.error for refusal in plan.refusals]
     if plan.steps or not errors or any(isinstance(error, Locked) for error in errors):
         return None
@@ -57,7 +59,10 @@ def _brief(message: str) -> str:
 
 
 def confirmation_of(plan: Plan, intent: Intent, *, locked_too: bool, in_full: bool) -> Confirmation | None:
-    """`in_full` gives each step's own question too, as it must where that shows a command."""
+    """The question to ask before the plan is saved, if any.
+
+    `in_full` gives each step's own question too, as it must where that shows a command.
+    """
     warnings = list(map(_brief, plan.warnings))
     if in_full and (intent.bulk or intent.caution):
         warnings = [*(step.confirmation for step in plan.steps), *warnings]

@@ -37,6 +37,8 @@ class Rows(Sequence[Event | None]):
 
 
 class EventList(LineList[Event | None]):
+    """The events, one to a row."""
+
     def __init__(self, session: ProjectSession) -> None:
         super().__init__("Activity", id="events")
         self._session = session
@@ -49,7 +51,10 @@ class EventList(LineList[Event | None]):
         return row is not None
 
     def show(self, rows: Rows, *, afresh: bool) -> None:
-        """At the top the cursor stays at the top, to watch events arrive; elsewhere it keeps its event."""
+        """Show the rows.
+
+        At the top the cursor stays at the top, to watch events arrive; elsewhere it keeps its event.
+        """
         event = self.current
         at_top = self.top == 0 and not any(self.rows[: min(self.cursor, 2)])
         if afresh or at_top or event is None:

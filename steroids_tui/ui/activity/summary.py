@@ -9,6 +9,8 @@ from steroids_tui.ui.widgets.drawn import Drawn
 
 
 class Summary(Drawn):
+    """The one line that sums up what has happened."""
+
     _lead = ""
     _parts: Sequence[str] = ()
 
@@ -17,7 +19,7 @@ class Summary(Drawn):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        """A short line drops whole parts from the end, and never cuts a number."""
+        """Draw the line. A short line drops whole parts from the end, and never cuts a number."""
         parts, width = list(self._parts), self.size.width
         while len(parts) > 1 and len(self._lead + ", ".join(parts)) > width:
             parts.pop()

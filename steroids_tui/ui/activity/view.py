@@ -46,6 +46,8 @@ class _Listing(NamedTuple):
 
 
 class ActivityView(View):
+    """The summary, the list of events, and the whole of the one under the cursor."""
+
     CAUSES = View.CAUSES | Cause.LAST_LOOK
 
     def __init__(self, session: ProjectSession) -> None:
@@ -124,7 +126,7 @@ class ActivityView(View):
 
     @on(FilterBox.Filtered)
     def _filter(self) -> None:
-        """Apart from the reading, so that a filter works on the newest entries while the rest are read."""
+        """Filter the events, apart from reading them, so that it works while older ones are read."""
         history, since, text = self._history, self.session.last_look, self.filter_box.filter_text
         if history is None:
             return

@@ -48,6 +48,8 @@ class ConfigForm(Protocol):
 
 
 class RowCommands(Commands):
+    """The actions on the row under the cursor."""
+
     def __init__(self, view: ConfigForm, app: App[Any], notifier: Notifier) -> None:
         self._view = view
         self._app = app
@@ -114,7 +116,7 @@ class RowCommands(Commands):
         self._with_own_row(partial(self._move, -1))
 
     def _edit(self, change: Callable[[ConfigDraft], KeyPath | None]) -> bool:
-        """If the change gives a path, the cursor goes there. False if it was refused."""
+        """Edit the draft, and go to the path that the change gives, if any. False if it was refused."""
         paths: list[KeyPath | None] = []
         try:
             if obstacle := self._view.obstacle():
@@ -126,7 +128,7 @@ class RowCommands(Commands):
         return bool(paths)
 
     def _with_own_row(self, action: Callable[[Row], None]) -> None:
-        """A part of an inherited item can only be changed once the item has been copied into this file."""
+        """Act on the row under the cursor. An inherited item is first copied into this file."""
         view, row = self._view, self._view.settings.current
         if obstacle := view.obstacle():
             self._notifier.complain(obstacle)
@@ -238,7 +240,7 @@ class RowCommands(Commands):
             self._ask((*holder.path, 0), member, None, accept)
 
     def _ask_for_what_is_missing(self) -> None:
-        """A new item's required fields are asked for one after another, until escape."""
+        """Ask for a new item's required fields one after another, until escape."""
         settings = self._view.settings
         item = settings.current and settings.current.item
         lacking = (

@@ -36,7 +36,10 @@ def read_files(config: Config, root: Path, held: Files) -> Files:
 
 
 class Drafts:
-    """A draft is replaced and never changed in place, which is what makes undo, and threads, simple."""
+    """Both files' drafts, and the steps that led to them.
+
+    A draft is replaced and never changed in place, which is what makes undo, and threads, simple.
+    """
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -61,7 +64,7 @@ class Drafts:
 
     @property
     def unsaved_count(self) -> int:
-        """Removing a key that is no setting changes no setting, and still counts."""
+        """The number of unsaved edits. Removing a key that is no setting counts too."""
         return sum(len(draft.changed_keys) or 1 for draft in self.unsaved)
 
     def preview(self) -> Config:
@@ -76,7 +79,7 @@ class Drafts:
         return self.preview().beneath(self.scope)
 
     def edit(self, change: Callable[[ConfigDraft], None]) -> None:
-        """All of the change or, if it raises, none of it."""
+        """Change the draft in hand: wholly or, if the change raises, not at all."""
         if self.draft is None:
             raise self.fault or SteroidsError("The file has not been read yet.")
         draft = copy(self.draft)

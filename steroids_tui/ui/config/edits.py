@@ -40,7 +40,10 @@ def set_value(draft: ConfigDraft, row: Row, value: Any) -> None:
 
 
 def add(draft: ConfigDraft, holder: Row, value: Any, name: str = "") -> KeyPath:
-    """`value` is a text, or an item's first field. `name` is for an entry of a map. Returns the new path."""
+    """Add to a list or a map.
+
+    `value` is a text, or an item's first field. `name` is for an entry of a map. Returns the new path.
+    """
     setting, own = holder.setting, draft.get(holder.path)
     if setting.type == "map":
         draft.set((*holder.path, name), value)
@@ -56,7 +59,10 @@ def add(draft: ConfigDraft, holder: Row, value: Any, name: str = "") -> KeyPath:
 
 
 def remove(draft: ConfigDraft, row: Row) -> None:
-    """A setting or a field goes back to what it inherits; an entry or an item leaves its list."""
+    """Remove the row from this file.
+
+    A setting or a field goes back to what it inherits; an entry or an item leaves its list.
+    """
     if isinstance(index := row.path[-1], int) and not _holder(row).is_own:
         items = _holder(row).value
         draft.set(row.path[:-1], [*items[:index], *items[index + 1 :]])
@@ -70,7 +76,7 @@ def remove(draft: ConfigDraft, row: Row) -> None:
 
 
 def move(draft: ConfigDraft, row: Row, step: int) -> KeyPath:
-    """Returns the row's new path."""
+    """Move an item within its list, and return its new path."""
     index = row.path[-1]
     if not isinstance(index, int):
         raise BadArguments("Only the items of a list in this file can be reordered.")

@@ -20,6 +20,8 @@ from steroids_tui.ui.dispatch import handles
 
 @dataclass(frozen=True)
 class Question:
+    """A value to ask for, and what to do with it."""
+
     setting: Setting
     text: str
     placeholder: str
@@ -30,7 +32,7 @@ class Question:
 
 
 def ask_for_lines(app: App[Any], question: Question) -> None:
-    """For a text of several lines, which the one-line box would join."""
+    """Ask in a dialog, for a text of several lines, which the one-line box would join."""
     form = Form(question.setting.name, "Accept", [Field("text", "", question.text, multiline=True)])
 
     def objection(values: Values) -> str:
@@ -48,6 +50,8 @@ def ask_for_lines(app: App[Any], question: Question) -> None:
 
 
 class InlineEditor(Input):
+    """The text box that opens over a row's value."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "nudge(1)"), Binding("down", "nudge(-1)")]
 
     class Updated(Message):
@@ -73,7 +77,7 @@ class InlineEditor(Input):
         self.post_message(self.Updated())
 
     def commit(self) -> bool:
-        """False while the text is wrong, and the box then stays open."""
+        """Accept the text and close. False while the text is wrong, and the box then stays open."""
         question = self.question
         if question is None:
             return True
@@ -117,6 +121,6 @@ class InlineEditor(Input):
             self.post_message(self.Updated())
 
     def on_blur(self) -> None:
-        """A click elsewhere keeps what is right. A dialog opening over the box leaves it as it is."""
+        """Close, keeping a value that is right. A dialog opening over the box leaves it as it is."""
         if self.screen.focused is not self and self.question and not self.commit():
             self.close()

@@ -21,7 +21,7 @@ _DESCRIBED_FROM = 120
 
 
 def value_text(setting: Setting, value: Any) -> str:
-    """Never a secret."""
+    """A value as the form shows it, with any secret masked."""
     return spelled_out(format_text(setting, masked(setting, value))) if value not in ([], {}) else ""
 
 
@@ -34,6 +34,8 @@ def masking_layer(preview: Config, scope: Scope, row: Row) -> Origin | None:
 
 
 class CategoryTree(LineList[Row]):
+    """The form's headings, for jumping to one."""
+
     def __init__(self) -> None:
         super().__init__("Categories", id="categories")
         self.empty_text = "No category has a match."
@@ -46,6 +48,8 @@ class CategoryTree(LineList[Row]):
 
 
 class SettingList(LineList[Row]):
+    """The form: a row for each setting, item and field."""
+
     def __init__(self, preview: Config, expanded: Set[KeyPath]) -> None:
         super().__init__("Settings", id="settings")
         self.preview = preview

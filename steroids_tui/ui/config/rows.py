@@ -27,6 +27,8 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Row:
+    """One line of the form."""
+
     kind: Kind
     # An item of this file goes by its position; an inherited item that has a name, by that.
     path: KeyPath
@@ -54,6 +56,8 @@ class Row:
 
 
 class RowBuilder:
+    """Works the form's rows out from the schema and the drafts."""
+
     def __init__(self, drafts: Drafts, format_name: str, expanded: Set[KeyPath]) -> None:
         self._scope, self._draft, self._beneath = drafts.scope, drafts.draft, drafts.beneath()
         self._format_name = format_name
@@ -188,7 +192,10 @@ class RowBuilder:
 
 
 def with_errors(rows: list[Row], errors: Mapping[KeyPath, str]) -> list[Row]:
-    """Each error goes under its own row or, if that is folded away, under the nearest one that holds it."""
+    """The rows, with a row added for each error.
+
+    Each error goes under its own row or, if that is folded away, under the nearest one that holds it.
+    """
     shown = {row.path for row in rows if row.kind not in (Kind.HEADING, Kind.ADD)}
     placed: dict[KeyPath, str] = {}
     for path, cause in errors.items():

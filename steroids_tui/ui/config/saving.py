@@ -32,6 +32,8 @@ _DIFF_ROLES = {"+": "success", "-": "error", "@": "faint"}
 
 
 class Saving:
+    """Takes unsaved edits through their diff and conflicts to the files."""
+
     def __init__(
         self, view: ConfigForm, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner
     ) -> None:
@@ -72,7 +74,7 @@ class Saving:
             self._notifier.say("There is nothing to save.")
 
     async def _show_diff(self, choices: Choices, then: Then) -> None:
-        """The diff is against the files as they are now, so conflicts are settled first."""
+        """Show what saving would change in the files as they are now, so conflicts are settled first."""
         view = self._view
         for draft in map(copy, view.drafts.unsaved):
             try:

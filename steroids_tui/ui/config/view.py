@@ -37,6 +37,8 @@ from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
 
 
 class ConfigView(View):
+    """The form of settings, with its categories and the facts about the current one."""
+
     CAUSES = Cause.CONFIG
 
     def __init__(self, session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:

@@ -26,7 +26,7 @@ CANCEL = Hint("escape", "Cancel", pinned=True)
 
 
 class Dialog(ModalScreen[Answer | None]):
-    """Escape answers None."""
+    """A framed modal that returns its answer. Escape answers None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
 

@@ -16,6 +16,8 @@ _LISTED = 200
 
 
 class Confirm(Dialog[Consent]):
+    """Asks a question, with its warnings and what will be skipped."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,y", "agree"),
         Binding("n", "cancel"),

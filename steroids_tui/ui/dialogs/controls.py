@@ -15,12 +15,16 @@ from steroids_tui.ui.widgets.drawn import Drawn
 
 
 class LineControl(Input):
+    """A field of one line."""
+
     def __init__(self, spec: Field, value: str) -> None:
         super().__init__(value, placeholder=spec.placeholder, select_on_focus=False, compact=True)
         self.cursor_blink = False
 
 
 class NotesControl(TextArea):
+    """A field of several lines."""
+
     DEFAULT_CLASSES = "notes"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+j,shift+enter,alt+enter", "new_line")]
 
@@ -45,6 +49,8 @@ class NotesControl(TextArea):
 
 
 class ChoiceControl(Drawn, can_focus=True):
+    """A field that is one of a few options."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("right,space", "turn(1)"), Binding("left", "turn(-1)")]
 
     def __init__(self, spec: Field, value: str) -> None:
@@ -60,7 +66,7 @@ class ChoiceControl(Drawn, can_focus=True):
         self.choose(values[(values.index(self.value) + step) % len(values)])
 
     def on_key(self, event: Key) -> None:
-        """A letter goes to the next option that starts with it."""
+        """Go to the next option that starts with the letter."""
         if event.character and event.character.isalnum():
             values, letter = list(self._options), fold(event.character)
             start = values.index(self.value) + 1

@@ -10,6 +10,8 @@ NO_YES = {"no": "No", "yes": "Yes"}
 
 @dataclass(frozen=True)
 class Field:
+    """One thing that a form asks for."""
+
     name: str
     label: str
     value: str = ""
@@ -35,11 +37,13 @@ Values = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Form:
+    """A heading, a verb and the fields to fill in."""
+
     heading: str
     verb: str
     fields: Sequence[Field]
     intro: str = ""
 
     def changed(self, values: Values) -> dict[str, str]:
-        """Only what the person altered, so that a value they left alone is never written back."""
+        """The values that the person altered, so that one they left alone is never written back."""
         return {one.name: values[one.name] for one in self.fields if values[one.name] != one.editable_value}

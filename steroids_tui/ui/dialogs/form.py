@@ -16,13 +16,18 @@ from steroids_tui.ui.widgets.hints import Hint
 
 
 class FormDialog(Dialog[Values]):
+    """Shows a form, and answers with its values."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+s", "send", priority=True),
         Binding("ctrl+o", "use_editor", priority=True),
     ]
 
     def __init__(self, form: Form, kept: Values, objection: Callable[[Values], str], error: str = "") -> None:
-        """`kept` was typed last time and not saved. While `objection` has one, the form stays open."""
+        """Fill the form in.
+
+        `kept` was typed last time and not saved. While `objection` has one, the form stays open.
+        """
         super().__init__(form.heading, [])
         self._form = form
         self._objection = objection

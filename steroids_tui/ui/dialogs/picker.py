@@ -23,6 +23,8 @@ _TALLEST = 14
 
 
 class Option(NamedTuple, Generic[T]):
+    """One thing to choose."""
+
     value: T
     label: str
     # Shown at the right. In a menu, pressing it chooses the option.
@@ -80,6 +82,8 @@ class _Chooser(Dialog[Option[T]]):
 
 
 class Menu(_Chooser[T]):
+    """A short list whose options each have a key."""
+
     def body(self) -> Iterable[Widget]:
         yield Prose(self._intro, classes="intro")
         yield self._list
@@ -94,6 +98,8 @@ class Menu(_Chooser[T]):
 
 
 class Picker(_Chooser[T]):
+    """A long list that typing narrows."""
+
     # Letters go to the search, so j and k do not move here.
     _MOVES = (Hint("down", "Down"), Hint("up", "Up"))
 
@@ -115,7 +121,7 @@ class Picker(_Chooser[T]):
 
 
 class PreviewingPicker(Picker[T]):
-    """`preview` is given each value that the cursor comes to."""
+    """A picker that gives `preview` each value that the cursor comes to."""
 
     def __init__(
         self, heading: str, options: Sequence[Option[T]], current: T, preview: Callable[[T], None]

@@ -11,6 +11,8 @@ _BAR_CELLS = 40
 
 
 class ProgressDialog(Dialog[None]):
+    """Shows how far a slow job has come."""
+
     def __init__(self, heading: str, way_out: str) -> None:
         super().__init__(heading, [Hint("escape", way_out, pinned=True)])
         self._text = "Working…"

@@ -17,17 +17,20 @@ from steroids_tui.ui.widgets.text_pane import Page
 
 
 def hanging(items: Callable[[], Iterable[tuple[Line, Line]]]) -> Page:
-    """Each item is a lead, such as a bullet, and a text that wraps clear of it."""
+    """A page of items, each a lead, such as a bullet, and a text that wraps clear of it."""
     return lambda ink, width: [strip for lead, text in items() for strip in wrap(text, ink, width, lead)]
 
 
 class Reader(Dialog[bool]):
-    """Answers True to enter."""
+    """Shows a long text. It answers True to enter."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,ctrl+s", "agree")]
 
     def __init__(self, heading: str, page: Page, *, agree: str = "", must_be_seen: bool = False) -> None:
-        """With `must_be_seen`, an enter that was typed before the text appeared does not count."""
+        """Show the page.
+
+        With `must_be_seen`, an enter that was typed before the text appeared does not count.
+        """
         ends = (
             [Hint("enter", agree, pinned=True), CANCEL] if agree else [Hint("escape", "Close", pinned=True)]
         )

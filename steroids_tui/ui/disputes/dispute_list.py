@@ -11,6 +11,8 @@ from steroids_tui.ui.widgets.line_list import LineList
 
 
 class DisputeList(LineList[Dispute]):
+    """The disputes: stale ones, open ones, then resolved ones."""
+
     def __init__(self, session: ProjectSession) -> None:
         super().__init__("Disputes", id="disputes")
         self._session = session

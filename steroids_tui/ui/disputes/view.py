@@ -33,6 +33,8 @@ _TALLEST_LIST = 10
 
 
 class DisputesView(View):
+    """The list of disputes, and the current one's positions and history."""
+
     def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
         super().__init__(session)
         self._notifier = notifier

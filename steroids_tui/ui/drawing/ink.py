@@ -17,7 +17,10 @@ _HUES = ("primary", "secondary", "accent", "success", "warning", "error")
 
 
 class Ink:
-    """A role is one or more of the names here, such as `error bold`. A stage is a role too."""
+    """The styles that lines are drawn with, by role, for one theme.
+
+    A role is one or more of the names here, such as `error bold`. A stage is a role too.
+    """
 
     def __init__(self, theme: Theme) -> None:
         styles = _terminal_styles(theme) if theme.ansi else _colour_styles(theme)
@@ -55,7 +58,7 @@ def _colour_styles(theme: Theme) -> dict[str, Style]:
 
 
 def _terminal_styles(theme: Theme) -> dict[str, Style]:
-    """With the terminal's own palette nothing can be blended, so attributes stand in for washes."""
+    """The styles for the terminal's own palette. It cannot be blended, so attributes stand in."""
     return {
         **{
             name: Style(color=Color.parse(getattr(theme, name) or theme.primary).rich_color) for name in _HUES

@@ -27,7 +27,7 @@ def width_of(line: Line) -> int:
 
 
 def column(text: str, width: int) -> str:
-    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    """The text in exactly `width` cells: padded, or cut with an ellipsis."""
     text = clean_line(text[:_WIDEST])
     if width <= 0:
         return ""
@@ -53,12 +53,12 @@ def joined(parts: Iterable[Span], separator: str = " · ") -> list[Span]:
 
 
 def caption(*parts: str) -> str:
-    """For a pane's border. Empty parts are left out."""
+    """Join the parts for a pane's border. Empty ones are left out."""
     return " · ".join(filter(None, parts))
 
 
 def bar(part: float, whole: float, cells: int, role: str, track: str = "─") -> list[Span]:
-    """Rounded down, so that a full bar means the whole; but any part shows."""
+    """A bar for a part of a whole. It is rounded down, so that full means the whole; but any part shows."""
     halves = max(int(min(part / whole, 1) * cells * 2), 1) if part > 0 and whole > 0 and cells > 0 else 0
     filled = "━" * (halves // 2) + "╸" * (halves % 2)
     return [(filled, role), (track * (cells - len(filled)), "faint")]

@@ -64,7 +64,7 @@ def what_happened(entry: AuditEntry, workflow: Workflow, *, brief: bool) -> list
 def history_lines(
     history: Sequence[AuditEntry], workflow: Workflow, now: datetime, ink: Ink, width: int
 ) -> list[Strip]:
-    """Newest first, since that is what a small pane should show."""
+    """A task's history as lines, newest first, since that is what a small pane should show."""
     entries = list(reversed(history[-_LONGEST_HISTORY:]))
     spell = format_local if width >= 46 else format_age
     times = [spell(entry.time, now) for entry in entries]

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class HealthAlarm:
-    """The screen may be behind the files or ahead of them, so its score only tells when to look at them."""
+    """Watches the health score, for the sake of `health.critical` hooks.
+
+    The screen may be behind the files or ahead of them, so its score only tells when to look at them.
+    """
 
     def __init__(self, owner: Widget, session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
         self._session = session

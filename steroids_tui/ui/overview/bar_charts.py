@@ -57,7 +57,7 @@ def times_drawing(statistics: Statistics) -> Drawing:
     name_width, longest = widest(one.status for one in times) + 2, max(one.median for one in times)
 
     def length(seconds: int) -> float:
-        """Days in the queue would otherwise leave nothing to see of minutes in review."""
+        """A bar's length, on a log scale: days in the queue would hide minutes in review."""
         return math.log1p(seconds / 60)
 
     def figures(median: str, slow: str, stays: str, width: int) -> list[Span]:

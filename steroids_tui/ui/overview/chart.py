@@ -10,6 +10,8 @@ from steroids_tui.ui.widgets.line_list import LineList
 
 
 class Row(NamedTuple):
+    """One row of a chart."""
+
     # Called for visible rows only, with the width.
     draw: Callable[[int], Line]
     # The cursor rests only on rows that have one.
@@ -18,6 +20,8 @@ class Row(NamedTuple):
 
 
 class Drawing(NamedTuple):
+    """All that a chart shows."""
+
     rows: Sequence[Row]
     subtitle: str = ""
     # Shown when there are no rows.
@@ -29,7 +33,7 @@ def plain(*line: tuple[str, str]) -> Row:
 
 
 class Chart(LineList[Row]):
-    """With no row to rest on, the keys scroll it."""
+    """A chart made of rows. With no row to rest on, the keys scroll it."""
 
     def __init__(self, title: str, *, id: str) -> None:
         super().__init__(title, id=id)
@@ -70,7 +74,10 @@ class Chart(LineList[Row]):
         self._reveal_cursor(margin=0)
 
     def _reveal_cursor(self, margin: int = 1) -> None:
-        """The first rows hold the score or a heading, and stay in view for as long as they can."""
+        """Scroll the cursor into view.
+
+        The first rows hold the score or a heading, and stay in view for as long as they can.
+        """
         if self.has_cursor and self._is_on_first and (self.cursor < self.height or not self.has_focus):
             self.scroll_top_to(0)
         elif self.has_cursor:

@@ -19,6 +19,8 @@ _NARROWEST_DAY = 2
 
 
 class DayChart(Pane):
+    """Completions per day, as upright bars."""
+
     def __init__(self, title: str, *, id: str) -> None:
         super().__init__(title, id=id)
         self._counts: Mapping[date, int] = {}
@@ -66,7 +68,10 @@ class DayChart(Pane):
 
 
 def days_shown(counts: Mapping[date, int], today: date, width: int) -> list[date]:
-    """Up to today, or, in a project that has been left for longer than fits, up to its last completion."""
+    """The days that fit.
+
+    Up to today, or, in a project that has been left for longer than fits, up to its last completion.
+    """
     most = max((width - _axis_width(counts)) // _NARROWEST_DAY, 1)
     last = today if (today - max(counts)).days < most else max(counts)
     span = min(max((last - min(counts)).days + 1, _FEWEST_DAYS), most)

@@ -24,7 +24,7 @@ def labelled(label: Span, cells: int, *rest: Span) -> Line:
 
 
 def percent(part: int, whole: int) -> str:
-    """Neither 0% nor 100% unless it is so."""
+    """A share in percent. It is neither 0% nor 100% unless it is so."""
     rounded = round(100 * part / whole) if whole else 0
     return f"{min(max(rounded, int(part > 0)), 100 - (part < whole))}%"
 

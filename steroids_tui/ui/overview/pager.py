@@ -11,6 +11,8 @@ from steroids_tui.ui.widgets.drawn import Drawn
 
 
 class Pager(Drawn):
+    """The line that says which charts are on the other page."""
+
     def __init__(self, turn: Callable[[], None]) -> None:
         super().__init__()
         self._turn = turn

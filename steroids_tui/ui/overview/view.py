@@ -34,6 +34,8 @@ _ONE_PAGE_WIDTH, _ONE_PAGE_HEIGHT = 120, 27
 
 
 class OverviewView(View):
+    """The charts, on one page or two."""
+
     CAUSES = View.CAUSES | Cause.RUNNER_STATE
 
     def __init__(self, session: ProjectSession, notifier: Notifier) -> None:
@@ -104,7 +106,7 @@ class OverviewView(View):
         self._read(self._spent, spent, self._show, [self.cost])
 
     async def ready(self) -> None:
-        """Keys typed ahead are meant for the causes. The histories are not worth a wait."""
+        """Wait for the health chart, which keys typed ahead are meant for, and not for the rest."""
         if self.session.store.has_loaded:
             await self._has_causes.wait()
 
@@ -115,7 +117,7 @@ class OverviewView(View):
     def _read(
         self, latest: LatestJob, read: Callable[[], T], show: Callable[[T], None], panes: list[Pane]
     ) -> None:
-        """For what a format reads on demand, and may fail to."""
+        """Read in the background and show the result, or the format's failure in the panes."""
 
         def attempt() -> Callable[[], None]:
             try:

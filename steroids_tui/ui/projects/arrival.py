@@ -10,6 +10,8 @@ from steroids_tui.ui.store import Store
 
 
 class Arrival:
+    """Opens a project in a thread, and closes it again if it is no longer wanted by then."""
+
     def __init__(self, open_project: Callable[[], Project]) -> None:
         self.last_look: datetime | None = None
         self._open_project = open_project

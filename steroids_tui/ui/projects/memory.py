@@ -14,7 +14,10 @@ TIDY_AFTER = 1.0
 
 
 def free_memory(app: App[Any], removed: list[Widget]) -> None:
-    """Textual keeps removed widgets in its caches, and the first screen for good. So they are emptied."""
+    """Free what the removed widgets held.
+
+    Textual keeps removed widgets in its caches, and the first screen for good. So they are emptied.
+    """
     textuals_own = {*vars(Widget()), *vars(Screen()), *dir(Screen)}
     while removed:
         widget = removed.pop()
@@ -36,7 +39,7 @@ def free_memory(app: App[Any], removed: list[Widget]) -> None:
 
 
 def _clear_caches() -> None:
-    """Every bounded one of ours: several keep the last snapshot that they were asked about."""
+    """Clear our bounded caches: several keep the last snapshot that they were asked about."""
     modules = [module for name, module in sys.modules.copy().items() if name.startswith("steroids_tui.")]
     for value in (value for module in modules for value in vars(module).copy().values()):
         if hasattr(type(value), "cache_clear") and value.cache_info().maxsize:

@@ -19,6 +19,8 @@ _DEMO_LAST_LOOK = timedelta(hours=14)
 
 @dataclass
 class Opener:
+    """Opens projects with the options of the command line."""
+
     # Where the app was started, and where it offers to create a project.
     start: Path
     actor: Actor | None = None
@@ -55,7 +57,10 @@ class Opener:
         return refusal.message if refusal else ""
 
     def enter_demo(self) -> Path:
-        """Until `leave_demo`, HOME is the demo's, and so no real project may be open."""
+        """Build the demo, and return its folder.
+
+        Until `leave_demo`, HOME is the demo's, and so no real project may be open.
+        """
         from steroids_tui.demo.sandbox import demo_project
 
         with self._demo_lock:

@@ -55,6 +55,8 @@ _NEEDS_WORDS = {
 
 
 class ProjectList(LineList[Row]):
+    """A row for each project, and under them the things to do without one."""
+
     def __init__(self, survey: Discovery) -> None:
         super().__init__("Projects", id="projects")
         self._here = survey.here

@@ -42,6 +42,8 @@ class _About(TextPane, can_focus=False):
 
 
 class ProjectsScreen(Screen[None], inherit_bindings=False):
+    """Lists the projects, with the facts about the one under the cursor."""
+
     AUTO_FOCUS = "#projects"
 
     def __init__(

@@ -48,6 +48,8 @@ class ProjectHost(Protocol):
 
 
 class Switcher:
+    """Shows the list of projects, and opens the one that is chosen."""
+
     def __init__(self, app: App[Any], host: ProjectHost) -> None:
         self._app, self._host, self._opener = app, host, host.opener
         # How many saves had failed when the person last saw the open project.
@@ -57,13 +59,16 @@ class Switcher:
         self._kept_forms: dict[Place, dict[Hashable, dict[str, str]]] = {}
 
     def first_list(self, advice: str) -> ProjectsScreen:
-        """For the first frame, before there are any keys to keep waiting."""
+        """The list for the first frame, made before there are any keys to keep waiting."""
         screen = self._make_list(advice)
         _wait_for_rows(screen.survey)
         return screen
 
     def _make_list(self, advice: str = "", also: Path | None = None) -> ProjectsScreen:
-        """`also` is the project that the app was started in, if it has not been opened."""
+        """Make the list's screen.
+
+        `also` is the project that the app was started in, if it has not been opened.
+        """
         opener, workspace = self._opener, self._host.workspace
         offers, intro, here = [], "", None
         counters: dict[Place, Callable[[], Summary]] = {}
@@ -122,7 +127,10 @@ class Switcher:
         return self._opener.open(place.root, place.format_name)
 
     async def _open(self, screen: ProjectsScreen, name: str, open_project: Callable[[], Project]) -> None:
-        """Keys typed meanwhile are for the new project, unless it takes so long that a dialog is shown."""
+        """Load a project and go into it.
+
+        Keys typed meanwhile are for the new project, unless it takes so long that a dialog is shown.
+        """
         arrival = Arrival(open_project)
         loading = asyncio.ensure_future(self._load(arrival))
         dialog = ProgressDialog(f"Opening {name}", "Cancel")
@@ -208,7 +216,7 @@ class Switcher:
         await self._host.replace_screens(screen)
 
     async def _leave(self) -> str:
-        """Returns what there is to say about hooks that go on."""
+        """Close the open project. Returns what there is to say about hooks that go on."""
         if not (workspace := self._host.workspace):
             return ""
         self._kept_forms[_place_of(workspace.session.project)] = workspace.controller.kept_forms

@@ -41,6 +41,8 @@ def tally(added: int, removed: int) -> list[Span]:
 
 
 class DiffLines(Sequence[Strip]):
+    """A diff as lines. Only those that are looked at are highlighted."""
+
     def __init__(self, work: Work, advice: str, now: datetime, ink: Ink, width: int) -> None:
         self.landmarks: list[Landmark] = []
         self._ink, self._width = ink, width

@@ -16,6 +16,8 @@ _TALLEST_FILE_LIST = 8
 
 
 class FileList(LineList[Landmark]):
+    """The diff's commits and files."""
+
     def __init__(self) -> None:
         super().__init__("Files", id="files")
         self.empty_text = "The diff's commits and files appear here."
@@ -32,7 +34,7 @@ class FileList(LineList[Landmark]):
 
 
 class DiffPane(TextPane):
-    """The file list's cursor follows what is at the top of this pane."""
+    """Shows the diff. The file list's cursor follows what is at its top."""
 
     def __init__(self, files: FileList) -> None:
         super().__init__("Diff", id="diff")

@@ -38,6 +38,8 @@ _SPEC_LINES = 3000
 
 
 class ReviewView(View):
+    """A task beside its spec and its diff."""
+
     CAUSES = View.CAUSES | Cause.RUNNER_STATE | Cause.DOCUMENT
 
     def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:

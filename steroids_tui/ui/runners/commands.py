@@ -25,6 +25,8 @@ from steroids_tui.ui.widgets.text_pane import paragraphs
 
 
 class RunnerCommands(Commands):
+    """The actions on the runner under the cursor."""
+
     def __init__(
         self,
         app: App[Any],
@@ -131,7 +133,7 @@ class RunnerCommands(Commands):
         work: Callable[[], str],
         then: Callable[[str], None],
     ) -> None:
-        """The work waits on another process, so it gets a thread of its own."""
+        """Ask, then do the work on a thread of its own, since it waits on another process."""
 
         def ended(result: str | SteroidsError) -> None:
             self._notifier.notice.hide()

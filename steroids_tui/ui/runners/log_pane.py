@@ -22,7 +22,10 @@ _Place = tuple[int, int]
 
 
 class LogPane(Pane):
-    """While it is paused it keeps the lines that it has, so that a busy log cannot push them away."""
+    """Shows a log, and follows its end.
+
+    While it is paused it keeps the lines that it has, so that a busy log cannot push them away.
+    """
 
     INDENT = 1
 

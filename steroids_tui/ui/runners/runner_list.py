@@ -23,6 +23,8 @@ _LOOKS = {
 
 
 class RunnerList(LineList[RunnerStatus]):
+    """One row for each runner."""
+
     def __init__(self, session: ProjectSession) -> None:
         super().__init__("Runners", id="runners")
         self._session = session

@@ -31,6 +31,8 @@ _LONGEST_LABEL = 18
 
 
 class RunnerSplit(View):
+    """The runners and one's log, under whichever view is shown."""
+
     CAUSES = View.CAUSES | Cause.RUNNERS
 
     def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
@@ -160,7 +162,7 @@ class RunnerSplit(View):
         self._fit_list()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        """The top border is a handle."""
+        """Begin to drag, if the pointer is on the top border."""
         if event.screen_y == self.region.y:
             self._is_dragged = True
             self.capture_mouse()
@@ -211,7 +213,10 @@ class RunnerSplit(View):
             self.resize_to(self._height)
 
     def _fit_list(self) -> None:
-        """Beside the log on a wide screen; otherwise above it, and no taller than it needs to be."""
+        """Size the list of runners.
+
+        Beside the log on a wide screen; otherwise above it, and no taller than it needs to be.
+        """
         is_stacked = not self.screen.has_class("-wide")
         most = _TALLEST_STACKED_LIST if self.size.height > 12 else 2
         self.runners.styles.height = min(max(len(self.runners.rows), 1), most) + 2 if is_stacked else "1fr"

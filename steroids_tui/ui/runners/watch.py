@@ -20,7 +20,10 @@ LogSource = Callable[[], LogTail]
 
 
 class RunnerWatch:
-    """Not the disk worker's job: that may wait long for a lock, and a dead runner must show at once."""
+    """Looks at the runners, and at the log on screen, on a thread of its own.
+
+    The disk worker may wait long for a lock, and a dead runner must show at once.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -41,7 +44,10 @@ class RunnerWatch:
             self._thread.join(_PATIENCE)  # It may have a program to end.
 
     def follow(self, source: LogSource | None, on_log: Callable[[LogEnd], None]) -> None:
-        """One log at a time. `on_log` is called on the event loop, at most ten times a second."""
+        """Follow this log, or none.
+
+        One log at a time. `on_log` is called on the event loop, at most ten times a second.
+        """
         self._followed = (source, on_log) if source else None
         self._nudge.set()
 
@@ -73,7 +79,7 @@ class RunnerWatch:
                 tail.close()
 
     def _look(self) -> tuple[Sequence[RunnerStatus], str]:
-        """With their file broken nothing is known of the runners, and so none is shown as running."""
+        """The runners, or why they cannot be read. None is then shown as running."""
         project = self._store.project
         try:
             return runner_statuses(project.runners(), project.root, project.clock(), project.stale_after), ""

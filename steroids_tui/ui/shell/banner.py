@@ -14,7 +14,7 @@ from steroids_tui.ui.store import Cause, Store
 
 
 def problems_of(session: ProjectSession) -> list[str]:
-    """The worst first, with paths given from the project's root."""
+    """The project's problems, the worst first, with paths given from its root."""
     store, snapshot = session.store, session.snapshot
     messages = [
         *([store.error.explanation] if store.error else []),
@@ -33,6 +33,8 @@ def _waiting_for_trust(store: Store) -> str:
 
 
 class Banner(Static):
+    """Says so, for as long as it lasts, when the screen cannot show the files as they are."""
+
     def __init__(self, session: ProjectSession) -> None:
         super().__init__()
         self._session = session

@@ -15,6 +15,8 @@ _SAME_AS = {Need.RUNNER_STALE: Need.RUNNER_GONE, Need.EXPIRED_LOCK: Need.RUNNER_
 
 
 class Bell:
+    """Rings the terminal when something new needs a person, if `tui.notify` is on."""
+
     def __init__(self, app: App[Any], session: ProjectSession) -> None:
         self._app = app
         self._session = session
@@ -46,7 +48,10 @@ class Bell:
         return matters
 
     def _remembered(self) -> dict[Matter, str]:
-        """A need that a passing lock or an unreadable file hides is not new when it shows again."""
+        """The needs to go on knowing.
+
+        A need that a passing lock or an unreadable file hides is not new when it shows again.
+        """
         known, tasks = self._known or {}, self._session.snapshot.tasks
         if self._session.store.is_saving:  # The change may yet be taken back.
             return known

@@ -22,6 +22,8 @@ _LISTED_PROBLEMS = 500
 
 
 class GlobalCommands(Commands):
+    """Help, the palette, and the other actions that work in every view."""
+
     def __init__(
         self,
         app: App[Any],

@@ -21,6 +21,8 @@ _MOST_LINES = 5000
 
 
 class DocumentCommands(Commands):
+    """Reads what a format keeps beside its tasks: plans, decision records, settings."""
+
     def __init__(
         self,
         app: App[Any],

@@ -15,6 +15,8 @@ _SHORTEST_NAME = 10
 
 
 class Tab(NamedTuple):
+    """A view's place in the header."""
+
     name: ViewName
     key: str
     label: str
@@ -22,7 +24,7 @@ class Tab(NamedTuple):
     is_current: bool
 
     def spans(self, *, brief: bool) -> list[Span]:
-        """If `brief`, it has its label only while it is the current one."""
+        """The tab as drawn. If `brief`, it has its label only while it is the current one."""
         if brief and not self.is_current:
             return [(f"  {self.key}", "error bold" if self.badge else "muted")]
         return [
@@ -33,6 +35,8 @@ class Tab(NamedTuple):
 
 
 class Header(Drawn):
+    """The top line: which project, which view, and how far along it is."""
+
     class TabChosen(Message):
         def __init__(self, name: ViewName) -> None:
             super().__init__()
@@ -43,7 +47,7 @@ class Header(Drawn):
         self._shown: tuple[str, Sequence[str], Sequence[Tab], Line] = ("", ("",), (), ())
 
     def show(self, project: str, formats: Sequence[str], tabs: Sequence[Tab], status: Line) -> None:
-        """`formats` are those that the folder holds, the open one first."""
+        """Show these. `formats` are those that the folder holds, the open one first."""
         if self._shown != (shown := (project, formats, tabs, status)):
             self._shown = shown
             self.refresh()
@@ -63,7 +67,10 @@ class Header(Drawn):
             start = end
 
     def _arranged(self) -> tuple[Line, list[Line]]:
-        """The format gives way first, unless the folder has several; then the labels, from the right."""
+        """The project's name and the tabs, fitted to the width.
+
+        The format gives way first, unless the folder has several; then the labels, from the right.
+        """
         project, (open_format, *others), tabs, status = self._shown
         name = (f" {project}", "bold")
         also = f" (also {', '.join(others)})" if others else ""

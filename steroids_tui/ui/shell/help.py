@@ -32,7 +32,7 @@ _MARKS = (("↩ rejections  ", "error"), ("⊘ locked", "secondary"))
 
 
 def help_page(session: ProjectSession, in_reach: Set[str], ink: Ink, width: int) -> list[Strip]:
-    """The groups whose keys work where the focus is come first."""
+    """Lay the help out. The groups whose keys work where the focus is come first."""
 
     def is_elsewhere(group: tuple[Action, ...]) -> bool:
         return 2 * sum(action.name in in_reach for action in group) < len(group)

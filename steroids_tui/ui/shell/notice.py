@@ -11,6 +11,8 @@ _LONGEST = 600
 
 
 class Notice(Static):
+    """One message at a time, about what the last key did."""
+
     def __init__(self) -> None:
         super().__init__()
         self.text = ""

@@ -50,6 +50,8 @@ _TABS: dict[ViewName, Action] = {
 
 
 class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
+    """The header, one view at a time, the runners' split and the footer."""
+
     AUTO_FOCUS = ""
     BLANK = True
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (132, "-wide")]  # noqa: RUF012
@@ -237,7 +239,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
         self.app.stylesheet.add_source(path.read_text(encoding="utf-8"), (str(path), ""))
 
     def on_view_edge_reached(self, message: View.EdgeReached) -> None:
-        """Tab goes round the view's panes and, while it is open, the split's."""
+        """Move the focus on, so that tab goes round the view's panes and the open split's."""
         split = self._split if self._split and self._split.display else None
         target = split if split and message.view is not split else self.view
         target.focus_pane(target.panes[0 if message.forwards else -1])

@@ -21,6 +21,8 @@ ViewName = Literal["tasks", "review", "disputes", "activity", "config", "overvie
 
 @dataclass
 class TaskWanted(Message):
+    """Asks the main screen to show a task in the Tasks view."""
+
     task_id: str
     # Whether to leave the list and the filter that the person had, if they hide the task.
     at_any_cost: bool = True
@@ -28,6 +30,8 @@ class TaskWanted(Message):
 
 @dataclass
 class ReviewWanted(Message):
+    """Asks the main screen to open a task for review."""
+
     task_id: str
     # The tasks around it, in the order that they are to be reviewed.
     queue: Sequence[str]
@@ -37,11 +41,16 @@ class ReviewWanted(Message):
 
 @dataclass
 class DisputeWanted(Message):
+    """Asks the main screen to show a dispute."""
+
     dispute_id: str
 
 
 class View(Widget, HasCommands):
-    """Its stylesheet folds panes away on a small screen; the class `-at-<pane id>` says which to keep."""
+    """A set of panes that fills the main screen, and follows the store while it is shown.
+
+    Its stylesheet folds panes away on a small screen; the class `-at-<pane id>` says which to keep.
+    """
 
     BLANK = True
     # What `refresh_view` is called for.
@@ -92,17 +101,20 @@ class View(Widget, HasCommands):
         """Show the store's snapshot as of now. Called only while the view is on screen."""
 
     async def ready(self) -> None:
-        """Keys typed ahead wait for this, after the view has come on screen."""
+        """Wait until there is something for keys typed ahead to act on."""
 
     def holds_back(self, leave: Callable[[], object]) -> bool:
-        """True if there is something to ask first. `leave` is then called if the person still wants to."""
+        """Whether the view must ask something before it is left.
+
+        `leave` is then called if the person still wants to.
+        """
         return False
 
     def reread(self) -> None:
-        """Called every few seconds, for what the store does not watch, such as a spec."""
+        """Look again at what the store does not watch, such as a spec. Called every few seconds."""
 
     def enter(self, wish: Message | None) -> None:
-        """The view has come on screen, perhaps because another one wanted something shown."""
+        """Come on screen, and show whatever another view wanted shown."""
         self.refresh_view()
         self.focus_pane(self._last_focused or self.home)
 

@@ -25,7 +25,10 @@ _ROOMY_FROM = 16
 
 
 class Board(Pane):
-    """To its view it is a list like the other, whose rows are the cards of the cursor's column."""
+    """A column of cards for each stage.
+
+    To its view it is a list like the other, whose rows are the cards of the cursor's column.
+    """
 
     HAS_SCROLL_BAR = False
 
@@ -60,8 +63,11 @@ class Board(Pane):
         return index_near(self.rows, key, self.cursor, task_id)
 
     def set_rows(self, tasks: Iterable[Task]) -> None:
-        """The cursor goes with its task to another column, unless the person sent the task there: they are
-        working down this column, so it takes the next card."""
+        """Deal the tasks into their columns.
+
+        The cursor goes with its task to another column, unless the person sent the task there: they are
+        working down this column, so it takes the next card.
+        """
         task, was_in_view = self.current, self.cursor in self._cards(self._lane)
         by_stage: dict[Stage, list[Task]] = {stage: [] for stage in Stage}
         for one in tasks:
@@ -144,7 +150,7 @@ class Board(Pane):
             self.refresh()
 
     def refresh(self, *regions: Region, **options: bool) -> Self:
-        """A key redraws a region, and only its column's lines are then made again."""
+        """Redraw. For a region, as after a key, only its column's lines are made again."""
         if not regions:
             self._drawn = {}
         return super().refresh(*regions, **options)

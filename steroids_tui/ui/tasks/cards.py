@@ -40,7 +40,10 @@ def _wrapped(title: str, width: int, ink: Ink) -> list[str]:
 
 
 def _facts(task: Task, look: Look, width: int) -> Line:
-    """What does not fit is left out: the section first, then the age, then the assignee."""
+    """A card's last line.
+
+    What does not fit is left out: the section first, then the age, then the assignee.
+    """
     status, role = look.need(task) or (task.shown_status, task.stage)
     flags = look.flags(task, in_words=False)
     left = [(f"{GLYPHS[task.stage]} {status}", role)]

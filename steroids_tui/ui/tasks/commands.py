@@ -47,6 +47,8 @@ def task_commands(
 
 
 class TaskCommands(TargetedCommands):
+    """The actions on a task that every format has."""
+
     @handles(act.APPROVE)
     def do_approve(self) -> None:
         self._at_once(Approve, "Approve", "Approved")

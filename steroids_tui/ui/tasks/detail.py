@@ -38,7 +38,7 @@ def heading(text: str, ink: Ink, width: int) -> Strip:
 def detail_page(
     session: ProjectSession, task: Task, *, between: Page | None = None, spec_lines: int = _SPEC_LINES
 ) -> Page:
-    """`between` comes after the facts and before the spec."""
+    """A task's facts, description and spec. `between` comes before the spec."""
     project, snapshot, now = session.project, session.snapshot, session.now
     sightings, has_specs = session.runners.sightings, project.can(EditTask)
 

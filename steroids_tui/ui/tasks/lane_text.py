@@ -21,7 +21,7 @@ _NAMES = {
 def open_lane(
     lane: Lane, cards: Sequence[Line], shown: int, width: int, height: int, *, is_last: bool
 ) -> list[Line]:
-    """`shown` is the number of cards that are wholly in view."""
+    """Draw a column around its cards. `shown` is the number of those that are wholly in view."""
     name = [(f" {GLYPHS[lane.stage]} {_NAMES[lane.stage]}", f"{lane.stage} bold")]
     heading = fit([*name, (f"  {len(lane.tasks):,}", "muted")], [], width)
     thumb = thumb_lines(lane.top, shown, len(lane.tasks), height - HEADING_LINES)
@@ -29,7 +29,7 @@ def open_lane(
 
 
 def folded_lane(lane: Lane, width: int, height: int, *, is_last: bool) -> list[Line]:
-    """Its count, and its name running down."""
+    """Draw a folded column: its count, and its name running down."""
     count, role = len(lane.tasks), lane.stage if lane.tasks else "muted"
     heading = [(f"{count if count < 1000 else f'{min(count // 1000, 999)}k'}".center(width), f"{role} bold")]
     name = [[(letter.center(width), role)] for letter in f"{GLYPHS[lane.stage]} {_NAMES[lane.stage]}"]

@@ -15,7 +15,7 @@ Measure = Callable[[Task], int]
 
 
 class Lane:
-    """It scrolls by whole cards, so only the cards in view are ever measured."""
+    """One column of the board. It scrolls by whole cards, so only those in view are measured."""
 
     def __init__(self, stage: Stage) -> None:
         self.stage = stage
@@ -23,7 +23,10 @@ class Lane:
         self.cursor = self.top = 0
 
     def set_tasks(self, tasks: Sequence[Task]) -> None:
-        """The cursor stays on its card and at its height. If the card is gone, it takes the next one."""
+        """Hold these tasks.
+
+        The cursor stays on its card and at its height. If the card is gone, it takes the next one.
+        """
         cursor = place_after_change(self.tasks, self.cursor, tasks, task_id)
         self.top = self.top and max(self.top + cursor - self.cursor, 0)
         self.tasks, self.cursor = tasks, cursor

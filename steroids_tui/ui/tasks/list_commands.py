@@ -65,6 +65,8 @@ class ListHost(TaskHost, Protocol):
 
 
 class ListCommands(Commands):
+    """The actions that need the list itself: its order, and what is in it."""
+
     def __init__(
         self,
         view: ListHost,
@@ -127,7 +129,7 @@ class ListCommands(Commands):
         self._reorder(-1)
 
     def _reorder(self, step: int) -> None:
-        """Past the next task that is shown, so that the move is always one that can be seen."""
+        """Move the task past the next one that is shown, so that the move can always be seen."""
         view, tasks = self._view, self._view.home
         if view.list_key is Special.NEEDS_ME:
             self._notifier.say("This list is in order of urgency. Reorder tasks in All or in a section.")

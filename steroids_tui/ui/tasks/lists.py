@@ -20,6 +20,8 @@ from steroids_tui.ui.wording import reason
 
 
 class Special(Enum):
+    """The lists that are neither sections nor saved views."""
+
     NEEDS_ME = "Needs me"
     APPROVED = "Model-approved"
     ALL = "All"
@@ -36,6 +38,8 @@ ListKey = str | Special | ViewKey
 
 
 class SavedView(NamedTuple):
+    """A filter that has been given a name."""
+
     name: str
     filter_text: str
     # Why the text is not a filter. Such a view shows every task.
@@ -47,6 +51,8 @@ class SavedView(NamedTuple):
 
 
 class ListRow(NamedTuple):
+    """One row of the sections pane."""
+
     key: ListKey
     name: str
     progress: Progress
@@ -63,7 +69,7 @@ def filter_fault(text: str, session: ProjectSession) -> str:
 
 
 class Lists:
-    """As of the last `follow`."""
+    """The lists that the sections pane offers, and the tasks in each, as of the last `follow`."""
 
     def __init__(self, session: ProjectSession) -> None:
         self._session = session

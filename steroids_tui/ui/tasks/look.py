@@ -16,6 +16,8 @@ _MOST_LABELS = 2000
 
 
 class Look:
+    """Makes the parts of a task's row that the list and the board share."""
+
     def __init__(self, session: ProjectSession, owner: Widget, redraw: Callable[[], object]) -> None:
         self.session = session
         self.marks = Marks()
@@ -52,7 +54,7 @@ class Look:
         return (known or need_label(need, task, ()), "error" if need < Need.REVIEW else "warning")
 
     def _loop_label(self, task: Task) -> str | None:
-        """It takes the task's history, which is read in the background."""
+        """A rejection loop's label, or None until the task's history has been read in the background."""
         key = (task.id, task.version)
         if key not in self._loop_labels and key not in self._unread:
             self._unread[key] = task

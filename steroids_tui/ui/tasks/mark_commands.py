@@ -6,6 +6,8 @@ from steroids_tui.ui.tasks.list_commands import ListHost
 
 
 class MarkCommands(Commands):
+    """The actions that mark tasks, in the list and on the board."""
+
     def __init__(self, view: ListHost) -> None:
         self._view = view
         self._marks = view.look.marks
@@ -31,7 +33,7 @@ class MarkCommands(Commands):
         self._view.show_marks()
 
     def follow_cursor(self) -> None:
-        """On the board a range keeps to the column that it began in."""
+        """Stretch the range to the cursor. On the board it keeps to the column that it began in."""
         pane, anchor_id = self._view.home, self._marks.anchor_id
         if anchor_id is not None and (anchor := pane.index_of(anchor_id)) is not None:
             first, last = sorted((anchor, pane.cursor))

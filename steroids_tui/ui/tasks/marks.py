@@ -6,7 +6,10 @@ from steroids_tui.model.tasks import Task
 
 
 class Marks:
-    """Each task is held as it was when it was marked, since that is what the person decided about."""
+    """The tasks that are marked for a bulk action.
+
+    Each task is held as it was when it was marked, since that is what the person decided about.
+    """
 
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
@@ -17,7 +20,10 @@ class Marks:
 
     @property
     def listed(self) -> Sequence[Task]:
-        """The footer asks for these many times on each key. `tasks` is replaced, and never changed."""
+        """The marked tasks.
+
+        The footer asks for these many times on each key. `tasks` is replaced, and never changed.
+        """
         if self._listed[0] is not self.tasks:
             self._listed = (self.tasks, list(self.tasks.values()))
         return self._listed[1]

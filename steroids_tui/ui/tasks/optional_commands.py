@@ -20,6 +20,8 @@ from steroids_tui.ui.tasks.targets import TargetedCommands
 
 
 class OptionalCommands(TargetedCommands):
+    """The actions on a task that only some formats have."""
+
     @handles(act.RESET_REJECTIONS)
     def do_reset_rejections(self) -> None:
         self._at_once(ResetRejections, "Reset the rejections of", "Reset the rejections of")

@@ -34,6 +34,8 @@ class _Ahead(NamedTuple):
 
 
 class TaskPages:
+    """Fills the detail and audit panes, and lays out the next task's pages ahead of the cursor."""
+
     def __init__(
         self, session: ProjectSession, typeahead: Typeahead, detail: TextPane, audit: TextPane
     ) -> None:
@@ -71,7 +73,10 @@ class TaskPages:
                 pane.show(page, task.id)
 
     def reread(self, task: Task | None) -> None:
-        """Laying the page out again each time would be a good part of an idle app's load."""
+        """Draw the detail again if its spec may have changed.
+
+        Laying the page out again each time would be a good part of an idle app's load.
+        """
         name = split_source(task.source_file)[0] if task else ""
         spec = (name, stamp_of(self._session.project.root / name) if name.isprintable() else None)
         # An agent at work may write a plan, which is shown here and changes no task.
@@ -81,7 +86,7 @@ class TaskPages:
             self._panes[0].redraw()
 
     def expect(self, task: Task) -> None:
-        """The cursor has just moved, and is likely to come here next."""
+        """Lay out the pages of the task that the cursor is likely to come to next."""
         self._typeahead.after_frame(partial(self._lay_out, task))
 
     def _lay_out(self, task: Task) -> None:

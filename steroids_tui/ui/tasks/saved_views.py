@@ -25,7 +25,7 @@ _PLACES = {"project": f"This project: {_FILES['project']}", "global": f"All proj
 
 
 class ViewCommands(Commands):
-    """The helper of the sections pane while its cursor is on a saved view."""
+    """Saves a filter as a view, and changes or deletes the one under the cursor."""
 
     def __init__(
         self,

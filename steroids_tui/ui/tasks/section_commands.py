@@ -20,6 +20,8 @@ from steroids_tui.ui.tasks.section_list import SectionList
 
 
 class SectionCommands(Commands):
+    """The actions in the sections pane."""
+
     def __init__(
         self,
         app: App[Any],

@@ -12,6 +12,8 @@ _BAR_CELLS = 5
 
 
 class SectionList(LineList[ListRow]):
+    """The sections pane."""
+
     def __init__(self, session: ProjectSession) -> None:
         super().__init__("Sections", id="sections")
         self._session = session

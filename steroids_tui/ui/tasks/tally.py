@@ -21,6 +21,8 @@ task_id = attrgetter("id")
 
 
 class Group(Enum):
+    """The sets of tasks that are kept besides those of filters."""
+
     NEEDY = auto()
     APPROVED = auto()
     WITH_LOCK = auto()
@@ -31,8 +33,11 @@ Question = Group | str
 
 
 class Tally:
-    """A question is put to every task once. After that it is put only to the tasks that are new objects, and
-    to the few whose answer rests on something else: a lock, a dispute or a runner."""
+    """Knows which tasks are in each group and match each filter.
+
+    A question is put to every task once. After that it is put only to the tasks that are new objects, and to
+    the few whose answer rests on something else: a lock, a dispute or a runner.
+    """
 
     def __init__(self) -> None:
         self.snapshot = Snapshot()
@@ -67,13 +72,13 @@ class Tally:
             self._ask_again(changed | was_watched | self._watched | self.ids(Group.WITH_LOCK))
 
     def ids(self, question: Question) -> set[str]:
-        """Raises BadArguments for a text that is not a filter."""
+        """The ids of the tasks that answer to it. Raises BadArguments for a text that is not a filter."""
         if question not in self._answers:
             self._answers[question] = set(self._ask(question, self.snapshot))
         return self._answers[question]
 
     def select(self, question: Question, tasks: Sequence[Task] | None = None) -> list[Task]:
-        """Of these tasks, or of all in the project's order."""
+        """The tasks that answer to it: of those given, or of all in the project's order."""
         wanted = self.ids(question).__contains__
         if tasks is None or tasks is self.tasks:
             return list(compress(self.tasks, map(wanted, self.snapshot.tasks)))
@@ -113,7 +118,7 @@ class Tally:
 def _changed_ids(
     old: Mapping[str, Task], old_tasks: list[Task], new: Mapping[str, Task], new_tasks: list[Task]
 ) -> set[str]:
-    """Added, deleted or replaced. Comparing by place is the quickest way to rule out most tasks."""
+    """The ids of added, deleted and replaced tasks. Comparing by place rules most out quickly."""
     differs = bytes(map(is_not, old_tasks, new_tasks))
     left, came = (list(chain(compress(tasks, differs), list(tasks)[len(differs) :])) for tasks in (old, new))
     return {

@@ -37,8 +37,11 @@ class TaskHost(Protocol):
 
 
 class TargetedCommands(Commands):
-    """When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the
-    end. Refusing the key would let the text typed after it run as commands."""
+    """The base of the actions that apply to the task in view, or to the marked ones.
+
+    When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the end.
+    Refusing the key would let the text typed after it run as commands.
+    """
 
     def __init__(
         self,

@@ -19,6 +19,8 @@ _ENOUGH_TITLE = 40
 
 
 class TaskList(LineList[Task]):
+    """The tasks, one to a row."""
+
     def __init__(self, look: Look) -> None:
         super().__init__("Tasks", id="tasks")
         self._look = look

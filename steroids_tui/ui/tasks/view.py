@@ -49,6 +49,8 @@ _FILTER_EXAMPLE = "login status:review is:locked rejected:>2 age:>3d -word"
 
 
 class TasksView(View):
+    """Sections, tasks, and the detail and history of the task under the cursor."""
+
     CAUSES = ~Cause.HEARTBEAT
 
     def __init__(
@@ -169,7 +171,10 @@ class TasksView(View):
         self._pages.reread(self.current_task)
 
     def show_tasks(self, *, afresh: bool = False) -> None:
-        """`afresh` puts the cursor on the first task that is not done, as for a list just opened."""
+        """Fill the list or the board.
+
+        `afresh` puts the cursor on the first task that is not done, as for a list just opened.
+        """
         lists, row, pane, text = self.lists, self.sections.current, self.home, self.filter_box.filter_text
         if row is None:
             return
@@ -190,7 +195,7 @@ class TasksView(View):
         self._show_position()
 
     def show_needs(self, *, again: bool) -> None:
-        """Needs me; then the models' approvals; then back to All."""
+        """Open Needs me; or, `again`, the models' approvals and then All."""
         following: dict[ListKey, ListKey] = {
             Special.NEEDS_ME: Special.APPROVED,
             Special.APPROVED: Special.ALL,
@@ -325,7 +330,7 @@ class TasksView(View):
         ]
 
     def _what_became_of(self, task: Task) -> str:
-        """Of the task that was under the cursor, if it is no longer where the person saw it."""
+        """Why the task that was under the cursor is no longer where it was seen, if so."""
         current = self.current_task
         if current is None or current.id != task.id:
             return f"{quoted(task.title)} has just left this list, and the cursor has moved."

@@ -135,7 +135,7 @@ class _BackupList(LineList[Backup]):
 
 
 class BackupsDialog(Dialog[Backup | bool]):
-    """Answers with the backup to restore, or True for a new one."""
+    """Lists the backups. It answers with the one to restore, or True for a new one."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "restore"), Binding("n", "back_up")]
 

@@ -22,7 +22,7 @@ _USUAL_NAME = "TODO.md"
 async def offer_to_import(
     app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner
 ) -> None:
-    """For a project that has just been made, as `init` does."""
+    """Offer to import a checklist into a project that has just been made, as `init` does."""
     if found := await jobs.read(partial(find_checklist, session.project.root)):
         path, count = found
         ask_to_import(

@@ -13,6 +13,8 @@ from steroids_tui.ui.session import ProjectSession
 
 
 class UpkeepCommands(Commands):
+    """The actions that lead to purge, backups and checklists."""
+
     def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
         self._app = app
         self._session = session

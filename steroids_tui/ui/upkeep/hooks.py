@@ -29,7 +29,7 @@ _LOGGED_CALLS = 200
 
 
 class HookCommands(Commands):
-    """Delivery is imported on first use: most projects have no hooks."""
+    """Fires, lists and logs hooks. Delivery is imported on first use: most projects have none."""
 
     def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier) -> None:
         self._app = app
@@ -134,7 +134,7 @@ class HookCommands(Commands):
             yield [(f"No hooks yet. Add one in Config, view {key_of(act.VIEW_CONFIG)}.", "muted")]
 
     def _dispatch(self, jobs: Iterable[Job]) -> None:
-        """Called from the disk thread too."""
+        """Start the hooks in the background. Called from the disk thread too."""
         from steroids_tui.project.hooks.dispatcher import Dispatcher
 
         with self._starting:

@@ -62,6 +62,8 @@ def ask_to_purge(app: App[Any], session: ProjectSession, notifier: Notifier, job
 
 
 class PurgeDialog(FormDialog):
+    """A purge's switches, and under them what would go."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("pagedown", "scroll(1)", priority=True),
         Binding("pageup", "scroll(-1)", priority=True),
@@ -88,7 +90,7 @@ class PurgeDialog(FormDialog):
         self._pane.step(direction * self._pane.height)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        """Whoever names an archive wants one."""
+        """Switch the archive on for whoever names one."""
         switch = self.controls["archive"]
         if (
             event.input is self.controls["file"]

@@ -18,6 +18,8 @@ from steroids_tui.ui.widgets.text_pane import paragraphs
 
 
 class TrustCommands(Commands):
+    """Shows what a project would run or reach, and grants or revokes trust in it."""
+
     def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
         self._app = app
         self._session = session
@@ -25,7 +27,7 @@ class TrustCommands(Commands):
         self._jobs = jobs
 
     async def ask_on_opening(self) -> None:
-        """Only now. Later on a dialog could swallow an enter that was meant for something else."""
+        """Ask for trust as the project opens. Later, a dialog could swallow an enter."""
         if (
             self._session.store.untrusted
             and not self._session.project.read_only

@@ -4,6 +4,9 @@ from textual.containers import Container
 
 
 class Box(Container):
-    """It can have no border, and in return costs next to nothing on each repaint."""
+    """A container that only arranges its children.
+
+    It can have no border, and in return costs next to nothing on each repaint.
+    """
 
     BLANK = True

@@ -11,6 +11,8 @@ _INKS: dict[str, Ink] = {}
 
 
 class Drawn(Widget):
+    """The base of every widget that draws its own lines."""
+
     ALLOW_SELECT = False
     _paper: Style | None = None
 
@@ -26,7 +28,7 @@ class Drawn(Widget):
         return super().render_lines(crop)
 
     def on_paper(self, strip: Strip, width: int) -> Strip:
-        """Exactly `width` cells, over this widget's own background."""
+        """The strip in exactly `width` cells, over this widget's own background."""
         # Once for each repaint and not each line: Textual works it out from every ancestor.
         if self._paper is None:
             self._paper = self.rich_style

@@ -14,13 +14,13 @@ from steroids_tui.ui.widgets.pane import Pane
 
 
 class FilterBox(Input):
-    """Hidden until it is opened, and again once it is empty and left."""
+    """The line where a filter is typed. It is hidden until opened, and once it is empty and left."""
 
     class Filtered(Message):
         """`filter_text` has changed."""
 
     def __init__(self, example: str, target: Pane, check: Callable[[str], object]) -> None:
-        """`check` raises BadArguments for a text that is not a filter."""
+        """Filter `target`. `check` raises BadArguments for a text that is not a filter."""
         super().__init__(placeholder=example, select_on_focus=False)
         self.cursor_blink = False
         self.border_title = "Filter"
@@ -32,7 +32,7 @@ class FilterBox(Input):
 
     @property
     def content_width(self) -> int:
-        """Never less than the box, since each change of it lays the whole screen out again."""
+        """The text's width, but never less than the box's: each change lays the screen out again."""
         return max(super().content_width, self.size.width)
 
     def open(self) -> None:

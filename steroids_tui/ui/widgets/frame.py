@@ -16,10 +16,15 @@ _REMEMBERED = 150
 
 
 class Row(Strip):
+    """A finished line of a pane."""
+
     __slots__ = ()
 
     def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
-        """Textual would have an uncut strip remember itself, so that only a full collection frees it."""
+        """Cut the line.
+
+        Textual would have an uncut strip remember itself, so that only a full collection frees it.
+        """
         cuts = list(cuts)
         return [self] if cuts == [self.cell_length] else super().divide(cuts)
 
@@ -33,7 +38,10 @@ class Paper(NamedTuple):
 
 
 class Frame:
-    """For one size and one state of the styles. `empty_row` is a row as Textual draws it, with no content."""
+    """Puts a pane's lines inside its border, and keeps them between repaints.
+
+    It serves one size and one state of the styles. `empty_row` is a row as Textual draws it, with no content.
+    """
 
     def __init__(self, empty_row: Strip, left: int, width: int, paper: Paper) -> None:
         self._before = list(empty_row.crop(0, left))
@@ -43,7 +51,7 @@ class Frame:
         self._rows: dict[tuple[int, Segment | None, int], tuple[Strip, Strip]] = {}
 
     def row(self, content: Strip, edge: Segment | None, indent: int) -> Strip:
-        """`edge` takes the last cell, as a scroll bar does."""
+        """The line inside its frame. `edge` takes the last cell, as a scroll bar does."""
         key = (id(content), edge, indent)
         if key not in self._rows:
             if len(self._rows) >= _REMEMBERED:

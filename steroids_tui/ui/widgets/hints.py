@@ -12,6 +12,8 @@ from steroids_tui.ui.widgets.drawn import Drawn
 
 
 class Hint(NamedTuple):
+    """A key and the word for what it does."""
+
     key: str
     label: str
     # Never dropped for lack of room.
@@ -23,6 +25,8 @@ class Hint(NamedTuple):
 
 
 class Hints(Drawn):
+    """A line of hints. Clicking one presses its key."""
+
     def __init__(self, hints: Sequence[Hint] = (), *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.hints = hints

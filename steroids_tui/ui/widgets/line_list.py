@@ -77,6 +77,8 @@ def empty_line(pane: Pane, text: str, index: int, width: int) -> Strip:
 
 
 class LineList(Pane, Generic[Row]):
+    """A list with a cursor, which draws only its visible rows."""
+
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
         super().__init__(title, id=id)
         self.rows: Sequence[Row] = ()
@@ -110,7 +112,9 @@ class LineList(Pane, Generic[Row]):
         return index_near(self.rows, key, self.cursor, self.key_of)
 
     def set_rows(self, rows: Sequence[Row], found: int | None = None) -> None:
-        """The cursor stays on its row and at its height. If the row is gone, it takes the next one.
+        """Show the list's new rows.
+
+        The cursor stays on its row and at its height. If the row is gone, it takes the next one.
 
         `found` is where the cursor's row now is, from a list that knows without searching.
         """

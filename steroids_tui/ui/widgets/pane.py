@@ -37,8 +37,11 @@ def thumb_lines(top: int, shown: int, count: int, height: int) -> range:
 
 
 class Pane(Drawn, HasCommands, can_focus=True):
-    """It scrolls and draws its scroll bar by itself: Textual's own would lay the screen out again whenever
-    the number of lines changes, which is on every cursor key."""
+    """A bordered pane that draws only its visible lines.
+
+    It scrolls and draws its scroll bar by itself: Textual's own would lay the screen out again whenever the
+    number of lines changes, which is on every cursor key.
+    """
 
     # Blank cells before each line, and whether the last cell is kept for the scroll bar.
     INDENT: ClassVar[int] = 0
@@ -61,7 +64,7 @@ class Pane(Drawn, HasCommands, can_focus=True):
 
     @abstractmethod
     def draw_line(self, index: int, width: int) -> Strip:
-        """Also called for the lines past the end, to fill the pane."""
+        """Draw one line. It is also called for those past the end, to fill the pane."""
 
     @property
     def height(self) -> int:
@@ -124,7 +127,7 @@ class Pane(Drawn, HasCommands, can_focus=True):
         return rows if crop.width == width else [row.crop(crop.x, crop.right) for row in rows]
 
     def render_line(self, y: int) -> Strip:
-        """Textual draws only the frame."""
+        """A blank line, since Textual draws only the frame."""
         return Strip.blank(self.size.width)
 
     def _present_frame(self) -> Frame:
@@ -142,7 +145,7 @@ class Pane(Drawn, HasCommands, can_focus=True):
         return self._borders[y]
 
     def _bottom_border(self) -> Strip:
-        """With the subtitle in it. Textual's own subtitle would redraw the whole pane at each change."""
+        """The border with the subtitle in it. Textual's own would redraw the pane at each change."""
         width, height = self.region.size
         border = self._border(height - 1)
         text = f" {column(self._subtitle, min(cell_len(self._subtitle), width - 6))} "

@@ -23,6 +23,8 @@ def paragraphs(lines: Callable[[], Iterable[Line]]) -> Page:
 
 
 class TextPane(Pane):
+    """Shows a page that is laid out in the background."""
+
     INDENT = 1
 
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
@@ -38,7 +40,7 @@ class TextPane(Pane):
         return len(self.lines)
 
     def show(self, page: Page, subject: Hashable = None) -> None:
-        """The scroll position stays as long as the subject does."""
+        """Show a page. The scroll position stays as long as the subject does."""
         self._page, self._subject = page, subject
         self.redraw()
 
@@ -49,7 +51,7 @@ class TextPane(Pane):
         self.take_lines(lines, subject)
 
     def layout_job(self, page: Page) -> Callable[[], Sequence[Strip]]:
-        """For a thread."""
+        """A job for a thread, which lays the page out for this pane."""
         ink, width = self.ink, self.line_width - 1
         return partial(page, ink, width) if width > 0 else tuple
 
