@@ -1,11 +1,14 @@
 """The app: it shows one project at a time, or the list of them, and connects the keys to the actions."""
 
+import asyncio
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, partial
 from itertools import count
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
 from textual.screen import Screen
@@ -13,52 +16,73 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from steroids_tui.config import action_table as act
+from steroids_tui.config.layers import Config
+from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import clean_line
-from steroids_tui.ui.base_app import BaseApp
+from steroids_tui.ui.compat.app import PatchedApp
+from steroids_tui.ui.compat.driver import TerminalDriver, stop_job
 from steroids_tui.ui.dialogs.fields import clean_keeping_tabs
-from steroids_tui.ui.dispatch import Available, Commands, action_for, handlers_of, handles
-from steroids_tui.ui.notifier import Notifier
-from steroids_tui.ui.projects.opener import Opener
-from steroids_tui.ui.projects.visit import Workspace
-from steroids_tui.ui.session import ProjectSession
-from steroids_tui.ui.shell.screen import MainScreen
-from steroids_tui.ui.shell.view import ViewName
-from steroids_tui.ui.store import Cause, Store
-from steroids_tui.ui.themes import LIGHT_LOG_COLOURS
+from steroids_tui.ui.input.dispatch import Available, Commands, action_for, handlers_of, handles, is_notes_box
+from steroids_tui.ui.input.keys import use_keys
+from steroids_tui.ui.input.typeahead import Typeahead
+from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.opener import ProjectOpener
+from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.state.shutdown import Shutdown
+from steroids_tui.ui.state.store import Cause, Store
+from steroids_tui.ui.views.base import ViewName
+from steroids_tui.ui.views.shell.screen import MainScreen
+from steroids_tui.ui.views.shell.workspace import Workspace
+from steroids_tui.ui.widgets.drawing.themes import DARK, LIGHT_LOG_COLOURS, TERMINAL, THEMES
 
 if TYPE_CHECKING:
-    from steroids_tui.ui.projects.switching import Switcher
+    from steroids_tui.ui.views.projects.switching import ProjectSwitcher
 
 _TICK_SECONDS = 2
+# A process that stops in the middle of a save keeps every other writer waiting.
+_SAVE_PATIENCE = 5.0
 # Quitting does not wait for a large project to load, only to close it again.
 _CLOSING_PATIENCE = 0.2
 _NO_FORM = "The settings form needs one; `steroids-tui config set --global KEY VALUE` does not."
 
 
-class SteroidsApp(BaseApp[None]):
+class SteroidsApp(PatchedApp[None]):
     """Shows one project at a time, or the list of them."""
 
+    TITLE = "steroids-tui"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
     # Each project's screens are a mode of their own, which is how Textual replaces a whole stack.
     DEFAULT_MODE = "0"
     # The other views' are read when each is first shown.
     CSS_PATH: ClassVar = [
-        "shell/shell.tcss",
+        "views/shell/shell.tcss",
         "dialogs/dialogs.tcss",
-        "tasks/tasks.tcss",
-        "upkeep/upkeep.tcss",
-        "projects/projects.tcss",
+        "views/tasks/tasks.tcss",
+        "views/upkeep/upkeep.tcss",
+        "views/projects/projects.tcss",
     ]
 
     def __init__(
         self,
         store: Store | None,
-        opener: Opener,
+        opener: ProjectOpener,
         *,
         last_look: datetime | None = None,
         first_view: str = "tasks",
     ) -> None:
         """Open on the tasks, or on Config if `first_view` says so. With no store, on the projects."""
-        super().__init__(store.project.config if store else opener.global_config())
+        config = store.project.config if store else opener.global_config()
+        # Told late of the terminal's own colours, Textual would turn them all into black.
+        super().__init__(TerminalDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
+        self.shutdown = Shutdown()
+        self.saved: Callable[[], Awaitable[None]] = partial(asyncio.sleep, 0)
+        self.typeahead = Typeahead(self)
+        for theme in THEMES:
+            self.register_theme(theme)
+        self._configured_theme = ""
+        self._followed: Config | None = None
+        self.follow_settings(config)
         self.opener = opener
         self.workspace = Workspace(self, self.typeahead, store, last_look) if store else None
         self.when_loaded: Callable[[], None] = lambda: None
@@ -120,7 +144,7 @@ class SteroidsApp(BaseApp[None]):
         return workspace
 
     async def replace_screens(self, screen: Screen[None]) -> None:
-        from steroids_tui.ui.projects.memory import TIDY_AFTER, free_memory
+        from steroids_tui.ui.views.projects.memory import TIDY_AFTER, free_memory
 
         removed = [
             widget for one in self.screen_stack for widget in one.walk_children(Widget, with_self=True)
@@ -150,6 +174,7 @@ class SteroidsApp(BaseApp[None]):
                 handler.method(self.screen)
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
+        """Perform the key's action or, if it has none, hand it to the focused widget."""
         if isinstance(event, events.Paste):
             if isinstance(self.focused, Input):  # It would drop all but the first line.
                 event.text = clean_line(event.text.strip("\r\n"))
@@ -158,13 +183,77 @@ class SteroidsApp(BaseApp[None]):
         elif found := action_for(self.screen, event):
             await self._perform(found)
             return
-        await super().deliver(event)
+        # In a box of several lines, ctrl+z undoes typing.
+        if isinstance(event, events.Key) and event.key == "ctrl+z" and not is_notes_box(self.focused):
+            await self._suspend(whole_job=True)
+        else:
+            await super().on_event(event)
+
+    def record_fault(self, error: BaseException) -> None:
+        self.shutdown.by_fault(error)
+
+    def follow_settings(self, config: Config) -> None:
+        if config is not self._followed:
+            self._followed = config
+            use_keys(config.keymap.keys)
+            self._follow_theme(config)
+
+    def _follow_theme(self, config: Config) -> None:
+        """Take on the configured theme. One chosen in the app stays until the setting changes."""
+        name = config.get("tui.theme")
+        if config.origin("tui.theme") == "default":
+            name = os.environ.get("TEXTUAL_THEME") or name
+        if name != self._configured_theme:
+            self._configured_theme = name
+            known = name if name in self.available_themes else DARK.name
+            self.theme = TERMINAL.name if self.no_color else known
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.typeahead.put(partial(self.deliver, event))
+        else:
+            await super().on_event(event)
+
+    def on_load(self) -> None:
+        if self.is_headless:
+            return
+        loop = asyncio.get_running_loop()
+
+        def close_soon() -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(self.exit)
+
+        loop.set_exception_handler(self._on_loop_error)
+        self.shutdown.close_app = close_soon
+        if self.shutdown.has_begun:
+            close_soon()
+
+    def suspend_to_shell(self) -> None:
+        self.typeahead.put(partial(self._suspend, whole_job=False), first=True)
+
+    async def _suspend(self, *, whole_job: bool) -> None:
+        """Stop until the shell continues the app.
+
+        The key stops the whole job, as a terminal would: the shell may be waiting for a wrapper script.
+        """
+        if self.is_headless:
+            return
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.saved(), _SAVE_PATIENCE)
+        with self.suspend():
+            stop_job(whole=whole_job)
+
+    def _on_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        """End on an error that nobody awaits. A refusal that nobody wants any more is no fault."""
+        error = context.get("exception")
+        if isinstance(error, Exception) and not isinstance(error, SteroidsError) and self.return_code is None:
+            self.shutdown.by_fault(error)
 
     @cached_property
-    def _switcher(self) -> "Switcher":
-        from steroids_tui.ui.projects.switching import Switcher
+    def _switcher(self) -> "ProjectSwitcher":
+        from steroids_tui.ui.views.projects.switching import ProjectSwitcher
 
-        return Switcher(self, host=self)
+        return ProjectSwitcher(self, host=self)
 
     def _screen_for(self, workspace: Workspace, first_view: ViewName) -> MainScreen:
         project = workspace.session.project

@@ -15,8 +15,8 @@ from steroids_tui.model.tasks import Actor
 from steroids_tui.project.last_look import read_last_look
 from steroids_tui.system.crashes import thread_errors_to
 from steroids_tui.system.signals import signals_to
-from steroids_tui.ui.ending import Ending
-from steroids_tui.ui.projects.opener import Opener
+from steroids_tui.ui.state.opener import ProjectOpener
+from steroids_tui.ui.state.shutdown import Shutdown
 
 if TYPE_CHECKING:
     from steroids_tui.ui.app import SteroidsApp
@@ -38,29 +38,31 @@ def run_app(
     first_view: str = "tasks",
 ) -> int:
     """Run the app and return its exit code. `write_err` gets what is said once the screen has gone."""
-    opener = Opener(Path(os.path.realpath(os.path.expanduser(start))), actor, read_only, settings)
-    ending = Ending()
+    opener = ProjectOpener(Path(os.path.realpath(os.path.expanduser(start))), actor, read_only, settings)
+    shutdown = Shutdown()
     # Until the very end, so that a second signal cuts short neither a save nor the demo's removal.
-    with signals_to(ending.by_signal, signal.SIGTERM, signal.SIGHUP), thread_errors_to(ending.by_fault):
+    with signals_to(shutdown.by_signal, signal.SIGTERM, signal.SIGHUP), thread_errors_to(shutdown.by_fault):
         try:
             # No variable here may hold the first project, which the person may leave for another.
             has_lost_a_change = _run(
                 _make_app(opener.enter_demo() if demo else start, opener, format_name, first_view),
-                ending,
+                shutdown,
                 lambda words: write_err(f"{words}\n"),
             )
         finally:
             opener.leave_demo()
-    if isinstance(ending.fault, SteroidsError):
-        raise RuntimeError(ending.fault.message) from ending.fault  # Nothing expected it, so it is a bug too.
-    if ending.fault:
-        raise ending.fault
+    if isinstance(shutdown.fault, SteroidsError):
+        raise RuntimeError(
+            shutdown.fault.message
+        ) from shutdown.fault  # Nothing expected it, so it is a bug too.
+    if shutdown.fault:
+        raise shutdown.fault
     if has_lost_a_change:
         return 1
-    return 128 + ending.signal if ending.signal else 0
+    return 128 + shutdown.signal if shutdown.signal else 0
 
 
-def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view: str) -> "SteroidsApp":
+def _make_app(folder: Path, opener: ProjectOpener, format_name: str | None, first_view: str) -> "SteroidsApp":
     try:
         project = opener.open(folder, format_name)
     except NoProject as error:
@@ -72,7 +74,7 @@ def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view:
     gc.disable()
     _raise_frame_rate()
     from steroids_tui.ui.app import SteroidsApp
-    from steroids_tui.ui.store import Store
+    from steroids_tui.ui.state.store import Store
 
     if project is None:
         return SteroidsApp(None, opener, first_view=first_view)
@@ -81,24 +83,24 @@ def _make_app(folder: Path, opener: Opener, format_name: str | None, first_view:
     return SteroidsApp(store, opener, last_look=read_last_look(project.root), first_view=first_view)
 
 
-def _run(app: "SteroidsApp", ending: Ending, tell: Callable[[str], None]) -> bool:
+def _run(app: "SteroidsApp", shutdown: Shutdown, tell: Callable[[str], None]) -> bool:
     """Run the app and see it out. Returns whether a change was lost."""
 
     async def saved() -> None:
         if app.workspace and app.store.is_saving:
             await app.store.idle()
 
-    app.when_loaded, app.saved, app.ending = _tune_for_typing, saved, ending
+    app.when_loaded, app.saved, app.shutdown = _tune_for_typing, saved, shutdown
     try:
-        if not ending.has_begun:
-            with signals_to(ending.by_signal, signal.SIGINT):
+        if not shutdown.has_begun:
+            with signals_to(shutdown.by_signal, signal.SIGINT):
                 app.run()
     finally:
         try:
             _see_out(app, tell)
         except Exception as error:  # noqa: BLE001 - it may follow from an earlier one, which says more
-            ending.by_fault(error)
-        for remark in ending.remarks:
+            shutdown.by_fault(error)
+        for remark in shutdown.remarks:
             tell(remark)
     return bool(app.workspace and app.notifier.lost_a_change)
 

@@ -6,7 +6,7 @@ from pytest_textual_snapshot import SVGImageExtension, normalize_svg
 from steroids_tui.demo.build import build_demo
 from steroids_tui.project.last_look import save_last_look
 from steroids_tui.ui.app import SteroidsApp
-from steroids_tui.ui.projects.opener import Opener
+from steroids_tui.ui.state.opener import ProjectOpener
 from tests.appearance.scenes import MORNING
 from tests.builders import Files, task
 from tests.ui.driver import opened, running
@@ -34,7 +34,7 @@ async def test_projects(size, theme, snapshot, home):
 
 async def test_first_start(snapshot, home):
     (home / "shop").mkdir()
-    async with running(SteroidsApp(None, Opener(home / "shop")), (80, 24)) as ui:
+    async with running(SteroidsApp(None, ProjectOpener(home / "shop")), (80, 24)) as ui:
         await ui.sees("none yet")
         picture = ui.app.export_screenshot(simplify=True)
     assert normalize_svg(picture) == snapshot(extension_class=SVGImageExtension)

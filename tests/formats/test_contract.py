@@ -10,7 +10,7 @@ from steroids_tui.model.errors import Conflict, NotPermitted
 from steroids_tui.model.tasks import Stage, normal_status
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.project import Project
-from steroids_tui.ui.actions import ACTIONS
+from steroids_tui.ui.input.keys import ACTIONS
 from tests.formats.conftest import Specimen
 from tests.ui.driver import opened
 

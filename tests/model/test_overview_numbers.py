@@ -9,8 +9,8 @@ from steroids_tui.model.health import health_of
 from steroids_tui.model.runners import Role, Runner, RunnerState, RunnerStatus
 from steroids_tui.model.statistics import Tally, costs_of, stages_by_section
 from steroids_tui.model.tasks import AuditEntry, Verdict
-from steroids_tui.ui.overview.day_chart import day_lines, days_shown
-from steroids_tui.ui.overview.figures import percent
+from steroids_tui.ui.views.overview.chart import percent
+from steroids_tui.ui.views.overview.day_chart import day_lines, days_shown
 from tests.builders import NOW, TESTER, ago, dispute, entry, lock, rejections, section, task
 
 TODAY = NOW.date()

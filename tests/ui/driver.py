@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from steroids_tui.ui.app import SteroidsApp
-from steroids_tui.ui.projects.opener import Opener
-from steroids_tui.ui.store import Store
+from steroids_tui.ui.state.opener import ProjectOpener
+from steroids_tui.ui.state.store import Store
 from tests.builders import NOW, TESTER
 
 DEADLINE = 20
@@ -139,14 +139,14 @@ class Driver:
 def app_for(project, opener=None, **options):
     store = Store(project)
     store.wait_for_first_report(DEADLINE)
-    return SteroidsApp(store, opener or Opener(project.root, clock=project.clock), **options)
+    return SteroidsApp(store, opener or ProjectOpener(project.root, clock=project.clock), **options)
 
 
 @asynccontextmanager
 async def opened(files, *, size=(160, 40), last_look=None, first_view="tasks", **project_options):
     lasting = {"actor": TESTER, "clock": lambda: NOW} | project_options
     lasting.pop("format_name", None)
-    opener = Opener(files.root, **lasting)
+    opener = ProjectOpener(files.root, **lasting)
     app = app_for(files.open(**project_options), opener, last_look=last_look, first_view=first_view)
     async with running(app, size) as driver:
         yield driver

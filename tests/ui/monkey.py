@@ -11,8 +11,8 @@ from textual.widgets import Input, TextArea
 from steroids_tui.project.hooks import delivery
 from steroids_tui.project.hooks.jobs import Ending
 from steroids_tui.runner import control
-from steroids_tui.ui.actions import ACTIONS
-from steroids_tui.ui.dispatch import available_actions
+from steroids_tui.ui.input.dispatch import available_actions
+from steroids_tui.ui.input.keys import ACTIONS
 from tests.formats.rover_project import install_stand_in
 
 SIZES = [(20, 5), (20, 40), (200, 5), (40, 12), (80, 24), (80, 24), (120, 30), (160, 40)]

@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from steroids_tui.ui.actions import use_keys
+from steroids_tui.ui.input.keys import use_keys
 from tests.formats.conftest import MODULES, Specimen
 from tests.formats.sqlite_project import run as run_sql
 from tests.ui.driver import opened

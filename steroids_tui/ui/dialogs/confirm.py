@@ -7,10 +7,10 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
-from steroids_tui.ui.drawing.lines import Line
+from steroids_tui.ui.state.intents import Consent
+from steroids_tui.ui.widgets.drawing.lines import Line
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.text_pane import paragraphs
-from steroids_tui.ui.wording import Consent
 
 _LISTED = 200
 

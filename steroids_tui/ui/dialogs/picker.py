@@ -10,10 +10,10 @@ from textual.widgets import Input
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.text import fold
-from steroids_tui.ui.actions import keys_of
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
-from steroids_tui.ui.dispatch import pressed
-from steroids_tui.ui.drawing.lines import Line, fit
+from steroids_tui.ui.input.dispatch import pressed
+from steroids_tui.ui.input.keys import keys_of
+from steroids_tui.ui.widgets.drawing.lines import Line, fit
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.line_list import LineList
 

@@ -8,17 +8,19 @@ from textual.events import Key
 from textual.widget import Widget
 
 from steroids_tui.config import action_table as act
-from steroids_tui.ui.actions import keys_of
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
-from steroids_tui.ui.dispatch import pressed
-from steroids_tui.ui.drawing.lines import Line, wrap
+from steroids_tui.ui.input.dispatch import pressed
+from steroids_tui.ui.input.keys import keys_of
+from steroids_tui.ui.widgets.drawing.lines import Line, wrap
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.text_pane import Page
 
 
 def hanging(items: Callable[[], Iterable[tuple[Line, Line]]]) -> Page:
     """A page of items, each a lead, such as a bullet, and a text that wraps clear of it."""
-    return lambda ink, width: [strip for lead, text in items() for strip in wrap(text, ink, width, lead)]
+    return lambda styles, width: [
+        strip for lead, text in items() for strip in wrap(text, styles, width, lead)
+    ]
 
 
 class Reader(Dialog[bool]):

@@ -9,7 +9,7 @@ from textual.widgets import Input
 from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.text import clean_line
-from steroids_tui.ui.dispatch import handles
+from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.widgets.pane import Pane
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from textual import events
 from textual.strip import Strip
 
-from steroids_tui.ui.actions import key_label
-from steroids_tui.ui.drawing.lines import Span, paint, width_of
-from steroids_tui.ui.widgets.drawn import Drawn
+from steroids_tui.ui.input.keys import key_label
+from steroids_tui.ui.widgets.drawing.lines import Span, paint, width_of
+from steroids_tui.ui.widgets.pane import DrawnWidget
 
 
 class Hint(NamedTuple):
@@ -24,7 +24,7 @@ class Hint(NamedTuple):
         return [(key_label(self.key), "primary bold"), (f" {self.label}  ", "muted")]
 
 
-class Hints(Drawn):
+class Hints(DrawnWidget):
     """A line of hints. Clicking one presses its key."""
 
     def __init__(self, hints: Sequence[Hint] = (), *, id: str | None = None) -> None:
@@ -38,7 +38,7 @@ class Hints(Drawn):
 
     def render_line(self, y: int) -> Strip:
         spans = [span for hint in self._fitting() for span in hint.spans]
-        return self.on_paper(paint(spans, self.ink), self.size.width)
+        return self.with_background(paint(spans, self.theme_styles), self.size.width)
 
     def on_click(self, event: events.Click) -> None:
         place, edge = event.get_content_offset(self), 0

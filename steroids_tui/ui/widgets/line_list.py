@@ -12,7 +12,7 @@ from textual import events
 from textual.message import Message
 from textual.strip import Strip
 
-from steroids_tui.ui.drawing.lines import BLANK, Line, paint, wrap
+from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, paint, wrap
 from steroids_tui.ui.widgets.pane import Pane
 
 Row = TypeVar("Row")
@@ -72,7 +72,9 @@ def place_after_change(
 
 
 def empty_line(pane: Pane, text: str, index: int, width: int) -> Strip:
-    lines = ([BLANK] if pane.height > 5 else []) + wrap([(text, "muted")], pane.ink, width, [(" ", "")])
+    lines = ([BLANK] if pane.height > 5 else []) + wrap(
+        [(text, "muted")], pane.theme_styles, width, [(" ", "")]
+    )
     return lines[index] if index < len(lines) else BLANK
 
 
@@ -163,10 +165,10 @@ class LineList(Pane, Generic[Row]):
             return empty_line(self, self.empty_text, index, width)
         if index >= len(self.rows):
             return BLANK
-        strip = paint(self.draw_row(self.rows[index], index, width), self.ink)
+        strip = paint(self.draw_row(self.rows[index], index, width), self.theme_styles)
         if index != self.cursor:
             return strip
-        wash = self.ink["cursor" if self.is_active else "resting"]
+        wash = self.theme_styles["cursor" if self.is_active else "resting"]
         return Strip(Segment.apply_style(strip.adjust_cell_length(width), post_style=wash))
 
     def on_resize(self) -> None:

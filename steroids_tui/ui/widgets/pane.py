@@ -1,26 +1,130 @@
-"""A bordered pane that draws only its visible lines."""
+"""Widgets that draw their own lines, and the bordered pane that most views are made of.
+
+Textual would frame each line anew on each repaint, which was most of the cost of a cursor key.
+"""
 
 from abc import abstractmethod
-from collections.abc import Hashable
-from typing import ClassVar, Self
+from collections.abc import Hashable, Iterable, Sequence
+from typing import ClassVar, NamedTuple, Self
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
+from textual.color import Color
+from textual.containers import Container
 from textual.content import Content
+from textual.filter import LineFilter
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
+from textual.widget import Widget
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.text import clean_line
-from steroids_tui.ui.dispatch import HasCommands, handles
-from steroids_tui.ui.drawing.lines import column, paint
-from steroids_tui.ui.widgets.drawn import Drawn
-from steroids_tui.ui.widgets.frame import Frame, Paper, Row
+from steroids_tui.ui.input.dispatch import HasCommands, handles
+from steroids_tui.ui.widgets.drawing.lines import column, paint
+from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
+
+_THEME_STYLES: dict[str, ThemeStyles] = {}
+
+_REMEMBERED = 150
 
 _WHEEL_LINES = 3
 _NO_BAR = Segment(" ")
+
+
+class Box(Container):
+    """A container that only arranges its children.
+
+    It can have no border, and in return costs next to nothing on each repaint.
+    """
+
+    BLANK = True
+
+
+class DrawnWidget(Widget):
+    """The base of every widget that draws its own lines."""
+
+    ALLOW_SELECT = False
+    _line_background: Style | None = None
+
+    @property
+    def theme_styles(self) -> ThemeStyles:
+        name = self.app.theme
+        if name not in _THEME_STYLES:
+            _THEME_STYLES[name] = ThemeStyles(self.app.current_theme)
+        return _THEME_STYLES[name]
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._line_background = None
+        return super().render_lines(crop)
+
+    def with_background(self, strip: Strip, width: int) -> Strip:
+        """The strip in exactly `width` cells, over this widget's own background."""
+        # Once for each repaint and not each line: Textual works it out from every ancestor.
+        if self._line_background is None:
+            self._line_background = self.rich_style
+        return strip.apply_style(self._line_background).adjust_cell_length(
+            max(width, 0), self._line_background
+        )
+
+
+class _FramedLine(Strip):
+    """A finished line of a pane."""
+
+    __slots__ = ()
+
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        """Cut the line.
+
+        Textual would have an uncut strip remember itself, so that only a full collection frees it.
+        """
+        cuts = list(cuts)
+        return [self] if cuts == [self.cell_length] else super().divide(cuts)
+
+
+class Background(NamedTuple):
+    """What a widget's own lines are drawn on."""
+
+    style: Style
+    colour: Color
+    filters: Sequence[LineFilter]
+
+
+class Frame:
+    """Puts a pane's lines inside its border, and keeps them between repaints.
+
+    It serves one size and one state of the styles. `empty_row` is a row as Textual draws it, with no content.
+    """
+
+    def __init__(self, empty_row: Strip, left: int, width: int, background: Background) -> None:
+        self._before = list(empty_row.crop(0, left))
+        self._after = list(empty_row.crop(left + width, empty_row.cell_length))
+        self._outer_width, self._width, self._line_background = empty_row.cell_length, width, background
+        # By the content's identity, which holding on to it keeps unique. Comparing strips would be slower.
+        self._rows: dict[tuple[int, Segment | None, int], tuple[Strip, Strip]] = {}
+
+    def row(self, content: Strip, edge: Segment | None, indent: int) -> Strip:
+        """The line inside its frame. `edge` takes the last cell, as a scroll bar does."""
+        key = (id(content), edge, indent)
+        if key not in self._rows:
+            if len(self._rows) >= _REMEMBERED:
+                self._rows.clear()
+            self._rows[key] = (content, self._framed(content, edge, indent))
+        return self._rows[key][1]
+
+    def with_background(self, line: Iterable[Segment]) -> list[Segment]:
+        segments = list(Segment.apply_style(line, self._line_background.style))
+        for line_filter in self._line_background.filters:
+            segments = line_filter.apply(segments, self._line_background.colour)
+        return segments
+
+    def _framed(self, content: Strip, edge: Segment | None, indent: int) -> Strip:
+        line = [Segment(" " * indent), *content] if indent else list(content)
+        line = Segment.adjust_line_length(line, self._width - bool(edge))
+        segments = self.with_background([*line, edge] if edge else line)
+        return _FramedLine([*self._before, *segments, *self._after], self._outer_width)
 
 
 class ContentArrived(Message):
@@ -36,7 +140,7 @@ def thumb_lines(top: int, shown: int, count: int, height: int) -> range:
     return range(start, start + length)
 
 
-class Pane(Drawn, HasCommands, can_focus=True):
+class Pane(DrawnWidget, HasCommands, can_focus=True):
     """A bordered pane that draws only its visible lines.
 
     It scrolls and draws its scroll bar by itself: Textual's own would lay the screen out again whenever the
@@ -112,7 +216,7 @@ class Pane(Drawn, HasCommands, can_focus=True):
             return super().render_lines(crop)
         frame, line_width = self._present_frame(), self.size.width - self.HAS_SCROLL_BAR
         thumb = thumb_lines(self.top, height, self.line_count, height) if self.HAS_SCROLL_BAR else None
-        bar = Segment("▐", self.ink["faint"])
+        bar = Segment("▐", self.theme_styles["faint"])
         rows = []
         for y in range(crop.y - above, crop.bottom - above):
             if not 0 <= y < height:
@@ -131,17 +235,17 @@ class Pane(Drawn, HasCommands, can_focus=True):
         return Strip.blank(self.size.width)
 
     def _present_frame(self) -> Frame:
-        key = (self.region.size, self.ink)
+        key = (self.region.size, self.theme_styles)
         if self._frame is None or self._frame[0] != key:
             self._rows_drawn, self._borders = {}, {}
             above, _, _, left = self.styles.gutter
-            paper = Paper(self.rich_style, self.background_colors[1], self.get_line_filters())
-            self._frame = (key, Frame(self._border(above), left, self.size.width, paper))
+            background = Background(self.rich_style, self.background_colors[1], self.get_line_filters())
+            self._frame = (key, Frame(self._border(above), left, self.size.width, background))
         return self._frame[1]
 
     def _border(self, y: int) -> Strip:
         if y not in self._borders:
-            self._borders[y] = Row(super().render_lines(Region(0, y, self.region.width, 1))[0])
+            self._borders[y] = _FramedLine(super().render_lines(Region(0, y, self.region.width, 1))[0])
         return self._borders[y]
 
     def _bottom_border(self) -> Strip:
@@ -149,9 +253,13 @@ class Pane(Drawn, HasCommands, can_focus=True):
         width, height = self.region.size
         border = self._border(height - 1)
         text = f" {column(self._subtitle, min(cell_len(self._subtitle), width - 6))} "
-        label = Strip(self._present_frame().on_paper(paint([(text, "muted")], self.ink)))
+        label = Strip(self._present_frame().with_background(paint([(text, "muted")], self.theme_styles)))
         start = width - 2 - label.cell_length
-        return Row([*border.crop(0, start), *label, *border.crop(width - 2, width)]) if start > 0 else border
+        return (
+            _FramedLine([*border.crop(0, start), *label, *border.crop(width - 2, width)])
+            if start > 0
+            else border
+        )
 
     def turn_wheel(self, event: events.MouseEvent, direction: int) -> None:
         self.scroll_top_to(self.top + direction * _WHEEL_LINES)

@@ -5,21 +5,21 @@ from functools import partial
 
 from textual.strip import Strip
 
-from steroids_tui.ui.drawing.ink import Ink
-from steroids_tui.ui.drawing.lines import BLANK, Line, wrap
-from steroids_tui.ui.jobs import LatestJob
+from steroids_tui.ui.state.jobs import LatestJob
+from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, wrap
+from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
 from steroids_tui.ui.widgets.pane import Pane
 
 # Makes the lines for a width. It runs in a thread, so it may read files but must not touch widgets.
-Page = Callable[[Ink, int], Sequence[Strip]]
+Page = Callable[[ThemeStyles, int], Sequence[Strip]]
 
 
 def remark(text: str) -> Page:
-    return lambda ink, width: wrap([(text, "muted")], ink, width)
+    return lambda styles, width: wrap([(text, "muted")], styles, width)
 
 
 def paragraphs(lines: Callable[[], Iterable[Line]]) -> Page:
-    return lambda ink, width: [strip for line in lines() for strip in wrap(line, ink, width)]
+    return lambda styles, width: [strip for line in lines() for strip in wrap(line, styles, width)]
 
 
 class TextPane(Pane):
@@ -52,8 +52,8 @@ class TextPane(Pane):
 
     def layout_job(self, page: Page) -> Callable[[], Sequence[Strip]]:
         """A job for a thread, which lays the page out for this pane."""
-        ink, width = self.ink, self.line_width - 1
-        return partial(page, ink, width) if width > 0 else tuple
+        styles, width = self.theme_styles, self.line_width - 1
+        return partial(page, styles, width) if width > 0 else tuple
 
     def redraw(self) -> None:
         if self.line_width > 1:

@@ -1,0 +1,87 @@
+"""One open project as the screen reads it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING
+
+from steroids_tui.model.changes import Change
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.runners import locked_by
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Task
+from steroids_tui.project.last_look import save_last_look
+from steroids_tui.ui.state.runner_watch import RunnerWatch
+from steroids_tui.ui.state.store import Cause, Store
+
+if TYPE_CHECKING:
+    from steroids_tui.model.health import Health
+
+_CLOCK_SECONDS = 30
+
+
+class ProjectSession:
+    """The project, its store and its runners, from opening it to leaving it. It changes no task."""
+
+    def __init__(self, store: Store, last_look: datetime | None) -> None:
+        self.store = store
+        self.project = store.project
+        self.last_look = last_look
+        self.runners = RunnerWatch(store)
+        self.is_watched = False
+        self._ticked_at = self.now
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.store.snapshot
+
+    @property
+    def now(self) -> datetime:
+        return self.project.clock()
+
+    @property
+    def is_read_only(self) -> bool:
+        return bool(self.project.read_only or self.snapshot.read_only_reason)
+
+    def forbids(self, kind: type[Change], task: Task | None = None) -> SteroidsError | None:
+        """Why no such change can be made now. With a task, the refusal may say what to do instead."""
+        return self.project.forbids(kind, self.snapshot, task.id if task else "") or self.store.error
+
+    def health_job(self) -> "Callable[[], Health]":
+        """A job for a thread, which scores the project as it is on screen now."""
+        from steroids_tui.model.health import health_of  # Not needed for the first frame.
+
+        timeout, threshold = self.project.dispute_timeout, self.project.config.get("health.threshold")
+        return partial(health_of, self.snapshot, self.runners.sightings, self.now, timeout, threshold)
+
+    def start(self, wake: Callable[[], object]) -> None:
+        """Follow the files and the runners. `wake` is as for `Store.connect`."""
+        self.is_watched = True
+        self.store.connect(wake)
+        self.runners.start()
+
+    def tick(self) -> bool:
+        """Publish that time has passed, if that shows. Ages grow and locks expire with no file changing."""
+        now = self.now
+        locks = (one.lock for held in locked_by(self.snapshot).values() for one in held)
+        expired = any(lock and lock.is_live(self._ticked_at) != lock.is_live(now) for lock in locks)
+        if is_due := expired or abs((now - self._ticked_at).total_seconds()) >= _CLOCK_SECONDS:
+            self._ticked_at = now
+            self.store.publish(Cause.CLOCK)
+        return is_due
+
+    def mark_seen(self) -> None:
+        self.last_look = self.now
+        self.store.publish(Cause.LAST_LOOK)
+
+    def stop(self) -> None:
+        """Save what is left, and watch no longer."""
+        self.is_watched = False
+        self.runners.stop()
+        self.store.close()
+
+    def note_last_look(self) -> None:
+        if self.store.has_loaded:
+            with suppress(SteroidsError):  # A home that cannot be written only costs the "since" line.
+                save_last_look(self.project.root, self.now)

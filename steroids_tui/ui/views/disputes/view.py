@@ -1,0 +1,264 @@
+"""Disputes, with the two positions side by side and the task's history."""
+
+from collections.abc import Hashable
+from datetime import datetime
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.message import Message
+from textual.strip import Strip
+
+from steroids_tui.config import action_table as act
+from steroids_tui.model.changes import Change, OpenDispute, ResolveDispute, SetPosition
+from steroids_tui.model.disputes import MINOR, Decision, Dispute, Side
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.tasks import Task
+from steroids_tui.model.text import quoted
+from steroids_tui.model.times import format_age, format_ago
+from steroids_tui.ui.dialogs.fields import Field, Form, Values
+from steroids_tui.ui.input.dispatch import handles
+from steroids_tui.ui.input.keys import key_of
+from steroids_tui.ui.state.changes import ChangeController
+from steroids_tui.ui.state.intents import Intent
+from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.views.base import DisputeWanted, ReviewWanted, View
+from steroids_tui.ui.views.prompts import ask
+from steroids_tui.ui.views.tasks.detail import audit_page
+from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, column, fit, joined, wrap
+from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
+from steroids_tui.ui.widgets.line_list import CursorMoved, LineList, RowOpened
+from steroids_tui.ui.widgets.text_pane import Page, TextPane, remark
+
+_TALLEST_LIST = 10
+
+
+class DisputeList(LineList[Dispute]):
+    """The disputes: stale ones, open ones, then resolved ones."""
+
+    def __init__(self, session: ProjectSession) -> None:
+        super().__init__("Disputes", id="disputes")
+        self._session = session
+
+    def key_of(self, row: Dispute) -> Hashable:
+        return row.id
+
+    def in_order(self) -> list[Dispute]:
+        def rank(dispute: Dispute) -> tuple[bool, bool, float]:
+            time = dispute.created_at if dispute.is_open else dispute.resolved_at
+            return (
+                not dispute.is_open,
+                dispute.is_open and dispute.type == MINOR,
+                _seconds(time, dispute.is_open),
+            )
+
+        return sorted(self._session.snapshot.disputes.values(), key=rank)
+
+    def draw_row(self, row: Dispute, index: int, width: int) -> Line:
+        task, now = self._session.snapshot.tasks.get(row.task_id), self._session.now
+        if row.is_open:
+            role = "error" if row.moves_task else "warning"
+            glyph, state = (
+                "▲",
+                "stale" if row.is_stale(now, self._session.project.dispute_timeout) else "open",
+            )
+        else:
+            glyph, state, role = "✓", "resolved", "success"
+        title = (task.title if task else "A deleted task", "" if row.is_open else "muted")
+        age = format_age(row.created_at if row.is_open else row.resolved_at, now)
+        right = [
+            (f"  {column(row.type, 8)}", "muted"),
+            (f" {column(state, 8)}", role),
+            (f" {age:>4}", "muted"),
+        ]
+        return fit([(f" {glyph} ", role), title, (f"  {row.reason}", "muted")], right, width)
+
+
+def _seconds(time: datetime | None, oldest_first: bool) -> float:
+    return 0.0 if time is None else time.timestamp() * (1 if oldest_first else -1)
+
+
+class DisputesView(View):
+    """The list of disputes, and the current one's positions and history."""
+
+    def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
+        super().__init__(session)
+        self._notifier = notifier
+        self._controller = controller
+        self.dispute_list = DisputeList(session)
+        self.positions = {side: TextPane(side.capitalize(), id=side.value) for side in Side}
+        self.case = TextPane("History", id="case")
+        self.columns = [[self.dispute_list], *([pane] for pane in self.positions.values()), [self.case]]
+
+    def compose(self) -> ComposeResult:
+        yield self.dispute_list
+        yield Container(*self.positions.values(), id="positions")
+        yield self.case
+
+    def enter(self, wish: Message | None) -> None:
+        super().enter(wish)
+        if isinstance(wish, DisputeWanted):
+            self.dispute_list.move_to_key(wish.dispute_id)
+            self.focus_pane(self.dispute_list)
+
+    def refresh_view(self) -> None:
+        disputes = self.dispute_list.in_order()
+        self.dispute_list.empty_text = (
+            "No disputes. When a coder and a reviewer cannot agree, both positions appear here for you to "
+            f"settle. Press {key_of(act.DISPUTE)} on a task to open one."
+            if self.session.project.can(OpenDispute)
+            else f"A {self.session.project.format_title} project has no disputes."
+        )
+        self.dispute_list.set_rows(disputes)
+        self.dispute_list.styles.height = min(max(len(disputes), 3), _TALLEST_LIST) + 2
+        open_count = sum(dispute.is_open for dispute in disputes)
+        self.dispute_list.set_subtitle(
+            f"{open_count:,} open, {len(disputes) - open_count:,} resolved" if disputes else ""
+        )
+        self._show_current()
+
+    def _is_zoomed(self) -> bool:
+        return self.has_class("-zoomed")
+
+    @handles(act.BACK, offered=_is_zoomed)
+    def do_back(self) -> None:
+        if not self.step_back():
+            self.return_to_tasks()
+
+    def _has_task(self) -> bool:
+        return self._disputed_task() is not None
+
+    @on(RowOpened)
+    @handles(act.REVIEW, offered=_has_task)
+    def do_review(self) -> None:
+        if (dispute := self.dispute_list.current) and (task := self._disputed_task()):
+            self.post_message(ReviewWanted(task.id, [task.id], DisputeWanted(dispute.id)))
+
+    def _is_open(self) -> bool:
+        return self.dispute_list.current is not None and self.dispute_list.current.is_open
+
+    @handles(act.SIDE_WITH_CODER, offered=_is_open)
+    def do_side_with_coder(self) -> None:
+        self._resolve(Decision.CODER)
+
+    @handles(act.SIDE_WITH_REVIEWER, offered=_is_open)
+    def do_side_with_reviewer(self) -> None:
+        self._resolve(Decision.REVIEWER)
+
+    @handles(act.DECIDE, offered=_is_open)
+    def do_decide(self) -> None:
+        self._resolve(Decision.CUSTOM)
+
+    @handles(act.POSITIONS, offered=_is_open)
+    def do_positions(self) -> None:
+        dispute = self.dispute_list.current
+        if dispute is None:
+            return
+        # The side that has not spoken comes first, since that is nearly always the one to fill in.
+        sides = sorted(Side, key=lambda side: bool(dispute.position(side)))
+        fields = [
+            Field(side.value, side.capitalize(), dispute.position(side), multiline=True) for side in sides
+        ]
+        form = Form(f"Positions on {self._subject()}", "Save", fields)
+
+        def build(values: Values) -> list[Change]:
+            changes: list[Change] = []
+            seen = dispute
+            for name, position in (form.changed(values) or {Side.CODER: dispute.coder_position}).items():
+                changes.append(SetPosition(dispute.id, seen.revision, Side(name), position))
+                seen = seen._replace(**{f"{name}_position": position.strip()})  # type: ignore[arg-type]
+            return changes
+
+        ask(self.app, self._controller, ("positions", dispute.id), form, build)
+
+    @on(CursorMoved)
+    def _show_current(self) -> None:
+        dispute, task = self.dispute_list.current, self._disputed_task()
+        for side, pane in self.positions.items():
+            pane.show(_position_page(dispute, side), dispute and dispute.id)
+        self.case.set_title(f"History · {task.title}" if task else "History")
+        self.case.show(
+            self._case_page(dispute, task) if dispute else remark("The task's history appears here."),
+            dispute and dispute.id,
+        )
+
+    def _disputed_task(self) -> Task | None:
+        dispute = self.dispute_list.current
+        return self.session.snapshot.tasks.get(dispute.task_id) if dispute else None
+
+    def _subject(self) -> str:
+        task = self._disputed_task()
+        return quoted(task.title, 40) if task else "a deleted task"
+
+    def _resolve(self, decision: Decision) -> None:
+        dispute, task, workflow = (
+            self.dispute_list.current,
+            self._disputed_task(),
+            self.session.project.workflow,
+        )
+        if dispute is None:
+            self._notifier.say("There is no dispute here.")
+            return
+        place = self.dispute_list.cursor
+        status = workflow.done if decision is Decision.CODER else workflow.working
+        effect = f"The task goes to {status}." if dispute.moves_task and task else "No task moves."
+        custom = decision is Decision.CUSTOM
+        form = Form(
+            f"{'Decide' if custom else f'For the {decision}:'} {self._subject()}",
+            "Resolve",
+            [
+                Field(
+                    "notes",
+                    "",
+                    placeholder="Your decision, for the coder to follow" if custom else "Notes, if any",
+                    multiline=True,
+                )
+            ],
+            intro=effect,
+        )
+
+        def build(values: Values) -> list[Change]:
+            return [
+                ResolveDispute(
+                    dispute.id, dispute.revision, task.revision if task else None, decision, values["notes"]
+                )
+            ]
+
+        def to_next_open(plan: Plan) -> None:
+            if open_count := sum(one.is_open for one in self.dispute_list.rows):
+                self.dispute_list.move_to(min(place, open_count - 1))
+
+        ask(self.app, self._controller, ("resolve", dispute.id), form, build, Intent(then=to_next_open))
+
+    def _case_page(self, dispute: Dispute, task: Task | None) -> Page:
+        now = self.session.now
+        history = audit_page(self.session, task) if task else remark("The task has been deleted.")
+
+        def page(styles: ThemeStyles, width: int) -> list[Strip]:
+            opened = f"opened by {dispute.created_by or 'somebody'} {format_ago(dispute.created_at, now)}"
+            lines = wrap(joined([(dispute.reason, "bold"), (opened, "muted")]), styles, width)
+            if not dispute.is_open:
+                outcome = (
+                    "with a custom decision"
+                    if dispute.resolution == Decision.CUSTOM
+                    else f"for the {dispute.resolution}"
+                )
+                who = f"by {dispute.resolved_by or 'somebody'} {format_ago(dispute.resolved_at, now)}"
+                lines += wrap(
+                    [(f"Resolved {outcome} {who}. ", "success"), (dispute.resolution_notes, "")],
+                    styles,
+                    width,
+                )
+            return [*lines, BLANK, *history(styles, width)]
+
+        return page
+
+
+def _position_page(dispute: Dispute | None, side: Side) -> Page:
+    if dispute is None:
+        return remark(f"The {side}'s position appears here.")
+    if position := dispute.position(side):
+        return lambda styles, width: wrap([(position, "")], styles, width)
+    advice = f" Press {key_of(act.POSITIONS)} to add it." if dispute.is_open else ""
+    return remark(f"No position is recorded.{advice}")

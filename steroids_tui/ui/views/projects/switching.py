@@ -1,0 +1,278 @@
+"""From the list of projects into one of them. The open one is let go only once the next has loaded."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Hashable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol
+
+from textual.app import App
+from textual.screen import Screen
+
+from steroids_tui.config import action_table as act
+from steroids_tui.config.layers import Config
+from steroids_tui.formats.detection import create_project
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.project import Project
+from steroids_tui.project.last_look import read_last_look
+from steroids_tui.services.discovery import Discovery, Place, Summary, require_present, summary_of
+from steroids_tui.system.crashes import report_crash
+from steroids_tui.ui.dialogs.progress import ProgressDialog
+from steroids_tui.ui.input.keys import key_of
+from steroids_tui.ui.input.typeahead import Typeahead
+from steroids_tui.ui.state import jobs
+from steroids_tui.ui.state.jobs import in_thread
+from steroids_tui.ui.state.opener import ProjectOpener
+from steroids_tui.ui.state.store import Store
+from steroids_tui.ui.views.projects.screen import Offer, ProjectsScreen, Row
+from steroids_tui.ui.views.shell.workspace import Workspace
+
+# A few projects are counted within this, and then come on screen in their order.
+COUNTING_PATIENCE = 0.08
+
+
+class ProjectLoader:
+    """Opens a project in a thread, and closes it again if it is no longer wanted by then."""
+
+    def __init__(self, open_project: Callable[[], Project]) -> None:
+        self.last_look: datetime | None = None
+        self._open_project = open_project
+        self._store: Store | None = None
+        self._is_given_up = False
+        self._lock = threading.Lock()
+
+    def load(self) -> Store:
+        project = self._open_project()
+        self.last_look = read_last_look(project.root)
+        with self._lock:
+            store = self._store = Store(project)
+        if self._is_given_up:
+            self.give_up()
+        store.wait_for_first_report(None)
+        return store
+
+    def keep(self) -> None:
+        self._store = None
+
+    def give_up(self) -> None:
+        with self._lock:
+            self._is_given_up, store, self._store = True, self._store, None
+        if store:
+            store.release_in_background()
+
+
+class ProjectHost(Protocol):
+    """The app, as what holds the open project."""
+
+    opener: ProjectOpener
+    typeahead: Typeahead
+    workspace: Workspace | None
+
+    async def enter(self, store: Store, last_look: datetime | None) -> Workspace: ...
+
+    async def replace_screens(self, screen: Screen[None]) -> None: ...
+
+    def follow_settings(self, config: Config) -> None: ...
+
+
+class ProjectSwitcher:
+    """Shows the list of projects, and opens the one that is chosen."""
+
+    def __init__(self, app: App[Any], host: ProjectHost) -> None:
+        self._app, self._host, self._opener = app, host, host.opener
+        # How many saves had failed when the person last saw the open project.
+        self._known_failures = 0
+        self._refused: Place | None = None
+        self._just_created: Path | None = None
+        self._kept_forms: dict[Place, dict[Hashable, dict[str, str]]] = {}
+
+    def first_list(self, advice: str) -> ProjectsScreen:
+        """The list for the first frame, made before there are any keys to keep waiting."""
+        screen = self._make_list(advice)
+        _wait_for_rows(screen.discovery)
+        return screen
+
+    def _make_list(self, advice: str = "", also: Path | None = None) -> ProjectsScreen:
+        """Make the list's screen.
+
+        `also` is the project that the app was started in, if it has not been opened.
+        """
+        opener, workspace = self._opener, self._host.workspace
+        offers, intro, here = [], "", None
+        counters: dict[Place, Callable[[], Summary]] = {}
+        if workspace:
+            here = _place_of(workspace.session.project)
+            self._known_failures = workspace.controller.failed_saves
+            if not workspace.session.store.error:
+                counters[here] = lambda: summary_of(
+                    workspace.session.project, workspace.session.store.snapshot
+                )
+        elif also is None:
+            why_not = opener.why_not_create()
+            offers = [Offer.DEMO] if why_not else [Offer.CREATE, Offer.DEMO]
+            intro = f"There is no project in {Place(opener.start).short_path} or above it. {why_not}"
+        self._refused = None
+        config = workspace.session.project.config if workspace else opener.global_config()
+        discovery = Discovery(config, here, settings=opener.settings, clock=opener.clock, counters=counters)
+        discovery.start(only_here=opener.is_in_demo, also=also)
+        offers = [Offer.LEAVE_DEMO] if opener.is_in_demo else offers
+        return ProjectsScreen(
+            discovery, offers, f"{intro.strip()} {advice}".strip(), opener.clock, self._choose
+        )
+
+    async def show_list(self) -> None:
+        screen = self._make_list()
+        await in_thread(partial(_wait_for_rows, screen.discovery))
+        await self._app.push_screen(screen)
+
+    def _choose(self, row: Row) -> None:
+        if isinstance(screen := self._app.screen, ProjectsScreen):
+            self._host.typeahead.put(partial(self._take, screen, row), first=True)
+
+    async def _take(self, screen: ProjectsScreen, row: Row) -> None:
+        if not screen.is_active:  # Chosen twice, by clicks.
+            return
+        try:
+            if row is Offer.LEAVE_DEMO:
+                await self._leave_demo()
+            elif row is Offer.DEMO:
+                await self._open_demo(screen)
+            elif row is Offer.CREATE:
+                await self._create(screen)
+            elif row.place == screen.discovery.here:
+                screen.do_projects()
+            else:
+                await self._open(screen, row.place.name, partial(self._open_place, row.place))
+        except SteroidsError as error:
+            screen.notice.show(error.explanation, "error")
+
+    async def _create(self, screen: ProjectsScreen) -> None:
+        start = self._opener.start
+        await in_thread(partial(create_project, start))
+        self._just_created = start
+        await self._open(screen, start.name, partial(self._opener.open, start))
+
+    def _open_place(self, place: Place) -> Project:
+        require_present(place)
+        return self._opener.open(place.root, place.format_name)
+
+    async def _open(self, screen: ProjectsScreen, name: str, open_project: Callable[[], Project]) -> None:
+        """Load a project and go into it.
+
+        Keys typed meanwhile are for the new project, unless it takes so long that a dialog is shown.
+        """
+        loader = ProjectLoader(open_project)
+        loading = asyncio.ensure_future(self._load(loader))
+        dialog = ProgressDialog(f"Opening {name}", "Cancel")
+
+        async def conclude(*, was_slow: bool) -> None:
+            try:
+                if was_slow and not dialog.is_active:
+                    return
+                if was_slow:
+                    await dialog.dismiss()
+                await self._arrive(screen, loader, loading.result())
+            except SteroidsError as error:
+                screen.notice.show(f"{name} was not opened. {error.explanation}", "error")
+            finally:
+                loader.give_up()
+
+        def closed(_: None) -> None:
+            loading.cancel()
+
+        async def conclude_later() -> None:
+            await asyncio.wait([loading])
+            self._host.typeahead.put(partial(conclude, was_slow=True), first=True)
+
+        await asyncio.wait([loading], timeout=jobs.PATIENCE)
+        if loading.done():
+            await conclude(was_slow=False)
+        else:
+            await self._app.push_screen(dialog, closed)
+            self._app.run_worker(conclude_later())
+
+    async def _load(self, loader: ProjectLoader) -> Store:
+        workspace = self._host.workspace
+        if workspace:
+            await workspace.session.store.idle()
+        try:
+            store = await in_thread(loader.load)
+            store.take_reports()
+        except SteroidsError:
+            raise
+        except Exception as error:  # A fault in reading one project must not end the work in another.
+            raise SteroidsError(*report_crash(error, "opening a project")) from error
+        return store
+
+    async def _arrive(self, screen: ProjectsScreen, loader: ProjectLoader, store: Store) -> None:
+        workspace = self._host.workspace
+        if workspace:
+            await workspace.session.store.idle()
+        if workspace and workspace.controller.failed_saves > self._known_failures:
+            screen.do_projects()
+            workspace.notifier.say(
+                f"A change was not saved, so you are still here. {key_of(act.PROJECTS)} goes on.", "error"
+            )
+            return
+        place = _place_of(store.project)
+        if store.error and place != self._refused:
+            self._refused = place
+            raise SteroidsError(store.error.message, "Press enter again to open it as it is.")
+        remark = await self._leave()
+        loader.keep()
+        await self._enter(store, loader.last_look, remark)
+
+    async def _open_demo(self, screen: ProjectsScreen) -> None:
+        screen.notice.show("Building the demo…", "")
+        screen.discovery.stop()
+        loader = ProjectLoader(lambda: self._opener.open(self._opener.enter_demo()))
+        try:
+            store = await in_thread(loader.load)
+        except SteroidsError:
+            await in_thread(self._opener.leave_demo)
+            raise
+        await self._enter(store, loader.last_look, "")
+
+    async def _leave_demo(self) -> None:
+        if workspace := self._host.workspace:
+            await workspace.session.store.idle()
+        await self._leave()
+        self._host.workspace = None
+        await in_thread(self._opener.leave_demo)
+        self._host.follow_settings(self._opener.global_config())
+        at_start = await in_thread(self._opener.folder_of_project_at_start)
+        screen = self._make_list(also=at_start)
+        await in_thread(partial(_wait_for_rows, screen.discovery))
+        await self._host.replace_screens(screen)
+
+    async def _leave(self) -> str:
+        """Close the open project. Returns what there is to say about hooks that go on."""
+        if not (workspace := self._host.workspace):
+            return ""
+        self._kept_forms[_place_of(workspace.session.project)] = workspace.controller.kept_forms
+        workspace.session.stop()
+        remark = await in_thread(workspace.hooks.close)
+        workspace.session.store.take_reports()
+        await in_thread(workspace.session.note_last_look)
+        workspace.session.store.release_in_background()
+        return f"{workspace.session.project.root.name}: {remark}" if remark else ""
+
+    async def _enter(self, store: Store, last_look: datetime | None, remark: str) -> None:
+        workspace = await self._host.enter(store, last_look)
+        workspace.controller.kept_forms = self._kept_forms.pop(_place_of(store.project), {})
+        if remark:
+            workspace.notifier.say(remark, "warning")
+        if store.project.root == self._just_created:
+            self._just_created = None
+            await workspace.offer_to_import()
+
+
+def _wait_for_rows(discovery: Discovery) -> None:
+    discovery.listed.wait(jobs.PATIENCE)
+    discovery.finished.wait(COUNTING_PATIENCE)
+
+
+def _place_of(project: Project) -> Place:
+    return Place(project.root, project.format_name)

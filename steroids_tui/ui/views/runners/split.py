@@ -1,0 +1,230 @@
+"""The split under the view. Triage goes on above it."""
+
+import shlex
+from functools import partial
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from steroids_tui.config import action_table as act
+from steroids_tui.model.runners import Runner
+from steroids_tui.system.logs import LogStream, LogTail
+from steroids_tui.ui.input.dispatch import handles
+from steroids_tui.ui.input.keys import key_of
+from steroids_tui.ui.state.changes import ChangeController
+from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.state.store import Cause
+from steroids_tui.ui.views.base import View
+from steroids_tui.ui.views.runners.log_pane import LogPane
+from steroids_tui.ui.views.runners.runner_list import RunnerCommands, RunnerList
+from steroids_tui.ui.widgets.drawing.lines import caption
+from steroids_tui.ui.widgets.filter_box import FilterBox
+from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
+
+# In percent of the screen.
+_USUAL_HEIGHT, _HEIGHT_STEP, _HEIGHTS = 42, 8, (26, 74)
+_TALLEST_STACKED_LIST = 4
+_LONGEST_LABEL = 18
+
+
+class RunnerSplit(View):
+    """The runners and one's log, under whichever view is shown."""
+
+    CAUSES = View.CAUSES | Cause.RUNNERS
+
+    def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
+        super().__init__(session)
+        self._notifier = notifier
+        self.runners, self.log_pane = RunnerList(session), LogPane()
+        self.search = FilterBox("Text to find in the log", self.log_pane, str)
+        self.search.border_title = "Search"
+        self.columns = [[self.runners], [self.log_pane]]
+        self._commands = RunnerCommands(
+            self.app, session, notifier, controller, self.runners, self._await_runner
+        )
+        self.commands = [self._commands]
+        self._height = _USUAL_HEIGHT
+        self._followed: tuple[object, ...] | None = None
+        # A runner that has just been started, and gets the cursor as soon as it is seen.
+        self._awaited: str | None = None
+        self._is_dragged = False
+
+    def compose(self) -> ComposeResult:
+        yield self.runners
+        yield Vertical(self.log_pane, self.search, id="output")
+
+    def on_mount(self) -> None:
+        self.resize_to(self._height)
+        # The ages are in seconds.
+        self._ticker = self.set_interval(1, self._tick)
+
+    def open(self) -> None:
+        self.display = True
+        self.screen.add_class("-split")
+        self._ticker.resume()
+        self.refresh_view()
+
+    def close(self) -> None:
+        self.display = False
+        self.screen.remove_class("-split")
+        self._set_zoom(False)
+        self._ticker.pause()
+        self._followed = None
+        self.session.runners.follow(None, self.log_pane.take)
+
+    def resize_to(self, percent: int) -> None:
+        self._height = max(min(percent, _HEIGHTS[1]), _HEIGHTS[0])
+        self.styles.height = "1fr" if self.has_class("-zoomed") else f"{self._height}%"
+
+    def refresh_view(self) -> None:
+        everyone, runners = self.session.runners.sightings, self.runners
+        rows = [seen for seen in everyone if seen.is_here or runners.shows_all]
+        keys = f"{key_of(act.FOCUS_RUNNERS)}, then {key_of(act.START_RUNNER)}"
+        runners.empty_text = (
+            "No agent is at work here."
+            if self.session.project.why_no_runner()
+            else f"No runner has worked here. Press {keys} to start one."
+        )
+        runners.label_width = min(max((len(seen.runner.label) for seen in rows), default=0), _LONGEST_LABEL)
+        runners.set_rows(rows)
+        if self._awaited and runners.move_to_key(self._awaited):
+            self._awaited = None
+        elsewhere = sum(seen.state.is_working for seen in everyone if not seen.is_here)
+        runners.set_title(
+            f"Runners · {'all projects' if runners.shows_all else self.session.project.root.name}"
+        )
+        parts = (
+            f"{elsewhere} more in other projects" if elsewhere and not runners.shows_all else "",
+            f"{key_of(act.FOCUS_RUNNERS)} to enter or leave",
+        )
+        runners.set_subtitle(caption(*parts))
+        self._fit_list()
+        self._follow()
+
+    def _knows_other_projects(self) -> bool:
+        return any(not seen.is_here for seen in self.session.runners.sightings)
+
+    @handles(act.ALL_RUNNERS, offered=_knows_other_projects)
+    def do_all_runners(self) -> None:
+        self.runners.shows_all = not self.runners.shows_all
+        self.refresh_view()
+
+    def _can_stream(self) -> bool:
+        return bool(self.runners.current and self.runners.current.runner.log_command)
+
+    @handles(act.STREAM_LOG, offered=_can_stream)
+    def do_stream_log(self) -> None:
+        command = self.runners.current.runner.log_command if self.runners.current else ()
+        if command:
+            self.log_pane.reset("")
+            self.session.runners.follow(
+                partial(LogStream, command, self.session.project.root), self.log_pane.take
+            )
+        else:
+            self._notifier.say("There is no log to stream here.")
+
+    def _is_in_log(self) -> bool:
+        return self.screen.focused is self.log_pane
+
+    @handles(act.WRAP, offered=_is_in_log)
+    def do_wrap(self) -> None:
+        self.log_pane.toggle_wrap()
+
+    @handles(act.FILTER, offered=_is_in_log)
+    def do_filter(self) -> None:
+        self.focus_pane(self.log_pane)
+        self.search.open()
+
+    @handles(act.ZOOM)
+    def do_zoom(self) -> None:
+        self._set_zoom(not self.has_class("-zoomed"))
+
+    @handles(act.BACK)
+    def do_back(self) -> None:
+        if self.has_class("-zoomed"):
+            self._set_zoom(False)
+        elif self.search.value:
+            self.search.reset()
+        else:
+            self.post_message(self.Left())
+
+    def grow(self, steps: int) -> None:
+        self.resize_to(self._height + steps * _HEIGHT_STEP)
+
+    def on_descendant_blur(self) -> None:
+        if self.screen.focused not in self.walk_children():
+            self._set_zoom(False)
+
+    def on_resize(self) -> None:
+        self._fit_list()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        """Begin to drag, if the pointer is on the top border."""
+        if event.screen_y == self.region.y:
+            self._is_dragged = True
+            self.capture_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._is_dragged:
+            rows = self.screen.size.height
+            self.resize_to(round(100 * (rows - 1 - event.screen_y) / rows))
+
+    def on_mouse_up(self) -> None:
+        self._is_dragged = False
+        self.release_mouse()
+
+    @on(FilterBox.Filtered)
+    def _searched(self) -> None:
+        self.log_pane.search(self.search.filter_text)
+
+    @on(RowOpened)
+    def _row_opened(self) -> None:
+        self._commands.do_go_to_task()
+
+    @on(CursorMoved)
+    def _follow(self) -> None:
+        runner = self.runners.current.runner if self.runners.current else None
+        followed = (runner.id, runner.log_path, runner.log_command) if runner else ()
+        if self._followed == followed:
+            return
+        self._followed = followed
+        self.log_pane.reset(_without_log(runner))
+        source = (
+            partial(LogTail, runner.log_path, runner.render_log_line) if runner and runner.log_path else None
+        )
+        self.session.runners.follow(source, self.log_pane.take)
+
+    def _tick(self) -> None:
+        if any(seen.runner.reported.is_working for seen in self.runners.rows):
+            for index in range(len(self.runners.rows)):
+                self.runners.refresh_line(index)
+
+    def _await_runner(self, runner_id: str) -> None:
+        self._awaited = runner_id
+        self.refresh_view()
+
+    def _set_zoom(self, zoomed: bool) -> None:
+        if zoomed != self.has_class("-zoomed"):
+            self.set_class(zoomed, "-zoomed")
+            self.screen.set_class(zoomed, "-split-zoomed")
+            self.resize_to(self._height)
+
+    def _fit_list(self) -> None:
+        """Size the list of runners.
+
+        Beside the log on a wide screen; otherwise above it, and no taller than it needs to be.
+        """
+        is_stacked = not self.screen.has_class("-wide")
+        most = _TALLEST_STACKED_LIST if self.size.height > 12 else 2
+        self.runners.styles.height = min(max(len(self.runners.rows), 1), most) + 2 if is_stacked else "1fr"
+
+
+def _without_log(runner: Runner | None) -> str:
+    if runner is None:
+        return "The log of the runner under the cursor appears here."
+    if runner.log_path:
+        return ""
+    advice = f" Press {key_of(act.STREAM_LOG)} here to run: {shlex.join(runner.log_command)}"
+    return f"It keeps no log.{advice if runner.log_command else ''}"

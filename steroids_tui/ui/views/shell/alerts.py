@@ -1,0 +1,129 @@
+"""What watches the project whichever view is shown: the bell, and the health alarm."""
+
+from collections.abc import Awaitable, Hashable
+from typing import TYPE_CHECKING, Any
+
+from textual.app import App
+from textual.widget import Widget
+
+from steroids_tui.model.attention import Need, needs_of
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.progress import OnProgress
+from steroids_tui.project.hooks.events import HEALTH_CRITICAL
+from steroids_tui.ui.state.jobs import JobRunner, LatestJob
+from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.session import ProjectSession
+
+if TYPE_CHECKING:
+    from steroids_tui.model.health import Health
+
+# A task's id and what it needs; or a dispute's id.
+Matter = tuple[str, Need]
+
+_DISPUTES = (Need.STALE_DISPUTE, Need.DISPUTE, Need.MINOR_DISPUTE)
+_SAME_AS = {Need.RUNNER_STALE: Need.RUNNER_GONE, Need.EXPIRED_LOCK: Need.RUNNER_GONE}
+
+
+class Bell:
+    """Rings the terminal when something new needs a person, if `tui.notify` is on."""
+
+    def __init__(self, app: App[Any], session: ProjectSession) -> None:
+        self._app = app
+        self._session = session
+        # With the status that its task had. None until there has been a first look, which never rings.
+        self._known: dict[Matter, str] | None = None
+
+    def check(self) -> None:
+        store = self._session.store
+        if not (store.has_loaded and self._session.project.config.get("tui.notify")):
+            self._known = None
+            return
+        matters = self._matters()
+        if self._known is not None and not store.moved_by_us and not matters.keys() <= self._known.keys():
+            self._app.bell()
+        self._known = self._remembered() | matters
+
+    def _matters(self) -> dict[Matter, str]:
+        snapshot = self._session.snapshot
+        needs = needs_of(
+            snapshot,
+            self._session.now,
+            self._session.project.dispute_timeout,
+            self._session.runners.sightings,
+        )
+        matters = {(one.id, Need.DISPUTE): "" for one in snapshot.disputes.values() if one.is_open}
+        for task_id, need in needs.items():
+            if need not in _DISPUTES:
+                matters[task_id, _SAME_AS.get(need, need)] = snapshot.tasks[task_id].status
+        return matters
+
+    def _remembered(self) -> dict[Matter, str]:
+        """The needs to go on knowing.
+
+        A need that a passing lock or an unreadable file hides is not new when it shows again.
+        """
+        known, tasks = self._known or {}, self._session.snapshot.tasks
+        if self._session.store.is_saving:  # The change may yet be taken back.
+            return known
+        return {
+            matter: status
+            for matter, status in known.items()
+            if (task := tasks.get(matter[0])) is None or task.status == status
+        }
+
+
+class HealthAlarm:
+    """Watches the health score, for the sake of `health.critical` hooks.
+
+    The screen may be behind the files or ahead of them, so its score only tells when to look at them.
+    """
+
+    def __init__(self, owner: Widget, session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+        self._session = session
+        self._notifier = notifier
+        self._jobs = jobs
+        self._owner = owner
+        self._scores = LatestJob(owner)
+        self._last_seen: Hashable = None
+        self._last_warnings: tuple[str, ...] = ()
+
+    def check(self) -> None:
+        project, store = self._session.project, self._session.store
+        is_heard = not project.read_only and project.hooks.jobs({"event": HEALTH_CRITICAL})
+        if is_heard and store.has_loaded and not (store.error or store.is_saving):
+            self._scores.run(self._session.health_job(), self._take)
+
+    def _take(self, health: "Health") -> None:
+        seen = (
+            health.score,
+            self._session.project.hooks,
+            self._session.runners.problem,
+            bool(self._session.snapshot.disputes_error),
+        )
+        if seen != self._last_seen:
+            self._last_seen = seen
+            # As work that writes, it is waited for on quitting: a recorded crossing always reaches its hooks.
+            sounding = self._jobs.run(self._sound, writes=True, after_exit=self._tell)
+            self._owner.run_worker(self._await_warnings(sounding))
+
+    async def _await_warnings(self, sounding: Awaitable[tuple[str, ...]]) -> None:
+        try:
+            self._tell(await sounding)
+        except SteroidsError as error:
+            self._tell(error)
+
+    def _sound(self, progress: OnProgress) -> tuple[str, ...]:
+        from steroids_tui.services.health import examine, sound_alarm
+
+        project = self._session.project
+        skipped = project.hooks.skipped(HEALTH_CRITICAL)  # The banner tells of these.
+        warnings = sound_alarm(project, examine(project, project.load)).warnings
+        return tuple(warning for warning in warnings if warning not in skipped)
+
+    def _tell(self, warnings: tuple[str, ...] | SteroidsError) -> None:
+        if isinstance(warnings, SteroidsError):
+            self._last_seen = None  # The files broke meanwhile. Look again once they are mended.
+        elif warnings != self._last_warnings:
+            self._last_warnings = warnings
+            for warning in warnings:
+                self._notifier.alert("Health", warning)

@@ -1,0 +1,98 @@
+"""Wires up one open project: its state, its commands and its screen."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from textual.app import App
+
+from steroids_tui.ui.dialogs.confirm import Confirm
+from steroids_tui.ui.dialogs.progress import ProgressDialog
+from steroids_tui.ui.input.dispatch import Available, Commands
+from steroids_tui.ui.input.typeahead import Typeahead
+from steroids_tui.ui.state.changes import ChangeController
+from steroids_tui.ui.state.intents import Confirmation, Consent
+from steroids_tui.ui.state.jobs import JobRunner
+from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.state.store import Store
+from steroids_tui.ui.views.base import ViewName
+from steroids_tui.ui.views.shell.commands import GlobalCommands, UndoCommands
+from steroids_tui.ui.views.shell.screen import MainScreen
+from steroids_tui.ui.views.upkeep.commands import UpkeepCommands
+from steroids_tui.ui.views.upkeep.hooks import HookCommands
+from steroids_tui.ui.views.upkeep.trust import TrustCommands
+from steroids_tui.ui.widgets.notice import Notice
+
+
+class Workspace:
+    """All that belongs to the open project, and is replaced on a switch.
+
+    Only the app and the switch between projects hold it. Everything else is handed the parts that it needs.
+    """
+
+    def __init__(self, app: App[Any], typeahead: Typeahead, store: Store, last_look: datetime | None) -> None:
+        self._app = app
+        self._typeahead = typeahead
+        self._notice = Notice()
+        self.session = ProjectSession(store, last_look)
+        self.notifier = Notifier(app, self._notice)
+        self.controller = ChangeController(self.session, self.notifier, typeahead, self._confirm)
+        self.jobs = JobRunner(
+            store.run, self.notifier, typeahead, ProgressDialog, self.controller.forget_own_changes
+        )
+        self.hooks, self.trust = (
+            HookCommands(self._app, self.session, self.notifier),
+            TrustCommands(self._app, self.session, self.notifier, self.jobs),
+        )
+
+    def make_screen(
+        self, perform: Callable[[Available], None], others: Sequence[Commands], first_view: ViewName
+    ) -> MainScreen:
+        commands = [
+            GlobalCommands(self._app, self.session, self.notifier, self.jobs, perform),
+            UndoCommands(self._app, self.session, self.notifier, self.controller),
+            self.hooks,
+            self.trust,
+            UpkeepCommands(self._app, self.session, self.notifier, self.jobs),
+            *others,
+        ]
+        self.main = MainScreen(
+            self.session,
+            self.notifier,
+            self.controller,
+            self.jobs,
+            self._typeahead,
+            self._notice,
+            commands,
+            first_view,
+        )
+        return self.main
+
+    def start(self) -> None:
+        self.session.start(partial(self._app.call_later, self.session.store.take_reports))
+
+    async def ready(self) -> None:
+        """Wait until the first load is on screen."""
+        await self.session.store.idle()
+        await self.main.view.ready()
+
+    def tick(self) -> None:
+        if self.session.is_watched and not self.session.tick():
+            self.main.view.reread()
+
+    async def offer_to_import(self) -> None:
+        from steroids_tui.ui.views.upkeep.checklists import offer_to_import
+
+        await offer_to_import(self._app, self.session, self.notifier, self.jobs)
+
+    def _confirm(self, asked: Confirmation, answered: Callable[[Consent | None], None]) -> None:
+        dialog = Confirm(
+            asked.verb,
+            asked.question,
+            warnings=asked.warnings,
+            skipped=asked.skipped,
+            locked_too=asked.locked_too,
+        )
+        self._app.push_screen(dialog, answered)

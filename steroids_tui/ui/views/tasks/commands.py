@@ -1,0 +1,364 @@
+"""The actions on a task, or on the marked ones, wherever a task is in view."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from textual.app import App
+from textual.message import Message
+
+from steroids_tui.config import action_table as act
+from steroids_tui.model.changes import (
+    AddNote,
+    Approve,
+    Assign,
+    DeleteTask,
+    EditTask,
+    MoveTask,
+    OpenDispute,
+    Reject,
+    ResetRejections,
+    RestartTask,
+    SetBlockedReason,
+    SetStatus,
+    Skip,
+    StopTask,
+    TaskChange,
+)
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.runners import abandoned_tasks
+from steroids_tui.model.tasks import NO_SECTION, Stage, Task
+from steroids_tui.model.text import clean_line, counted, quoted
+from steroids_tui.ui.dialogs.editor import edit_file
+from steroids_tui.ui.dialogs.fields import Values
+from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
+from steroids_tui.ui.input.dispatch import Commands, handles
+from steroids_tui.ui.input.keys import key_of
+from steroids_tui.ui.state.changes import ChangeController
+from steroids_tui.ui.state.intents import Bulk, Intent
+from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.state.store import Cause
+from steroids_tui.ui.views.base import DisputeWanted
+from steroids_tui.ui.views.prompts import ask, ask_to_release
+from steroids_tui.ui.views.tasks import forms
+from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
+
+
+class TaskHost(Protocol):
+    """A view that has a task in front of the person."""
+
+    @property
+    def current_task(self) -> Task | None: ...
+
+    @property
+    def marked_tasks(self) -> Sequence[Task]: ...
+
+    def hesitation(self) -> str:
+        """Why the person may not be looking at `current_task`. Asking clears it."""
+
+    def hidden_marks(self) -> int: ...
+
+    def acted(self, plan: Plan) -> None: ...
+
+    def post_message(self, message: Message) -> bool: ...
+
+
+class TargetedCommands(Commands):
+    """The base of the actions that apply to the task in view, or to the marked ones.
+
+    When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the end.
+    Refusing the key would let the text typed after it run as commands.
+    """
+
+    def __init__(
+        self,
+        app: App[Any],
+        session: ProjectSession,
+        notifier: Notifier,
+        controller: ChangeController,
+        host: TaskHost,
+    ) -> None:
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._controller = controller
+        self._host = host
+
+    def _at_once(self, kind: type[TaskChange], verb: str, past: str) -> None:
+        if tasks := self._targets():
+            changes = [kind(task.id, task.revision) for task in tasks]
+            self._controller.attempt(changes, self._intent(self._session.project.verbs.get(kind, verb), past))
+
+    def _targets(self) -> Sequence[Task]:
+        if self._host.marked_tasks:
+            return self._host.marked_tasks
+        task = self._single()
+        return [task] if task else []
+
+    def _single(self) -> Task | None:
+        if hesitation := self._host.hesitation():
+            self._notifier.say(f"{hesitation} Nothing was done: look again, then repeat the key.", "warning")
+            return None
+        if self._host.current_task is None:
+            self._notifier.say("There is no task here.")
+        return self._host.current_task
+
+    def _subject(self, tasks: Sequence[Task]) -> str:
+        return counted(len(tasks), "marked task") if self._host.marked_tasks else quoted(tasks[0].title, 40)
+
+    def _intent(self, verb: str, past: str, suffix: str = "", caution: str = "") -> Intent:
+        hidden = self._host.hidden_marks()
+        warning = f"Not in the list on screen: {counted(hidden, 'marked task')}." if hidden else ""
+        if (project := self._session.project).delegates:
+            past = f"Asked {project.format_title} to {verb.lower()}"
+        bulk = Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None
+        return Intent(bulk, self._host.acted, caution=caution)
+
+
+def task_commands(
+    app: App[Any], session: ProjectSession, notifier: Notifier, controller: ChangeController, host: TaskHost
+) -> list[Commands]:
+    return [
+        TaskCommands(app, session, notifier, controller, host),
+        OptionalCommands(app, session, notifier, controller, host),
+    ]
+
+
+class TaskCommands(TargetedCommands):
+    """The actions on a task that every format has."""
+
+    @handles(act.APPROVE)
+    def do_approve(self) -> None:
+        self._at_once(Approve, "Approve", "Approved")
+
+    @handles(act.REJECT)
+    def do_reject(self) -> None:
+        caution, own_verb = self._host.hesitation(), self._session.project.verbs.get(Reject)
+        if tasks := self._targets():
+            verb = own_verb or ("Reopen" if all(task.stage is Stage.DONE for task in tasks) else "Reject")
+            ask(
+                self._app,
+                self._controller,
+                ("reject", tasks[0].id),
+                forms.one_text(verb, self._subject(tasks), "What must the coder change?"),
+                lambda values: [Reject(task.id, task.revision, values["notes"]) for task in tasks],
+                self._intent(own_verb or "Reject", "Rejected", caution=caution),
+            )
+
+    @handles(act.STATUS)
+    def do_status(self) -> None:
+        caution = self._host.hesitation()
+
+        def chosen(option: Option[str] | None) -> None:
+            if option:
+                changes = [SetStatus(task.id, task.revision, option.value) for task in tasks]
+                self._controller.attempt(changes, self._intent("Set", "Set", f" to {option.value}", caution))
+
+        workflow = self._session.project.workflow
+        options: list[Option[str]] = []
+        for status in workflow.settable:
+            taken = {"j", "k", *(option.key for option in options)}
+            key = next((letter for letter in status if letter not in taken), "")
+            stage = workflow.stage_of(status)
+            options.append(Option(status, f"{GLYPHS[stage]} {status}", key, stage))
+        if tasks := self._targets():
+            self._app.push_screen(Menu(f"Status of {self._subject(tasks)}", options, tasks[0].status), chosen)
+
+    @handles(act.MOVE)
+    def do_move(self) -> None:
+        caution = self._host.hesitation()
+
+        def chosen(option: Option[str | None] | None) -> None:
+            if option:
+                changes = [MoveTask(task.id, task.revision, option.value) for task in tasks]
+                self._controller.attempt(
+                    changes, self._intent("Move", "Moved", f" to {quoted(option.label)}", caution)
+                )
+
+        options: list[Option[str | None]] = [
+            Option(key, one.name) for key, one in self._session.snapshot.sections.items()
+        ]
+        options.append(Option(None, NO_SECTION, role="muted"))
+        if tasks := self._targets():
+            self._app.push_screen(
+                Picker(f"Move {self._subject(tasks)} to", options, tasks[0].section_id), chosen
+            )
+
+    @handles(act.DELETE)
+    def do_delete(self) -> None:
+        self._at_once(DeleteTask, "Delete", "Deleted")
+
+    @handles(act.EDIT)
+    def do_edit(self) -> None:
+        caution = self._host.hesitation()
+        task = self._single()
+        if task is None:
+            return
+        form = forms.task_edit(task)
+
+        def build(values: Values) -> list[EditTask]:
+            typed = form.changed(values).get
+            return [
+                EditTask(task.id, task.revision, typed("title"), typed("source_file"), typed("description"))
+            ]
+
+        ask(self._app, self._controller, ("edit", task.id), form, build, Intent(caution=caution))
+
+    @handles(act.DISPUTE)
+    def do_dispute(self) -> None:
+        caution = self._host.hesitation()
+        task = self._single()
+        if task is None:
+            return
+        if held_by := self._session.snapshot.holding_dispute(task.id):
+            self._host.post_message(DisputeWanted(held_by.id))
+            return
+
+        def build(values: Values) -> list[OpenDispute]:
+            return [
+                OpenDispute(
+                    task.id,
+                    task.revision,
+                    values["reason"],
+                    values["type"],
+                    values["coder"],
+                    values["reviewer"],
+                )
+            ]
+
+        then = None if self._host.marked_tasks else self._host.acted
+        ask(
+            self._app,
+            self._controller,
+            ("dispute", task.id),
+            forms.dispute(task),
+            build,
+            Intent(then=then, caution=caution),
+        )
+
+    @handles(act.OPEN_SPEC)
+    def do_open_spec(self) -> None:
+        task = self._single()
+        if task and not task.source_file:
+            advice = f" Press {key_of(act.EDIT)} to link one." if self._session.project.can(EditTask) else ""
+            self._notifier.say(f"No spec is linked.{advice}")
+        elif task:
+            project = self._session.project
+            try:
+                edit_file(
+                    self._app,
+                    project.document_path(task.source_file),
+                    project.document(task.source_file).first_line,
+                )
+            except SteroidsError as error:
+                self._notifier.complain(error)
+            self._session.store.publish(Cause.DOCUMENT)
+
+    def _is_abandoned(self) -> bool:
+        task = self._host.current_task
+        return task is not None and task.id in abandoned_tasks(
+            self._session.snapshot, self._session.runners.sightings
+        )
+
+    @handles(act.RELEASE_LOCK, offered=_is_abandoned)
+    def do_release_lock(self) -> None:
+        task = self._host.current_task
+        section = self._session.snapshot.section_of(task) if task else None
+        ask_to_release(
+            self._app,
+            self._notifier,
+            self._controller,
+            [one for one in (task, section) if one and one.lock][:1],
+        )
+
+    @handles(act.COPY_ID)
+    def do_copy_id(self) -> None:
+        if tasks := self._targets():
+            self._app.copy_to_clipboard("\n".join(clean_line(task.id) for task in tasks))
+            self._notifier.say(
+                f"Copied {tasks[0].id if len(tasks) == 1 else counted(len(tasks), 'id')}", "success"
+            )
+
+
+class OptionalCommands(TargetedCommands):
+    """The actions on a task that only some formats have."""
+
+    @handles(act.RESET_REJECTIONS)
+    def do_reset_rejections(self) -> None:
+        self._at_once(ResetRejections, "Reset the rejections of", "Reset the rejections of")
+
+    @handles(act.RESTART_TASK)
+    def do_restart_task(self) -> None:
+        self._at_once(RestartTask, "Restart", "Restarted")
+
+    @handles(act.STOP_TASK)
+    def do_stop_task(self) -> None:
+        self._at_once(StopTask, "Stop", "Stopped")
+
+    @handles(act.SKIP)
+    def do_skip(self) -> None:
+        caution = self._host.hesitation()
+        if tasks := self._targets():
+            ask(
+                self._app,
+                self._controller,
+                ("skip", tasks[0].id),
+                forms.skip(self._subject(tasks)),
+                lambda values: [
+                    Skip(task.id, task.revision, values["notes"], values["extent"] == "partly")
+                    for task in tasks
+                ],
+                self._intent("Skip", "Skipped", caution=caution),
+            )
+
+    @handles(act.NOTE)
+    def do_note(self) -> None:
+        caution, task = self._host.hesitation(), self._host.current_task
+        form = forms.one_text(
+            "Note", f"on {quoted(task.title, 40)}" if task else "", "What should the agents know?"
+        )
+        task_id = task.id if task else None
+        ask(
+            self._app,
+            self._controller,
+            ("note", task_id),
+            form,
+            lambda values: [AddNote(task_id, values["notes"])],
+            Intent(caution=caution),
+        )
+
+    @handles(act.ASSIGN)
+    def do_assign(self) -> None:
+        caution = self._host.hesitation()
+        if tasks := self._targets():
+            known = {task.assignee for task in self._session.snapshot.tasks.values()}
+            known |= {seen.runner.name for seen in self._session.runners.sightings}
+            options = [
+                *(Option(name, name) for name in sorted(known - {""})),
+                Option("", "Nobody", role="muted"),
+            ]
+
+            def chosen(option: Option[str] | None) -> None:
+                if option:
+                    changes = [Assign(task.id, task.revision, option.value) for task in tasks]
+                    self._controller.attempt(
+                        changes, self._intent("Assign", "Assigned", f" to {option.label}", caution)
+                    )
+
+            self._app.push_screen(
+                Picker(f"Assign {self._subject(tasks)} to", options, tasks[0].assignee), chosen
+            )
+
+    @handles(act.BLOCKED_REASON)
+    def do_blocked_reason(self) -> None:
+        caution = self._host.hesitation()
+        if task := self._single():
+            ask(
+                self._app,
+                self._controller,
+                ("blocked", task.id),
+                forms.blocked_reason(task),
+                lambda values: [SetBlockedReason(task.id, task.revision, values["reason"])],
+                Intent(caution=caution),
+            )

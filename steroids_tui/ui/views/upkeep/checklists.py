@@ -1,0 +1,91 @@
+"""Importing and exporting a Markdown checklist."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+
+from steroids_tui.model.text import counted
+from steroids_tui.services.plans import Imported, export_checklist, find_checklist, import_checklist
+from steroids_tui.ui.dialogs.confirm import Confirm
+from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
+from steroids_tui.ui.dialogs.form import FormDialog
+from steroids_tui.ui.state.jobs import JobRunner
+from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.session import ProjectSession
+
+_USUAL_NAME = "TODO.md"
+
+
+async def offer_to_import(
+    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner
+) -> None:
+    """Offer to import a checklist into a project that has just been made, as `init` does."""
+    if found := await jobs.read(partial(find_checklist, session.project.root)):
+        path, count = found
+        ask_to_import(
+            app, session, notifier, jobs, f"Import the {counted(count, 'task')} of {path.name}?", path.name
+        )
+
+
+def ask_to_import(
+    app: App[Any],
+    session: ProjectSession,
+    notifier: Notifier,
+    jobs: JobRunner,
+    heading: str = "Import a checklist",
+    name: str = _USUAL_NAME,
+) -> None:
+    def imported(result: Imported) -> None:
+        notifier.report(result.summary, [*result.warnings, *result.plan.warnings, *result.plan.skipped_hooks])
+
+    def answered(values: Values | None) -> None:
+        if values:
+            path, link = Path(values["file"].strip()), values["link"] == "yes"
+            jobs.run_with_progress(
+                "Importing",
+                lambda progress: import_checklist(session.project, path, link=link, progress=progress),
+                imported,
+                writes=True,
+            )
+
+    form = Form(
+        heading,
+        "Import",
+        [_file_field(name), Field("link", "Keep in step", "no", options=NO_YES)],
+        "Lines such as “- [ ] Title” become tasks, and headings become sections. Nothing is added twice. "
+        "A file that is kept in step is rewritten as its tasks change.",
+    )
+    app.push_screen(FormDialog(form, {}, _no_file), answered)
+
+
+def ask_to_export(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+    def export(name: str) -> None:
+        jobs.run_with_progress(
+            "Exporting",
+            lambda _: export_checklist(session.project, Path(name)),
+            lambda _: notifier.report(f"Exported the tasks to {name}"),
+            writes=True,
+        )
+
+    def answered(values: Values | None) -> None:
+        name = values["file"].strip() if values else ""
+        if name and os.path.lexists(session.project.root / os.path.expanduser(name)):
+            question = f"{name} exists. Replace all of it with the project's tasks?"
+            app.push_screen(Confirm("Replace", question), lambda agreed: export(name) if agreed else None)
+        elif name:
+            export(name)
+
+    app.push_screen(
+        FormDialog(Form("Export a checklist", "Export", [_file_field(_USUAL_NAME)]), {}, _no_file), answered
+    )
+
+
+def _file_field(name: str) -> Field:
+    return Field("file", "File", name, "From the project's folder")
+
+
+def _no_file(values: Values) -> str:
+    return "" if values["file"].strip() else "Name a file."

@@ -1,0 +1,73 @@
+"""The palette's way to purge, backups and checklists. Each is imported when it is first asked for."""
+
+from typing import Any
+
+from textual.app import App
+
+from steroids_tui.config import action_table as act
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.ui.input.dispatch import Commands, handles
+from steroids_tui.ui.state.jobs import JobRunner
+from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.session import ProjectSession
+
+
+class UpkeepCommands(Commands):
+    """The actions that lead to purge, backups and checklists."""
+
+    def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+        self._app = app
+        self._session = session
+        self._notifier = notifier
+        self._jobs = jobs
+
+    @handles(act.PURGE)
+    def do_purge(self) -> None:
+        from steroids_tui.ui.views.upkeep.purge import ask_to_purge
+
+        if self._is_possible():
+            ask_to_purge(self._app, self._session, self._notifier, self._jobs)
+
+    @handles(act.BACKUPS)
+    def do_backups(self) -> None:
+        from steroids_tui.ui.views.upkeep.backups import show_backups
+
+        if self._is_possible(writes=False):
+            show_backups(self._app, self._session, self._notifier, self._jobs)
+
+    @handles(act.BACK_UP)
+    def do_back_up(self) -> None:
+        from steroids_tui.ui.views.upkeep.backups import back_up
+
+        if self._is_possible():
+            back_up(self._session, self._notifier, self._jobs)
+
+    @handles(act.CLEAN_BACKUPS)
+    def do_clean_backups(self) -> None:
+        from steroids_tui.ui.views.upkeep.backups import ask_to_clean
+
+        if self._is_possible():
+            ask_to_clean(self._app, self._session, self._notifier, self._jobs)
+
+    @handles(act.IMPORT_CHECKLIST)
+    def do_import_checklist(self) -> None:
+        from steroids_tui.ui.views.upkeep.checklists import ask_to_import
+
+        ask_to_import(self._app, self._session, self._notifier, self._jobs)
+
+    @handles(act.EXPORT_CHECKLIST)
+    def do_export_checklist(self) -> None:
+        from steroids_tui.ui.views.upkeep.checklists import ask_to_export
+
+        ask_to_export(self._app, self._session, self._notifier, self._jobs)
+
+    def _is_possible(self, *, writes: bool = True) -> bool:
+        """Whether the project has backups, and may be written. If not, the person is told why."""
+        try:
+            self._session.project.keeper()
+            if writes:
+                self._session.project.require_writable(self._session.snapshot)
+        except SteroidsError as error:
+            self._notifier.complain(error)
+            return False
+        return True
