@@ -1,28 +1,25 @@
-"""One run of a command: its arguments, its project, and the one way in which it changes things."""
+"""One run of a command: its arguments, its project, and the warnings that it gathers."""
 
 import os
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
-from steroids_tui.cli.commands import Json, Lines, Result
-from steroids_tui.cli.common_flags import named_actor
-from steroids_tui.cli.confirmation import confirm
-from steroids_tui.cli.progress import progress_line
-from steroids_tui.cli.short_ids import short_ids
+from steroids_tui.cli.arguments import named_actor
+from steroids_tui.cli.results import Json, Lines, Result
+from steroids_tui.cli.tables import short_ids
+from steroids_tui.cli.terminal import confirm, progress_line
 from steroids_tui.config.layers import Config, load_config
 from steroids_tui.config.problems import Problem as ConfigProblem
-from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BadArguments, NoProject
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.snapshot import Problem, Snapshot
 from steroids_tui.model.text import counted
 from steroids_tui.project import Project
-
-Choose = Callable[[Snapshot], Sequence[Change]]
+from steroids_tui.services.changes import Operation
 
 _LISTED_PROBLEMS = 5
 _LISTED_LINES = 20
@@ -66,7 +63,7 @@ class Invocation:
 
     @cached_property
     def config(self) -> Config:
-        """Outside a project, all but the project's layer."""
+        """The settings in effect. Outside a project, all but the project's layer."""
         project = self.project_if_any
         return project.config if project else load_config(None, flags=self.arguments.set or ())
 
@@ -75,7 +72,7 @@ class Invocation:
         return bool(self.arguments.json or self.config.get("output.format") == "json")
 
     def typed_path(self, text: str) -> Path:
-        """As the shell would take it: from the current folder."""
+        """A path as the shell would take it: from the current folder."""
         if not text.strip():
             raise BadArguments("The file's name is empty.")
         return Path(os.path.expanduser(text)).absolute()
@@ -93,7 +90,7 @@ class Invocation:
 
     @property
     def warnings(self) -> list[str]:
-        """Worth giving on failure too: a task that is not found may be one that could not be read."""
+        """All that there is to warn of, on failure too: a task that is not found may be unreadable."""
         problems: list[Problem | ConfigProblem] = [
             *self._latest.problems,
             *(self.config.problems if self.warns_of_config else ()),
@@ -110,35 +107,15 @@ class Invocation:
         self._latest = self.project.load()
         return self._latest
 
-    def plan(self, snapshot: Snapshot, changes: Iterable[Change]) -> Plan:
-        return self.project.rehearse(snapshot, changes, force=self.arguments.force).whole()
+    @cached_property
+    def operation(self) -> Operation:
+        """How the common flags want changes made."""
+        flags = self.arguments
+        asks = None if flags.yes else confirm
+        return Operation(self.project, flags.dry_run, flags.force, asks, self._see, self.note)
 
-    def change(self, choose: Choose) -> Plan:
-        """Make all the changes or none. `choose` runs under the lock, and may run again."""
-        return self.change_after_asking(choose) if self.project.delegates else self._change(choose)
-
-    def _change(self, choose: Choose) -> Plan:
-        def choose_noting_problems(snapshot: Snapshot) -> Sequence[Change]:
-            self._latest = snapshot
-            return choose(snapshot)
-
-        if self.arguments.dry_run:
-            snapshot = self.load()
-            plan = self.plan(snapshot, choose(snapshot))
-        else:
-            _ = self.project.actor  # Finding the name runs git, which other writers should not wait for.
-            plan = self.project.apply(choose_noting_problems, force=self.arguments.force)
-        self.note(plan)
-        return plan.whole()  # Another program may fail after all our checks have passed.
-
-    def change_after_asking(self, choose: Choose) -> Plan:
-        """Asks with no lock held. The changes carry the revision shown, so a yes covers nothing newer."""
-        if self.arguments.yes or self.arguments.dry_run:
-            return self._change(choose)
-        snapshot = self.load()
-        shown = choose(snapshot)
-        confirm(" ".join(step.confirmation for step in self.plan(snapshot, shown).steps))
-        return self._change(lambda _: shown)
+    def _see(self, snapshot: Snapshot) -> None:
+        self._latest = snapshot
 
     def report(self, plan: Plan, data: Json, new_id: str = "") -> Result:
         """The result of a change. `new_id` is shown so that the next command can name what was made."""
@@ -163,5 +140,5 @@ class Invocation:
         return [*lines[:_LISTED_LINES], f"and {others}; --verbose lists them all"]
 
     def shown_ids(self, ids: Iterable[str]) -> dict[str, str]:
-        """Give every id of a kind: a prefix must also differ from those that are not shown."""
+        """The ids as they are printed. Give all of a kind: a prefix must differ from those not shown."""
         return {key: key for key in ids} if self.arguments.verbose else short_ids(ids)

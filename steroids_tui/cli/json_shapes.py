@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from steroids_tui.cli.commands import Json
+from steroids_tui.cli.results import Json
 from steroids_tui.model.details import Detail
 from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.fields import TASK_FIELDS
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Section, Task, Verdict
@@ -18,19 +19,18 @@ def task_json(task: Task, snapshot: Snapshot, now: datetime) -> Json:
     section, lock = snapshot.section_of(task), snapshot.live_lock(task, now)
     return {
         "id": task.id,
-        "title": task.title,
+        **{
+            field.key: getattr(task, field.name) or ("" if field.is_required else None)
+            for field in TASK_FIELDS
+        },
         "status": task.status,
         "stage": task.stage,
         "section": section.name if section else None,
         "sectionId": task.section_id,
-        "sourceFile": task.source_file or None,
-        "description": task.description or None,
         "createdAt": time_json(task.created_at),
         "updatedAt": time_json(task.changed_at),
         "rejections": task.rejections,
         "disputed": task.disputed,
-        "assignee": task.assignee or None,
-        "blockedReason": task.blocked_reason or None,
         "lock": lock_json(lock, "task" if lock is task.lock else "section") if lock else None,
     }
 

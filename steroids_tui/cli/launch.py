@@ -4,9 +4,8 @@ import os
 import sys
 from argparse import Namespace
 
-from steroids_tui.cli.common_flags import named_actor, start_folder
-from steroids_tui.cli.errors import NoTerminal
-from steroids_tui.cli.screen import is_terminal
+from steroids_tui.cli.arguments import named_actor, start_folder
+from steroids_tui.cli.terminal import NoTerminal, is_terminal
 from steroids_tui.model.errors import BadArguments
 
 

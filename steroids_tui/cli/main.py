@@ -8,14 +8,12 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 
 from steroids_tui import __version__
-from steroids_tui.cli.commands import Result
-from steroids_tui.cli.common_flags import start_folder
-from steroids_tui.cli.errors import HungUp, InternalError, Interrupted, Terminated
+from steroids_tui.cli.arguments import start_folder
 from steroids_tui.cli.launch import launch
-from steroids_tui.cli.line import Line, read_line
 from steroids_tui.cli.output import Output
-from steroids_tui.cli.parser import PROGRAM, help_text, parse
-from steroids_tui.cli.streams import write_err
+from steroids_tui.cli.parser import PROGRAM, Line, help_text, parse, read_line
+from steroids_tui.cli.results import HungUp, InternalError, Interrupted, Result, Terminated
+from steroids_tui.cli.terminal import write_err
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.system.crashes import ended_by_thread_errors, report_crash, traceback_of
 from steroids_tui.system.signals import signals_to
@@ -84,7 +82,7 @@ def _ended_by_signals_and_threads() -> Iterator[None]:
 
 
 def _parsed(line: Line, output: Output) -> Namespace:
-    """A mistake on the line is reported in the format that the settings ask for, if they can be found."""
+    """Parses the line. A mistake is reported in the format that the settings ask for, if they are found."""
     try:
         return parse(line)
     except SteroidsError:

@@ -6,10 +6,9 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from steroids_tui.cli.commands import Json, Result
-from steroids_tui.cli.line import Line
-from steroids_tui.cli.screen import Screen, Style, is_terminal, screen_of
-from steroids_tui.cli.streams import is_utf8, write_err, write_out
+from steroids_tui.cli.parser import Line
+from steroids_tui.cli.results import Json, Result
+from steroids_tui.cli.terminal import Screen, Style, is_terminal, is_utf8, screen_of, write_err, write_out
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import clean, clean_line
 from steroids_tui.model.times import format_time, utc_now
@@ -30,7 +29,7 @@ class Output:
         self._colour = not line.has("--no-color")
 
     def follow(self, config: "Config") -> None:
-        """A flag on the line still counts, whatever the settings say."""
+        """Takes on the output settings. A flag on the line still counts, whatever the settings say."""
         self._json |= config.get("output.format") == "json"
         self.verbose |= config.get("output.verbose")
         self._colour &= config.get("output.colors")

@@ -1,17 +1,86 @@
-"""Checks a line against its command's arguments, and writes the help."""
+"""Sorts the words of a command line, checks them against the command's arguments, and writes the help.
 
+argparse cannot do the sorting: it refuses a value that looks like a flag, and stops at the first mistake,
+before it has seen a `--json` that says how to report it.
+"""
+
+import re
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter, _ActionsContainer
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
 from typing import NoReturn
 
-from steroids_tui.cli.commands import Argument, Command
-from steroids_tui.cli.common_flags import COMMON_FLAGS
+from steroids_tui.cli.arguments import COMMON_FLAGS, Argument
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.groups import GROUP_NAMES, load_group
-from steroids_tui.cli.line import Line
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.text import quoted
+
+_FLAG = re.compile(r"(--?[A-Za-z][\w-]*)(?:=(.*))?", re.DOTALL)
+
+
+@dataclass
+class Line:
+    group_name: str = ""
+    group: Group | None = None
+    named_command: Command | None = None
+    flags: list[tuple[str, str | None]] = field(default_factory=list)
+    values: list[str] = field(default_factory=list)
+
+    @property
+    def command(self) -> Command | None:
+        """The command to run. A group alone lists its things; a word that is no command is a mistake."""
+        if self.named_command or self.values or self.group is None:
+            return self.named_command
+        return self.group.command("list")
+
+    @property
+    def command_name(self) -> str:
+        return f"{self.group_name} {self.command.name if self.command else ''}".strip()
+
+    def has(self, flag: str) -> bool:
+        return any(name == flag for name, _ in self.flags)
+
+    def add_word(self, word: str) -> None:
+        if self.named_command or self.values:
+            self.values.append(word)
+        elif self.group is None and word in GROUP_NAMES:
+            self.group_name, self.group = word, load_group(word)
+            self.named_command = self.group.command("")
+        elif self.group and (command := self.group.command(word)):
+            self.named_command = command
+        else:
+            self.values.append(word)
+
+    @property
+    def known_flags(self) -> dict[str, Argument]:
+        """The flags that may stand here. Until the command is known, those of its whole group."""
+        in_group = self.group.commands if self.group else ()
+        commands = [self.named_command] if self.named_command else in_group
+        own = (argument for command in commands for argument in command.arguments)
+        return {argument.name: argument for argument in (*own, *COMMON_FLAGS) if argument.is_flag}
+
+
+def read_line(argv: Sequence[str]) -> Line:
+    """Sorts the words, and never fails. A flag's value is the next word, whatever that looks like."""
+    line = Line()
+    words = iter(argv)
+    for word in words:
+        if word == "--":
+            for rest in words:
+                line.add_word(rest)
+        elif flag := _FLAG.fullmatch(word):
+            name, value = flag.groups()
+            known = line.known_flags.get(name)
+            if value is None and known and known.placeholder:
+                value = next(words, None)
+            line.flags.append(("--help" if name == "-h" else name, value))
+        else:
+            line.add_word(word)
+    return line
+
 
 PROGRAM = "steroids-tui"
 

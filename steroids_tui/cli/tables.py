@@ -2,9 +2,12 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
-from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.terminal import Screen, Style
+from steroids_tui.model.lookup import SHORTEST_PREFIX
 from steroids_tui.model.text import clean, clean_line
 
 _GAP = "  "
@@ -26,7 +29,7 @@ class Cell(NamedTuple):
 
 
 def table(screen: Screen, columns: Sequence[Column], rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
-    """A column with nothing in it is left out, and so a table with no rows has no lines."""
+    """The lines of a table. An empty column is left out, so a table with no rows has no lines."""
     body = [[Cell(clean_line(text), style) for text, style in row] for row in rows]
     kept = [index for index in range(len(columns)) if any(row[index].text for row in body)]
     if not kept:
@@ -103,3 +106,17 @@ def _cut(text: str, width: int) -> str:
     from rich.cells import set_cell_size
 
     return set_cell_size(text, width)
+
+
+# An id this short was made by hand, and reads better whole.
+_LONGEST_WHOLE_ID = 16
+
+
+def short_ids(ids: Iterable[str]) -> dict[str, str]:
+    """A prefix for each id that is short enough to type, and differs from the others in more than case."""
+    lengths = dict.fromkeys(sorted(ids, key=str.lower), SHORTEST_PREFIX)
+    for one, other in pairwise(list(lengths)):
+        if one[:SHORTEST_PREFIX].lower() == other[:SHORTEST_PREFIX].lower():
+            lengths[other] = len(commonprefix([one.lower(), other.lower()])) + 1  # noqa: RUF071
+            lengths[one] = max(lengths[one], lengths[other])
+    return {key: key if len(key) <= _LONGEST_WHOLE_ID else key[:length] for key, length in lengths.items()}

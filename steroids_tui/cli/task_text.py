@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
-from steroids_tui.cli.screen import Screen, Style
 from steroids_tui.cli.tables import Cell, Column, block, fields, heading, paragraph, table
+from steroids_tui.cli.terminal import Screen, Style
 from steroids_tui.model.details import Detail
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
@@ -106,10 +106,7 @@ def history_lines(screen: Screen, history: Sequence[AuditEntry], now: datetime) 
 
 
 def lock_text(lock: Lock | None, now: datetime) -> str:
-    if lock is None:
-        return ""
-    until = f"until {format_local(lock.expires_at, now)}" if lock.expires_at else "with no expiry"
-    return f"runner {lock.runner_id} {until}"
+    return f"runner {lock.runner_id} {lock.term(now)}" if lock else ""
 
 
 def time_text(time: datetime | None, now: datetime) -> str:

@@ -68,7 +68,7 @@ def prepare(root: Path, now: datetime, seconds_a_line: float) -> None:
     section_id = stable_id("section", script["section"])
     changes: list[Change] = [AddSection(script["section"], section_id)]
     changes += (
-        AddTask(task["title"], section_id, description=task["description"]) for task in script["task"]
+        AddTask(task["title"], section_id, {"description": task["description"]}) for task in script["task"]
     )
     Project.open(root, actor=Actor(ActorKind.HUMAN, HUMAN)).apply(lambda snapshot: changes)
     _record_dead_runner(root, now)

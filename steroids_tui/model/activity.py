@@ -22,7 +22,7 @@ _FEW = 200
 
 
 class Event(NamedTuple):
-    """The first three fields order and identify it."""
+    """One entry of the activity log. The first three fields order and identify it."""
 
     recency: float
     task_id: str
@@ -49,7 +49,10 @@ class ActivityLog:
         return [event for event in events if event.recency <= cutoff]
 
     def events(self, snapshot: Snapshot) -> list[Event]:
-        """The result is never changed afterwards, so another thread may keep it."""
+        """Every event, newest first.
+
+        The result is never changed afterwards, so another thread may keep it.
+        """
         known = self._known
         added: list[Event] = []
         gone = known.keys() - snapshot.tasks.keys() - {NO_TASK}

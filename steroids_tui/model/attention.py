@@ -20,7 +20,7 @@ _PICK_ORDER = (Stage.REVIEW, Stage.DOING, Stage.TODO)
 
 
 class Need(IntEnum):
-    """The most urgent first."""
+    """Why a task needs a person, the most urgent first."""
 
     STALE_DISPUTE = 0
     DISPUTE = 1
@@ -71,7 +71,7 @@ def needs_of(
 
 
 def _expired_lock(task: Task, snapshot: Snapshot, now: datetime) -> Lock | None:
-    """A section's lock counts only for work that was begun under it."""
+    """The expired lock that covers a task. A section's lock counts only for work that was begun under it."""
     section = snapshot.section_of(task) if task.stage is Stage.DOING else None
     lock = task.lock or (section.lock if section else None)
     return lock if lock and not snapshot.live_lock(task, now) else None
@@ -128,7 +128,7 @@ def why_waiting(
     formats_word: str = "",
     is_queued: bool = True,
 ) -> str:
-    """Empty for a task that is done. `is_queued` says that runners take the tasks in our order."""
+    """Why a task is not moving; empty if it is done. `is_queued` says that runners go by our order."""
     if dispute := snapshot.holding_dispute(task.id):
         kind = "stale dispute" if dispute.is_stale(now, dispute_timeout) else "dispute"
         age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""

@@ -1,6 +1,7 @@
 """The changes that can be asked of a project. The app and the command line build the same ones."""
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import ClassVar, TypeVar, dataclass_transform
@@ -14,7 +15,7 @@ T = TypeVar("T")
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def change_class(kind: type[T]) -> type[T]:
-    """Frozen for the type checker alone. Generating every method of so many classes slowed each start."""
+    """Makes a change a dataclass. It is frozen for the type checker alone, since that slows each start."""
     return dataclass(eq=False, repr=False)(kind)
 
 
@@ -43,7 +44,7 @@ class Change:
 
 @change_class
 class TaskChange(Change):
-    """`revision` is the task as the person saw it. If it has moved since, the change is refused."""
+    """A change to a task at the `revision` that the person saw. If it has moved since, it is refused."""
 
     task_id: str
     revision: Revision
@@ -54,8 +55,8 @@ class AddTask(Change):
     ability = "add tasks"
     title: str
     section_id: str | None = None
-    source_file: str = ""
-    description: str = ""
+    # The other editable fields, by name.
+    values: Mapping[str, str] = field(default_factory=dict)
     after_id: str | None = None
     # Chosen up front, so that the task on screen and the task that is saved are the same one.
     task_id: str = field(default_factory=new_id)
@@ -63,19 +64,17 @@ class AddTask(Change):
 
 @change_class
 class EditTask(TaskChange):
-    """None leaves a field as it is; an empty text clears it."""
+    """Sets the editable fields that `values` names. An empty text clears one."""
 
     ability = "edit tasks"
-    title: str | None = None
-    source_file: str | None = None
-    description: str | None = None
+    values: Mapping[str, str]
     # For an undo, which puts texts back with the space that stood around them.
     verbatim: bool = False
 
 
 @change_class
 class SetStatus(TaskChange):
-    """With the status that the task already has, this records the notes alone."""
+    """Sets a status. With the one that the task already has, this records the notes alone."""
 
     ability = "set a task's status"
     status: str
@@ -101,7 +100,7 @@ class Reject(TaskChange):
 
 @change_class
 class Skip(TaskChange):
-    """`partly` says that some of the work is done."""
+    """Passes over a task. `partly` says that some of the work is done."""
 
     ability = "skip tasks"
     notes: str = ""
@@ -110,7 +109,7 @@ class Skip(TaskChange):
 
 @change_class
 class ResetRejections(TaskChange):
-    """An undo gives the count that it had."""
+    """Starts the count of rejections again. An undo gives the count that it had."""
 
     ability = "reset a rejection count"
     notes: str = ""
@@ -119,7 +118,7 @@ class ResetRejections(TaskChange):
 
 @change_class
 class AddNote(Change):
-    """For the agents to read. It decides nothing, so no revision is needed."""
+    """A note for the agents to read. It decides nothing, so no revision is needed."""
 
     ability = "take notes for the agents"
     task_id: str | None
@@ -129,7 +128,7 @@ class AddNote(Change):
 
 @change_class
 class Assign(TaskChange):
-    """An empty name leaves the task with nobody."""
+    """Gives a task to an agent. An empty name leaves the task with nobody."""
 
     ability = "assign tasks"
     assignee: str
@@ -204,7 +203,7 @@ class ReorderSection(Change):
 
 @change_class
 class DeleteSection(Change):
-    """Its tasks stay, with no section. `only_if_empty` spares one that others have filled since."""
+    """Deletes a section, and keeps its tasks. `only_if_empty` spares one that others have filled since."""
 
     ability = "delete sections"
     section_id: str
@@ -245,7 +244,7 @@ class SetPosition(DisputeChange):
 
 @change_class
 class ResolveDispute(DisputeChange):
-    """`revision` is that of the dispute's task, or None if the task is gone."""
+    """Settles a dispute. `revision` is that of the dispute's task, or None if the task is gone."""
 
     ability = "resolve disputes"
     revision: Revision | None
@@ -289,7 +288,7 @@ class HoldSectionLock(Change):
 
 @change_class
 class ReleaseLock(Change):
-    """`runner_id` is the holder that was seen. If another holds the lock by now, this is refused."""
+    """Releases the lock of the runner that was seen to hold it. If another holds it by now, it is refused."""
 
     ability = "release locks"
     task_id: str

@@ -68,12 +68,15 @@ def id_search_text(task_id: str) -> str:
 
 
 def is_everyday_id(task_id: str) -> bool:
-    """Whether a message could well contain it and mean something else."""
+    """Whether a message could well contain the id and mean something else."""
     return task_id.isalpha() or (len(task_id) < _DISTINCT_ID and _PLAIN_ID.fullmatch(task_id) is not None)
 
 
 def names_task(message: str, task_id: str) -> bool:
-    """`task-7` is not in `task-70`. An id like `1` counts only as `Task: 1`, `task #1` or `[1] Subject`."""
+    """Whether a message names the task.
+
+    `task-7` is not in `task-70`. An id like `1` counts only as `Task: 1`, `task #1` or `[1] Subject`.
+    """
     spellings = "|".join(map(re.escape, (task_id, id_search_text(task_id))))
     name = rf"(?:{spellings})(?![\w-]|\.\w)"
     if is_everyday_id(task_id):
@@ -112,7 +115,10 @@ def parse_diff(text: str) -> list[FileDiff]:
 
 
 def _header_path(line: str) -> str:
-    """Both halves name the same file, except in a rename, which has a line of its own further on."""
+    """The path in a `diff --git` line.
+
+    Both halves name the same file, except in a rename, which has a line of its own further on.
+    """
     names = line.removeprefix("diff --git ")
     return names[len(names) // 2 + 1 :].strip('"').removeprefix("b/")
 

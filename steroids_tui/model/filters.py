@@ -68,7 +68,10 @@ class Language(Generic[T]):
         return any((match[2] or "").lower() == field for match in _TERM.finditer(text))
 
     def _refuse_misspelt(self, name: str | None, value: str) -> None:
-        """Any other word with a colon, such as `fix:` or a URL, is searched for as it is."""
+        """Refuses a near miss of a field's name.
+
+        Any other word with a colon, such as `fix:` or a URL, is searched for as it is.
+        """
         if name and value and (close := get_close_matches(name.lower(), self.fields, n=1, cutoff=0.75)):
             raise BadArguments(
                 f"There is no filter field {quoted(name)}.",
@@ -107,7 +110,10 @@ def choice(value: str, options: Mapping[str, T], field: str) -> list[T]:
 
 
 def section_test(value: str, snapshot: Snapshot) -> Test[str | None]:
-    """A whole name wins over a part of one, so that "Phase 2" does not bring "Phase 20"."""
+    """Tests a section's name.
+
+    A whole name wins over a part of one, so that "Phase 2" does not bring "Phase 20".
+    """
     names = {key: fold(section.name) for key, section in snapshot.sections.items()}
     wanted = {key for key, name in names.items() if value in (name, fold(key))}
     if not wanted and value in ("none", fold(NO_SECTION)):
@@ -226,5 +232,5 @@ _SORT_KEYS: dict[SortOrder, Callable[[Task], Any]] = {
 
 
 def sort_tasks(tasks: Sequence[Task], order: SortOrder) -> Sequence[Task]:
-    """Ties keep the project's order, and a task with no known time comes last."""
+    """The tasks in that order. Ties keep the project's order, and a task with no known time comes last."""
     return tasks if order is SortOrder.ORDER else sorted(tasks, key=_SORT_KEYS[order])

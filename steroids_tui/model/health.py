@@ -83,7 +83,7 @@ def health_of(
     dispute_timeout: timedelta,
     threshold: int,
 ) -> Health:
-    """A task counts once, for the gravest thing that is wrong with it."""
+    """Scores a project. A task counts once, for the gravest thing that is wrong with it."""
     found: dict[Check, list[Culprit]] = {check: [] for check in CHECKS}
     lost = [seen for seen in sightings if seen.is_here and seen.state.is_lost]
     left_behind = abandoned_tasks(snapshot, lost)

@@ -13,6 +13,8 @@ from steroids_tui.model.text import clean_line, fold, quoted
 
 T = TypeVar("T")
 
+# A shorter text is taken for the name of a new section, rather than for the start of an id.
+SHORTEST_PREFIX = 8
 _LISTED_MATCHES = 10
 # A number, perhaps with what tells it from another of that number.
 _NUMBERED = re.compile(r"\d+(?:[@~].*)?")
@@ -39,7 +41,7 @@ def section_named(snapshot: Snapshot, name: str) -> Section | None:
 
 
 def find_dispute(snapshot: Snapshot, name: str) -> Dispute:
-    """By its id, or by its task's title."""
+    """Finds a dispute by its id, or by its task's title."""
 
     def title(dispute: Dispute) -> str:
         task = snapshot.tasks.get(dispute.task_id)
@@ -55,7 +57,7 @@ def find_runner(runners: Iterable[Runner], name: str) -> Runner:
 
 
 def _find(items: Mapping[str, T], title_of: Callable[[T], str], name: str, noun: str, listing: str) -> T:
-    """By id, then unique id prefix, then exact title, then a unique part of the title."""
+    """Finds by id, then unique id prefix, then exact title, then a unique part of the title."""
     wanted = name if name in items else name.strip()
     if wanted in items:
         return items[wanted]
@@ -95,3 +97,8 @@ def _only(matches: list[str], titles: Mapping[str, str], name: str, noun: str, l
         lines.append(f"  and {len(matches) - _LISTED_MATCHES:,} more")
     found = "\n".join(lines)
     raise Ambiguous(f"{quoted(name)} matches {len(matches):,} {noun}s:\n{found}", "Name one by its id.")
+
+
+def section_id_named(snapshot: Snapshot, name: str) -> str | None:
+    """The id of the section that a name finds. An empty name stands for no section."""
+    return find_section(snapshot, name).id if name.strip() else None

@@ -14,7 +14,10 @@ _DEFAULTS = (datetime(2000, 1, 1), datetime(2001, 3, 3))  # noqa: DTZ001
 
 
 def parse_written_time(text: str) -> datetime | None:
-    """None for anything that takes a guess: 01/02/2026, a missing or short year, an unknown zone name."""
+    """Reads a time.
+
+    None for anything that takes a guess: 01/02/2026, a missing or short year, an unknown zone name.
+    """
     if len(text) > _LONGEST_TIME:
         return None
     text = _ZONE_PREFIX_OR_NAME.sub("", text)

@@ -51,7 +51,7 @@ class OwnChanges(Generic[T]):
         self._watches.clear()
 
     def take_lost(self, snapshot: Snapshot, now: datetime) -> list[T]:
-        """Each is told once."""
+        """The labels of our changes that have gone. Each is told once."""
         lost: dict[int, T] = {}
         for key, watch in list(self._watches.items()):
             present = getattr(snapshot, key[0]).get(key[1])
@@ -85,13 +85,16 @@ def _gist(thing: Thing | None) -> object:
 
 
 def _same(ours: AuditEntry, other: AuditEntry) -> bool:
-    """A format may keep only whole seconds, and may word the notes in its own way."""
+    """Whether two entries are one.
+
+    A format may keep only whole seconds, and may word the notes in its own way.
+    """
     is_then = ours.time and other.time and abs(ours.time - other.time) <= timedelta(seconds=1)
     return bool(is_then) and (ours.status, ours.actor.kind) == (other.status, other.actor.kind)
 
 
 def _texts_went_back(before: Task, ours: Task, present: Task) -> bool:
     def texts(task: Task) -> Iterable[str | None]:
-        return task.title, task.section_id, task.source_file, task.description, task.assignee
+        return task.section_id, *task.revision.values
 
     return any(old == now != new for old, new, now in zip(*map(texts, (before, ours, present)), strict=True))

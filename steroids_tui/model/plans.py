@@ -13,7 +13,10 @@ from steroids_tui.model.tasks import AuditEntry, Section, Task
 
 
 class TaskEdit(NamedTuple):
-    """`before` is None for a new task and `after` for a deleted one; they are equal for a reordered one."""
+    """A task before and after a step.
+
+    `before` is None for a new task and `after` for a deleted one; they are equal for a reordered one.
+    """
 
     before: Task | None
     after: Task | None

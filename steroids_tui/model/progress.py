@@ -7,4 +7,4 @@ OnProgress = Callable[[str, int, int], object]
 
 
 def no_progress(doing: str, done: int, total: int) -> None:
-    """For a caller that shows none."""
+    """Takes progress and shows none."""

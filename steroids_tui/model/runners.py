@@ -122,7 +122,7 @@ class RunnerStatus(NamedTuple):
 def runner_statuses(
     runners: Iterable[Runner], root: Path, now: datetime, stale_after: timedelta
 ) -> list[RunnerStatus]:
-    """This project's first; within each part those that have not ended, and then the newest."""
+    """Each runner's status: this project's first, then those that have not ended, then the newest."""
     seen = [RunnerStatus(one, one.state(now, stale_after), one.project_path == root) for one in runners]
     seen.sort(key=lambda one: one.runner.started_at or LONG_AGO, reverse=True)
     return sorted(seen, key=lambda one: (not one.is_here, not one.runner.reported.is_working))

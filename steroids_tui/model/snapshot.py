@@ -37,7 +37,7 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Never changed once made. Each mapping is by id, and in the project's order."""
+    """A project at one moment. It never changes; each mapping is by id, and in the project's order."""
 
     tasks: Mapping[str, Task] = field(default_factory=dict)
     sections: Mapping[str, Section] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Snapshot:
         return section.name if section else NO_SECTION
 
     def tasks_in(self, section_id: str | None) -> list[Task]:
-        """None gives the tasks with no section, and those whose section does not exist."""
+        """A section's tasks. None gives those with no section, or with one that does not exist."""
         if section_id is None:
             return [task for task in self.tasks.values() if task.section_id not in self.sections]
         return [task for task in self.tasks.values() if task.section_id == section_id]
@@ -80,7 +80,7 @@ class Snapshot:
 
     @cached_property
     def section_progress(self) -> Mapping[str | None, Progress]:
-        """For every section, and under None for the tasks outside them."""
+        """How much is done in every section, and under None outside them."""
         progress: dict[str | None, Progress] = dict.fromkeys([*self.sections, None], Progress())
         counts: Counter[tuple[str | None, Stage]] = Counter()
         places = map(attrgetter("section_id", "stage"), self.tasks.values())

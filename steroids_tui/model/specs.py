@@ -75,7 +75,7 @@ def _find_heading(headings: tuple[_Heading, ...], anchor: str) -> _Heading | Non
 
 
 def _slug(title: str) -> str:
-    """As GitHub makes it."""
+    """A heading's anchor, as GitHub makes it."""
     return re.sub(r"[^\w\- ]", "", title.strip().lower()).replace(" ", "-")
 
 

@@ -172,7 +172,7 @@ def _coder(task: Task, before: Sequence[AuditEntry], workflow: Workflow) -> Acto
 
 
 def _rounded(seconds: int) -> int:
-    """To three digits, which leaves few enough values to count."""
+    """Rounds to three digits, which leaves few enough values to count."""
     return seconds if seconds < 1000 else round(seconds, 3 - len(str(seconds)))
 
 
@@ -229,7 +229,7 @@ class Costs(NamedTuple):
 
 
 def stages_by_section(snapshot: Snapshot) -> list[SectionStages]:
-    """In the project's order, and last the tasks outside any section, if there are some."""
+    """Counts the stages in each section, and last those of the tasks outside any."""
     sections = {key: SectionStages(section.name, Counter()) for key, section in snapshot.sections.items()}
     outside = SectionStages(NO_SECTION, Counter())
     counts = Counter((task.section_id, task.stage) for task in snapshot.tasks.values())
@@ -239,7 +239,7 @@ def stages_by_section(snapshot: Snapshot) -> list[SectionStages]:
 
 
 def costs_of(usage: Sequence[Usage], snapshot: Snapshot) -> Costs:
-    """Amounts in different currencies are never added up."""
+    """Adds up the calls. Amounts in different currencies are never added up."""
     models = sorted(_summed(usage, lambda call: call.model or "unknown"), key=_weight, reverse=True)
     totals: defaultdict[str, float] = defaultdict(float)
     for model in models:

@@ -5,18 +5,21 @@ They are named tuples because a project can hold 100,000 of them.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from steroids_tui.model.details import Detail
+from steroids_tui.model.fields import EDITABLE_FIELDS, TASK_FIELDS, TITLE, TaskField
 from steroids_tui.model.text import clean_line, short_id
 from steroids_tui.model.times import format_local
 
 NO_SECTION = "No section"
+_field_values = attrgetter(*(field.name for field in TASK_FIELDS))
 
 
 class Stage(StrEnum):
@@ -57,15 +60,15 @@ class Lock(NamedTuple):
 
     @property
     def holder(self) -> str:
-        """For a message."""
+        """Its runner, for a message."""
         return f"runner {clean_line(short_id(self.runner_id))}"
 
     def term(self, now: datetime) -> str:
-        """For a message: how long it holds."""
+        """How long it holds, for a message."""
         return f"until {format_local(self.expires_at, now)}" if self.expires_at else "with no expiry"
 
     def is_live(self, now: datetime) -> bool:
-        """A lock whose expiry cannot be read still holds: a person can always override it."""
+        """Whether it still holds. One whose expiry cannot be read does: a person can override it."""
         return self.expires_at is None or self.expires_at > now
 
 
@@ -86,11 +89,12 @@ class Revision(NamedTuple):
     status: str
     version: int
     section_id: str | None
-    title: str
-    source_file: str
-    description: str
-    assignee: str = ""
-    blocked_reason: str = ""
+    # In the order of `TASK_FIELDS`.
+    values: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        return self.values[TASK_FIELDS.index(TITLE)]
 
 
 class Task(NamedTuple):
@@ -120,16 +124,16 @@ class Task(NamedTuple):
 
     @property
     def revision(self) -> Revision:
-        return Revision(
-            self.status,
-            self.version,
-            self.section_id,
-            self.title,
-            self.source_file,
-            self.description,
-            self.assignee,
-            self.blocked_reason,
-        )
+        return Revision(self.status, self.version, self.section_id, _field_values(self))
+
+    @property
+    def editable_values(self) -> dict[str, str]:
+        """The fields that `EditTask` sets, by name."""
+        return {field.name: getattr(self, field.name) for field in EDITABLE_FIELDS}
+
+    def json_fields(self, fields: Iterable[TaskField] = TASK_FIELDS) -> dict[str, str]:
+        """The fields by the names that files and commands give them."""
+        return {field.key: getattr(self, field.name) for field in fields}
 
     @property
     def shown_status(self) -> str:
@@ -160,7 +164,7 @@ class Workflow:
     done: str
 
     def stage_of(self, status: str) -> Stage:
-        """An unknown status is stuck, so that somebody looks at it."""
+        """What a status means. An unknown status is stuck, so that somebody looks at it."""
         return self.stages.get(status) or Stage.STUCK
 
     def status_of(self, spelling: str) -> str:
@@ -172,6 +176,6 @@ class Workflow:
 
 @lru_cache(maxsize=1024)
 def normal_status(spelling: str) -> str:
-    """`In Progress`, `in-progress` and `inProgress` are all `in_progress`."""
+    """A status in one spelling: `In Progress`, `in-progress` and `inProgress` are all `in_progress`."""
     words = re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z][a-z]{2})", "_", spelling.strip())
     return re.sub(r"[\s_-]+", "_", words).lower()

@@ -48,7 +48,7 @@ def _fold_unicode(text: str) -> str:
 
 
 def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
-    """In slices, because a long run of combining marks takes quadratic time."""
+    """Unicode normalisation in slices, because a long run of combining marks takes quadratic time."""
     slices = (text[start : start + _SLICE] for start in range(0, len(text), _SLICE))
     return "".join(unicodedata.normalize(form, part) for part in slices)
 
@@ -80,7 +80,10 @@ _MOST_CARRIED = 4
 
 
 def tidy_line(line: str) -> str:
-    """Of a line that rewrites itself, as a progress bar does, the last version counts."""
+    """A log's line, safe to show.
+
+    Of a line that rewrites itself, as a progress bar does, the last version counts.
+    """
     if line.isprintable():
         return line
     *earlier, last = line.rstrip("\r").split("\r")

@@ -48,7 +48,7 @@ class Replay(NamedTuple):
 
 
 class UndoStack:
-    """Only saved plans are recorded.
+    """The saved changes that can be undone or redone.
 
     Our own later changes and their undoing move a task's revision too, so a stored revision goes out of
     date. It is brought up to date unless somebody else has touched the task, and then the rules refuse.
@@ -79,7 +79,7 @@ class UndoStack:
         return Replay(stack[-1], list(map(self._rebased, stack[-1].moves)), undo) if stack else None
 
     def record_replay(self, replay: Replay, plan: Plan) -> None:
-        """What was refused is dropped: it will not apply later either."""
+        """Records an undo or a redo. What was refused is dropped: it will not apply later either."""
         self._follow(plan)
         source, target = (self._done, self._undone) if replay.is_undo else (self._undone, self._done)
         if replay.entry in source[-1:]:
@@ -128,6 +128,9 @@ class UndoStack:
                     self._note(task.id, edit.before.revision if edit.before else None, task.revision)
 
     def _note(self, task_id: str, before: Revision | None, after: Revision) -> None:
-        """Nobody can have got in before a task that we add, even if it comes back with less history."""
+        """Follows a task's revision.
+
+        Nobody can have got in before a task that we add, even if it comes back with less history.
+        """
         known = self._lineages.get(task_id, _Lineage(before or after, 0))
         self._lineages[task_id] = _Lineage(after, known.era + (before not in (None, known.revision)))

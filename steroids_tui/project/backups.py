@@ -22,8 +22,14 @@ from steroids_tui.system import reading
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.home import BACKUP_FOLDER, project_key
 from steroids_tui.system.locking import retrying
-from steroids_tui.system.reading import LARGEST_RECORD
-from steroids_tui.system.writing import replace_file, sync_folder, write_error
+from steroids_tui.system.reading import LARGEST_RECORD, stamp_of
+from steroids_tui.system.writing import (
+    ChangedMeanwhile,
+    replace_file,
+    staged_together,
+    sync_folder,
+    write_error,
+)
 
 MANIFEST = "backup.json"
 OLD_CHECKLIST = "TODO.md"
@@ -49,7 +55,7 @@ class Backup(NamedTuple):
 
 
 def read_backup(path: Path) -> Backup:
-    """Raises OSError if the folder cannot be listed."""
+    """The backup in a folder. Raises OSError if the folder cannot be listed."""
     files = tuple(sorted(entry.name for entry in path.iterdir() if entry.name != MANIFEST))
     time, reason, checklist = None, "", None
     with suppress(ValueError):
@@ -66,8 +72,8 @@ def read_backup(path: Path) -> Backup:
     return Backup(path, time, reason, files, checklist)
 
 
-def list_backups(folders: Sequence[Path], main_name: str) -> list[Backup]:
-    """Newest first. A folder counts only if both its name and its content are a backup's."""
+def _backups_in(folders: Sequence[Path], main_name: str) -> list[Backup]:
+    """The backups, newest first. A folder counts only if its name and its content are a backup's."""
     found = []
     for folder in folders:
         for path in _entries(folder):
@@ -86,7 +92,7 @@ def write_backup(
     now: datetime,
     progress: OnProgress,
 ) -> Backup:
-    """It gets its name only once all of it is on disk. The caller holds the project's lock."""
+    """Writes a backup, under the project's lock. It gets its name only once all of it is on disk."""
     unfinished = None
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -112,13 +118,13 @@ def write_backup(
 
 
 def clear_unfinished(folder: Path) -> None:
-    """Under the project's lock, each of these is left from a process that was killed."""
+    """Removes what killed processes left. The project's lock must be held."""
     for leftover in folder.glob(f"{_UNFINISHED}*"):
         shutil.rmtree(leftover, ignore_errors=True)
 
 
 def remove_backup(backup: Backup) -> None:
-    """Renamed first, so that an interruption leaves no half of a backup that passes for a whole one."""
+    """Removes a backup. It is renamed first, so that no half of one can pass for a whole."""
     try:
         shutil.rmtree(backup.path.rename(backup.path.with_name(f"{_UNFINISHED}{backup.name}")))
     except OSError as error:
@@ -162,8 +168,13 @@ def _write(path: Path, data: bytes) -> None:
 BEFORE_A_RESTORE = "before a restore"
 
 
+def backs_up_before_deleting(config: Config) -> bool:
+    """Whether the settings ask for a backup before a purge or a deletion."""
+    return bool(config.get("backup.enabled") and config.get("backup.beforePurge"))
+
+
 class Backups:
-    """Made for one operation. `warnings` gathers what had to be passed over on the way."""
+    """A project's backups, for one operation. `warnings` gathers what had to be passed over."""
 
     def __init__(
         self, boundary: Boundary, keeper: BackupSupport, config: Config, trust: Trust, now: datetime
@@ -172,10 +183,6 @@ class Backups:
         self.warnings: list[str] = []
         self._boundary, self._config, self._trust, self._now = boundary, config, trust, now
         self._shared = self._setting_path("backup.path", f"Backups go to {BACKUP_FOLDER} meanwhile.")
-
-    @property
-    def is_due_before_purge(self) -> bool:
-        return bool(self._config.get("backup.enabled") and self._config.get("backup.beforePurge"))
 
     @property
     def folder(self) -> Path:
@@ -187,11 +194,11 @@ class Backups:
         return self._boundary.resolve(BACKUP_FOLDER)
 
     def all(self) -> list[Backup]:
-        """Newest first, with those from before `backup.path` was set."""
+        """Every backup, newest first, with those from before `backup.path` was set."""
         folders = [self.folder]
         with suppress(OutsideProject):
             folders.append(self._boundary.resolve(BACKUP_FOLDER))
-        return list_backups(list(dict.fromkeys(folders)), Path(self.keeper.main_file).name)
+        return _backups_in(list(dict.fromkeys(folders)), Path(self.keeper.main_file).name)
 
     def checklist(self) -> Path | None:
         return self._setting_path("tasks.file", "It is left out.")
@@ -209,7 +216,7 @@ class Backups:
         return {name: path for name, path in paths.items() if os.path.lexists(path)}
 
     def take(self, reason: str, progress: OnProgress = no_progress) -> Backup:
-        """The caller holds the lock. Bytes are copied as they are, so a corrupt state is kept too."""
+        """Takes a backup, under the lock. Bytes are copied as they are, so a corrupt state is kept too."""
         sources = self.sources()
         manifest: dict[str, object] = {"version": 1, "project": str(self._boundary.root), "reason": reason}
         if (checklist := self.checklist()) and os.path.isfile(checklist):
@@ -218,6 +225,26 @@ class Backups:
             sources[copy] = checklist
             manifest["checklist"] = {"setting": self._config.get("tasks.file"), "copy": copy}
         return write_backup(self.folder, sources, manifest, self._now, progress)
+
+    def replace_state(self, contents: Mapping[Path, bytes | None], progress: OnProgress) -> Backup:
+        """Backs up the present state, then writes the files, or removes those given None. Under the lock."""
+        progress("Backing up the present state", 1, 3)
+        replaced = [(path, data, stamp_of(path)) for path, data in contents.items() if data is not None]
+        safety = self.take(BEFORE_A_RESTORE)
+        progress("Restoring", 2, 3)
+        with staged_together(replaced) as commits:
+            try:
+                for commit in commits:
+                    commit()
+                for path in (path for path, data in contents.items() if data is None):
+                    path.unlink(missing_ok=True)
+            except (SteroidsError, ChangedMeanwhile, OSError) as error:
+                cause = "another program changed a file" if isinstance(error, ChangedMeanwhile) else error
+                raise WriteFailed(
+                    f"The restore stopped half way: {error.__cause__ or cause}.",
+                    f"Run it again. The state from before is in {safety.path}.",
+                ) from error
+        return safety
 
     def check(self, backup: Backup) -> Snapshot | None:
         """The state that it holds, or None for an older one with only a checklist. Raises BrokenFile."""
@@ -232,11 +259,11 @@ class Backups:
         raise BrokenFile(backup.path, f"it has no {main_name}", None, "Choose another backup.")
 
     def latest_good(self) -> Backup | None:
-        """Not one that a restore took of the state that it replaced, or restoring twice would undo itself."""
+        """The newest that can be restored. Not a restore's own, or restoring twice would undo itself."""
         return self._first_good(backup for backup in self.all() if backup.reason != BEFORE_A_RESTORE)
 
     def expired(self) -> list[Backup]:
-        """Never the newest, nor the newest that can be restored."""
+        """Those past their retention. Never the newest, nor the newest that can be restored."""
         limit = self._now - timedelta(days=self._config.get("backup.retentionDays"))
         old = [backup for backup in self.all()[1:] if backup.time and backup.time < limit]
         if old and self._config.doubt("backup.retentionDays"):

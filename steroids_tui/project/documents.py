@@ -32,7 +32,7 @@ def locate_document(boundary: Boundary, source_file: str) -> tuple[Path, str]:
 
 
 def read_excerpt(boundary: Boundary, source_file: str) -> Excerpt:
-    """Never raises: what is wrong is told in the excerpt's `problem`."""
+    """Reads what a link names. Never raises: what is wrong is told in the excerpt's `problem`."""
     try:
         path, anchor = locate_document(boundary, source_file)
         return _excerpt(path, anchor, stamp_of(path))

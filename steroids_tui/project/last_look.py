@@ -14,7 +14,7 @@ from steroids_tui.system.writing import make_folder_for, replace_file
 
 
 def read_last_look(root: Path) -> datetime | None:
-    """None if there is no usable record, which makes everything count as new."""
+    """When the person last looked. None if there is no usable record, which makes everything count as new."""
     return parse_time(_read(_record_path(root)).get("lastLookedAt"))
 
 

@@ -1,32 +1,32 @@
-"""Who acts in a project, what they may do, and all that goes with a saved change."""
+"""Changing a project: who acts, what they may do, and all that goes with a saved change."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from steroids_tui.config.keys import Key
 from steroids_tui.config.layers import Config
-from steroids_tui.formats.base import Format
+from steroids_tui.formats.base import Format, Orphan
 from steroids_tui.formats.detection import open_format
 from steroids_tui.model.changes import Change, Context, DeleteTask, TaskChange
-from steroids_tui.model.errors import NotPermitted
-from steroids_tui.model.plans import Plan
+from steroids_tui.model.errors import NotPermitted, SteroidsError
+from steroids_tui.model.plans import Plan, TaskChangePair
+from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.runners import Assignment, refuse_coder
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Actor, ActorKind
+from steroids_tui.model.tasks import Actor, ActorKind, Task
 from steroids_tui.model.times import Clock, utc_now
 from steroids_tui.project.assignment import inherited_assignment
 from steroids_tui.project.hooks.jobs import Job
 from steroids_tui.project.hooks.registry import Hooks
 from steroids_tui.project.reader import ProjectReader
 from steroids_tui.project.trust import trust_typed_specs
-from steroids_tui.system.grants import Claim, add_grants, remove_grants
 
 if TYPE_CHECKING:
-    from steroids_tui.config.draft import ConfigDraft
-    from steroids_tui.config.rebasing import Choice
+    from steroids_tui.project.backups import Backup, Backups
+
+T = TypeVar("T")
 
 
 class Project(ProjectReader):
@@ -94,34 +94,8 @@ class Project(ProjectReader):
             self.root, config, self.trust, switched_off=self._no_hooks, replayed=self._storage.replayed_events
         )
 
-    def save_config(
-        self, draft: "ConfigDraft", choices: "Mapping[str, Choice] | None" = None, *, typed: Key | None = None
-    ) -> list[str]:
-        """`ConfigDraft.save`, and what a person's edits wrote is trusted. Returns warnings."""
-        from steroids_tui.project.trusted_saving import save_trusted
-
-        self.require_writable()
-        if self.assignment and draft.scope == "global":
-            # They need no trust, so this would be a way round it.
-            raise NotPermitted("An agent cannot change the person's global settings.")
-        if self._is_person:
-            return save_trusted(draft, self.root, choices, typed)
-        draft.save(choices)
-        return []
-
-    def grant(self, shown: Iterable[Claim]) -> None:
-        """Trust just these. One whose setting has changed since it was shown goes on waiting."""
-        self.require_writable()
-        if not self._is_person:
-            raise NotPermitted("Only a person can trust a project.", "Ask them to run `steroids-tui trust`.")
-        add_grants(self.root, shown, even_if_none=True)
-
-    def revoke(self) -> None:
-        self.require_writable()
-        remove_grants(self.root)
-
     @property
-    def _is_person(self) -> bool:
+    def is_person(self) -> bool:
         return self._named_actor is None or self._named_actor.kind is ActorKind.HUMAN
 
     @cached_property
@@ -206,19 +180,69 @@ class Project(ProjectReader):
             if backups:
                 backups.tidy()
                 plan = plan.with_notices(backups.warnings)
-            if plan.changes_anything and self.config.get("tasks.file") and self.has_setting("tasks.file"):
-                from steroids_tui.project.checklist.sync import follow
-
-                return plan.with_notices(
-                    follow(self.trust, self.workflow, before, plan.snapshot, plan.task_changes())
-                )
+            if plan.changes_anything:
+                plan = plan.with_notices(self._update_checklist(before, plan.snapshot, plan.task_changes))
             return plan
 
         plan = self._storage.apply(decide, then)
-        if self._is_person:
+        if self.is_person:
             plan = plan.with_notices(trust_typed_specs(self.root, plan))
         return self.hooks.fire(plan, self.workflow, self.clock(), self.dispatch_hooks)
 
+    def exclusively(self, work: Callable[[], T]) -> T:
+        """Runs a purge, a backup or a restore with other writers kept out. It may be run again."""
+        self.require_writable()
+        return self.keeper().exclusively(work)
+
+    def remove(
+        self, snapshot: Snapshot, tasks: Sequence[Task], orphans: Sequence[Orphan], *, keep_audit: bool
+    ) -> list[str]:
+        """Purges from the latest snapshot, inside `exclusively`. Returns warnings.
+
+        What follows the removal cannot fail it: the purge is done by then.
+        """
+        self.require_writable(snapshot)
+        support = self.keeper()
+        support.remove(tasks, orphans, trails_at=self.clock() if keep_audit else None)
+        try:
+            after = self.load()
+        except SteroidsError as error:
+            return [f"The purge is done, but the checklist does not show it. {error.message}"]
+        warnings = (
+            self._update_checklist(snapshot, after, lambda: [(task, None) for task in tasks]) if tasks else []
+        )
+        try:
+            if any(one.kind == "dispute" for one in orphans):
+                support.refresh_reports(after)
+        except SteroidsError as error:
+            warnings.append(f"The purge is done, but the dispute log does not show it. {error.message}")
+        return warnings
+
+    def restore(
+        self, backups: "Backups", contents: Mapping[Path, bytes | None], progress: OnProgress
+    ) -> "Backup":
+        """Replaces state files, inside `exclusively`. Returns the backup of the state from before."""
+        self.require_writable()
+        safety = backups.replace_state(contents, progress)
+        try:
+            self.keeper().refresh_reports(self.load())
+        except SteroidsError as error:
+            backups.warnings.append(f"The dispute log does not show the restored state. {error.message}")
+        return safety
+
+    def _update_checklist(
+        self, before: Snapshot, after: Snapshot, changes: Callable[[], Sequence[TaskChangePair]]
+    ) -> list[str]:
+        if not (self.config.get("tasks.file") and self.has_setting("tasks.file")):
+            return []
+        from steroids_tui.project.checklist.sync import follow
+
+        return follow(self.trust, self.workflow, before, after, changes())
+
     def _needs_backup(self, plan: Plan) -> bool:
         deletes = any(isinstance(step.change, DeleteTask) for step in plan.steps)
-        return deletes and self.has_setting("backup.beforePurge") and self.backups().is_due_before_purge
+        if not (deletes and self.has_setting("backup.beforePurge")):
+            return False
+        from steroids_tui.project.backups import backs_up_before_deleting
+
+        return backs_up_before_deleting(self.config)

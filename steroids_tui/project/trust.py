@@ -28,7 +28,7 @@ Values = Mapping[str, Any]
 
 
 def hook_claim(hook: Values, origin: Origin) -> Claim | None:
-    """`hook` is as its layer gives it. Switching a hook off and on again does not bring the question back."""
+    """What a hook, as its layer gives it, needs trust for. Switching it off and on asks nothing anew."""
     if not _needs_trust(origin, hook.get("command", "")):
         return None
     fields = {name: value for name, value in hook.items() if name != "enabled"}
@@ -36,7 +36,7 @@ def hook_claim(hook: Values, origin: Origin) -> Claim | None:
 
 
 def agent_claims(layer: Layer) -> Iterator[tuple[str, Claim]]:
-    """Each with its setting's key."""
+    """What a layer's agent settings need trust for, each with its key."""
     for setting in layer.schema.child("ai").settings():
         value = None if setting.only_read_by else layer.get(setting.key)
         if value and _needs_trust(layer.origin, value[0] if isinstance(value, list) else ""):
@@ -46,7 +46,10 @@ def agent_claims(layer: Layer) -> Iterator[tuple[str, Claim]]:
 
 
 def path_claim(root: Path, key: str, layer: Layer) -> Claim | None:
-    """A place outside that the person's own layers spell out is their choice, not the repository's."""
+    """What a path setting needs trust for.
+
+    A place outside that the person's own layers spell out is their choice, not the repository's.
+    """
     boundary, path = path_boundary(root, key), layer.get(key)
     if not path or (layer.origin != "project" and boundary.leaves_as_written(path)):
         return None
@@ -65,7 +68,10 @@ def spec_claims(root: Path, links: Iterable[str]) -> Iterator[Claim]:
 
 
 def _needs_trust(origin: Origin, program: str) -> bool:
-    """A program that the person's own file names by a relative path is still the repository's."""
+    """Whether a program is the repository's.
+
+    A program that the person's own file names by a relative path is still the repository's.
+    """
     program = os.path.expanduser(program)
     return origin == "project" or (origin == "global" and "/" in program and not program.startswith("/"))
 
@@ -87,7 +93,7 @@ def _hook_lines(hook: Values, origin: Origin) -> Iterator[str]:
 
 
 class Trust:
-    """Never changes: the project makes a new one when the configuration or the grants move."""
+    """One project's trust. It never changes: a new one is made when the settings or the grants move."""
 
     def __init__(
         self,
@@ -168,7 +174,7 @@ class Trust:
 
 
 def trust_typed_specs(root: Path, plan: Plan) -> list[str]:
-    """For a saved plan of a person's. Returns warnings."""
+    """Trusts the specs outside the project that a person typed in a saved plan. Returns warnings."""
     boundary = Boundary(root, SPEC_USE)
     links = [
         edit.after.source_file

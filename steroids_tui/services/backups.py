@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.model.errors import BrokenFile, Conflict, Locked, NotFound, SteroidsError, WriteFailed
+from steroids_tui.model.errors import BrokenFile, Conflict, Locked, NotFound
 from steroids_tui.model.progress import OnProgress, no_progress
+from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.project import Project
 from steroids_tui.project.backups import (
-    BEFORE_A_RESTORE,
     MANIFEST,
     OLD_CHECKLIST,
     Backup,
@@ -27,10 +27,19 @@ from steroids_tui.project.backups import (
 )
 from steroids_tui.services.plans import import_checklist, read_items
 from steroids_tui.system.confinement import Boundary
-from steroids_tui.system.reading import Stamp, stamp_of
-from steroids_tui.system.writing import ChangedMeanwhile, staged_together
 
 LATEST = "latest"
+
+
+class Listing(NamedTuple):
+    backups: list[Backup]
+    warnings: list[str]
+
+
+class BackupPreview(NamedTuple):
+    files: list[str]
+    folder: Path
+    warnings: list[str]
 
 
 class Taken(NamedTuple):
@@ -40,17 +49,35 @@ class Taken(NamedTuple):
     warnings: list[str]
 
 
-def create_backup(project: Project, progress: OnProgress = no_progress, reason: str = "on request") -> Taken:
+def list_backups(project: Project) -> Listing:
+    """Every backup, newest first."""
+    backups = project.backups()
+    return Listing(backups.all(), backups.warnings)
+
+
+def preview_backup(project: Project) -> BackupPreview:
     project.require_writable()
     backups = project.backups()
-    return backups.keeper.exclusively(
+    return BackupPreview(list(backups.sources()), backups.folder, backups.warnings)
+
+
+def preview_clean(project: Project) -> Listing:
+    """The backups that have expired."""
+    project.require_writable()
+    backups = project.backups()
+    return Listing(backups.expired(), backups.warnings)
+
+
+def create_backup(project: Project, progress: OnProgress = no_progress, reason: str = "on request") -> Taken:
+    """Takes a backup, and removes the expired ones."""
+    backups = project.backups()
+    return project.exclusively(
         lambda: Taken(backups.take(reason, progress), backups.tidy(), backups.warnings)
     )
 
 
 def clean_backups(project: Project, shown: list[Backup], progress: OnProgress = no_progress) -> list[Backup]:
     """Removes those of `shown` that are still expired, and returns them."""
-    project.require_writable()
     backups = project.backups()
 
     def work() -> list[Backup]:
@@ -61,11 +88,11 @@ def clean_backups(project: Project, shown: list[Backup], progress: OnProgress = 
             remove_backup(backup)
         return due
 
-    return backups.keeper.exclusively(work)
+    return project.exclusively(work)
 
 
 def find_backup(project: Project, name: str) -> Backup:
-    """By its name in the list, as `latest`, or by the path of its folder from here or from the root."""
+    """Finds a backup by its name, as `latest`, or by its folder's path from here or from the root."""
     backups = project.backups()
     found = (
         backups.latest_good()
@@ -168,8 +195,13 @@ class Restored(NamedTuple):
     warnings: list[str]
 
 
+def require_may_restore(project: Project) -> None:
+    project.require_writable()
+    refuse_coder(project.assignment, "restore a backup")
+
+
 def preview_restore(project: Project, backup: Backup) -> RestorePreview:
-    """Changes nothing. Raises BrokenFile for a backup that cannot be restored."""
+    """What restoring would change. Raises BrokenFile for a backup that cannot be restored."""
     backups, present = project.backups(), _present(project)
     wanted = backups.check(backup := _read_again(backup))
     files = [path.name for path in _contents(project, backups, backup, wanted, present)]
@@ -202,6 +234,7 @@ def restore(
 
     If the person agreed to `shown`, a restore that would by now do something else is refused.
     """
+    require_may_restore(project)
     backups = project.backups()
 
     def work() -> tuple[Backup | None, bool]:
@@ -217,18 +250,9 @@ def restore(
             return None, False
         if contents and not force:
             require_no_locks(_lock_holders(project, present))
-        progress("Backing up the present state", 1, 3)
-        stamps = {path: stamp_of(path) for path in contents}
-        safety = backups.take(BEFORE_A_RESTORE)
-        progress("Restoring", 2, 3)
-        _replace_all(contents, stamps, safety)
-        try:
-            backups.keeper.refresh_reports(project.load())
-        except SteroidsError as error:
-            backups.warnings.append(f"The dispute log does not show the restored state. {error.message}")
-        return safety, imports
+        return project.restore(backups, contents, progress), imports
 
-    safety, imports = backups.keeper.exclusively(work)
+    safety, imports = project.exclusively(work)
     if imports:
         backups.warnings += import_checklist(project, backup.path / OLD_CHECKLIST).plan.warnings
     return Restored(safety, list(dict.fromkeys(backups.warnings)))
@@ -239,22 +263,6 @@ def require_no_locks(holders: list[str]) -> None:
         raise Locked(
             f"Runner {', '.join(holders)} is at work here.", "Stop it, or restore anyway with --force."
         )
-
-
-def _replace_all(contents: _Contents, stamps: Mapping[Path, Stamp], safety: Backup) -> None:
-    replaced = ((path, data, stamps[path]) for path, data in contents.items() if data is not None)
-    with staged_together(replaced) as commits:
-        try:
-            for commit in commits:
-                commit()
-            for path in (path for path, data in contents.items() if data is None):
-                path.unlink(missing_ok=True)
-        except (SteroidsError, ChangedMeanwhile, OSError) as error:
-            cause = "another program changed a file" if isinstance(error, ChangedMeanwhile) else error
-            raise WriteFailed(
-                f"The restore stopped half way: {error.__cause__ or cause}.",
-                f"Run it again. The state from before is in {safety.path}.",
-            ) from error
 
 
 def _read_again(backup: Backup) -> Backup:
@@ -291,7 +299,7 @@ def _lock_holders(project: Project, present: Snapshot | None) -> list[str]:
 def _contents(
     project: Project, backups: Backups, backup: Backup, wanted: Snapshot | None, present: Snapshot | None
 ) -> _Contents:
-    """Only what differs. Destinations never come from the backup, which may be anyone's."""
+    """The files that differ. Destinations never come from the backup, which may be anyone's."""
     keeper, boundary = backups.keeper, Boundary(project.root)
     contents: dict[Path, bytes | None] = {}
     if wanted is None:

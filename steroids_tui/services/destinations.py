@@ -10,7 +10,7 @@ from steroids_tui.system.confinement import Boundary
 
 
 def require_own_file(project: Project, path: Path, *, may_be_checklist: bool) -> Path:
-    """Its real place. It may be anywhere that the person spells out, but no link may carry it out."""
+    """Checks the file, and returns its real place. It may be anywhere, but no link may carry it out."""
     path = Path(os.path.abspath(project.root / os.path.expanduser(path)))  # noqa: PTH100
     real, boundary = Path(os.path.realpath(path)), Boundary(project.root)
     if not boundary.leaves_as_written(path) and boundary.claim(path):

@@ -95,7 +95,7 @@ def registered_leads() -> list[Lead]:
 
 
 def base_path(config: Config, root: Path | None) -> Path | None:
-    """A relative one starts from the project or the home, whichever's file gives it."""
+    """The folder to search. A relative one starts from the project or the home, whichever's file gives it."""
     text: str | None = config.get("projects.basePath")
     if not (text and text.strip()):
         return None
@@ -107,7 +107,7 @@ def base_path(config: Config, root: Path | None) -> Path | None:
 
 
 def search(base: Path, ignored: Sequence[str], is_stopped: Callable[[], bool]) -> Iterator[Place]:
-    """The nearest first. A link may be a project, but is not searched. Raises if it has to give up."""
+    """Finds projects, the nearest first. A link may be one, but is not searched. Raises if it gives up."""
     waiting = deque([(Path(os.path.realpath(base)), 0)])
     room = MOST_FOLDERS
     while waiting and not is_stopped():
@@ -127,7 +127,7 @@ def search(base: Path, ignored: Sequence[str], is_stopped: Callable[[], bool]) -
 
 
 def _subfolders(folder: Path, ignored: Sequence[str]) -> list[Path]:
-    """Hidden ones hold backups and worktrees, which are copies of a project."""
+    """The folders to search. Hidden ones hold backups and worktrees, which are copies of a project."""
     try:
         with os.scandir(folder) as entries:
             names = [entry.name for entry, _ in zip(entries, range(_MOST_NAMES_IN_A_FOLDER), strict=False)]
@@ -176,7 +176,7 @@ class Summary(NamedTuple):
 
 
 def require_present(place: Place) -> None:
-    """Opening a folder that is no project any more would find the one above it."""
+    """Refuses a folder that is no project any more, since opening it would find the one above."""
     if place not in places_in(place.root):
         lack = "holds no project any more" if os.path.isdir(place.root) else "is not there any more"
         raise NoProject(f"{place.root} {lack}.")
@@ -259,7 +259,10 @@ class Entry(NamedTuple):
 
 
 class Discovery:
-    """`entries` and `warnings` may be read from any thread, at any time."""
+    """Finds and counts projects in the background.
+
+    `entries` and `warnings` may be read from any thread, at any time.
+    """
 
     def __init__(
         self,
@@ -290,7 +293,7 @@ class Discovery:
             return sorted(self._entries.values(), key=lambda entry: entry.rank)
 
     def start(self, *, only_here: bool = False, also: Path | None = None) -> None:
-        """The projects are counted again and again, until `stop`. `also` is one more folder to list."""
+        """Counts the projects again and again, until `stop`. `also` is one more folder to list."""
         threading.Thread(target=self._run, args=[only_here, also], name="survey", daemon=True).start()
 
     def stop(self) -> None:
@@ -374,7 +377,7 @@ class Discovery:
                 self._entries[place] = self._entries[place]._replace(summary=summary)
 
     def _explain_crash(self, error: Exception) -> str:
-        """Logged only once: each recount meets it again, and would push all other crash logs out."""
+        """Logs a crash once: each recount meets it again, and would push all other crash logs out."""
         key = (type(error), str(error))
         if key not in self._crashes:
             message, suggestion = report_crash(error, "the list of projects")

@@ -39,7 +39,10 @@ class _Record(NamedTuple):
 def note_score(
     root: Path, health: Health, time: datetime, clock: Clock, *, is_certain: bool
 ) -> Crossing | None:
-    """`time` is when the files were read. A score that is not certain may be too high, so is no recovery."""
+    """Records a score, and returns the crossing if it is one.
+
+    `time` is when the files were read. A score that is not certain may be too high, so is no recovery.
+    """
     path = global_folder() / "health" / f"{project_key(root)}.json"
     score, threshold = health.score, health.threshold
 
@@ -66,7 +69,7 @@ def note_score(
 
 
 def _read(path: Path) -> _Record:
-    """An unusable record counts as none: an alarm too many is better than one too few."""
+    """The last score. An unusable record counts as none: an alarm too many is better than one too few."""
     with suppress(BrokenFile, ValueError, RecursionError):
         file = read_text(path, limit=LARGEST_RECORD)
         match json.loads(file.text) if file else None:

@@ -18,6 +18,7 @@ from steroids_tui.project.checklist.editing import render_checklist
 from steroids_tui.project.checklist.parsing import Checklist, Item, parse_checklist, section_key
 from steroids_tui.project.checklist.sync import key_of_task
 from steroids_tui.services.destinations import require_own_file
+from steroids_tui.services.settings import save_settings
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.locking import retrying
 from steroids_tui.system.reading import read_checklist_text, stamp_of
@@ -98,7 +99,7 @@ def import_checklist(
         numbers = ", ".join(str(line + 1) for line in strays[:10]) + (", …" if strays[10:] else "")
         warnings.append(f"{path}: skipped line {numbers}, where the mark is none of [ ], [-], [o] and [x].")
     if draft and not dry_run:
-        warnings += project.save_config(draft, typed=_LINK)
+        warnings += save_settings(project, draft, typed=_LINK)
     tasks = [after for before, after in plan.task_changes() if after and not before]
     return Imported(plan, tasks, len(items) - len(tasks), warnings)
 
@@ -108,7 +109,7 @@ def checklist_text(project: Project) -> str:
 
 
 def export_checklist(project: Project, path: Path, *, dry_run: bool = False) -> Path:
-    """Replaces the file, so ask first if it exists. A relative path starts at the project's root."""
+    """Writes the tasks over the file, so ask first if it exists. A relative path starts at the root."""
     project.require_writable()
     path, data = require_own_file(project, path, may_be_checklist=True), checklist_text(project).encode()
     if not dry_run:
@@ -127,7 +128,10 @@ def _link_draft(project: Project, path: Path) -> ConfigDraft:
 
 
 def _changes(project: Project, snapshot: Snapshot, items: list[Item]) -> list[Change]:
-    """A line is known if its section has a task of its title. Namesakes are counted, so none is lost."""
+    """The changes that add what the project lacks.
+
+    A line is known if its section has a task of its title. Namesakes are counted, so none is lost.
+    """
     workflow = project.workflow
     statuses = {Stage.DOING: workflow.working, Stage.REVIEW: workflow.review, Stage.DONE: workflow.done}
     known = Counter(key_of_task(task, snapshot) for task in snapshot.tasks.values())

@@ -13,19 +13,226 @@ from typing import NamedTuple
 
 from steroids_tui.formats.base import Orphan
 from steroids_tui.formats.steroids_json.runner_state import runners_folder
-from steroids_tui.model.errors import BadArguments, BadConfig, NotFound, SteroidsError
+from steroids_tui.model.errors import BadArguments, BadConfig, NotFound
 from steroids_tui.model.progress import OnProgress, no_progress
+from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, History, Task, Verdict, Workflow
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_ago, parse_duration
 from steroids_tui.project import Project
-from steroids_tui.project.backups import Backup
+from steroids_tui.project.backups import Backup, backs_up_before_deleting
 from steroids_tui.project.checklist.editing import one_line
-from steroids_tui.project.checklist.sync import follow
 from steroids_tui.services.destinations import require_own_file
 from steroids_tui.system.reading import Encoding, TextFile, read_text
 from steroids_tui.system.writing import replace_file, write_error
+
+_STEPS = 4
+
+
+class PurgeScope(NamedTuple):
+    tasks: bool = True
+    ids: bool = False
+    logs: bool = False
+    # None leaves each kind to its retention setting.
+    older_than: timedelta | None = None
+    # The sections whose tasks may go, with None for the tasks outside them. Empty is all.
+    section_ids: tuple[str | None, ...] = ()
+
+
+class PurgeOptions(NamedTuple):
+    archive: Path | None
+    backup: bool
+    keep_audit: bool
+
+    def for_preview(self, preview: "PurgePreview") -> "PurgeOptions":
+        """What is left of them for this purge: logs are neither backed up nor archived."""
+        backup = self.backup and bool(preview.tasks or preview.orphans)
+        return PurgeOptions(self.archive if preview.tasks else None, backup, self.keep_audit)
+
+
+class Kept(NamedTuple):
+    task: Task
+    reason: str
+
+
+class PurgePreview(NamedTuple):
+    scope: PurgeScope
+    snapshot: Snapshot
+    tasks: list[Task]
+    # The completed tasks that stay.
+    kept: list[Kept]
+    orphans: list[Orphan]
+    logs: list[Path]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.tasks or self.orphans or self.logs)
+
+    @property
+    def amounts(self) -> str:
+        """Such as "3 tasks and 1 orphaned id"."""
+        counts = {"task": len(self.tasks), "orphaned id": len(self.orphans), "runner log": len(self.logs)}
+        *most, last = [counted(count, noun) for noun, count in counts.items() if count] or ["nothing"]
+        return f"{', '.join(most)} and {last}" if most else last
+
+
+def parse_age(text: str) -> timedelta:
+    """Reads a duration. A bare `m` is refused: here people mean months as often as minutes."""
+    age, spelled = parse_duration(text), text.strip().lower()
+    if spelled.endswith("m"):
+        number = spelled[:-1].strip()
+        raise BadArguments(f"{quoted(text)} could be minutes or months.", f"Write {number}min or {number}mo.")
+    return age
+
+
+def require_may_purge(project: Project, snapshot: Snapshot) -> None:
+    project.require_writable(snapshot)
+    refuse_coder(project.assignment, "purge")
+
+
+def purge_options(
+    project: Project, *, archive: Path | None = None, backup: bool | None = None, keep_audit: bool = False
+) -> PurgeOptions:
+    """Checks the choices. `backup=None` follows the settings; a relative `archive` starts at the root."""
+    archive = archive and require_own_file(project, archive, may_be_checklist=False)
+    return PurgeOptions(
+        archive, backs_up_before_deleting(project.config) if backup is None else backup, keep_audit
+    )
+
+
+def preview_purge(project: Project, scope: PurgeScope) -> PurgePreview:
+    """What a purge would remove, what it would leave, and why."""
+    keeper, snapshot, now = project.keeper(), project.load(), project.clock()
+    if snapshot.disputes_error and (scope.tasks or scope.ids):
+        raise snapshot.disputes_error
+    if any(key is not None and key not in snapshot.sections for key in scope.section_ids):
+        raise NotFound("The section has been deleted meanwhile.")
+
+    def age(key: str, is_needed: bool) -> timedelta | None:
+        if scope.older_than is not None or not is_needed:
+            return scope.older_than
+        if doubt := project.config.doubt(key):
+            raise BadConfig(
+                f"Nothing is purged while {key} is in doubt. {doubt.message}", "Mend that, or give an age."
+            )
+        return project.config.duration(key)
+
+    tasks, kept = _sorted_out(project, snapshot, scope, age("retention.completedTasks", scope.tasks))
+    orphans = keeper.orphans(snapshot, tasks) if scope.ids else []
+    limit = now - (age("retention.orphanedIds", scope.ids) or timedelta())
+    locked = {
+        one.id
+        for one in orphans
+        if one.kind == "sectionId" and snapshot.live_lock(snapshot.tasks[one.id], now)
+    }
+    orphans = [one for one in orphans if (one.time is None or one.time <= limit) and one.id not in locked]
+    log_limit = now - (age("runners.logRetention", scope.logs) or timedelta())
+    logs = old_logs(project, log_limit) if scope.logs else []
+    return PurgePreview(scope, snapshot, tasks, kept, orphans, logs)
+
+
+def _sorted_out(
+    project: Project, snapshot: Snapshot, scope: PurgeScope, age: timedelta | None
+) -> tuple[list[Task], list[Kept]]:
+    now, workflow = project.clock(), project.workflow
+    disputed = {dispute.task_id for dispute in snapshot.disputes.values() if dispute.is_open}
+
+    def why_it_stays(task: Task) -> str:
+        if lock := snapshot.live_lock(task, now):
+            return f"locked by {lock.holder}"
+        if task.id in disputed:
+            return "has an open dispute"
+        if task.defect or not age:
+            return task.defect
+        entry = completion(project.history(task), workflow)
+        if entry is None or entry.time is None:
+            return "its history does not say when it was completed"
+        return f"completed only {format_ago(entry.time, now)}" if now - entry.time < age else ""
+
+    going, kept = [], []
+    for task in snapshot.tasks.values() if scope.tasks else ():
+        section_id = task.section_id if task.section_id in snapshot.sections else None
+        if task.status == workflow.done and (not scope.section_ids or section_id in scope.section_ids):
+            if reason := why_it_stays(task):
+                kept.append(Kept(task, reason))
+            else:
+                going.append(task)
+    return going, kept
+
+
+class Purged(NamedTuple):
+    # What really went. Whatever moved after the preview is among its `kept`.
+    done: PurgePreview
+    backup: Backup | None
+    archive: Path | None
+    warnings: list[str]
+
+
+def purge(
+    project: Project,
+    shown: PurgePreview,
+    options: PurgeOptions | None = None,
+    progress: OnProgress = no_progress,
+) -> Purged:
+    """Removes what `shown` lists and still may go, and nothing else."""
+    require_may_purge(project, shown.snapshot)
+    chosen, backups = options or purge_options(project), project.backups()
+
+    def work() -> Purged:
+        progress("Checking what goes", 0, _STEPS)
+        due = _still_due(shown, preview_purge(project, shown.scope))
+        require_may_purge(project, due.snapshot)
+        if not (due.tasks or due.orphans):
+            return Purged(due, None, None, [])
+        archive, backup, keep_audit = chosen.for_preview(due)
+        taken = None
+        if backup:
+            progress("Backing up", 1, _STEPS)
+            taken = backups.take("before a purge")
+        if archive:
+            progress("Writing the archive", 2, _STEPS)
+            text = archive_text(due.tasks, due.snapshot, project.history, project.workflow, project.clock())
+            append_archive(archive, text)
+        progress("Removing", 3, _STEPS)
+        warnings = project.remove(due.snapshot, due.tasks, due.orphans, keep_audit=keep_audit)
+        if taken:
+            backups.tidy()
+            warnings += backups.warnings
+        return Purged(due, taken, archive, warnings)
+
+    return _remove_logs(project.exclusively(work))
+
+
+def _still_due(shown: PurgePreview, now: PurgePreview) -> PurgePreview:
+    seen = {task.id: task.revision for task in shown.tasks}
+    tasks = [task for task in now.tasks if seen.get(task.id) == task.revision]
+    settled = {task.id for task in tasks} | {one.task.id for one in now.kept}
+    moved = [
+        Kept(now.snapshot.tasks[key], "changed meanwhile")
+        for key in seen
+        if key in now.snapshot.tasks and key not in settled
+    ]
+    # What points to a task that stays after all is no orphan.
+    staying = {task.id for task in now.tasks} - {task.id for task in tasks}
+    needed = staying | {one.id for one in now.snapshot.disputes.values() if one.task_id in staying}
+    seen_orphans, seen_logs = set(shown.orphans), set(shown.logs)
+    return now._replace(
+        tasks=tasks,
+        kept=[*now.kept, *moved],
+        orphans=[one for one in now.orphans if one in seen_orphans and one.id not in needed],
+        logs=[path for path in now.logs if path in seen_logs],
+    )
+
+
+def _remove_logs(purged: Purged) -> Purged:
+    for path in purged.done.logs:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            purged.warnings.append(f"Cannot remove {path}: {str(error.strerror).lower()}.")
+    gone = [path for path in purged.done.logs if not os.path.lexists(path)]
+    return purged._replace(done=purged.done._replace(logs=gone))
 
 
 def completion(history: Sequence[AuditEntry], workflow: Workflow) -> AuditEntry | None:
@@ -52,7 +259,7 @@ def archive_text(
 
 
 def append_archive(path: Path, text: str) -> None:
-    """Synced when it returns. A purge that is tried again does not add the same block twice."""
+    """Adds a block to the archive, and syncs it. A purge that is tried again does not add it twice."""
     file = read_text(path) or TextFile(path, "", Encoding(), None)
     line_end = "\r\n" if "\r\n" in file.text else "\n"
     block = text.replace("\n", line_end)
@@ -90,7 +297,7 @@ def _day(time: datetime | None) -> str:
 
 
 def old_logs(project: Project, limit: datetime) -> list[Path]:
-    """Those last written before `limit`, less the logs of running runners and of other projects' runners."""
+    """The logs last written before `limit`, less those of running runners and of other projects."""
     spared = {
         runner.log_path
         for runner in project.runners()
@@ -102,214 +309,3 @@ def old_logs(project: Project, limit: datetime) -> list[Path]:
             if path not in spared and path.is_file() and path.stat().st_mtime <= limit.timestamp():
                 found.append(path)
     return found
-
-
-class PurgeScope(NamedTuple):
-    tasks: bool = True
-    ids: bool = False
-    logs: bool = False
-    # None leaves each kind to its retention setting.
-    older_than: timedelta | None = None
-    # The sections whose tasks may go, with None for the tasks outside them. Empty is all.
-    section_ids: tuple[str | None, ...] = ()
-
-
-class Kept(NamedTuple):
-    task: Task
-    reason: str
-
-
-class PurgePreview(NamedTuple):
-    scope: PurgeScope
-    snapshot: Snapshot
-    tasks: list[Task]
-    # The completed tasks that stay.
-    kept: list[Kept]
-    orphans: list[Orphan]
-    logs: list[Path]
-    # Whether the settings ask for a backup first.
-    backs_up: bool
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.tasks or self.orphans or self.logs)
-
-    @property
-    def amounts(self) -> str:
-        """Such as "3 tasks and 1 orphaned id"."""
-        counts = {"task": len(self.tasks), "orphaned id": len(self.orphans), "runner log": len(self.logs)}
-        *most, last = [counted(count, noun) for noun, count in counts.items() if count] or ["nothing"]
-        return f"{', '.join(most)} and {last}" if most else last
-
-
-def parse_age(text: str) -> timedelta:
-    """A duration, except that a bare `m` is refused: here people mean months as often as minutes."""
-    age, spelled = parse_duration(text), text.strip().lower()
-    if spelled.endswith("m"):
-        number = spelled[:-1].strip()
-        raise BadArguments(f"{quoted(text)} could be minutes or months.", f"Write {number}min or {number}mo.")
-    return age
-
-
-def preview_purge(project: Project, scope: PurgeScope) -> PurgePreview:
-    """Changes nothing."""
-    keeper, snapshot, now = project.keeper(), project.load(), project.clock()
-    if snapshot.disputes_error and (scope.tasks or scope.ids):
-        raise snapshot.disputes_error
-    if any(key is not None and key not in snapshot.sections for key in scope.section_ids):
-        raise NotFound("The section has been deleted meanwhile.")
-
-    def age(key: str, is_needed: bool) -> timedelta | None:
-        if scope.older_than is not None or not is_needed:
-            return scope.older_than
-        if doubt := project.config.doubt(key):
-            raise BadConfig(
-                f"Nothing is purged while {key} is in doubt. {doubt.message}", "Mend that, or give an age."
-            )
-        return project.config.duration(key)
-
-    tasks, kept = _sorted_out(project, snapshot, scope, age("retention.completedTasks", scope.tasks))
-    orphans = keeper.orphans(snapshot, tasks) if scope.ids else []
-    limit = now - (age("retention.orphanedIds", scope.ids) or timedelta())
-    locked = {
-        one.id
-        for one in orphans
-        if one.kind == "sectionId" and snapshot.live_lock(snapshot.tasks[one.id], now)
-    }
-    orphans = [one for one in orphans if (one.time is None or one.time <= limit) and one.id not in locked]
-    log_limit = now - (age("runners.logRetention", scope.logs) or timedelta())
-    logs = old_logs(project, log_limit) if scope.logs else []
-    return PurgePreview(scope, snapshot, tasks, kept, orphans, logs, project.backups().is_due_before_purge)
-
-
-def _sorted_out(
-    project: Project, snapshot: Snapshot, scope: PurgeScope, age: timedelta | None
-) -> tuple[list[Task], list[Kept]]:
-    now, workflow = project.clock(), project.workflow
-    disputed = {dispute.task_id for dispute in snapshot.disputes.values() if dispute.is_open}
-
-    def why_it_stays(task: Task) -> str:
-        if lock := snapshot.live_lock(task, now):
-            return f"locked by {lock.holder}"
-        if task.id in disputed:
-            return "has an open dispute"
-        if task.defect or not age:
-            return task.defect
-        entry = completion(project.history(task), workflow)
-        if entry is None or entry.time is None:
-            return "its history does not say when it was completed"
-        return f"completed only {format_ago(entry.time, now)}" if now - entry.time < age else ""
-
-    going, kept = [], []
-    for task in snapshot.tasks.values() if scope.tasks else ():
-        section_id = task.section_id if task.section_id in snapshot.sections else None
-        if task.status == workflow.done and (not scope.section_ids or section_id in scope.section_ids):
-            if reason := why_it_stays(task):
-                kept.append(Kept(task, reason))
-            else:
-                going.append(task)
-    return going, kept
-
-
-_STEPS = 4
-
-
-class Purged(NamedTuple):
-    # What really went. Whatever moved after the preview is among its `kept`.
-    done: PurgePreview
-    backup: Backup | None
-    archive: Path | None
-    warnings: list[str]
-
-
-def purge(
-    project: Project,
-    shown: PurgePreview,
-    *,
-    archive: Path | None = None,
-    backup: bool | None = None,
-    keep_audit: bool = False,
-    progress: OnProgress = no_progress,
-) -> Purged:
-    """Removes what `shown` lists and still may go, and nothing else. `backup=None` follows the settings.
-
-    A relative `archive` starts at the project's root.
-    """
-    project.require_writable(shown.snapshot)
-    archive = archive and require_own_file(project, archive, may_be_checklist=False)
-    backups = project.backups()
-
-    def work() -> Purged:
-        progress("Checking what goes", 0, _STEPS)
-        due = _still_due(shown, preview_purge(project, shown.scope))
-        project.require_writable(due.snapshot)
-        if not (due.tasks or due.orphans):
-            return Purged(due, None, None, [])
-        taken, now = None, project.clock()
-        if due.backs_up if backup is None else backup:
-            progress("Backing up", 1, _STEPS)
-            taken = backups.take("before a purge")
-        if archive and due.tasks:
-            progress("Writing the archive", 2, _STEPS)
-            append_archive(
-                archive, archive_text(due.tasks, due.snapshot, project.history, project.workflow, now)
-            )
-        progress("Removing", 3, _STEPS)
-        backups.keeper.remove(due.tasks, due.orphans, trails_at=now if keep_audit else None)
-        warnings = _tidy_after(project, due)
-        if taken:
-            backups.tidy()
-            warnings += backups.warnings
-        return Purged(due, taken, archive if due.tasks else None, warnings)
-
-    purged = backups.keeper.exclusively(work)
-    return _remove_logs(purged)
-
-
-def _still_due(shown: PurgePreview, now: PurgePreview) -> PurgePreview:
-    seen = {task.id: task.revision for task in shown.tasks}
-    tasks = [task for task in now.tasks if seen.get(task.id) == task.revision]
-    settled = {task.id for task in tasks} | {one.task.id for one in now.kept}
-    moved = [
-        Kept(now.snapshot.tasks[key], "changed meanwhile")
-        for key in seen
-        if key in now.snapshot.tasks and key not in settled
-    ]
-    # What points to a task that stays after all is no orphan.
-    staying = {task.id for task in now.tasks} - {task.id for task in tasks}
-    needed = staying | {one.id for one in now.snapshot.disputes.values() if one.task_id in staying}
-    seen_orphans, seen_logs = set(shown.orphans), set(shown.logs)
-    return now._replace(
-        tasks=tasks,
-        kept=[*now.kept, *moved],
-        orphans=[one for one in now.orphans if one in seen_orphans and one.id not in needed],
-        logs=[path for path in now.logs if path in seen_logs],
-    )
-
-
-def _tidy_after(project: Project, due: PurgePreview) -> list[str]:
-    """The purge is done by now, so nothing here may make it look failed."""
-    try:
-        snapshot = project.load()
-        removals = [(task, None) for task in due.tasks]
-        warnings = (
-            follow(project.trust, project.workflow, due.snapshot, snapshot, removals) if removals else []
-        )
-    except SteroidsError as error:
-        return [f"The purge is done, but the checklist does not show it. {error.message}"]
-    try:
-        if any(one.kind == "dispute" for one in due.orphans):
-            project.keeper().refresh_reports(snapshot)
-    except SteroidsError as error:
-        warnings.append(f"The purge is done, but the dispute log does not show it. {error.message}")
-    return warnings
-
-
-def _remove_logs(purged: Purged) -> Purged:
-    for path in purged.done.logs:
-        try:
-            path.unlink(missing_ok=True)
-        except OSError as error:
-            purged.warnings.append(f"Cannot remove {path}: {str(error.strerror).lower()}.")
-    gone = [path for path in purged.done.logs if not os.path.lexists(path)]
-    return purged._replace(done=purged.done._replace(logs=gone))

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from steroids_tui.cli.streams import write_err
+from steroids_tui.cli.terminal import write_err
 from steroids_tui.model.errors import NoProject, SteroidsError
 from steroids_tui.model.tasks import Actor
 from steroids_tui.project.last_look import read_last_look

@@ -7,10 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from steroids_tui import __version__
-from steroids_tui.cli.common_flags import COMMON_FLAGS
+from steroids_tui.cli.arguments import COMMON_FLAGS
 from steroids_tui.cli.groups import GROUP_NAMES, load_group
-from steroids_tui.cli.line import read_line
-from steroids_tui.cli.parser import parse
+from steroids_tui.cli.parser import parse, read_line
 from steroids_tui.model.errors import NoProject
 from steroids_tui.model.tasks import Actor, ActorKind
 from steroids_tui.project import Project

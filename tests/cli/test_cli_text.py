@@ -1,9 +1,8 @@
 import pytest
 from rich.cells import cell_len
 
-from steroids_tui.cli.screen import Screen
-from steroids_tui.cli.short_ids import short_ids
-from steroids_tui.cli.tables import Cell, Column, paragraph, table
+from steroids_tui.cli.tables import Cell, Column, paragraph, short_ids, table
+from steroids_tui.cli.terminal import Screen
 from tests.builders import dispute, entry, section, task
 
 UNRULY = "a\x1b[2Jb\x1b]0;x\x07\x9b\x7f\r\u202e\ud800z"

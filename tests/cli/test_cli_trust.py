@@ -3,6 +3,8 @@ import json
 import pytest
 
 from steroids_tui.config.draft import ConfigDraft
+from steroids_tui.services.settings import save_settings
+from steroids_tui.services.trust import grant
 from tests.cli.processes import on_terminal
 from tests.project.hooks.helpers import configure, events, recorder, webhook
 
@@ -43,7 +45,7 @@ def test_a_grant_covers_only_what_was_shown_and_reaches_an_open_project(shop):
     shown = project.trust.waiting()
     configure(shop.root, hooks=[PULLED | {"cwd": "/"}, recorder("task.updated")])
     assert project.refresh_config()
-    project.grant(shown)
+    grant(project, shown)
     assert (project.refresh_config(), project.refresh_config()) == (True, False)
     assert [entry.is_trusted for entry in project.hooks.entries] == [False, True]
 
@@ -128,7 +130,7 @@ def test_a_pull_during_an_edit_is_not_trusted_with_it(shop):
     project, draft = shop.open(), ConfigDraft("project", shop.root)
     draft.insert("hooks", recorder("task.updated", "own"))
     configure(shop.root, hooks=[PULLED])
-    assert project.save_config(draft) == []
+    assert save_settings(project, draft) == []
     assert (waiting(shop), len(shop.open().hooks.entries)) == (["project hook pulled"], 2)
 
 

@@ -137,7 +137,10 @@ class Session(RuleBasedStateMachine):
     @has_tasks
     @rule(place=PLACE, end=TITLE_END)
     def retitle(self, place, end):
-        self.change(self.setting(self.pick(place), EditTask, "title", f"Ours {next(self.numbers)}{end}"))
+        def retitled(key, revision, title):
+            return EditTask(key, revision, {"title": title})
+
+        self.change(self.setting(self.pick(place), retitled, "title", f"Ours {next(self.numbers)}{end}"))
 
     @has_tasks
     @rule(places=PLACES, status=STATUS)

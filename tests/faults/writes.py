@@ -13,7 +13,9 @@ from steroids_tui.model.tasks import Stage
 from steroids_tui.project.last_look import save_last_look
 from steroids_tui.services.backups import clean_backups, create_backup, find_backup, restore
 from steroids_tui.services.plans import export_checklist
-from steroids_tui.services.purge import PurgeScope, preview_purge, purge
+from steroids_tui.services.purge import PurgeScope, preview_purge, purge, purge_options
+from steroids_tui.services.settings import save_settings
+from steroids_tui.services.trust import grant
 from steroids_tui.system.grants import Claim
 from tests.builders import NOW, ago, dispute, entry, task
 from tests.formats import ralph_project, sqlite_project
@@ -64,12 +66,12 @@ def resolve(project):
 def set_setting(project):
     draft = ConfigDraft("project", project.root)
     draft.set("disputes.timeoutDays", 3)
-    project.save_config(draft)
+    save_settings(project, draft)
 
 
 def purge_all(project):
     shown = preview_purge(project, PurgeScope(ids=True, older_than=timedelta(days=30)))
-    purge(project, shown, archive=Path("docs/archive.md"))
+    purge(project, shown, purge_options(project, archive=Path("docs/archive.md")))
 
 
 def block_with_note(project):
@@ -83,7 +85,7 @@ JSON_WRITES = {
     "deletion": change_task(DeleteTask),
     "dispute": resolve,
     "config": set_setting,
-    "trust": lambda project: project.grant([Claim("hook", "digest")]),
+    "trust": lambda project: grant(project, [Claim("hook", "digest")]),
     "export": lambda project: export_checklist(project, Path("docs/export.md")),
     "backup": create_backup,
     "backup cleaning": lambda project: clean_backups(project, project.backups().expired()),

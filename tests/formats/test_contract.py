@@ -7,6 +7,7 @@ import pytest
 from steroids_tui.formats.detection import formats_in
 from steroids_tui.model import changes
 from steroids_tui.model.errors import Conflict, NotPermitted
+from steroids_tui.model.fields import TASK_FIELDS
 from steroids_tui.model.tasks import Stage, normal_status
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.project import Project
@@ -111,6 +112,21 @@ def test_a_change_is_saved_as_planned_and_undone_or_else_refused_with_a_reason(s
     assert specimen.open().load().tasks[task.id].revision == planned.revision
     project.apply(lambda _: stack.next_replay(undo=True).changes)
     assert specimen.open().load().tasks[task.id].status == task.status
+
+
+@pytest.mark.parametrize("field", TASK_FIELDS, ids=lambda field: field.name)
+def test_a_field_is_saved_shown_and_part_of_the_revision_or_else_refused(specimen, command, field):
+    before = specimen.open().load().tasks
+    stage = Stage.STUCK if field.name == "blocked_reason" else Stage.TODO
+    task = next(one for one in before.values() if one.stage is stage)
+    text = "dev-agent-2" if field.name == "assignee" else "Something new"
+    ended = command("--json", "tasks", "update", task.id, field.flag, text)
+    takes = {"steroids-json": field.is_editable, "steroids-sqlite": field.is_editable, "rover": False}
+    if not takes.get(specimen.name, not field.is_editable):
+        assert ended.code == 5
+        return
+    assert command.data("tasks", "show", task.id)["task"][field.key] == text
+    assert task._replace(**{field.name: text}).revision != task.revision
 
 
 def test_read_only_forbids_every_change(specimen):

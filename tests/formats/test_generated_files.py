@@ -101,7 +101,7 @@ def change_both(data, storage, tasks, number):
         change = AddTask(text, after_id=record["id"], task_id=f"new{number}")
         tasks.insert(tasks.index(record) + 1 if tasks else 0, task(change.task_id, text, createdAt=TIME))
     elif kind == "edit":
-        change = EditTask(*target, title=text, description=text)
+        change = EditTask(*target, {"title": text, "description": text})
         record.update(title=text, description=text)
     elif kind == "status":
         change = SetStatus(*target, "review", text)

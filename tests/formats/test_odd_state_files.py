@@ -119,7 +119,7 @@ def test_other_spellings_read_the_same_and_are_kept(files, status, time):
     clean = views(files)
     write(status, time)
     assert views(files) == clean
-    do(files, EditTask(*seen(files, "a"), title="New"))
+    do(files, EditTask(*seen(files, "a"), {"title": "New"}))
     assert (files.task("a")["status"], files.task("a")["createdAt"]) == (status, time)
 
 
@@ -223,7 +223,7 @@ def test_an_edit_changes_its_own_characters_and_no_others(files):
     )
     put(files, text)
     assert "more than once" in files.open().load().problems[0].cause
-    do(files, EditTask(*seen(files, "a"), title='é "\\ \udc80'))
+    do(files, EditTask(*seen(files, "a"), {"title": 'é "\\ \udc80'}))
     assert files.tasks_path.read_text() == text.replace("Old", 'é \\"\\\\ \\udc80')
 
 

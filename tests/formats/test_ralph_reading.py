@@ -8,6 +8,7 @@ from steroids_tui.formats.ralph_team.repository import web_address
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.tasks import Stage
+from steroids_tui.services.trust import grant
 from tests.builders import NOW
 from tests.formats.ralph_project import JOURNAL, STATE, build, move_on, open_project, read, spoil_one, write
 
@@ -204,7 +205,7 @@ def test_a_link_out_of_the_project_waits_for_trust(team, home):
     (home / "night.json").write_text('{"tickets": {"1": {"status": "done"}}}')
     (team.root / ".ralph-team" / SCOPED).symlink_to(home / "night.json")
     assert "without trust" in team.load().problems[0].cause
-    team.grant(team.trust.waiting())
+    grant(team, team.trust.waiting())
     assert "1@night" in team.load().tasks
 
 

@@ -8,6 +8,7 @@ from steroids_tui.formats.rover import calls
 from steroids_tui.model.changes import AddTask, Approve, DeleteTask, Reject, RestartTask, StopTask
 from steroids_tui.model.errors import Conflict, NotPermitted, WriteFailed
 from steroids_tui.project import Project
+from steroids_tui.services.trust import grant
 from tests.formats.rover_project import (
     build,
     edit_json,
@@ -31,7 +32,7 @@ def programs(tmp_path, monkeypatch):
 def project(files, programs):
     build(files.root, NOW, central=False)
     opened = Project.open(files.root)
-    opened.grant(opened.trust.waiting())
+    grant(opened, opened.trust.waiting())
     return opened
 
 
@@ -195,6 +196,6 @@ def test_the_repository_cannot_supply_the_program(files, programs, tmp_path, mon
         assert f"`rover {command}" in project.forbids(kind, snapshot, "3").explanation
 
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{programs}")
-    project.grant(project.trust.waiting())
+    grant(project, project.trust.waiting())
     apply(project, change(project, Approve, "3"))
     assert [call["PATH"] for call in stand_in_calls(programs)] == [f"{tmp_path / 'links'}:{programs}"]

@@ -14,6 +14,7 @@ from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.text import without_colours
 from steroids_tui.model.times import format_time
 from steroids_tui.project import Project
+from steroids_tui.services.trust import grant
 from tests.formats.rover_project import (
     build,
     edit_json,
@@ -246,7 +247,7 @@ def test_links_out_of_the_project_are_not_followed(files, tmp_path):
     (files.root / ".rover/tasks").rename(tmp_path / "tasks")
     (files.root / ".rover/tasks").symlink_to(tmp_path / "tasks")
     assert project.load().tasks == {}
-    project.grant(project.trust.waiting())
+    grant(project, project.trust.waiting())
     assert len(project.load().tasks) == 9
 
 

@@ -69,14 +69,20 @@ def replay(project, stack, *, undo):
 
 
 CHANGES = {
-    "add": [just(changes.AddTask("Waive a fine", "s-members", "SPEC.md", "For a first offence."))],
+    "add": [
+        just(
+            changes.AddTask(
+                "Waive a fine", "s-members", {"source_file": "SPEC.md", "description": "For a first offence."}
+            )
+        )
+    ],
     "add and edit": [
         just(changes.AddTask("Waive a fine", task_id="new")),
-        on("new", changes.EditTask, title="Waive fines"),
+        on("new", changes.EditTask, {"title": "Waive fines"}),
         just(changes.AddNote("new", "Only once.")),
     ],
     "add a section": [just(changes.AddSection("Stock", "s-stock")), on("next", changes.MoveTask, "s-stock")],
-    "edit": [on("next", changes.EditTask, source_file="", description="Twice at most.")],
+    "edit": [on("next", changes.EditTask, {"source_file": "", "description": "Twice at most."})],
     "restart": [on("review", changes.SetStatus, "pending", "From the top.")],
     "unblock": [on("blocked", changes.SetStatus, "in_progress")],
     "leave a dispute behind": [on("disputed", changes.SetStatus, "review"), on("disputed", changes.Approve)],
@@ -153,8 +159,8 @@ def test_says_where_steroids_cli_will_surprise(project, home):
         (on("outlived", changes.OpenDispute, "scope"), WrongState, "has the open dispute"),
         (on("done", changes.Skip), WrongState, "nothing to skip"),
         (on("next", changes.SetStatus, "merge_pending"), BadArguments, "not a status that can be set"),
-        (on("next", changes.EditTask, description="x" * 4001), BadArguments, "4,000 at most"),
-        (on("next", changes.EditTask, title="Bad \udcff"), BadArguments, "not UTF-8"),
+        (on("next", changes.EditTask, {"description": "x" * 4001}), BadArguments, "4,000 at most"),
+        (on("next", changes.EditTask, {"title": "Bad \udcff"}), BadArguments, "not UTF-8"),
         (just(changes.AddNote(IDS["next"], "x" * 8001)), BadArguments, "8,000 at most"),
         (just(changes.AddNote(None, "For all.")), BadArguments, "belongs to a task"),
         (on("next", changes.DeleteTask), NotPermitted, "Skip it"),
@@ -214,7 +220,7 @@ def test_an_early_database_is_changed_in_its_own_way_and_not_migrated(tmp_path):
         assert not project.details(task, plan.snapshot) and project.runners()
         for choose in (
             on("next", changes.SetStatus, "skipped"),
-            on("next", changes.EditTask, description="More."),
+            on("next", changes.EditTask, {"description": "More."}),
             just(changes.AddNote(IDS["next"], "Mind the gap.")),
         ):
             with pytest.raises(NotPermitted, match="early steroids-cli"):

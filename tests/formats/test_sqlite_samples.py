@@ -166,11 +166,13 @@ def _steps(argv, options):
     update = {
         "--reset-rejections": on_task(changes.ResetRejections),
         "--status": on_task(changes.SetStatus, options.get("--status"), notes),
-        "--title": on_task(changes.EditTask, title=options.get("--title")),
+        "--title": on_task(changes.EditTask, values={"title": options.get("--title")}),
     }
     return {
         "sections add": [lambda _: changes.AddSection(name)],
-        "tasks add": [lambda _: changes.AddTask(name, options["--section"], options["--source"])],
+        "tasks add": [
+            lambda _: changes.AddTask(name, options["--section"], {"source_file": options["--source"]})
+        ],
         "tasks update": [step for option, step in update.items() if option in options],
         "tasks approve": [on_task(changes.Approve, notes)],
         "tasks reject": [on_task(changes.Reject, notes)],

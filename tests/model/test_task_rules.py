@@ -20,7 +20,7 @@ from tests.model.acting import do, refused, seen, undo
 
 TIME = "2026-03-10T12:00:00.000Z"
 CHANGES = {
-    "edit": lambda *target: EditTask(*target, title="New"),
+    "edit": lambda *target: EditTask(*target, {"title": "New"}),
     "status": lambda *target: SetStatus(*target, "pending"),
     "note": lambda *target: SetStatus(*target, "review", "A note"),
     "approve": Approve,
@@ -38,7 +38,7 @@ def shop(files):
 
 
 def test_a_new_task_is_pending_with_an_empty_audit(files):
-    plan = do(files, AddTask(" Pay ", "s", "docs/a.md#pay", after_id="a"))
+    plan = do(files, AddTask(" Pay ", "s", {"source_file": "docs/a.md#pay"}, after_id="a"))
     added = files.read()["tasks"][1]
     assert uuid.UUID(added.pop("id")).version == 4
     assert added == {
@@ -67,16 +67,16 @@ def test_a_task_that_cannot_be_added(files, change, error):
 
 def test_an_edit_sets_and_clears_only_what_it_names(files):
     files.update("a", sourceFile="a.md", description="Old")
-    do(files, EditTask(*seen(files, "a"), title="New ", source_file=""))
+    do(files, EditTask(*seen(files, "a"), {"title": "New ", "source_file": ""}))
     assert files.task("a") == task("a", "New", description="Old")
-    assert "needs a title" in refused(files, BadArguments, EditTask(*seen(files, "a"), title=" "))
+    assert "needs a title" in refused(files, BadArguments, EditTask(*seen(files, "a"), {"title": " "}))
 
 
 def test_space_around_a_text_survives_a_form_and_an_undo(files):
     files.update("a", description="    indented code\n")
     before = files.every_byte()
-    assert not do(files, EditTask(*seen(files, "a"), description="    indented code\n")).changes_anything
-    undo(files, do(files, EditTask(*seen(files, "a"), description="Other")))
+    assert not do(files, EditTask(*seen(files, "a"), {"description": "    indented code\n"})).changes_anything
+    undo(files, do(files, EditTask(*seen(files, "a"), {"description": "Other"})))
     assert files.every_byte() == before
 
 
@@ -173,7 +173,7 @@ def test_reordering(files, change, order):
 def test_changes_that_ask_for_what_is_so_write_nothing(files):
     stamp = files.open().stamp()
     target = seen(files, "a")
-    idle = [SetStatus(*target, "pending"), MoveTask(*target, None), EditTask(*target, title="Task a")]
+    idle = [SetStatus(*target, "pending"), MoveTask(*target, None), EditTask(*target, {"title": "Task a"})]
     plan = do(files, *idle, ReorderTask("a", "b", True), ReorderTask("a", "a", False))
     assert [(step.edits, step.undo) for step in plan.steps] == [((), None)] * 5
     assert files.open().stamp() == stamp

@@ -41,7 +41,7 @@ def any_changes(chance, snapshot):
         lambda one: changes.Approve(one.id, one.revision),
         lambda one: changes.Reject(one.id, one.revision, word),
         lambda one: changes.SetStatus(one.id, one.revision, "review"),
-        lambda one: changes.EditTask(one.id, one.revision, word),
+        lambda one: changes.EditTask(one.id, one.revision, {"title": word}),
         lambda one: changes.MoveTask(one.id, one.revision, sections[-1].id if sections else None),
         lambda one: changes.ReorderTask(one.id, tasks[0].id, before=True),
         lambda one: changes.DeleteTask(one.id, one.revision),

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.services.purge import PurgeScope, preview_purge, purge
+from steroids_tui.services.purge import PurgeScope, preview_purge, purge, purge_options
 from tests.builders import ago, dispute, entry, task
 from tests.cli.processes import on_terminal
 from tests.project.hooks.helpers import configure
@@ -80,7 +80,12 @@ def test_the_archive_is_appended_to(held):
     (held.root / "ARCHIVE.md").write_text("Earlier")
     project, steps = held.open(), []
     shown = preview_purge(project, PurgeScope())
-    purge(project, shown, archive=Path("ARCHIVE.md"), progress=lambda doing, done, total: steps.append(done))
+    purge(
+        project,
+        shown,
+        purge_options(project, archive=Path("ARCHIVE.md")),
+        progress=lambda doing, done, total: steps.append(done),
+    )
     assert ((held.root / "ARCHIVE.md").read_text(), steps) == (f"Earlier\n\n{ARCHIVE}", [0, 1, 2, 3])
 
 
@@ -183,7 +188,7 @@ def test_nothing_goes_if_the_backup_fails(cli, aged, line):
 def test_a_failure_at_any_step_loses_nothing(held, disk, tmp_path, interrupt):
     def attempt():
         project = held.open()
-        purge(project, preview_purge(project, EVERYTHING), archive=Path("ARCHIVE.md"))
+        purge(project, preview_purge(project, EVERYTHING), purge_options(project, archive=Path("ARCHIVE.md")))
 
     original = state(held)
     shutil.copytree(held.root, tmp_path / "pristine")

@@ -9,6 +9,7 @@ from random import Random
 
 import pytest
 
+from steroids_tui.services.trust import grant
 from steroids_tui.ui.actions import use_keys
 from tests.formats.conftest import MODULES, Specimen
 from tests.formats.sqlite_project import run as run_sql
@@ -70,7 +71,7 @@ async def test_random_use_harms_nothing(seed, name, mode, places, tmp_path, home
     request.addfinalizer(lambda: use_keys({}))
     fence(monkeypatch, tmp_path / "tools")
     with closing(specimen.open()) as project:
-        project.grant(project.trust.waiting())  # So that changes reach the stand-in for Rover.
+        grant(project, project.trust.waiting())  # So that changes reach the stand-in for Rover.
     unheard = []
     asyncio.get_running_loop().set_exception_handler(lambda loop, context: unheard.append(context))
     known, before = problems_of(specimen), every_byte(specimen.root, home)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
-from steroids_tui.cli.confirmation import confirm
+from steroids_tui.cli.arguments import Argument
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import time_json
-from steroids_tui.cli.screen import Style
+from steroids_tui.cli.results import Json, Result
 from steroids_tui.cli.tables import Cell, Column, table
-from steroids_tui.model.runners import refuse_coder
+from steroids_tui.cli.terminal import Style, confirm
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import format_ago
 from steroids_tui.project.backups import Backup
@@ -16,7 +16,11 @@ from steroids_tui.services.backups import (
     clean_backups,
     create_backup,
     find_backup,
+    list_backups,
+    preview_backup,
+    preview_clean,
     preview_restore,
+    require_may_restore,
     require_no_locks,
     restore,
 )
@@ -25,11 +29,10 @@ _COLUMNS = (Column("NAME"), Column("TAKEN"), Column("WHY", shrinks=True), Column
 
 
 def _create(call: Invocation) -> Result:
-    call.project.require_writable()
     if call.arguments.dry_run:
-        backups = call.project.backups()
-        summary = f"Backed up {', '.join(backups.sources())} in {backups.folder}"
-        call.warn(*backups.warnings)
+        files, folder, warnings = preview_backup(call.project)
+        summary = f"Backed up {', '.join(files)} in {folder}"
+        call.warn(*warnings)
         return call.outcome([summary], {"backup": None, "removed": []}, changed=True)
     with call.progress() as progress:
         backup, removed, warnings = create_backup(call.project, progress)
@@ -43,9 +46,8 @@ def _create(call: Invocation) -> Result:
 
 
 def _list(call: Invocation) -> Result:
-    backups, now = call.project.backups(), call.project.clock()
-    found = backups.all()
-    call.warn(*backups.warnings)
+    (found, warnings), now = list_backups(call.project), call.project.clock()
+    call.warn(*warnings)
 
     def row(backup: Backup) -> Sequence[Cell]:
         files = Cell(", ".join(backup.files), Style.DIM)
@@ -62,8 +64,7 @@ def _list(call: Invocation) -> Result:
 
 def _restore(call: Invocation) -> Result:
     project, given = call.project, call.arguments
-    project.require_writable()
-    refuse_coder(project.assignment, "restore a backup")
+    require_may_restore(project)
     backup = find_backup(project, given.path)
     shown, safety = preview_restore(project, backup), None
     lines = call.abridged(shown.lines)
@@ -93,10 +94,8 @@ def _restore(call: Invocation) -> Result:
 
 
 def _clean(call: Invocation) -> Result:
-    call.project.require_writable()
-    backups, given = call.project.backups(), call.arguments
-    due = backups.expired()
-    call.warn(*backups.warnings)
+    (due, warnings), given = preview_clean(call.project), call.arguments
+    call.warn(*warnings)
     if due and not given.dry_run:
         if not given.yes:
             confirm(f"Remove {counted(len(due), 'expired backup')}?")

@@ -1,7 +1,9 @@
 """`completion`: a script that lets the shell complete commands, flags and settings."""
 
-from steroids_tui.cli.commands import Argument, Command, Group, Result
+from steroids_tui.cli.arguments import Argument
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
+from steroids_tui.cli.results import Result
 
 
 def _print_script(call: Invocation) -> Result:

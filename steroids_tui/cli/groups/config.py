@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from steroids_tui.cli.commands import Argument, Command, Group, Result
-from steroids_tui.cli.config_changes import EDIT_COMMANDS, GLOBAL, KEY
+from steroids_tui.cli.arguments import Argument
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.cli.screen import Style
+from steroids_tui.cli.results import Result
 from steroids_tui.cli.tables import Cell, Column, table
+from steroids_tui.cli.terminal import Screen, Style
 from steroids_tui.config.keys import dotted, locate, name_of
 from steroids_tui.config.layers import Config
 from steroids_tui.config.schema import KeyPath, Setting
@@ -17,6 +18,68 @@ from steroids_tui.config.sources import Scope, config_path
 from steroids_tui.config.typed_text import format_text
 from steroids_tui.model.errors import BadConfig, NotFound
 from steroids_tui.model.text import clean, clean_line, quoted
+from steroids_tui.services import settings
+
+
+def _set(call: Invocation) -> Result:
+    given = call.arguments
+    return _report_edit(
+        call, settings.set_value(_target(call), given.key, given.value, force=given.force), "Set"
+    )
+
+
+def _unset(call: Invocation) -> Result:
+    return _report_edit(call, settings.unset_value(_target(call), call.arguments.key), "Removed")
+
+
+def _target(call: Invocation) -> settings.Target:
+    given = call.arguments
+    scope: Scope = "global" if getattr(given, "global") else "project"
+    return settings.Target(scope, call.config, call.project_if_any, given.read_only, given.dry_run)
+
+
+def _report_edit(call: Invocation, edit: settings.SettingEdit, verb: str) -> Result:
+    given = call.arguments
+    call.warn(*edit.warnings)
+    if not given.dry_run:
+        call.config = edit.config
+    data = {"key": given.key, "scope": edit.scope, "path": str(edit.path), "diff": edit.diff}
+    summary = (
+        f"{verb} {clean_line(given.key)} in {edit.path}" if edit.is_changed else f"{edit.path} is so already"
+    )
+    return call.outcome(
+        [summary],
+        data | {"value": edit.value, "origin": edit.origin},
+        changed=edit.is_changed,
+        lines=lambda screen: _painted(screen, edit.diff) if given.dry_run else (),
+    )
+
+
+def _painted(screen: Screen, diff: str) -> list[str]:
+    styles = {"+": Style.GREEN, "-": Style.RED, "@": Style.CYAN}
+    return [screen.paint(line, styles.get(line[:1], Style.PLAIN)) for line in diff.splitlines()]
+
+
+KEY = Argument("key", "a setting, such as backup.retentionDays or hooks.announce.timeout")
+GLOBAL = Argument("--global", "use ~/.steroids/config.yaml and not the project's file")
+
+EDIT_COMMANDS = (
+    Command(
+        "set",
+        "Write a value. The rest of the file stays as it is.",
+        "config set backup.retentionDays 14 --global",
+        _set,
+        (KEY, Argument("value", "text, a list as a,b,c, or JSON"), GLOBAL),
+    ),
+    Command(
+        "unset",
+        "Remove a value, so that the layer below applies.",
+        "config unset backup.retentionDays",
+        _unset,
+        (KEY, GLOBAL),
+    ),
+)
+
 
 _SCOPES: tuple[Scope, ...] = ("global", "project")
 

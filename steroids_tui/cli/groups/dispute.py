@@ -2,27 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
-from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
+from steroids_tui.cli.arguments import TASK, Argument
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import dispute_json, entry_json, task_json
-from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.results import Json, Result
 from steroids_tui.cli.tables import Cell, Column, block, fields, heading, paragraph, table
-from steroids_tui.cli.task_selection import TASK
 from steroids_tui.cli.task_text import history_lines, time_text
+from steroids_tui.cli.terminal import Screen, Style
 from steroids_tui.model.changes import (
-    Change,
-    DisputeChange,
     OpenDispute,
-    ResolveDispute,
-    SetPosition,
-    new_id,
 )
 from steroids_tui.model.disputes import DISPUTE_TYPES, MINOR, Decision, Dispute, Side
-from steroids_tui.model.lookup import find_dispute, find_task
-from steroids_tui.model.plans import Plan
+from steroids_tui.model.lookup import find_dispute
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import format_age
+from steroids_tui.services.disputes import (
+    DisputeResult,
+    is_stale,
+    list_disputes,
+    open_dispute,
+    resolve_dispute,
+    set_position,
+)
 
 _COLUMNS = (
     Column("ID"),
@@ -36,14 +39,8 @@ _COLUMNS = (
 
 def _list(call: Invocation) -> Result:
     snapshot, now = call.load(), call.project.clock()
-    if snapshot.disputes_error:
-        raise snapshot.disputes_error
     status = call.arguments.status or "open"
-    disputes = [
-        dispute
-        for dispute in snapshot.disputes.values()
-        if status in ("all", dispute.status) and (_is_stale(call, dispute) or not call.arguments.stale)
-    ]
+    disputes = list_disputes(call.project, snapshot, status, only_stale=call.arguments.stale)
     ids = call.shown_ids(snapshot.disputes)
 
     def row(dispute: Dispute) -> Sequence[Cell]:
@@ -57,7 +54,9 @@ def _list(call: Invocation) -> Result:
         )
 
     return Result(
-        lambda: {"disputes": [dispute_json(one, snapshot, stale=_is_stale(call, one)) for one in disputes]},
+        lambda: {
+            "disputes": [dispute_json(one, snapshot, stale=is_stale(call.project, one)) for one in disputes]
+        },
         lambda screen: table(screen, _COLUMNS, map(row, disputes)),
         _list_remark(len(disputes), len(snapshot.disputes), status, stale=call.arguments.stale),
     )
@@ -104,75 +103,46 @@ def _show(call: Invocation) -> Result:
 
 def _create(call: Invocation) -> Result:
     given = call.arguments
-    side = given.side or (Side.REVIEWER if given.type == Side.REVIEWER else Side.CODER)
-    position = given.position or ""
-    coder, reviewer = (position, "") if side == Side.CODER else ("", position)
-    return _open(call, given.reason, given.type or OpenDispute.type, coder, reviewer)
+    kind, side = given.type or OpenDispute.type, given.side and Side(given.side)
+    return _opened(
+        call, open_dispute(call.operation, given.task, given.reason, kind, given.position or "", side)
+    )
 
 
 def _log(call: Invocation) -> Result:
-    return _open(call, call.arguments.notes, MINOR)
+    return _opened(call, open_dispute(call.operation, call.arguments.task, call.arguments.notes, MINOR))
 
 
-def _open(call: Invocation, reason: str, kind: str, coder: str = "", reviewer: str = "") -> Result:
-    dispute_id = new_id()
-
-    def choose(snapshot: Snapshot) -> list[Change]:
-        task = find_task(snapshot, call.arguments.task)
-        return [OpenDispute(task.id, task.revision, reason, kind, coder, reviewer, dispute_id)]
-
-    plan = call.change(choose)
-    disputes = plan.snapshot.disputes
-    data = _data(call, disputes[dispute_id], plan.snapshot)
-    return call.report(plan, data, call.shown_ids(disputes)[dispute_id])
+def _opened(call: Invocation, result: DisputeResult) -> Result:
+    return _report(call, result, call.shown_ids(result.plan.snapshot.disputes)[result.dispute.id])
 
 
 def _position(call: Invocation) -> Result:
     given = call.arguments
-
-    def choose(snapshot: Snapshot) -> list[Change]:
-        dispute = find_dispute(snapshot, given.id)
-        return [SetPosition(dispute.id, dispute.revision, Side(given.side), given.position)]
-
-    return _report(call, call.change(choose))
+    return _report(call, set_position(call.operation, given.id, Side(given.side), given.position))
 
 
 def _resolve(call: Invocation) -> Result:
     given = call.arguments
-
-    def choose(snapshot: Snapshot) -> list[Change]:
-        dispute = find_dispute(snapshot, given.id)
-        task = snapshot.tasks.get(dispute.task_id)
-        revision = task.revision if task else None
-        return [
-            ResolveDispute(
-                dispute.id, dispute.revision, revision, Decision(given.decision), given.notes or ""
-            )
-        ]
-
-    return _report(call, call.change(choose))
+    return _report(
+        call, resolve_dispute(call.operation, given.id, Decision(given.decision), given.notes or "")
+    )
 
 
-def _report(call: Invocation, plan: Plan) -> Result:
-    change = plan.steps[0].change
-    assert isinstance(change, DisputeChange)
-    return call.report(plan, _data(call, plan.snapshot.disputes[change.dispute_id], plan.snapshot))
+def _report(call: Invocation, result: DisputeResult, new_id: str = "") -> Result:
+    return call.report(result.plan, _data(call, result.dispute, result.plan.snapshot), new_id)
 
 
 def _data(call: Invocation, dispute: Dispute, snapshot: Snapshot) -> Json:
     task = snapshot.tasks.get(dispute.task_id)
     return {
-        "dispute": dispute_json(dispute, snapshot, stale=_is_stale(call, dispute)),
+        "dispute": dispute_json(dispute, snapshot, stale=is_stale(call.project, dispute)),
         "task": task_json(task, snapshot, call.project.clock()) if task else None,
     }
 
 
-def _is_stale(call: Invocation, dispute: Dispute) -> bool:
-    return dispute.is_stale(call.project.clock(), call.project.dispute_timeout)
-
-
 def _status_cell(call: Invocation, dispute: Dispute) -> Cell:
-    if _is_stale(call, dispute):
+    if is_stale(call.project, dispute):
         return Cell("stale", Style.RED)
     return Cell(dispute.status, Style.YELLOW if dispute.is_open else Style.GREEN)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from steroids_tui.cli.commands import Command, Group, Json, Result
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.results import Json, Result
 from steroids_tui.cli.tables import Cell, Column, heading, table
+from steroids_tui.cli.terminal import Screen, Style
 from steroids_tui.model.health import PERFECT, Cause, Health
 from steroids_tui.model.text import quoted
 from steroids_tui.services.health import Alarm, examine, sound_alarm

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from steroids_tui.cli.commands import Argument, Command, Group, Result
-from steroids_tui.cli.converters import whole_number
+from steroids_tui.cli.arguments import Argument, whole_number
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.results import Result
 from steroids_tui.cli.tables import Cell, Column, heading, paragraph, table
-from steroids_tui.config.keys import locate
-from steroids_tui.model.errors import BadArguments, NotFound
-from steroids_tui.model.lookup import find_task
+from steroids_tui.cli.terminal import Screen, Style
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_local, parse_time
-from steroids_tui.project.hooks.calls import preview_lines
-from steroids_tui.project.hooks.events import SECTION_COMPLETED, Event, payload_of, sample_payload
 from steroids_tui.project.hooks.jobs import HookFailed, HookResult, Payload, read_log
 from steroids_tui.project.hooks.registry import Entry, run_now
+from steroids_tui.services.hooks import event_payload, prepare_run, preview_hooks
 from steroids_tui.system.grants import HOW_TO_TRUST
 
 _USUAL_LOG_LENGTH = 20
@@ -58,12 +55,9 @@ def _list(call: Invocation) -> Result:
 
 def _test(call: Invocation) -> Result:
     payload = _payload(call)
-    entries = [
-        one
-        for one in call.project.hooks.entries
-        if one.hook["enabled"] and one.hook["event"] == payload["event"]
-    ]
-    previews = {entry.hook["name"]: preview_lines(entry.hook, payload) for entry in entries}
+    found = preview_hooks(call.project, payload)
+    entries = [one.entry for one in found]
+    previews = {one.entry.hook["name"]: one.lines for one in found}
     shapes = [
         {"name": one.hook["name"], "trusted": one.is_trusted, "preview": previews[one.hook["name"]]}
         for one in entries
@@ -82,12 +76,8 @@ def _test(call: Invocation) -> Result:
 def _run(call: Invocation) -> Result:
     if call.arguments.dry_run:
         return _test(call)
-    hooks, payload = call.project.hooks, _payload(call)
-    call.project.require_writable()
-    call.warn(*hooks.skipped(payload["event"]))
-    if hooks.switched_off:
-        call.warn("Hooks are switched off by --no-hooks or STEROIDS_NO_HOOKS.")
-    jobs = hooks.jobs(payload)
+    jobs, warnings = prepare_run(call.project, _payload(call))
+    call.warn(*warnings)
     results = run_now(jobs)
     if failures := [result.message for result in results if not result.ok]:
         raise HookFailed("\n".join(failures), "`steroids-tui hooks logs` has their output.")
@@ -112,26 +102,7 @@ def _logs(call: Invocation) -> Result:
 
 
 def _payload(call: Invocation) -> Payload:
-    project, name = call.project, call.arguments.event
-    events = locate(call.config.schema, ("hooks", 0, "event"))[1].options
-    if name not in events:
-        raise BadArguments(f"{quoted(name)} is not an event.", f"Choose from {', '.join(events)}.")
-    if call.arguments.task is None:
-        return sample_payload(name, project.root, project.clock())
-    snapshot = call.load()
-    task = find_task(snapshot, call.arguments.task)
-    if name.startswith("task."):
-        history = project.history(task)
-        event = Event(name, task, history[-1].previous_status if history else None)
-    elif name.startswith("dispute."):
-        event = Event(name, next(reversed(snapshot.disputes_of(task.id)), None))
-    elif name == SECTION_COMPLETED:
-        event = Event(name, snapshot.section_of(task))
-    else:
-        raise BadArguments(f"{name} is about no task.", "Leave out --task.")
-    if event.subject is None:
-        raise NotFound(f"{quoted(task.title)} has no {name.partition('.')[0]}.")
-    return payload_of(event, snapshot, project.root, project.clock())
+    return event_payload(call.project, call.arguments.event, call.arguments.task, call.load)
 
 
 def _warn_of_untrusted(call: Invocation, entries: Sequence[Entry]) -> None:

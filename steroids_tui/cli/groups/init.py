@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from steroids_tui.cli.commands import Command, Group, Result
-from steroids_tui.cli.confirmation import agrees, can_ask, confirm
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
+from steroids_tui.cli.results import Result
+from steroids_tui.cli.terminal import agrees, can_ask, confirm
 from steroids_tui.formats.detection import create_project, hidden_by_new_project
 from steroids_tui.formats.steroids_json.storage import SteroidsJson
 from steroids_tui.model.errors import BadArguments, NotPermitted

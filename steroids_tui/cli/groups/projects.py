@@ -1,10 +1,12 @@
 """`projects`: how each of the person's projects stands."""
 
-from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
+from steroids_tui.cli.arguments import Argument
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import time_json
-from steroids_tui.cli.screen import Style
+from steroids_tui.cli.results import Json, Result
 from steroids_tui.cli.tables import Cell, Column, table
+from steroids_tui.cli.terminal import Style
 from steroids_tui.model.text import counted
 from steroids_tui.services.discovery import Discovery, Entry, Place, State
 

@@ -2,18 +2,26 @@
 
 from functools import partial
 
-from steroids_tui.cli.commands import Argument, Command, Group, Result
-from steroids_tui.cli.confirmation import confirm
+from steroids_tui.cli.arguments import Argument
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import task_json
-from steroids_tui.cli.screen import Screen
+from steroids_tui.cli.results import Result
 from steroids_tui.cli.tables import block
-from steroids_tui.cli.task_selection import section_id_named
+from steroids_tui.cli.terminal import Screen, confirm
 from steroids_tui.model.errors import BadArguments
-from steroids_tui.model.runners import refuse_coder
+from steroids_tui.model.lookup import section_id_named
 from steroids_tui.model.text import clean_line
-from steroids_tui.services.destinations import require_own_file
-from steroids_tui.services.purge import Purged, PurgePreview, PurgeScope, parse_age, preview_purge, purge
+from steroids_tui.services.purge import (
+    Purged,
+    PurgePreview,
+    PurgeScope,
+    parse_age,
+    preview_purge,
+    purge,
+    purge_options,
+    require_may_purge,
+)
 
 
 def _purge(scope: PurgeScope, call: Invocation) -> Result:
@@ -23,18 +31,20 @@ def _purge(scope: PurgeScope, call: Invocation) -> Result:
     if given["older_than"] is not None:
         scope = scope._replace(older_than=parse_age(given["older_than"]))
     snapshot = call.load()
-    project.require_writable(snapshot)
-    refuse_coder(project.assignment, "purge")
+    require_may_purge(project, snapshot)
     if given.get("section") is not None:
         scope = scope._replace(section_ids=(section_id_named(snapshot, given["section"]),))
-    archive = call.typed_path(given["archive"]) if given.get("archive") is not None else None
-    archive = archive and require_own_file(project, archive, may_be_checklist=False)
+    options = purge_options(
+        project,
+        archive=call.typed_path(given["archive"]) if given.get("archive") is not None else None,
+        backup=True if given.get("backup") else False if given.get("no_backup") else None,
+        keep_audit=bool(given.get("keep_audit")),
+    )
     shown = preview_purge(project, scope)
-    backup = bool(given.get("backup") or (shown.backs_up and not given.get("no_backup")))
-    backup = backup and bool(shown.tasks or shown.orphans)
+    archive, backup, _ = options.for_preview(shown)
     if given["dry_run"] or shown.is_empty:
         remarks = ["A backup is taken first"] if backup else []
-        if archive and shown.tasks:
+        if archive:
             remarks.append(f"They are added to {archive}")
         return _report(call, Purged(shown, None, None, []), remarks)
     if not given["yes"]:
@@ -43,14 +53,7 @@ def _purge(scope: PurgeScope, call: Invocation) -> Result:
             _lines(call, shown, Screen()),
         )
     with call.progress() as progress:
-        purged = purge(
-            project,
-            shown,
-            archive=archive,
-            backup=backup,
-            keep_audit=bool(given.get("keep_audit")),
-            progress=progress,
-        )
+        purged = purge(project, shown, options, progress)
     call.warn(*purged.warnings)
     remarks = [f"The backup is {purged.backup.path}"] if purged.backup else []
     if purged.archive:

@@ -1,29 +1,153 @@
 """`runners`: start, watch and stop the loops that hand tasks to agents."""
 
+import os
 import shlex
 import signal
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from steroids_tui.cli.commands import Argument, Command, Group, Json, Result
-from steroids_tui.cli.converters import positive_number
-from steroids_tui.cli.errors import Interrupted
+from steroids_tui.cli.arguments import Argument, positive_number
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.cli.live_logs import LogEcho, followed_lines
-from steroids_tui.cli.runner_output import Row, runner_json, runner_table
-from steroids_tui.cli.streams import stream_out
+from steroids_tui.cli.json_shapes import time_json
+from steroids_tui.cli.results import Interrupted, Json, Result
+from steroids_tui.cli.tables import Cell, Column, table
+from steroids_tui.cli.terminal import Screen, Style, stream_out, write_err
 from steroids_tui.model.errors import BadArguments, BrokenFile, NoProject, NotFound, SteroidsError
 from steroids_tui.model.lookup import find_runner
-from steroids_tui.model.runners import Runner
+from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import counted
+from steroids_tui.model.text import clean_line, counted
+from steroids_tui.model.times import format_age
 from steroids_tui.runner import control
 from steroids_tui.runner.backlog import run_options
 from steroids_tui.runner.errors import RunnerFailed
+from steroids_tui.runner.log import plain_text
 from steroids_tui.runner.readiness import require_control, state_of
 from steroids_tui.runner.wakeup import Waking, wake
 from steroids_tui.system.grants import trusted_folders
+from steroids_tui.system.logs import LogTail
+from steroids_tui.system.reading import stamp_of
+
+_COLUMNS = (
+    Column("ID"),
+    Column("STATUS"),
+    Column("ROLE"),
+    Column("PROJECT", shrinks=True),
+    Column("TASK", shrinks=True),
+    Column("STEP", shrinks=True),
+    Column("STARTED", right=True),
+    Column("HEARD", right=True),
+    Column("ERROR", shrinks=True),
+)
+_STYLES = {
+    RunnerState.RUNNING: Style.GREEN,
+    RunnerState.STALE: Style.YELLOW,
+    RunnerState.SILENT: Style.YELLOW,
+    RunnerState.BLOCKED: Style.YELLOW,
+    RunnerState.DEAD: Style.RED,
+    RunnerState.FAILED: Style.RED,
+}
+
+
+class Row(NamedTuple):
+    runner: Runner
+    # As it is, whatever its record says.
+    state: RunnerState
+    task_title: str | None
+
+
+def runner_json(row: Row) -> Json:
+    runner, state, title = row
+    return {
+        "id": runner.id,
+        "status": state,
+        "projectPath": runner.project_path and str(runner.project_path),
+        "currentTask": runner.task_id,
+        "taskTitle": title,
+        "role": runner.role or None,
+        "step": runner.step or None,
+        "progress": runner.progress,
+        "pid": runner.pid,
+        "startedAt": time_json(runner.started_at),
+        "lastHeartbeat": time_json(runner.heartbeat_at),
+        "completedAt": time_json(runner.completed_at),
+        "error": runner.error or None,
+        "logPath": runner.log_path and str(runner.log_path),
+    }
+
+
+def runner_table(call: Invocation, screen: Screen, rows: Sequence[Row]) -> Iterator[str]:
+    ids, now = call.shown_ids(row.runner.id for row in rows), call.project.clock()
+    cells = (
+        (
+            Cell(runner.id if runner.name else ids[runner.id], Style.DIM),
+            Cell(state, _STYLES.get(state, Style.PLAIN)),
+            Cell(runner.role),
+            Cell(runner.project_path.name if runner.project_path else ""),
+            Cell(title or runner.task_id or ""),
+            Cell(runner.step if runner.progress is None else f"{runner.progress}% {runner.step}"),
+            Cell(format_age(runner.started_at, now)),
+            Cell(format_age(runner.heartbeat_at, now)),
+            Cell(runner.error),
+        )
+        for runner, state, title in rows
+    )
+    return table(screen, _COLUMNS, cells)
+
+
+_FOLLOW_INTERVAL = 0.1
+_LONGEST_HELD_LINE = 1 << 16
+
+
+def followed_lines(
+    path: Path, last: int, is_over: Callable[[], bool], render: Callable[[str], str] | None = None
+) -> Iterator[list[str]]:
+    """The last lines of a log, then the new ones in batches until `is_over`. A batch may be empty."""
+    given: int | None = None
+    with closing(LogTail(path, render)) as tail:
+        lines: list[str] = []
+        total = 0
+        while True:
+            over, stamp = is_over(), stamp_of(path)
+            if end := tail.read():
+                lines, total = end.lines, end.total
+            last_may_grow = not (over or render) and (_ends_mid_line(path) or stamp_of(path) != stamp)
+            # Line numbers in the file: `lines` begins at `first`, and those before `given` have been yielded.
+            first = total - len(lines)
+            until = total - 1 if last_may_grow else total
+            start = max(until - last if given is None else given, first)
+            yield [clean_line(line) for line in lines[start - first : max(until - first, 0)]]
+            given = max(until, start)
+            if over:
+                return
+            time.sleep(_FOLLOW_INTERVAL)
+
+
+def _ends_mid_line(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            return file.read(1) != b"\n"
+    except OSError:
+        return False
+
+
+class LogEcho:
+    """Shows a log on stderr as it is written. Whole lines, so that no escape is cut in two."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def __call__(self, data: bytes) -> None:
+        whole, line_end, self._unfinished = (self._unfinished + data).rpartition(b"\n")
+        if len(self._unfinished) > _LONGEST_HELD_LINE:
+            line_end, self._unfinished = line_end + self._unfinished, b""
+        write_err(plain_text((whole + line_end).decode(errors="replace")))
+
 
 _USUAL_LOG_LENGTH = 200
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
-from steroids_tui.cli.commands import Argument, Command, Group, Result
+from steroids_tui.cli.arguments import Argument
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import section_json
-from steroids_tui.cli.screen import Style
+from steroids_tui.cli.results import Result
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.task_text import lock_text
-from steroids_tui.model.changes import AddSection, Change, DeleteSection, RenameSection
-from steroids_tui.model.lookup import find_section
-from steroids_tui.model.plans import SectionEdit
-from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.cli.terminal import Style
 from steroids_tui.model.tasks import Section
 from steroids_tui.model.text import counted
+from steroids_tui.services import sections
 
 _COLUMNS = (
     Column("ID"),
@@ -26,7 +25,7 @@ _COLUMNS = (
 
 def _list(call: Invocation) -> Result:
     snapshot, now = call.load(), call.project.clock()
-    sections = snapshot.sections.values()
+    listed = snapshot.sections.values()
     ids = call.shown_ids(snapshot.sections)
 
     def row(section: Section) -> Sequence[Cell]:
@@ -41,46 +40,30 @@ def _list(call: Invocation) -> Result:
         )
 
     outside = snapshot.section_progress[None].total
-    remark = counted(len(sections), "section") + (
-        f"; {counted(outside, 'task')} in none." if outside else "."
-    )
+    remark = counted(len(listed), "section") + (f"; {counted(outside, 'task')} in none." if outside else ".")
     return Result(
-        lambda: {"sections": [section_json(section, snapshot, now) for section in sections]},
-        lambda screen: table(screen, _COLUMNS, map(row, sections)),
-        remark if sections else "No sections yet. Add one with `steroids-tui sections add NAME`.",
+        lambda: {"sections": [section_json(section, snapshot, now) for section in listed]},
+        lambda screen: table(screen, _COLUMNS, map(row, listed)),
+        remark if listed else "No sections yet. Add one with `steroids-tui sections add NAME`.",
     )
 
 
 def _add(call: Invocation) -> Result:
-    change = AddSection(call.arguments.name)
-    plan = call.change(lambda snapshot: [change])
-    sections = plan.snapshot.sections
-    data = {"section": section_json(sections[change.section_id], plan.snapshot, call.project.clock())}
-    return call.report(plan, data, call.shown_ids(sections)[change.section_id])
+    result = sections.add_section(call.operation, call.arguments.name)
+    return _report(call, result, call.shown_ids(result.plan.snapshot.sections)[result.section.id])
 
 
 def _rename(call: Invocation) -> Result:
-    def choose(snapshot: Snapshot) -> list[Change]:
-        section = find_section(snapshot, call.arguments.section)
-        return [RenameSection(section.id, section.name, call.arguments.name)]
-
-    plan = call.change(choose)
-    change = plan.steps[0].change
-    assert isinstance(change, RenameSection)
-    section = plan.snapshot.sections[change.section_id]
-    return call.report(plan, {"section": section_json(section, plan.snapshot, call.project.clock())})
+    return _report(call, sections.rename_section(call.operation, call.arguments.section, call.arguments.name))
 
 
 def _delete(call: Invocation) -> Result:
-    def choose(snapshot: Snapshot) -> list[Change]:
-        section = find_section(snapshot, call.arguments.section)
-        # A yes to deleting an empty section does not cover one that is filled while the question is open.
-        return [DeleteSection(section.id, section.name, only_if_empty=not snapshot.tasks_in(section.id))]
+    return _report(call, sections.delete_section(call.operation, call.arguments.section))
 
-    plan = call.change_after_asking(choose)
-    deleted = next(edit.before for edit in plan.edits if isinstance(edit, SectionEdit) and edit.after is None)
-    assert deleted
-    return call.report(plan, {"section": section_json(deleted, plan.snapshot, call.project.clock())})
+
+def _report(call: Invocation, result: sections.SectionResult, new_id: str = "") -> Result:
+    plan, section = result
+    return call.report(plan, {"section": section_json(section, plan.snapshot, call.project.clock())}, new_id)
 
 
 _SECTION = Argument("section", "its name, a part of its name, its id or the start of its id")

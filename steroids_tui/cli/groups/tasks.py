@@ -1,33 +1,251 @@
-"""`tasks`: list, read and change tasks."""
+"""`tasks`: list, read, change, import and export tasks."""
 
+import os
+from functools import partial
 from itertools import chain
 
-from steroids_tui.cli.checklist_commands import CHECKLIST_COMMANDS
-from steroids_tui.cli.commands import Command, Group, Result
+from steroids_tui.cli.arguments import TASK, Argument, whole_number
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import details_json, entry_json, excerpt_json, task_json
+from steroids_tui.cli.results import Result
 from steroids_tui.cli.tables import block, heading
-from steroids_tui.cli.task_changes import CHANGE_COMMANDS
-from steroids_tui.cli.task_selection import ALL, SELECTION_FLAGS, TASK, matching_tasks, wanted_statuses
 from steroids_tui.cli.task_text import history_lines, spec_lines, task_detail, task_table
-from steroids_tui.model.changes import AddTask
-from steroids_tui.model.filters import Scope
+from steroids_tui.cli.terminal import confirm
+from steroids_tui.model.changes import (
+    AddTask,
+    Approve,
+    Reject,
+    RestartTask,
+    Skip,
+    StopTask,
+)
+from steroids_tui.model.fields import EDITABLE_FIELDS, TASK_FIELDS, TITLE, TaskField
+from steroids_tui.model.filters import SortOrder
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.text import counted
+from steroids_tui.services import tasks
+
+SELECTION_FLAGS = (
+    Argument("--status", "statuses with commas between, disputed, or all (default: pending)", "S"),
+    Argument("--section", "only this section; '' is the tasks with none", "SECTION"),
+    Argument("--search", "plain text in the title or description", "TEXT"),
+    Argument("--filter", "the app's filter language; without --status it covers all statuses", "QUERY"),
+    Argument(
+        "--sort",
+        f"one of {', '.join(SortOrder)}",
+        "ORDER",
+        choices=tuple(order.value for order in SortOrder),
+        convert=str.lower,
+    ),
+    Argument("--limit", "show at most this many", "N", convert=whole_number),
+    Argument("--offset", "skip this many first", "N", convert=whole_number),
+)
+
+
+# A change that lacks only its task's id and revision.
+
+
+def _add(call: Invocation) -> Result:
+    given = call.arguments
+    result = tasks.add_task(call.operation, _values(call), section=given.section, after=given.after)
+    return _report(call, result, call.shown_ids(result.plan.snapshot.tasks)[result.task.id])
+
+
+def _update(call: Invocation) -> Result:
+    given = call.arguments
+    result = tasks.update_task(
+        call.operation,
+        given.task,
+        _values(call),
+        status=given.status,
+        section=given.section,
+        notes=given.notes or "",
+        reset_rejections=given.reset_rejections,
+    )
+    return _report(call, result)
+
+
+def _values(call: Invocation) -> dict[str, str]:
+    """The task's fields that the line gives."""
+    typed = {one.name: vars(call.arguments).get(one.flag[2:].replace("-", "_")) for one in TASK_FIELDS}
+    return {name: text for name, text in typed.items() if text is not None}
+
+
+def _approve(call: Invocation) -> Result:
+    return _take_step(partial(Approve, notes=call.arguments.notes or ""), call)
+
+
+def _reject(call: Invocation) -> Result:
+    return _take_step(partial(Reject, notes=call.arguments.notes), call)
+
+
+def _skip(call: Invocation) -> Result:
+    return _take_step(partial(Skip, notes=call.arguments.notes or "", partly=call.arguments.partial), call)
+
+
+def _note(call: Invocation) -> Result:
+    return _report(call, tasks.add_note(call.operation, call.arguments.task, call.arguments.text))
+
+
+def _take_step(step: tasks.TaskStep, call: Invocation) -> Result:
+    return _report(call, tasks.change_task(call.operation, call.arguments.task, step))
+
+
+def _delete(call: Invocation) -> Result:
+    return _report(call, tasks.delete_task(call.operation, call.arguments.task))
+
+
+def _report(call: Invocation, result: tasks.TaskResult, new_id: str = "") -> Result:
+    plan, task = result
+    return call.report(plan, {"task": task_json(task, plan.snapshot, call.project.clock())}, new_id)
+
+
+def _field_flag(field: TaskField, *, clears: bool) -> Argument:
+    remark = "; '' for none" if clears and not field.is_required else ""
+    return Argument(field.flag, field.meaning + remark, field.metavar)
+
+
+CHANGE_COMMANDS = (
+    Command(
+        "add",
+        "Add a pending task.",
+        'tasks add "Refund an order" --section Checkout --source docs/SPEC.md#refunds',
+        _add,
+        (
+            Argument(TITLE.name, TITLE.meaning),
+            Argument("--section", "its section, which is created if it is missing", "SECTION"),
+            *(_field_flag(one, clears=False) for one in EDITABLE_FIELDS if one is not TITLE),
+            Argument("--after", "put it after this task, and by default in its section", "TASK"),
+        ),
+    ),
+    Command(
+        "update",
+        "Change a task. All the edits are made, or none.",
+        "tasks update refund --status review --model my-coder",
+        _update,
+        (
+            TASK,
+            Argument("--status", "the new status, such as in_progress or review", "S"),
+            *(_field_flag(one, clears=True) for one in TASK_FIELDS),
+            Argument("--section", "the section to move it to; '' for none", "SECTION"),
+            Argument("--notes", "a note for its history, with or without --status", "TEXT"),
+            Argument("--reset-rejections", "start its count of rejections again (steroids-cli)"),
+        ),
+    ),
+    Command(
+        "approve",
+        "Complete a task that is in review.",
+        'tasks approve refund --notes "Matches the spec"',
+        _approve,
+        (TASK, Argument("--notes", "a note for its history", "TEXT")),
+    ),
+    Command(
+        "reject",
+        "Send a task in review, or a completed one, back to the coder.",
+        'tasks reject refund --notes "Partial refunds are missing"',
+        _reject,
+        (TASK, Argument("--notes", "what the coder should change", "TEXT", required=True)),
+    ),
+    Command("delete", "Delete a task and its history.", "tasks delete refund --yes", _delete, (TASK,)),
+    Command(
+        "skip",
+        "Pass over a task that agents cannot do (steroids-cli).",
+        'tasks skip refund --notes "Needs the bank\'s keys"',
+        _skip,
+        (TASK, Argument("--notes", "why", "TEXT"), Argument("--partial", "some of it is done")),
+    ),
+    Command(
+        "note",
+        "Leave a note that the agents will read (steroids-cli, Ralph team).",
+        'tasks note refund "Use the existing ledger"',
+        _note,
+        (TASK, Argument("text", "the note")),
+    ),
+    Command(
+        "restart",
+        "Have Rover run a task again.",
+        "tasks restart 3 --yes",
+        partial(_take_step, RestartTask),
+        (TASK,),
+    ),
+    Command(
+        "stop",
+        "Have Rover stop a task, which erases its iterations.",
+        "tasks stop 3 --yes",
+        partial(_take_step, StopTask),
+        (TASK,),
+    ),
+)
+
+
+def _import(call: Invocation) -> Result:
+    # Imported on use, so that `tasks list` does without the checklist's code.
+    from steroids_tui.services.plans import import_checklist
+
+    given, path = call.arguments, call.typed_path(call.arguments.file)
+    with call.progress() as progress:
+        imported = import_checklist(
+            call.project, path, link=given.link, dry_run=given.dry_run, progress=progress
+        )
+    call.note(imported.plan)
+    call.warn(*imported.warnings)
+    tasks = [task_json(task, imported.plan.snapshot, call.project.clock()) for task in imported.tasks]
+    summaries = [imported.summary]
+    if given.link:
+        summaries.append(f"{given.file} now follows the tasks")
+    data = {"tasks": tasks, "imported": len(tasks), "skipped": imported.known, "linked": given.link}
+    return call.outcome(summaries, data, changed=bool(tasks or given.link))
+
+
+def _export(call: Invocation) -> Result:
+    from steroids_tui.services.plans import checklist_text, export_checklist
+
+    given = call.arguments
+    call.load()
+    if given.file is None:
+        text = checklist_text(call.project)
+        return Result(lambda: {"markdown": text}, lambda screen: text.splitlines())
+    path = export_checklist(call.project, call.typed_path(given.file), dry_run=True)
+    if not given.dry_run:
+        if os.path.exists(path) and not given.yes:
+            confirm(f"Replace all of {path}?")
+        export_checklist(call.project, path)
+    return call.outcome([f"Wrote {path}"], {"path": str(path)}, changed=True)
+
+
+CHECKLIST_COMMANDS = (
+    Command(
+        "import",
+        "Add the tasks of a Markdown checklist that the project lacks.",
+        "tasks import TODO.md --link",
+        _import,
+        (Argument("file", "the checklist"), Argument("--link", "keep the file in step from now on")),
+    ),
+    Command(
+        "export",
+        "Write the tasks as a Markdown checklist.",
+        "tasks export TODO.md",
+        _export,
+        (Argument("file", "where to write it (default: standard output)", optional=True),),
+    ),
+)
 
 
 def _list(call: Invocation) -> Result:
     snapshot, now = call.load(), call.project.clock()
-    matches = matching_tasks(call.arguments, call.project.workflow, Scope(snapshot, now))
+    given = call.arguments
+    query = tasks.TaskQuery(given.status, given.section, given.search, given.filter, given.sort)
+    matches = tasks.list_tasks(call.project, snapshot, query)
     page = matches[call.arguments.offset :][: call.arguments.limit]
     return Result(
         lambda: {"tasks": [task_json(task, snapshot, now) for task in page], "total": len(matches)},
         lambda screen: task_table(screen, page, snapshot, call.shown_ids(snapshot.tasks), now),
-        _list_remark(call, shown=len(page), matching=len(matches), total=len(snapshot.tasks)),
+        _list_remark(call, query, shown=len(page), matching=len(matches), total=len(snapshot.tasks)),
     )
 
 
-def _list_remark(call: Invocation, *, shown: int, matching: int, total: int) -> str:
+def _list_remark(call: Invocation, query: tasks.TaskQuery, *, shown: int, matching: int, total: int) -> str:
     if not total:
         advice = " Add one with `steroids-tui tasks add TITLE`." if call.project.can(AddTask) else ""
         return f"No tasks yet.{advice}"
@@ -36,8 +254,8 @@ def _list_remark(call: Invocation, *, shown: int, matching: int, total: int) -> 
     if shown == total:
         return f"{counted(total, 'task')}."
     count = f"{shown:,} of {counted(total, 'task')}"
-    statuses = wanted_statuses(call.arguments, call.project.workflow)
-    if call.arguments.status is None and ALL not in statuses:
+    statuses = query.statuses(call.project.workflow)
+    if query.status is None and tasks.ALL not in statuses:
         return f"{count}: only {statuses[0]} ones are listed without --status all."
     return f"{count}."
 

@@ -6,12 +6,13 @@ from datetime import datetime
 
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import ListReader, split_object
+from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Section, Task, Verdict
 from steroids_tui.model.times import format_time
 
 # A value of None or "" leaves these members out; any other member is then null.
-_OPTIONAL = ("sourceFile", "description")
+_OPTIONAL = [field.key for field in EDITABLE_FIELDS if not field.is_required]
 
 Fields = dict[str, object]
 # Gives an id as its own record spells it, since a hand-made one may be a number.
@@ -94,13 +95,9 @@ def _append_to_audit(record: JsonObject, entry: AuditEntry, layout: Layout) -> N
 
 
 def _task_fields(task: Task, section_id: IdSpeller) -> Fields:
-    return {
-        "title": task.title,
-        "status": task.status,
-        "sectionId": section_id(task.section_id),
-        "sourceFile": task.source_file,
-        "description": task.description,
-    }
+    # The title is named first only for its place in a new record.
+    fields: Fields = {"title": task.title, "status": task.status, "sectionId": section_id(task.section_id)}
+    return {**fields, **task.json_fields(EDITABLE_FIELDS)}
 
 
 def _entry_fields(entry: AuditEntry) -> Fields:

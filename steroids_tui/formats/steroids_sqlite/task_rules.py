@@ -20,6 +20,7 @@ from steroids_tui.model.changes import (
 )
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import BadArguments, Conflict, NotPermitted, WrongState
+from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.plans import OwnEdit
 from steroids_tui.model.rules import task_rules as standard
 from steroids_tui.model.rules.plan_builder import Outcome, required
@@ -39,7 +40,7 @@ def too_old(ability: str) -> NotPermitted:
 
 
 def add_task(draft: SqlitePlanBuilder, change: AddTask) -> Outcome:
-    _check_description(draft, change.description)
+    _check_description(draft, change.values.get("description", ""))
     summary = standard.add_task(draft, replace(change, after_id=None)).summary
     task = draft.tasks[change.task_id]
     if change.after_id is not None:
@@ -51,8 +52,9 @@ def add_task(draft: SqlitePlanBuilder, change: AddTask) -> Outcome:
 
 def edit_task(draft: SqlitePlanBuilder, change: EditTask) -> Outcome:
     task = draft.task(change.task_id, change.revision)
-    if change.description != task.description and not change.verbatim:
-        _check_description(draft, change.description or "")
+    description = change.values.get("description", task.description)
+    if description != task.description and not change.verbatim:
+        _check_description(draft, description)
     return _with_fields_noted(draft, task, standard.edit_task(draft, change))
 
 
@@ -169,12 +171,7 @@ def _with_fields_noted(draft: SqlitePlanBuilder, before: Task, outcome: Outcome)
 
 
 def _fields(task: Task) -> dict[str, str]:
-    return {
-        "title": task.title,
-        "sourceFile": task.source_file,
-        "description": task.description,
-        "sectionId": task.section_id or "",
-    }
+    return {**task.json_fields(EDITABLE_FIELDS), "sectionId": task.section_id or ""}
 
 
 def _check_description(draft: SqlitePlanBuilder, text: str) -> None:

@@ -12,7 +12,7 @@ from steroids_tui.model.disputes import DISPUTE_TYPES, MINOR, Decision, Dispute,
 from steroids_tui.model.errors import BadArguments, Conflict, NotFound, WrongState
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.text import clean_line, quoted, short_id
 
 
 def open_dispute(draft: PlanBuilder, change: OpenDispute) -> Outcome:
@@ -58,7 +58,7 @@ def set_position(draft: PlanBuilder, change: SetPosition) -> Outcome:
 
 
 def resolvable(draft: PlanBuilder, change: ResolveDispute) -> tuple[Dispute, str, str]:
-    """The dispute, the notes, and the outcome in words."""
+    """Checks a resolution. Returns the dispute, the notes, and the outcome in words."""
     draft.refuse_coder("resolve a dispute")
     dispute = still_open(draft, change)
     notes = change.notes.strip()
@@ -137,7 +137,7 @@ def require_undisputed(draft: PlanBuilder, task: Task) -> None:
     ):
         state = "is held by" if other.holds_task else "has the open"
         raise WrongState(
-            f"{quoted(task.title)} {state} dispute {clean_line(other.id)[:8]} already.",
+            f"{quoted(task.title)} {state} dispute {clean_line(short_id(other.id))} already.",
             "Add your position to that one, or resolve it.",
         )
 

@@ -1,4 +1,4 @@
-"""A snapshot being changed, with the checks that several rules share."""
+"""What rules edit a snapshot through, with the checks that several of them share."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,9 +25,10 @@ class Outcome(NamedTuple):
 
 
 class PlanBuilder:
-    """A rule makes all its checks before its first edit, so a refusal leaves the draft as it was.
+    """A snapshot being changed, and the edits made to it so far.
 
-    A format whose own tool keeps other books for every change does so in a subclass.
+    A rule makes all its checks before its first edit, so a refusal leaves this as it was. A format whose own
+    tool records more for every change does so in a subclass.
     """
 
     def __init__(self, snapshot: Snapshot, workflow: Workflow, context: Context) -> None:
@@ -115,14 +116,14 @@ class PlanBuilder:
         return self.put_task(moved, AuditEntry(status, task.status, now, actor, verdict, notes))
 
     def place_task(self, task_id: str, anchor_id: str, *, before: bool) -> tuple[str, bool] | None:
-        """Returns the anchor and side that would put it back, or None if it stands there already."""
+        """Moves a task. Returns the anchor and side that would put it back, or None if it is there."""
         self._place_restored()
         tasks, self.tasks = self.tasks, placed(self.tasks, task_id, anchor_id, before=before)
         self._previous_ids = None
         return None if list(tasks) == list(self.tasks) else present_place(tasks, task_id)
 
     def drop_task(self, task: Task) -> str | None:
-        """Returns the task that it followed. In a run of deletions, that one may have gone too."""
+        """Removes a task. Returns the one that it followed, which a run of deletions may have taken too."""
         self._place_restored()
         if self._previous_ids is None:
             self._previous_ids = dict(zip(self.tasks, chain([None], self.tasks), strict=False))

@@ -50,7 +50,7 @@ def make_plan(
 
 
 def plan_in(draft: PlanBuilder, batch: Iterable[Change], rules: Rules) -> Plan:
-    """Each change sees the ones before it. A refused one does not stop the rest."""
+    """Plans a batch. Each change sees the ones before it. A refused one does not stop the rest."""
     steps: list[Step] = []
     refusals: list[Refusal] = []
     for change in batch:

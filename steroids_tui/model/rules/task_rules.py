@@ -1,5 +1,8 @@
 """What each change to a task does, and when it is refused."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from steroids_tui.model.changes import (
     AddTask,
     Approve,
@@ -13,9 +16,10 @@ from steroids_tui.model.changes import (
     SetStatus,
 )
 from steroids_tui.model.errors import BadArguments, Conflict, WrongState
+from steroids_tui.model.fields import TITLE
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
 from steroids_tui.model.tasks import NO_SECTION, Stage, Task, Verdict
-from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.text import clean_line, quoted, short_id
 
 _NEEDS_TITLE = "A task needs a title."
 
@@ -27,19 +31,16 @@ def add_task(draft: PlanBuilder, change: AddTask) -> Outcome:
     if change.section_id is not None:
         draft.section(change.section_id)
     now = draft.context.now
-    task = draft.put_task(
-        Task(
-            id=change.task_id,
-            title=title,
-            status=draft.workflow.initial,
-            stage=Stage.TODO,
-            section_id=change.section_id,
-            source_file=change.source_file.strip(),
-            description=change.description.strip(),
-            created_at=now,
-            changed_at=now,
-        )
+    task = Task(
+        change.task_id,
+        title,
+        draft.workflow.initial,
+        Stage.TODO,
+        change.section_id,
+        created_at=now,
+        changed_at=now,
     )
+    task = draft.put_task(_with_values(task, {name: text.strip() for name, text in change.values.items()}))
     if change.after_id is not None and change.after_id in draft.tasks:
         draft.place_task(task.id, change.after_id, before=False)
     return Outcome(f"Added {quoted(title)}", DeleteTask(task.id, task.revision))
@@ -47,31 +48,18 @@ def add_task(draft: PlanBuilder, change: AddTask) -> Outcome:
 
 def edit_task(draft: PlanBuilder, change: EditTask) -> Outcome:
     task = draft.task(change.task_id, change.revision)
-
-    def edited_text(present: str, typed: str | None) -> str:
-        if typed is None or typed == present:
-            return present
-        return typed if change.verbatim else typed.strip()
-
-    title = edited_text(task.title, change.title)
-    if not title:
+    present = task.editable_values
+    values = {
+        name: text if change.verbatim or text == present[name] else text.strip()
+        for name, text in change.values.items()
+    }
+    if not values.get(TITLE.name, task.title):
         raise BadArguments(_NEEDS_TITLE)
-    source_file = edited_text(task.source_file, change.source_file)
-    description = edited_text(task.description, change.description)
-    if (title, source_file, description) == (task.title, task.source_file, task.description):
-        return Outcome(f"{quoted(title)} is unchanged")
-    edited = draft.put_task(
-        draft.unlocked(task)._replace(title=title, source_file=source_file, description=description)
-    )
-    undo = EditTask(
-        task.id,
-        edited.revision,
-        title=None if change.title is None else task.title,
-        source_file=None if change.source_file is None else task.source_file,
-        description=None if change.description is None else task.description,
-        verbatim=True,
-    )
-    return Outcome(f"Edited {quoted(title)}", undo)
+    if present | values == present:
+        return Outcome(f"{quoted(task.title)} is unchanged")
+    edited = draft.put_task(_with_values(draft.unlocked(task), values))
+    undo = EditTask(task.id, edited.revision, {name: present[name] for name in values}, verbatim=True)
+    return Outcome(f"Edited {quoted(edited.title)}", undo)
 
 
 def set_status(draft: PlanBuilder, change: SetStatus) -> Outcome:
@@ -103,7 +91,7 @@ def approve(draft: PlanBuilder, change: Approve) -> Outcome:
 
 
 def rejectable(draft: PlanBuilder, change: Reject) -> tuple[Task, str]:
-    """The task and the notes. A completed task too, so that a person can overrule a model's approval."""
+    """Checks a rejection. A completed task passes too, so that a person can overrule a model."""
     task = _judged(draft, change, "rejected", (draft.workflow.review, draft.workflow.done))
     return task, required(change.notes, "A rejection needs notes: the coder works from them.")
 
@@ -159,7 +147,7 @@ def _judged(draft: PlanBuilder, change: Approve | Reject, verb: str, statuses: t
     draft.require_disputes()
     if task.disputed:
         dispute = draft.holding_dispute(task.id)
-        which = f"dispute {clean_line(dispute.id)[:8]}" if dispute else "a dispute"
+        which = f"dispute {clean_line(short_id(dispute.id))}" if dispute else "a dispute"
         raise WrongState(f"{quoted(task.title)} is held by {which}.", "Resolve the dispute instead.")
     if task.status not in statuses:
         raise WrongState(
@@ -176,3 +164,7 @@ def _transition(
     moved = draft.record(draft.unlocked(task), status, notes, verdict)
     undone = f"Undo: {verdict or f'set to {status}'}."
     return Outcome(summary, RevertStatus(task.id, moved.revision, task.status, undone))
+
+
+def _with_values(task: Task, values: Mapping[str, Any]) -> Task:
+    return task._replace(**values)

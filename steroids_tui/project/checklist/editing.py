@@ -9,12 +9,12 @@ from steroids_tui.project.checklist.parsing import MARKS, Item, parse_checklist,
 
 
 def one_line(text: str) -> str:
-    """A line break in a title must not be able to start a task or a section of its own."""
+    """Text for one line. A line break in a title must not be able to start a task or a section of its own."""
     return clean_line(text).strip()
 
 
 def mark_of(task: Task, workflow: Workflow) -> str:
-    """By the stored status, which a dispute does not move."""
+    """A task's box. It goes by the stored status, which a dispute does not move."""
     return MARKS.get(workflow.stage_of(task.status), MARKS[Stage.TODO])
 
 
@@ -30,7 +30,7 @@ def render_checklist(snapshot: Snapshot, workflow: Workflow) -> str:
 
 
 class Editor:
-    """Lines keep their numbers until `text`, so any number of edits takes one pass."""
+    """Edits a checklist. Lines keep their numbers until `text`, so any number of edits takes one pass."""
 
     def __init__(self, text: str) -> None:
         checklist = parse_checklist(text)
@@ -58,7 +58,7 @@ class Editor:
         lines.append(f"[{mark}] {one_line(title)}")
 
     def rename_sections(self, names: dict[str, str]) -> None:
-        """From each old name to the new one."""
+        """Renames headings, from each old name to the new one."""
         new_names = {section_key(old): new for old, new in names.items()}
         for heading in self._headings:
             if (name := new_names.get(section_key(heading.name))) is not None:
@@ -83,7 +83,7 @@ class Editor:
         return self._openers.get(number, number + 1) - 1
 
     def _append(self, lines: list[str], added: list[str]) -> None:
-        """A file that ends without a line end goes on doing so."""
+        """Adds lines. A file that ends without a line end goes on doing so."""
         is_open = bool(lines) and not lines[-1].endswith(("\n", "\r"))
         lines += [self._line_end + line if is_open else line + self._line_end for line in added]
 
@@ -126,7 +126,7 @@ class Editor:
 
 
 def _bulleted(texts: list[str], neighbours: list[Item]) -> list[str]:
-    """In the manner of the section's last outermost task."""
+    """Gives a line the bullet of the section's last outermost task."""
     model = min(reversed(neighbours), key=lambda item: len(item.match["indent"]), default=None)
     indent, bullet = (model.match["indent"], model.match["bullet"]) if model else ("", "-")
     if not bullet[0].isdigit():

@@ -19,7 +19,7 @@ from steroids_tui.system.writing import replace_file
 def follow(
     trust: Trust, workflow: Workflow, old: Snapshot, new: Snapshot, changes: Sequence[TaskChangePair]
 ) -> list[str]:
-    """Under the lock, once the tasks are saved. They are the truth, so a failure here is only a warning."""
+    """Updates the file, under the lock. The tasks are saved and are the truth, so a failure only warns."""
 
     def rewrite(path: Path) -> None:
         file = read_checklist_text(path)
@@ -40,7 +40,7 @@ def follow(
 def followed(
     text: str, workflow: Workflow, old: Snapshot, new: Snapshot, changes: Sequence[TaskChangePair]
 ) -> str:
-    """A task whose line somebody has taken out stays out."""
+    """The text with the changes made. A task whose line somebody has taken out stays out."""
     editor = Editor(text)
     lines, spare = _paired(editor.items, old)
     editor.rename_sections(

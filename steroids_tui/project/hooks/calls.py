@@ -27,7 +27,10 @@ _MISSING = object()
 
 
 class Filler:
-    """With `masked`, variables are hidden, and one that is not set is noted instead of raised."""
+    """Fills templates.
+
+    With `masked`, variables are hidden, and one that is not set is noted instead of raised.
+    """
 
     def __init__(self, payload: Payload, *, masked: bool = False) -> None:
         self.payload = payload
@@ -39,7 +42,10 @@ class Filler:
         return self._fill(template, lambda text: text.replace("\0", "\ufffd"))
 
     def url(self, template: str) -> str:
-        """A variable may hold the whole address or a part with slashes, so it is not encoded."""
+        """Fills an address.
+
+        A variable may hold the whole address or a part with slashes, so it is not encoded.
+        """
         return self._fill(template, lambda text: quote(text, safe=""), str.strip)
 
     def header(self, template: str) -> str:
@@ -160,12 +166,12 @@ def _described(hook: Hook, call: ScriptCall | WebCall) -> Iterator[str]:
 
 
 def _with_home(template: str) -> str:
-    """Before filling, so that a title which starts with a tilde stays as it is."""
+    """Expands a tilde. That comes before filling, so that a title which starts with one stays as it is."""
     return os.path.expanduser(template) if template == "~" or template.startswith("~/") else template
 
 
 def preview_hook(schema: Setting, values: Hook, root: Path, now: datetime) -> list[str]:
-    """Runs and reads nothing. Raises WrongValue, which names the field, if the values are no hook yet."""
+    """Previews a hook from a form's values. Raises WrongValue, with the field, if they are no hook yet."""
     described = schema.child("hooks")
     given = {name: value for name, value in values.items() if name in described.child(0).children}
     text = json.dumps([given | {"enabled": True}], ensure_ascii=False, default=str)

@@ -19,7 +19,7 @@ _SHORTEST_SECRET = 4
 
 
 def deliver(job: Job) -> HookResult:
-    """A failure is a result, never an exception."""
+    """Does one job, and logs it. A failure is a result, never an exception."""
     filler, started = Filler(job.payload), time.monotonic()
     try:
         ending = _call(job, filler)

@@ -14,7 +14,10 @@ from steroids_tui.project.hooks.jobs import Ending, HookResult, Job
 
 
 class Dispatcher:
-    """`on_result` is called from a thread of the dispatcher's, once for each job, until `close` returns."""
+    """Runs hooks in a worker process.
+
+    `on_result` is called from a thread of the dispatcher's, once for each job, until `close` returns.
+    """
 
     def __init__(self, on_result: Callable[[HookResult], object]) -> None:
         self._on_result = on_result
@@ -24,7 +27,7 @@ class Dispatcher:
         self._feeder.start()
 
     def submit(self, jobs: Iterable[Job]) -> None:
-        """Returns at once, from any thread."""
+        """Queues the jobs and returns at once. For any thread."""
         self._batches.put(jobs)
 
     def close(self) -> int:

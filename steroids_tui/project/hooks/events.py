@@ -31,7 +31,10 @@ class Event(NamedTuple):
 
 
 def events_of(plan: Plan, workflow: Workflow, wanted: Container[str]) -> list[Event]:
-    """Only a wanted completion costs a look at tasks that the plan leaves alone."""
+    """The wanted events of a plan.
+
+    Only a wanted completion costs a look at tasks that the plan leaves alone.
+    """
     restored = {step.change.task.id for step in plan.steps if isinstance(step.change, RestoreTask)}
     events: list[Event] = []
     finished: dict[str | None, None] = {}
@@ -54,7 +57,7 @@ def events_of(plan: Plan, workflow: Workflow, wanted: Container[str]) -> list[Ev
 
 
 def _texts(task: Task) -> tuple[str | None, ...]:
-    return task.title, task.section_id, task.source_file, task.description
+    return task.section_id, *task.editable_values.values()
 
 
 def _dispute_events(plan: Plan) -> Iterator[Event]:
@@ -93,7 +96,7 @@ def payload_of(event: Event, snapshot: Snapshot, root: Path, now: datetime) -> P
 def runner_payload(
     record: Mapping[str, object], summary: Mapping[str, int], root: Path, now: datetime
 ) -> Payload:
-    """`record` is the runner's last one in `state.json`."""
+    """The payload for a runner that has ended. `record` is the runner's last one in `state.json`."""
     name = "runner.failed" if record["status"] == "failed" else "runner.finished"
     runner = {key: record.get(key) for key in ("id", "status", "startedAt", "completedAt", "error")}
     return {**payload_of(Event(name), Snapshot(), root, now), "runner": runner, "summary": dict(summary)}

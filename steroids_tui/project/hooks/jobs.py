@@ -45,7 +45,7 @@ class Ending(NamedTuple):
 
 
 class HookResult(NamedTuple):
-    """Holds no secret, and nothing that a terminal would obey."""
+    """How a call ended. It holds no secret, and nothing that a terminal would obey."""
 
     hook: str
     event: str
@@ -75,7 +75,7 @@ def log_path(root: Path) -> Path:
 
 
 def append_result(root: Path, result: HookResult) -> None:
-    """One write in append mode, so that several processes need no lock."""
+    """Logs a result by one write in append mode, so that several processes need no lock."""
     path = log_path(root)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with suppress(FileNotFoundError, SteroidsError):
@@ -93,7 +93,7 @@ def append_result(root: Path, result: HookResult) -> None:
 
 
 def read_log(root: Path, warn: Callable[[str], object] = str) -> list[HookResult]:
-    """Newest first. Lines that are damaged, as by a crash, are passed over with a warning."""
+    """The results, newest first. A line that is damaged, as by a crash, is passed over with a warning."""
     results = []
     for path in (_older(log_path(root)), log_path(root)):
         file, damaged = read_text(path, limit=LARGEST_RECORD, lossy=True), 0
@@ -108,7 +108,7 @@ def read_log(root: Path, warn: Callable[[str], object] = str) -> list[HookResult
 
 
 def _result_of(record: Mapping[str, object]) -> HookResult:
-    """Fields that a later version adds are passed over."""
+    """Reads a logged result. Fields that a later version adds are passed over."""
     return HookResult(*(kind(record[name]) for name, kind in HookResult.__annotations__.items()))
 
 

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 
 class Hooks:
-    """Never changes, and reads no file once it is made, so any thread may look ahead with it."""
+    """The hooks in effect. It never changes and reads no file once made, so any thread may use it."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Hooks:
     def fire(
         self, plan: Plan, workflow: Workflow, now: datetime, dispatch: Callable[[Iterable[Job]], None] | None
     ) -> Plan:
-        """For a plan that is saved. Without `dispatch` this waits, and failures join the plan's notices."""
+        """Fires a saved plan's hooks. Without `dispatch` this waits, and failures join its notices."""
         plan, events = self._annotated(plan, workflow)
         if not events:
             return plan
@@ -138,7 +138,7 @@ class Hooks:
 
 
 def run_now(jobs: Iterable[Job]) -> list[HookResult]:
-    """In order. An async hook is only started, and has a result only if that fails."""
+    """Runs the jobs in order. An async hook is only started, and has a result only if that fails."""
     # Imported here: they bring subprocess, which a change that fires nothing does not need.
     from steroids_tui.project.hooks.delivery import deliver, record
     from steroids_tui.project.hooks.dispatcher import Dispatcher

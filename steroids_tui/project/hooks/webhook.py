@@ -60,7 +60,10 @@ def _prepared(call: WebCall) -> request.Request:
 
 
 def _attempt_within(prepared: request.Request, timeout: float) -> _Attempt:
-    """A socket's timeout is for each read, which a server that answers drop by drop would never reach."""
+    """Sends once, within a total time.
+
+    A socket's timeout is for each read, which a server that answers drop by drop would never reach.
+    """
     answers: queue.SimpleQueue[_Attempt] = queue.SimpleQueue()
     threading.Thread(target=lambda: answers.put(_attempt(prepared, timeout + 1)), daemon=True).start()
     try:

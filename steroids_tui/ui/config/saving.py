@@ -14,6 +14,7 @@ from steroids_tui.config.rebasing import Choice, Clash
 from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted
+from steroids_tui.services.settings import save_settings
 from steroids_tui.ui.config.drafts import FILE_NAMES
 from steroids_tui.ui.dialogs.picker import Menu, Option
 from steroids_tui.ui.dialogs.reader import Reader
@@ -112,7 +113,7 @@ class Saving:
 
         def save(_: object) -> list[str] | None:
             try:
-                return [warning for draft in drafts for warning in self._desk.project.save_config(draft)]
+                return [warning for draft in drafts for warning in save_settings(self._desk.project, draft)]
             except EditConflict:
                 return None
 

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 
-from steroids_tui.model.changes import ReleaseLock, ReleaseSectionLock
 from steroids_tui.model.tasks import Section, Task
+from steroids_tui.services.locks import locks_on
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, Picker
 
 
 def ask_to_release(desk: Desk, locked: Sequence[Task | Section]) -> None:
     def release(thing: Task | Section) -> None:
-        if thing.lock:
-            kind = ReleaseLock if isinstance(thing, Task) else ReleaseSectionLock
-            desk.attempt([kind(thing.id, thing.lock.runner_id)])
+        desk.attempt([held.release for held in locks_on([thing])])
 
     if not locked:
         desk.say("There is no lock here.")

@@ -6,6 +6,7 @@ from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import OnProgress, no_progress
+from steroids_tui.services.settings import save_settings
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.picker import Option, PreviewingPicker
 from steroids_tui.ui.disk_worker import Errand
@@ -38,7 +39,7 @@ def choose_theme(desk: Desk) -> None:
 def _save(desk: Desk, name: str, _: OnProgress) -> list[str]:
     draft = ConfigDraft("global", None)
     draft.set(_SETTING, name)
-    return desk.project.save_config(draft)
+    return save_settings(desk.project, draft)
 
 
 def _tell(desk: Desk, result: list[str] | SteroidsError) -> None:

@@ -97,10 +97,7 @@ class TaskCommands(TargetedCommands):
         form = forms.task_edit(task)
 
         def build(values: Values) -> list[EditTask]:
-            typed = form.changed(values).get
-            return [
-                EditTask(task.id, task.revision, typed("title"), typed("source_file"), typed("description"))
-            ]
+            return [EditTask(task.id, task.revision, form.changed(values))]
 
         ask(self._desk, ("edit", task.id), form, build, Intent(caution=caution))
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from steroids_tui.model.changes import AddTask, ReorderTask, new_id
+from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.filters import SortOrder
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.asking import ask
@@ -47,7 +48,11 @@ class ListCommands:
             section_id = values.get("section") or None
             return [
                 AddTask(
-                    values["title"], section_id, values["source_file"], values["description"], None, task_id
+                    values["title"],
+                    section_id,
+                    {one.name: values[one.name] for one in EDITABLE_FIELDS},
+                    None,
+                    task_id,
                 )
             ]
 

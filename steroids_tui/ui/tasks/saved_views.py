@@ -123,7 +123,9 @@ class ViewCommands:
                 draft.set(_key(new.name), new.filter_text)
             if old and not (new and new.name == old.name):
                 draft.unset(_key(old.name))
-            return project.save_config(draft)
+            from steroids_tui.services.settings import save_settings
+
+            return save_settings(project, draft)
 
         def saved(warnings: list[str]) -> None:
             then()

@@ -12,7 +12,15 @@ from textual.widgets import Input
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.tasks import NO_SECTION
 from steroids_tui.model.text import counted
-from steroids_tui.services.purge import Purged, PurgePreview, PurgeScope, parse_age, preview_purge, purge
+from steroids_tui.services.purge import (
+    Purged,
+    PurgePreview,
+    PurgeScope,
+    parse_age,
+    preview_purge,
+    purge,
+    purge_options,
+)
 from steroids_tui.ui.desk import Desk
 from steroids_tui.ui.dialogs.controls import ChoiceControl
 from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
@@ -47,10 +55,8 @@ def ask_to_purge(desk: Desk) -> None:
                 lambda progress: purge(
                     desk.project,
                     shown,
-                    archive=archive,
-                    backup=backup,
-                    keep_audit=keep_audit,
-                    progress=progress,
+                    purge_options(desk.project, archive=archive, backup=backup, keep_audit=keep_audit),
+                    progress,
                 ),
                 purged,
                 writes=True,
@@ -130,7 +136,7 @@ class PurgeDialog(FormDialog):
 def _form(desk: Desk) -> Form:
     config = desk.project.config
     sections = {f"={key}": section.name for key, section in desk.snapshot.sections.items()}
-    backs_up = config.get("backup.enabled") and config.get("backup.beforePurge")
+    backs_up = purge_options(desk.project).backup
     usual_age = config.get("retention.completedTasks")
     return Form(
         "Purge",

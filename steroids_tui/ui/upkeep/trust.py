@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from steroids_tui.services.trust import grant, revoke
 from steroids_tui.system.grants import Claim
 from steroids_tui.ui.actions import key_of
 from steroids_tui.ui.desk import Desk
@@ -33,7 +34,7 @@ class TrustCommands:
         run_errand(
             desk,
             "Revoking",
-            lambda _: desk.project.revoke(),
+            lambda _: revoke(desk.project),
             lambda _: desk.say(said, "success"),
             writes=True,
         )
@@ -54,7 +55,7 @@ class TrustCommands:
                 run_errand(
                     desk,
                     "Trusting",
-                    lambda _: desk.project.grant(claims),
+                    lambda _: grant(desk.project, claims),
                     lambda _: desk.say("Trusted.", "success"),
                     writes=True,
                 )

@@ -60,7 +60,7 @@ def test_what_completes_nothing_announces_no_completion(files):
     project.apply(lambda _: [ReorderTask("2", "1", before=True)])
     deletion = project.apply(lambda snapshot: [DeleteTask("2", snapshot.tasks["2"].revision)])
     project.apply(lambda snapshot: [SetStatus("1", snapshot.tasks["1"].revision, "completed", "A note")])
-    project.apply(lambda snapshot: [EditTask("1", snapshot.tasks["1"].revision, title="Renamed")])
+    project.apply(lambda snapshot: [EditTask("1", snapshot.tasks["1"].revision, {"title": "Renamed"})])
     project.apply(lambda _: [deletion.steps[0].undo])
     assert events(files) == ["task.updated"]
 

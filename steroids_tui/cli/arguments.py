@@ -1,12 +1,62 @@
-"""The flags that may stand anywhere on the line."""
+"""How an argument is declared and converted, and the flags that may stand anywhere on the line.
 
-from argparse import Namespace
+A converter refuses a text in words that follow the flag's name.
+"""
+
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from steroids_tui.cli.commands import Argument
-from steroids_tui.cli.converters import not_empty
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.tasks import Actor, ActorKind
+from steroids_tui.model.text import quoted
+
+
+class Argument(NamedTuple):
+    """A positional such as `task`, a flag with a value, or, with no `value` or `choices`, a switch."""
+
+    name: str
+    help: str
+    value: str = ""
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    # Raises ArgumentTypeError for a text that it cannot take.
+    convert: Callable[[str], object] = str
+    # For a positional that may be left out, and a flag that may be given again.
+    optional: bool = False
+    repeats: bool = False
+
+    @property
+    def is_flag(self) -> bool:
+        return self.name.startswith("-")
+
+    @property
+    def placeholder(self) -> str:
+        """What stands for the value in the help; empty for a switch."""
+        if not self.is_flag:
+            return self.name.upper()
+        return self.value or "|".join(self.choices)
+
+
+def not_empty(text: str) -> str:
+    """Refuses an empty text. An unset shell variable must not turn into some other project or actor."""
+    if not text.strip():
+        raise ArgumentTypeError("cannot be empty")
+    return text
+
+
+def whole_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        raise ArgumentTypeError(f"{quoted(text)} is not a whole number from 0")
+    return int(text)
+
+
+def positive_number(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and int(text)):
+        raise ArgumentTypeError("needs a whole number from 1")
+    return int(text)
+
 
 COMMON_FLAGS = (
     Argument("--project", "look for the project at or above this folder", "DIR", convert=not_empty),
@@ -37,7 +87,7 @@ def start_folder(arguments: Namespace) -> Path:
 
 
 def named_actor(arguments: Namespace) -> Actor | None:
-    """None stands for the person at the keyboard."""
+    """Who the flags say acts. None stands for the person at the keyboard."""
     model, user, kind = arguments.model, arguments.user, arguments.actor
     if model and user and not kind:
         raise BadArguments("Both --model and --user are given.", "Say who acts with --actor human|model.")
@@ -46,3 +96,6 @@ def named_actor(arguments: Namespace) -> Actor | None:
     if model and kind != ActorKind.HUMAN:
         return Actor(ActorKind.MODEL, model.strip())
     return Actor(ActorKind.HUMAN, user.strip()) if user else None
+
+
+TASK = Argument("task", "its id, the start of its id, its title or a part of its title")

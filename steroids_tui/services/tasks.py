@@ -1,0 +1,191 @@
+"""Listing, adding, updating, judging and deleting tasks. Each is named as a person would name it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from steroids_tui.model.changes import (
+    AddNote,
+    AddSection,
+    AddTask,
+    Assign,
+    Change,
+    DeleteTask,
+    EditTask,
+    MoveTask,
+    ResetRejections,
+    SetBlockedReason,
+    SetStatus,
+    TaskChange,
+    new_id,
+)
+from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.fields import EDITABLE_FIELDS, TITLE
+from steroids_tui.model.filters import TASK_FILTER, Scope, SortOrder, sort_tasks
+from steroids_tui.model.lookup import SHORTEST_PREFIX, find_task, section_id_named, section_named
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Revision, Task, Workflow, normal_status
+from steroids_tui.model.text import fold, quoted
+from steroids_tui.project import Project
+from steroids_tui.services.changes import Operation
+
+ALL = "all"
+_DISPUTED = "disputed"
+
+# A change that lacks only its task's id and revision.
+TaskStep = Callable[[str, Revision], TaskChange]
+# The change for each field that `EditTask` does not set.
+_FIELD_CHANGES: Mapping[str, Callable[[str, Revision, str], TaskChange]] = {
+    "assignee": Assign,
+    "blocked_reason": SetBlockedReason,
+}
+
+
+class TaskQuery(NamedTuple):
+    # Statuses with commas between. None is the pending ones, or all if there is a filter.
+    status: str | None = None
+    section: str | None = None
+    search: str | None = None
+    filter: str | None = None
+    sort: str | None = None
+
+    def statuses(self, workflow: Workflow) -> list[str]:
+        if self.status is None:
+            return [workflow.initial if self.filter is None else ALL]
+        return [normal_status(part) for part in self.status.split(",") if part.strip()] or [""]
+
+
+class TaskResult(NamedTuple):
+    plan: Plan
+    # As it is afterwards, or as it was if it is deleted.
+    task: Task
+
+
+def list_tasks(project: Project, snapshot: Snapshot, query: TaskQuery) -> list[Task]:
+    tasks: Iterable[Task] = snapshot.tasks.values()
+    if query.section is not None:
+        tasks = snapshot.tasks_in(section_id_named(snapshot, query.section))
+    statuses = query.statuses(project.workflow)
+    _require_known(statuses, project.workflow, snapshot)
+    if ALL not in statuses:
+        tasks = [task for task in tasks if task.status in statuses or task.shown_status in statuses]
+    if text := fold(query.search or ""):
+        tasks = [task for task in tasks if text in fold(task.title) or text in fold(task.description)]
+    tasks = TASK_FILTER.select(query.filter or "", tasks, Scope(snapshot, project.clock()))
+    return list(sort_tasks(tasks, SortOrder(query.sort or SortOrder.ORDER)))
+
+
+def new_task(values: Mapping[str, str], section_id: str | None, after_id: str | None = None) -> AddTask:
+    """The change that adds a task with these editable fields. Other members of `values` are passed over."""
+    others = {one.name: values.get(one.name, "") for one in EDITABLE_FIELDS if one is not TITLE}
+    return AddTask(values[TITLE.name], section_id, others, after_id)
+
+
+def add_task(
+    operation: Operation, values: Mapping[str, str], *, section: str | None = None, after: str | None = None
+) -> TaskResult:
+    """Adds a task, and its section if that is missing. With no section, it joins that of `after`."""
+
+    def choose(snapshot: Snapshot) -> list[Change]:
+        changes: list[Change] = []
+        anchor = None if after is None else find_task(snapshot, after)
+        section_id = None
+        if section is None:
+            section_id = anchor.section_id if anchor and snapshot.section_of(anchor) else None
+        elif section.strip() and not (section_id := _existing_section_id(snapshot, section)):
+            section_id = new_id()
+            changes.append(AddSection(section, section_id))
+        return [*changes, new_task(values, section_id, anchor.id if anchor else None)]
+
+    return _result(operation.apply(choose))
+
+
+def update_task(
+    operation: Operation,
+    name: str,
+    values: Mapping[str, str],
+    *,
+    status: str | None = None,
+    section: str | None = None,
+    notes: str = "",
+    reset_rejections: bool = False,
+) -> TaskResult:
+    """Sets the fields that `values` names, the status and the section, in one write."""
+    steps: list[TaskStep] = []
+    if edited := {key: text for key, text in values.items() if key not in _FIELD_CHANGES}:
+        steps.append(partial(EditTask, values=edited))
+    steps += [_setting(key, values[key]) for key in _FIELD_CHANGES if key in values]
+    if reset_rejections:
+        steps.append(partial(ResetRejections, notes=notes))
+    if status is not None:
+        steps.append(partial(SetStatus, status=status, notes=notes))
+    elif notes.strip() and not reset_rejections:
+        steps.append(lambda task_id, seen: SetStatus(task_id, seen, seen.status, notes))
+    if not steps and section is None:
+        raise BadArguments(
+            "There is nothing to update.",
+            "Give --status, --title or another flag that `steroids-tui tasks update --help` lists.",
+        )
+
+    def choose(snapshot: Snapshot) -> list[Change]:
+        task = find_task(snapshot, name)
+        move: list[TaskStep] = []
+        # Last, so that a lock on the section it goes to does not stand in the way of the other edits.
+        if section is not None:
+            move.append(partial(MoveTask, section_id=section_id_named(snapshot, section)))
+        changes: list[Change] = []
+        for step in (*steps, *move):
+            so_far = operation.preview(snapshot, changes).snapshot
+            changes.append(step(task.id, so_far.tasks[task.id].revision))
+        return changes
+
+    return _result(operation.apply(choose))
+
+
+def change_task(operation: Operation, name: str, step: TaskStep) -> TaskResult:
+    """Makes one change, such as an approval, to the task as it now is."""
+    return _result(operation.apply(partial(_one_change, name, step)))
+
+
+def add_note(operation: Operation, name: str, text: str) -> TaskResult:
+    return _result(operation.apply(lambda snapshot: [AddNote(find_task(snapshot, name).id, text)]))
+
+
+def delete_task(operation: Operation, name: str) -> TaskResult:
+    plan = operation.apply(partial(_one_change, name, DeleteTask), is_destructive=True)
+    return TaskResult(plan, next(before for before, after in plan.task_changes() if before and not after))
+
+
+def _setting(name: str, text: str) -> TaskStep:
+    return lambda task_id, revision: _FIELD_CHANGES[name](task_id, revision, text)
+
+
+def _one_change(name: str, step: TaskStep, snapshot: Snapshot) -> list[Change]:
+    task = find_task(snapshot, name)
+    return [step(task.id, task.revision)]
+
+
+def _result(plan: Plan) -> TaskResult:
+    change = plan.steps[-1].change
+    assert isinstance(change, TaskChange | AddTask | AddNote) and change.task_id is not None
+    return TaskResult(plan, plan.snapshot.tasks[change.task_id])
+
+
+def _existing_section_id(snapshot: Snapshot, name: str) -> str | None:
+    """Finds a section more strictly than other lookups: "API" is a new section, even beside "API docs"."""
+    if section := section_named(snapshot, name):
+        return section.id
+    prefix = name.strip().lower()
+    matches = [key for key in snapshot.sections if key.lower().startswith(prefix)]
+    return matches[0] if len(prefix) >= SHORTEST_PREFIX and len(matches) == 1 else None
+
+
+def _require_known(statuses: Iterable[str], workflow: Workflow, snapshot: Snapshot) -> None:
+    """Refuses a misspelt status, which would otherwise look like an empty queue."""
+    known = dict.fromkeys(
+        [*workflow.stages, *(task.status for task in snapshot.tasks.values()), _DISPUTED, ALL]
+    )
+    for status in statuses:
+        if status not in known:
+            raise BadArguments(f"{quoted(status)} is not a status.", f"Choose from {', '.join(known)}.")
