@@ -10,12 +10,12 @@ from pathlib import Path
 
 from steroids_tui.demo.leftovers import end_processes
 from steroids_tui.demo.story import HUMAN, read_content, stable_id
-from steroids_tui.formats.steroids_json.runner_state import change_state, log_path
 from steroids_tui.model.changes import AddSection, AddTask, Change
 from steroids_tui.model.runners import Role
 from steroids_tui.model.tasks import Actor, ActorKind
 from steroids_tui.model.times import format_time
 from steroids_tui.project import Project
+from steroids_tui.project.runner_registry import log_path, update_record
 from steroids_tui.system.home import global_folder
 
 _SECONDS_A_LINE = 1.2
@@ -87,6 +87,6 @@ def _record_dead_runner(root: Path, now: datetime) -> None:
         "startedAt": format_time(now - timedelta(hours=9)),
         "lastHeartbeat": format_time(now - timedelta(minutes=385)),
     }
-    change_state(lambda state: state["runners"].update({runner_id: record}))
+    update_record(runner_id, record)
     log_path(runner_id).parent.mkdir(exist_ok=True)
     log_path(runner_id).write_text(_DEAD_RUNNERS_LOG, encoding="utf-8")

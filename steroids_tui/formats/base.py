@@ -155,7 +155,7 @@ class Format(ABC):
         """Other projects' too, where they are recorded together. Cheap; never writes. Raises BrokenFile."""
         return ()
 
-    def keeper(self) -> BackupSupport:
+    def backup_support(self) -> BackupSupport:
         """Raises NotPermitted, with the reason, if the format has no backups and no purge."""
         raise NotPermitted(f"A {self.title} project cannot be backed up, restored or purged from here.")
 

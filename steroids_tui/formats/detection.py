@@ -34,19 +34,20 @@ class KnownFormat(NamedTuple):
         return storage
 
 
-_OURS = KnownFormat("steroids-json", "Steroids JSON", steroids_json.is_project, "SteroidsJson")
+# The one that `init` creates.
+NATIVE_FORMAT = KnownFormat(steroids_json.NAME, steroids_json.TITLE, steroids_json.is_project, "SteroidsJson")
 # In the order of preference, for a folder that holds several.
 FORMATS = (
     KnownFormat(
-        "steroids-sqlite",
-        "steroids-cli",
+        steroids_sqlite.NAME,
+        steroids_sqlite.TITLE,
         steroids_sqlite.is_project,
         "SteroidsSqlite",
         steroids_sqlite.registered_projects,
     ),
-    _OURS,
-    KnownFormat("rover", "Rover", rover.is_project, "Rover", rover.registered_projects),
-    KnownFormat("ralph-team", "Ralph team", ralph_team.is_project, "RalphTeam"),
+    NATIVE_FORMAT,
+    KnownFormat(rover.NAME, rover.TITLE, rover.is_project, "Rover", rover.registered_projects),
+    KnownFormat(ralph_team.NAME, ralph_team.TITLE, ralph_team.is_project, "RalphTeam"),
 )
 
 
@@ -73,8 +74,12 @@ def open_format(start: Path, name: str | None = None) -> Format:
                 f"{folder} is not a {name} project, but {' and '.join(one.name for one in found)}."
             )
         # Its tasks.json has gone, which is to be said rather than some project above it opened.
-        if name in (None, _OURS.name) and os.path.isdir(folder / STATE_FOLDER) and not _is_home(folder):
-            return _OURS.open(folder)
+        if (
+            name in (None, NATIVE_FORMAT.name)
+            and os.path.isdir(folder / STATE_FOLDER)
+            and not _is_home(folder)
+        ):
+            return NATIVE_FORMAT.open(folder)
     raise NoProject(
         f"No project in {start} or above it.",
         "Run `steroids-tui init` to start one, or `steroids-tui --demo` to look around.",
@@ -97,7 +102,7 @@ def why_no_new_project(folder: Path) -> NotPermitted | None:
 def hidden_by_new_project(folder: Path) -> list[KnownFormat]:
     """The folder's projects that a new one of ours would be preferred to."""
     found = formats_in(_existing(folder))
-    return found if found and FORMATS.index(found[0]) > FORMATS.index(_OURS) else []
+    return found if found and FORMATS.index(found[0]) > FORMATS.index(NATIVE_FORMAT) else []
 
 
 def create_project(folder: Path, *, dry_run: bool = False) -> bool:

@@ -73,7 +73,7 @@ class ProjectReader:
 
     def keeper(self) -> BackupSupport:
         """Raises NotPermitted, with the reason, in a format without backups and purge. Touches no file."""
-        return self._storage.keeper()
+        return self._storage.backup_support()
 
     def backups(self) -> "Backups":
         from steroids_tui.project.backups import Backups
@@ -154,4 +154,8 @@ class ProjectReader:
 
     def runners(self) -> Sequence[Runner]:
         """Of all projects, with their processes checked now. For any thread. Raises BrokenFile."""
-        return self._storage.runners()
+        if not self.uses_our_runner:
+            return self._storage.runners()
+        from steroids_tui.project.runner_registry import read_runners
+
+        return read_runners()

@@ -7,12 +7,12 @@ import sys
 import time
 from collections.abc import Iterable
 
-from steroids_tui.formats.steroids_json.runner_state import change_state
 from steroids_tui.model.errors import Locked, NoProject, NotPermitted
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.text import clean_line, counted
+from steroids_tui.model.text import clean_line, counted, short_id
 from steroids_tui.project import Project
+from steroids_tui.project.runner_registry import remove_record
 from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks, run_options
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.readiness import require_control, require_ready, state_of
@@ -32,7 +32,13 @@ def start_detached(project: Project, orders: RunOptions | None = None) -> str:
     snapshot = project.load()
     orders = orders or run_options(project, snapshot, None, None)
     require_startable(project, snapshot, orders)
-    request = [str(project.root), list(project.settings), project.hooks.switched_off, orders]
+    request = [
+        str(project.root),
+        list(project.settings),
+        project.hooks.switched_off,
+        orders,
+        project.format_name,
+    ]
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", "steroids_tui.runner.detached"],
@@ -80,7 +86,7 @@ def require_startable(
 def stop_runner(project: Project, runner: Runner) -> str:
     """Says what happened. A dead runner's record is cleared, and its locks are released."""
     require_control(project)
-    name = f"Runner {clean_line(runner.id)[:8]}"
+    name = f"Runner {short_id(clean_line(runner.id))}"
     present = _present(project, runner.id)
     if present is None or not present.reported.is_working:
         return f"{name} has ended already."
@@ -106,7 +112,7 @@ def clear_runner(project: Project, runner: Runner) -> str:
     released = 0
     if own := _project_of(project, runner):
         released = len(release_locks(own, lambda lock: lock.runner_id == runner.id).steps)
-    change_state(lambda state: state["runners"].pop(runner.id, None))
+    remove_record(runner.id)
     locks = f", and {counted(released, 'lock')} released" if released else ""
     return f"Its record is cleared{locks}."
 

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from steroids_tui.formats.steroids_json.storage import SteroidsJson
+from steroids_tui.formats.detection import NATIVE_FORMAT
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
 from steroids_tui.runner.backlog import RunOptions
@@ -16,14 +16,14 @@ from steroids_tui.system.crashes import ended_by_thread_errors, report_crash
 
 
 def main() -> int:
-    root, settings, no_hooks, orders = json.load(sys.stdin)
+    root, settings, no_hooks, orders, *rest = json.load(sys.stdin)
+    # An app of the first release, which may still be running, names no format.
+    format_name = rest[0] if rest else NATIVE_FORMAT.name
     # Whoever started it waits for this first process, and so is never left with a zombie.
     if os.fork():
         os._exit(0)
     try:
-        project = Project.open(
-            Path(root), format_name=SteroidsJson.name, settings=settings, no_hooks=no_hooks
-        )
+        project = Project.open(Path(root), format_name=format_name, settings=settings, no_hooks=no_hooks)
         with ended_by_thread_errors():
             run_runner(project, RunOptions(*orders), on_start=lambda runner_id: _answer(id=runner_id))
     except SteroidsError as error:

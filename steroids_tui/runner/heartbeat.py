@@ -5,23 +5,20 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from steroids_tui.formats.steroids_json.runner_state import change_state
-from steroids_tui.formats.steroids_json.views import Record
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.runners import Role, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.times import format_time, utc_now
-from steroids_tui.project import Project
-from steroids_tui.runner.handover import ended_records, take_over
+from steroids_tui.project import Project, runner_registry
+from steroids_tui.project.runner_registry import Record
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.watch import Watch
 from steroids_tui.services.locks import all_locks
 from steroids_tui.system.processes import process_mark
 
-_KEPT_ENDED_RUNNERS = 10
 _RENEWALS_IN_A_TIMEOUT = 3
 
 
@@ -44,16 +41,7 @@ class Heartbeat:
 
     def register(self) -> Record:
         """Returns what earlier runners have left unfinished."""
-        unfinished: Record = {}
-
-        def enter(state: Record) -> None:
-            unfinished.update(take_over(state, self._project.root))
-            for key in list(ended_records(state, self._project.root))[:-_KEPT_ENDED_RUNNERS]:
-                del state["runners"][key]
-            self._record(state)
-
-        change_state(enter)
-        return unfinished
+        return runner_registry.register(self._project.root, self.runner_id, self._stamped_fields())
 
     def work_on(self, watch: Watch, role: Role) -> None:
         self._watch = watch
@@ -64,11 +52,11 @@ class Heartbeat:
             self._watch = None
             self._report(status=RunnerState.IDLE, currentTask=None, role=None)
 
-    def end(self, error: str, handover: Record) -> Record:
-        """Returns the last record."""
+    def end(self, error: str, unfinished: Record, *, holds_wakeup: bool) -> Record:
+        """Records that the runner has ended, with what the next one must know. Returns that record."""
         status = RunnerState.FAILED if error else RunnerState.COMPLETED
         now = format_time(utc_now())
-        self._fields.update((key, value) for key, value in handover.items() if value)
+        self._fields.update(runner_registry.fields_for_next_runner(unfinished, holds_wakeup=holds_wakeup))
         self._report(status=status, currentTask=None, role=None, completedAt=now, error=error or None)
         return self._fields
 
@@ -129,12 +117,10 @@ class Heartbeat:
         with self._guard:
             self._fields.update(fields)
             try:
-                change_state(self._record)
+                runner_registry.update_record(self.runner_id, self._stamped_fields())
             except SteroidsError as error:
                 self._log.warn(f"The heartbeat could not be recorded. {error.message}")
 
-    def _record(self, state: Record) -> None:
+    def _stamped_fields(self) -> Record:
         self._fields["lastHeartbeat"] = format_time(utc_now())
-        stored = state["runners"].get(self.runner_id)
-        record = (stored if isinstance(stored, dict) else {}) | self._fields
-        state["runners"][self.runner_id] = {key: value for key, value in record.items() if value is not None}
+        return self._fields

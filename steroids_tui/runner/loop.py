@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, ReleaseLock, SetStatus
 from steroids_tui.model.errors import BrokenFile, OutsideProject
 from steroids_tui.model.plans import Plan
@@ -190,7 +189,7 @@ class Loop:
         return _Call(Reply(failure="changed nothing"))
 
     def _tree_state(self) -> Hashable | None:
-        root, ours = self._project.root, [STATE_FOLDER, LOG_NAME]
+        root, ours = self._project.root, [STATE_FOLDER, *self._project.state_files]
         for key in ("tasks.file", "backup.path"):
             with suppress(OutsideProject):
                 if (path := self._project.trust.setting_path(key)) and root in path.parents:

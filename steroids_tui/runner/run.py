@@ -4,7 +4,6 @@ import signal
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from steroids_tui.formats.steroids_json.runner_state import log_path
 from steroids_tui.model.changes import new_id
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.snapshot import Snapshot
@@ -13,10 +12,10 @@ from steroids_tui.project import Project
 from steroids_tui.project.backups import read_bytes
 from steroids_tui.project.hooks.events import runner_payload
 from steroids_tui.project.hooks.registry import run_now
+from steroids_tui.project.runner_registry import log_path
 from steroids_tui.runner.backlog import RunOptions, open_tasks
 from steroids_tui.runner.errors import RunnerFailed, WentBackwards
 from steroids_tui.runner.failures import Failures
-from steroids_tui.runner.handover import HOLDS_WAKEUP, UNFINISHED
 from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import Echo, RunLog
 from steroids_tui.runner.loop import Loop
@@ -75,8 +74,11 @@ def run_runner(
                 log.warn(f"Its locks, if any, are left to expire. {error.message}")
             finish = Finish(runner_id, reason, _summary(loop, snapshot), stop.by)
             log.say(finish.message)
-            handover = {UNFINISHED: failures.record(), HOLDS_WAKEUP: isinstance(failure, WentBackwards)}
-            record = presence.end(failure.explanation if failure else "", handover)
+            record = presence.end(
+                failure.explanation if failure else "",
+                failures.record(),
+                holds_wakeup=isinstance(failure, WentBackwards),
+            )
         # With the slot free, so that a hook can start the next runner.
         _announce(project, record, finish, log)
     if failure:

@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from steroids_tui.formats.steroids_json.runner_state import runners_folder
 from steroids_tui.model.text import counted
+from steroids_tui.project.runner_registry import runners_folder
 from steroids_tui.runner.errors import NoSlot
 from steroids_tui.system.home import project_key
 from steroids_tui.system.locking import folder_lock

@@ -3,16 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.formats.steroids_json.runner_state import change_state
 from steroids_tui.model.errors import Locked, SteroidsError
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.text import clean_line
-from steroids_tui.model.times import format_time, utc_now
+from steroids_tui.model.times import utc_now
 from steroids_tui.project import Project
+from steroids_tui.project.runner_registry import record_wakeup, wakeup_hold
 from steroids_tui.runner.backlog import open_tasks, run_options
 from steroids_tui.runner.control import clear_runner, require_startable, start_detached
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
-from steroids_tui.runner.handover import wakeup_hold
 from steroids_tui.runner.readiness import require_control, state_of
 
 
@@ -35,7 +34,7 @@ def wake(project: Project, *, dry_run: bool) -> Waking:
         if not dry_run:
             for runner in dead:
                 clear_runner(project, runner)
-            change_state(lambda state: state.update(lastWakeup=format_time(utc_now())))
+            record_wakeup(utc_now())
         if (hold := wakeup_hold(project.root)) is not None:
             raise RunnerFailed(
                 f"No runner is woken after this failure: {clean_line(hold)}",

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.formats.base import Orphan
-from steroids_tui.formats.steroids_json.runner_state import runners_folder
 from steroids_tui.model.errors import BadArguments, BadConfig, NotFound
 from steroids_tui.model.progress import OnProgress, no_progress
 from steroids_tui.model.runners import refuse_coder
@@ -23,6 +22,7 @@ from steroids_tui.model.times import format_ago, parse_duration
 from steroids_tui.project import Project
 from steroids_tui.project.backups import Backup, backs_up_before_deleting
 from steroids_tui.project.checklist.editing import one_line
+from steroids_tui.project.runner_registry import runners_folder
 from steroids_tui.services.destinations import require_own_file
 from steroids_tui.system.reading import Encoding, TextFile, read_text
 from steroids_tui.system.writing import replace_file, write_error

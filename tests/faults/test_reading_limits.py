@@ -6,10 +6,10 @@ from itertools import product
 
 import pytest
 
-from steroids_tui.formats.steroids_json.runner_state import read_runners, runners_folder
 from steroids_tui.model import specs
 from steroids_tui.model.changes import AddTask
 from steroids_tui.model.errors import BrokenFile
+from steroids_tui.project.runner_registry import read_runners, runners_folder
 from steroids_tui.services.backups import create_backup
 from steroids_tui.services.plans import read_items
 from steroids_tui.system import reading

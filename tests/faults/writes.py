@@ -6,11 +6,11 @@ from datetime import timedelta
 from pathlib import Path
 
 from steroids_tui.config.draft import ConfigDraft
-from steroids_tui.formats.steroids_json.runner_state import change_state
 from steroids_tui.model.changes import AddNote, Approve, DeleteTask, ResolveDispute, SetStatus
 from steroids_tui.model.disputes import Decision
 from steroids_tui.model.tasks import Stage
 from steroids_tui.project.last_look import save_last_look
+from steroids_tui.project.runner_registry import change_state
 from steroids_tui.services.backups import clean_backups, create_backup, find_backup, restore
 from steroids_tui.services.plans import export_checklist
 from steroids_tui.services.purge import PurgeScope, preview_purge, purge, purge_options

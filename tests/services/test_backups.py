@@ -151,7 +151,7 @@ def test_an_untrusted_place_is_passed_over_but_the_backup_is_still_taken(cli, ag
 
 @pytest.mark.parametrize("line", ["backup create", "backup list", "backup restore latest", "purge tasks"])
 def test_a_format_without_them_says_so(cli, aged, monkeypatch, line):
-    monkeypatch.setattr(SteroidsJson, "keeper", Format.keeper)
+    monkeypatch.setattr(SteroidsJson, "backup_support", Format.backup_support)
     ended = cli(*line.split(), "--yes")
     assert (ended.code, "cannot be backed up, restored or purged" in ended.err) == (5, True)
 

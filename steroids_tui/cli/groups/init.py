@@ -6,23 +6,22 @@ from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.results import Result
 from steroids_tui.cli.terminal import agrees, can_ask, confirm
-from steroids_tui.formats.detection import create_project, hidden_by_new_project
-from steroids_tui.formats.steroids_json.storage import SteroidsJson
+from steroids_tui.formats.detection import NATIVE_FORMAT, create_project, hidden_by_new_project
 from steroids_tui.model.errors import BadArguments, NotPermitted
 from steroids_tui.model.text import counted
 from steroids_tui.services.plans import find_checklist, import_checklist
 
 
 def _init(call: Invocation) -> Result:
-    if call.arguments.format not in (None, SteroidsJson.name):
-        raise BadArguments(f"Only a {SteroidsJson.name} project can be created.", "Leave out --format.")
+    if call.arguments.format not in (None, NATIVE_FORMAT.name):
+        raise BadArguments(f"Only a {NATIVE_FORMAT.name} project can be created.", "Leave out --format.")
     if call.arguments.read_only:
         raise NotPermitted("A project cannot be created with --read-only.")
     _mind_other_formats(call)
     created = create_project(call.start, dry_run=call.arguments.dry_run)
     root = call.start.expanduser().resolve()
     summary = f"Created a project in {root}" if created else f"{root} is a project already"
-    project = {"name": root.name, "path": str(root), "format": SteroidsJson.name}
+    project = {"name": root.name, "path": str(root), "format": NATIVE_FORMAT.name}
     imported, remarks = _offer_checklist(call, root) if created else (0, [])
     return call.outcome([summary, *remarks], {"project": project, "imported": imported}, changed=created)
 

@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+NAME = "ralph-team"
+TITLE = "Ralph team"
+
 TEAM_FOLDER = ".ralph-team"
 # The rest are named from that folder.
 MAIN_STATE = "team-state.json"

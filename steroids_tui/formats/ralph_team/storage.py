@@ -39,8 +39,8 @@ _FIXED_NAMES = (
 
 
 class RalphTeam(Format):
-    name = "ralph-team"
-    title = "Ralph team"
+    name = locations.NAME
+    title = locations.TITLE
     workflow = WORKFLOW
     rules = RULES
     state_files = tuple(f"{locations.TEAM_FOLDER}/{name}" for name in _FIXED_NAMES)

@@ -8,6 +8,9 @@ from pathlib import Path
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.system.reading import read_text
 
+NAME = "rover"
+TITLE = "Rover"
+
 TASKS_FOLDER = ".rover/tasks"
 PROJECT_SETTINGS = "rover.json"
 USER_SETTINGS = ".rover/settings.json"

@@ -29,8 +29,8 @@ _LONG_SILENCE = timedelta(minutes=30)
 
 
 class Rover(Format):
-    name = "rover"
-    title = "Rover"
+    name = locations.NAME
+    title = locations.TITLE
     workflow = WORKFLOW
     rules = RULES
     verbs = VERBS

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from steroids_tui.system.home import STATE_FOLDER
 
+NAME = "steroids-json"
+TITLE = "Steroids JSON"
+
 TASKS_FILE = f"{STATE_FOLDER}/tasks.json"
 DISPUTES_FILE = f"{STATE_FOLDER}/disputes.json"
 

@@ -10,14 +10,13 @@ from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.steroids_json import records, views
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
-from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE, is_project
+from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, NAME, TASKS_FILE, TITLE, is_project
 from steroids_tui.formats.steroids_json.state_file import StateFile, edited
 from steroids_tui.formats.steroids_json.tables import Table
 from steroids_tui.model.changes import RestoreSection, RestoreTask
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError, WriteFailed
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
-from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
 from steroids_tui.system.confinement import Boundary
@@ -34,8 +33,8 @@ _BACKED_UP = (
 
 
 class SteroidsJson(Format):
-    name = "steroids-json"
-    title = "Steroids JSON"
+    name = NAME
+    title = TITLE
     workflow = views.WORKFLOW
     rules = STANDARD_RULES
     state_files = (*_BACKED_UP, BACKUP_FOLDER, LOG_NAME)
@@ -84,12 +83,7 @@ class SteroidsJson(Format):
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
 
-    def runners(self) -> Sequence[Runner]:
-        from steroids_tui.formats.steroids_json import runner_state  # Most commands never need it.
-
-        return runner_state.read_runners()
-
-    def keeper(self) -> BackupSupport:
+    def backup_support(self) -> BackupSupport:
         from steroids_tui.formats.steroids_json.backup_support import (
             JsonBackupSupport,  # Most commands never need it.
         )

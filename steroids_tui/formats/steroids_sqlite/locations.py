@@ -5,6 +5,9 @@ from pathlib import Path
 
 from steroids_tui.system.home import STATE_FOLDER
 
+NAME = "steroids-sqlite"
+TITLE = "steroids-cli"
+
 DATABASE = f"{STATE_FOLDER}/steroids.db"
 
 

@@ -13,7 +13,7 @@ from steroids_tui.formats.steroids_sqlite.database import Database, Work
 from steroids_tui.formats.steroids_sqlite.details import read_details, read_work_place
 from steroids_tui.formats.steroids_sqlite.histories import ByTask, Histories
 from steroids_tui.formats.steroids_sqlite.invocations import Spending, read_exchange, read_invocations
-from steroids_tui.formats.steroids_sqlite.locations import DATABASE
+from steroids_tui.formats.steroids_sqlite.locations import DATABASE, NAME, TITLE
 from steroids_tui.formats.steroids_sqlite.machine import Machine
 from steroids_tui.formats.steroids_sqlite.plan_builder import Abilities, SqlitePlanBuilder
 from steroids_tui.formats.steroids_sqlite.reader import Reader
@@ -42,8 +42,8 @@ _WHY_NOT: dict[type[Change], str] = {
 
 
 class SteroidsSqlite(Format):
-    name = "steroids-sqlite"
-    title = "steroids-cli"
+    name = NAME
+    title = TITLE
     workflow = views.WORKFLOW
     rules = RULES
     state_files = (DATABASE,)
@@ -117,7 +117,7 @@ class SteroidsSqlite(Format):
         self._database.close()
         self._machine.close()
 
-    def keeper(self) -> BackupSupport:
+    def backup_support(self) -> BackupSupport:
         raise NotPermitted(
             "A steroids-cli project cannot be backed up, restored or purged from here: "
             "its runners may have the database open, and its calls and branches refer to the tasks.",

@@ -1,8 +1,12 @@
-"""`~/.steroids/runners/state.json`: the runners of every Steroids JSON project."""
+"""The machine's record of this program's runners, in every project: `~/.steroids/runners/state.json`.
+
+A runner that has ended leaves there what the project's next one must know.
+"""
 
 import json
 import os
 from collections.abc import Callable
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,12 +14,11 @@ from urllib.parse import quote
 
 from steroids_tui.formats.common import with_liveness
 from steroids_tui.formats.json_text.diagnosis import diagnose
-from steroids_tui.formats.steroids_json.views import Record, text_of
 from steroids_tui.model.errors import BrokenFile, NotPermitted
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.tasks import normal_status
 from steroids_tui.model.text import quoted
-from steroids_tui.model.times import parse_time
+from steroids_tui.model.times import format_time, parse_time
 from steroids_tui.system.home import global_folder
 from steroids_tui.system.locking import write_under_lock
 from steroids_tui.system.reading import (
@@ -30,6 +33,11 @@ from steroids_tui.system.reading import (
 )
 from steroids_tui.system.writing import make_folder_for, replace_file
 
+Record = dict[str, Any]
+
+_UNFINISHED = "unfinishedTasks"
+_HOLDS_WAKEUP = "holdsWakeup"
+_KEPT_ENDED_RUNNERS = 10
 _REPORTED = {
     state.value: state
     for state in (RunnerState.IDLE, RunnerState.RUNNING, RunnerState.COMPLETED, RunnerState.FAILED)
@@ -47,17 +55,59 @@ def log_path(runner_id: str) -> Path:
 
 
 def read_runners() -> list[Runner]:
-    path = runners_folder() / "state.json"
+    path = _state_path()
     return [with_liveness(runner) for runner in _recorded(path, stamp_of(path))]
 
 
-def read_state() -> Record:
-    return _read(runners_folder() / "state.json")[1]
+def register(root: Path, runner_id: str, fields: Record) -> Record:
+    """Adds a runner's record, and returns the tasks that the project's earlier runners left unfinished.
+
+    It lifts any hold on `wakeup`, which cannot have started this runner.
+    """
+    unfinished: Record = {}
+
+    def edit(state: Record) -> None:
+        ended = _ended_records(state, root)
+        for record in ended.values():
+            record.pop(_HOLDS_WAKEUP, None)
+            if isinstance(left := record.pop(_UNFINISHED, None), dict):
+                unfinished.update(left)
+        for key in list(ended)[:-_KEPT_ENDED_RUNNERS]:
+            del state["runners"][key]
+        _merge_fields(state, runner_id, fields)
+
+    change_state(edit)
+    return unfinished
+
+
+def update_record(runner_id: str, fields: Record) -> None:
+    """Sets these fields of a runner's record, and keeps the others. None removes a field."""
+    change_state(lambda state: _merge_fields(state, runner_id, fields))
+
+
+def remove_record(runner_id: str) -> None:
+    change_state(lambda state: state["runners"].pop(runner_id, None))
+
+
+def fields_for_next_runner(unfinished: Record, *, holds_wakeup: bool) -> Record:
+    """The fields of a runner's last record that `register` and `wakeup_hold` read."""
+    fields = {_UNFINISHED: unfinished, _HOLDS_WAKEUP: holds_wakeup}
+    return {key: value for key, value in fields.items() if value}
+
+
+def record_wakeup(time: datetime) -> None:
+    change_state(lambda state: state.update(lastWakeup=format_time(time)))
+
+
+def wakeup_hold(root: Path) -> str | None:
+    """The error of a runner after which a person must start the next."""
+    records = _ended_records(_read(_state_path())[1], root).values()
+    return next((_text(record.get("error")) for record in records if record.get(_HOLDS_WAKEUP)), None)
 
 
 def change_state(edit: Callable[[Record], object]) -> None:
-    """`edit` changes the parsed document in place, under the lock. What it leaves alone is kept."""
-    path = runners_folder() / "state.json"
+    """Has `edit` change the parsed document in place, under the lock. What it leaves alone is kept."""
+    path = _state_path()
 
     def write() -> None:
         file, state = _read(path)
@@ -71,6 +121,27 @@ def change_state(edit: Callable[[Record], object]) -> None:
 
     make_folder_for(path, 0o700)
     write_under_lock(path.parent, write)
+
+
+def _state_path() -> Path:
+    return runners_folder() / "state.json"
+
+
+def _merge_fields(state: Record, runner_id: str, fields: Record) -> None:
+    stored = state["runners"].get(runner_id)
+    record = (stored if isinstance(stored, dict) else {}) | fields
+    state["runners"][runner_id] = {key: value for key, value in record.items() if value is not None}
+
+
+def _ended_records(state: Record, root: Path) -> dict[str, Record]:
+    """The records of the project's runners that have ended, oldest first."""
+    return {
+        key: record
+        for key, record in state["runners"].items()
+        if isinstance(record, dict)
+        and _project_path(record) == root
+        and normal_status(_text(record.get("status"))) in (RunnerState.COMPLETED, RunnerState.FAILED)
+    }
 
 
 @lru_cache(maxsize=1)
@@ -105,26 +176,26 @@ def _parse(file: TextFile) -> Record:
 
 
 def _runner(key: str, record: Record) -> Runner:
-    status = normal_status(text_of(record.get("status")))
+    status = normal_status(_text(record.get("status")))
     unknown = "" if status in _REPORTED else f"Its status {quoted(status)} is not one that a runner has."
     return Runner(
         id=key,
         reported=_REPORTED.get(status, RunnerState.FAILED),
-        project_path=project_path_of(record),
-        task_id=text_of(record.get("currentTask")) or None,
-        role=normal_status(text_of(record.get("role"))),
+        project_path=_project_path(record),
+        task_id=_text(record.get("currentTask")) or None,
+        role=normal_status(_text(record.get("role"))),
         pid=_pid(record.get("pid")),
         started_at=parse_time(record.get("startedAt")),
         heartbeat_at=parse_time(record.get("lastHeartbeat")),
         completed_at=parse_time(record.get("completedAt")),
-        error=text_of(record.get("error")) or unknown,
+        error=_text(record.get("error")) or unknown,
         log_path=log_path(key),
-        process_mark=text_of(record.get("processMark")),
+        process_mark=_text(record.get("processMark")),
     )
 
 
-def project_path_of(record: Record) -> Path | None:
-    text = text_of(record.get("projectPath"))
+def _project_path(record: Record) -> Path | None:
+    text = _text(record.get("projectPath"))
     try:
         # By way of bytes, since cron and a terminal may differ in their locale.
         name = os.fsdecode(text.encode(errors="surrogateescape"))
@@ -134,6 +205,10 @@ def project_path_of(record: Record) -> Path | None:
 
 
 def _pid(value: Any) -> int | None:
-    """Zero and negative numbers would name whole groups of processes."""
-    text = text_of(value).strip().removesuffix(".0")
+    """A recorded pid, unless it is zero or negative: those would name whole groups of processes."""
+    text = _text(value).strip().removesuffix(".0")
     return int(text) or None if text.isdecimal() and len(text) < 20 else None
+
+
+def _text(value: object) -> str:
+    return str(value) if type(value) in (str, int, float) else ""
