@@ -18,8 +18,8 @@ def main() -> None:
     root = Path(sys.argv[1])
     # The folder above is removed, so make sure that this is a sandbox.
     assert Path.home() == root.parent / "home" and root.parent.name.startswith("steroids-demo-")
-    for runner_id, orders in _runners().items():
-        _fork_runner(root, runner_id, orders)
+    for runner_id, options in _runners().items():
+        _fork_runner(root, runner_id, options)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     sys.stdin.read()  # Only the app holds the other end.
     end_processes(Path.home())
@@ -42,13 +42,13 @@ def _runners() -> dict[str, RunOptions]:
     }
 
 
-def _fork_runner(root: Path, runner_id: str, orders: RunOptions) -> None:
+def _fork_runner(root: Path, runner_id: str, options: RunOptions) -> None:
     """A fork costs far less than four starts of Python, just when the app is drawing its first frame."""
     if os.fork():
         return
     try:
-        project = Project.open(root, settings=["backup.enabled=false"] if orders.once else [])
-        run_runner(project, orders, runner_id=runner_id)
+        project = Project.open(root, settings=["backup.enabled=false"] if options.once else [])
+        run_runner(project, options, runner_id=runner_id)
     finally:
         os._exit(0)
 

@@ -32,7 +32,7 @@ def run_options(project: Project, snapshot: Snapshot, section: str | None, task:
     )
 
 
-def open_tasks(snapshot: Snapshot, workflow: Workflow, orders: RunOptions) -> list[Task]:
+def open_tasks(snapshot: Snapshot, workflow: Workflow, options: RunOptions) -> list[Task]:
     """In the order of work, locked or not."""
     if snapshot.disputes_error:  # Any task may be held.
         raise snapshot.disputes_error
@@ -40,7 +40,7 @@ def open_tasks(snapshot: Snapshot, workflow: Workflow, orders: RunOptions) -> li
     tasks = (
         task
         for task in snapshot.tasks.values()
-        if task.status in ranks and not (task.disputed or task.defect) and orders.covers(task)
+        if task.status in ranks and not (task.disputed or task.defect) and options.covers(task)
     )
     return sorted(tasks, key=lambda task: ranks[task.status])
 

@@ -15,28 +15,27 @@ from steroids_tui.project import Project
 from steroids_tui.project.runner_registry import remove_record
 from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks, run_options
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
-from steroids_tui.runner.readiness import require_control, require_ready, state_of
-from steroids_tui.runner.slots import no_slot
+from steroids_tui.runner.readiness import no_slot, require_control, require_ready, state_of
 from steroids_tui.services.locks import ended_runners, release_locks
 from steroids_tui.system.processes import has_gone, signal_marked
 
 # Longer than an agent is given to end.
-_STOP_PATIENCE = 10.0
-_LOOK_INTERVAL = 0.02
+_STOP_TIMEOUT = 10.0
+_POLL_INTERVAL = 0.02
 
 
-def start_detached(project: Project, orders: RunOptions | None = None) -> str:
+def start_detached(project: Project, options: RunOptions | None = None) -> str:
     """Returns the runner's id once it has registered. It outlives this program and its terminal."""
     require_control(project)
     project = project.reopened()
     snapshot = project.load()
-    orders = orders or run_options(project, snapshot, None, None)
-    require_startable(project, snapshot, orders)
+    options = options or run_options(project, snapshot, None, None)
+    require_startable(project, snapshot, options)
     request = [
         str(project.root),
         list(project.settings),
         project.hooks.switched_off,
-        orders,
+        options,
         project.format_name,
     ]
     try:
@@ -62,7 +61,7 @@ def start_detached(project: Project, orders: RunOptions | None = None) -> str:
 
 
 def require_startable(
-    project: Project, snapshot: Snapshot, orders: RunOptions, dead: Iterable[str] = ()
+    project: Project, snapshot: Snapshot, options: RunOptions, dead: Iterable[str] = ()
 ) -> None:
     """Raises the reason why a runner would have nothing to do at once. The locks of `dead` do not count."""
     require_ready(project, snapshot)
@@ -73,7 +72,7 @@ def require_startable(
     )
     if working >= (limit := project.config.get("runners.maxConcurrent")):
         raise no_slot(working, limit)
-    tasks, now = open_tasks(snapshot, project.workflow, orders), project.clock()
+    tasks, now = open_tasks(snapshot, project.workflow, options), project.clock()
     if not tasks:
         raise NoWork("No task waits for a runner.", "Add one, or resolve a dispute.")
     passed = ended_runners(project).union(dead)
@@ -87,7 +86,7 @@ def stop_runner(project: Project, runner: Runner) -> str:
     """Says what happened. A dead runner's record is cleared, and its locks are released."""
     require_control(project)
     name = f"Runner {short_id(clean_line(runner.id))}"
-    present = _present(project, runner.id)
+    present = _recorded(project, runner.id)
     if present is None or not present.reported.is_working:
         return f"{name} has ended already."
     state = state_of(project, present)
@@ -100,7 +99,7 @@ def stop_runner(project: Project, runner: Runner) -> str:
         )
     # A suspended process must run again to hear that it should stop.
     _signal_and_wait(present, signal.SIGTERM, signal.SIGCONT)
-    after = _present(project, runner.id)
+    after = _recorded(project, runner.id)
     if after is None or not after.reported.is_working:
         return f"{name} has stopped."
     _signal_and_wait(present, signal.SIGKILL)
@@ -127,7 +126,7 @@ def _project_of(project: Project, runner: Runner) -> Project | None:
     return own if own.root == runner.project_path else None
 
 
-def _present(project: Project, runner_id: str) -> Runner | None:
+def _recorded(project: Project, runner_id: str) -> Runner | None:
     return next((runner for runner in project.runners() if runner.id == runner_id), None)
 
 
@@ -138,6 +137,6 @@ def _signal_and_wait(runner: Runner, *numbers: int) -> None:
             signal_marked(runner.pid, runner.process_mark, number)
     except PermissionError as error:
         raise NotPermitted(f"Process {runner.pid} belongs to another user.") from error
-    deadline = time.monotonic() + _STOP_PATIENCE
+    deadline = time.monotonic() + _STOP_TIMEOUT
     while not has_gone(runner.pid, runner.process_mark, None) and time.monotonic() < deadline:
-        time.sleep(_LOOK_INTERVAL)
+        time.sleep(_POLL_INTERVAL)

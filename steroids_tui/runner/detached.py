@@ -1,4 +1,4 @@
-"""The process of a detached runner. It reads its orders from stdin, and answers once on stdout."""
+"""The process of a detached runner. It reads its options from stdin, and answers once on stdout."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from steroids_tui.system.crashes import ended_by_thread_errors, report_crash
 
 
 def main() -> int:
-    root, settings, no_hooks, orders, *rest = json.load(sys.stdin)
+    root, settings, no_hooks, options, *rest = json.load(sys.stdin)
     # An app of the first release, which may still be running, names no format.
     format_name = rest[0] if rest else NATIVE_FORMAT.name
     # Whoever started it waits for this first process, and so is never left with a zombie.
@@ -25,7 +25,7 @@ def main() -> int:
     try:
         project = Project.open(Path(root), format_name=format_name, settings=settings, no_hooks=no_hooks)
         with ended_by_thread_errors():
-            run_runner(project, RunOptions(*orders), on_start=lambda runner_id: _answer(id=runner_id))
+            run_runner(project, RunOptions(*options), on_start=lambda runner_id: _answer(id=runner_id))
     except SteroidsError as error:
         failure = error
     except Exception as error:  # noqa: BLE001

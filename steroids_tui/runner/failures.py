@@ -16,7 +16,7 @@ MOST_FAILED_CALLS = 3
 _MOST_FAILING_TASKS = 3
 
 
-class Failing(NamedTuple):
+class FailingTask(NamedTuple):
     task: Task
     role: Role
     calls: int = 0
@@ -30,7 +30,7 @@ class Failing(NamedTuple):
         return [OpenDispute(self.task.id, self.task.revision, reason, "system")]
 
 
-class Failures:
+class FailureCounter:
     """A failing task is set aside, and disputed only once there is no sign that the agent is at fault.
 
     Disputing it at once would let a runner that cron starts again and again dispute the whole backlog.
@@ -38,12 +38,12 @@ class Failures:
 
     def __init__(self, inherited: Mapping[str, Any], snapshot: Snapshot) -> None:
         """`inherited` is an earlier runner's `record`. What it says of a task that has changed is dropped."""
-        self._failing: dict[str, Failing] = {}
+        self._failing: dict[str, FailingTask] = {}
         self._roles_that_worked: set[Role] = set()
         for task_id, one in inherited.items():
             with suppress(KeyError, TypeError, ValueError, OverflowError):
                 if one["revision"] == _digest(task := snapshot.tasks[task_id]) and not task.disputed:
-                    self._failing[task_id] = Failing(
+                    self._failing[task_id] = FailingTask(
                         task, Role(one["role"]), int(one["calls"]), str(one["cause"]), bool(one["leftWork"])
                     )
 
@@ -73,38 +73,38 @@ class Failures:
 
         Raises RunnerFailed if every call fails.
         """
-        earlier = self._of(before) or Failing(before, role)
+        earlier = self._of(before) or FailingTask(before, role)
         calls = earlier.calls + 1 if cause else earlier.calls
-        self._failing[before.id] = Failing(
+        self._failing[before.id] = FailingTask(
             after, role, calls, cause or earlier.cause, left_work or earlier.left_work
         )
         if len(aside := self._set_aside(role)) >= _MOST_FAILING_TASKS:
-            raise self._blame_agent(aside)
+            raise self._agent_failure(aside)
 
-    def succeeded(self, task: Task, role: Role) -> list[Failing]:
+    def succeeded(self, task: Task, role: Role) -> list[FailingTask]:
         """Returns the tasks to dispute, now that the agent has been seen to work."""
         self._roles_that_worked.add(role)
         self._failing.pop(task.id, None)
         return self._give_up(role)
 
-    def with_no_work_left(self) -> list[Failing]:
+    def with_no_work_left(self) -> list[FailingTask]:
         """The tasks to dispute. Raises RunnerFailed if an agent has failed on several, and never worked."""
         for role in Role:
             if role not in self._roles_that_worked and len(aside := self._set_aside(role)) > 1:
-                raise self._blame_agent(aside)
+                raise self._agent_failure(aside)
         return [failing for role in Role for failing in self._give_up(role)]
 
-    def _of(self, task: Task) -> Failing | None:
+    def _of(self, task: Task) -> FailingTask | None:
         failing = self._failing.get(task.id)
         return failing if failing and failing.task.revision == task.revision else None
 
-    def _set_aside(self, role: Role) -> list[Failing]:
+    def _set_aside(self, role: Role) -> list[FailingTask]:
         return [one for one in self._failing.values() if one.role is role and one.calls >= MOST_FAILED_CALLS]
 
-    def _give_up(self, role: Role) -> list[Failing]:
+    def _give_up(self, role: Role) -> list[FailingTask]:
         return [self._failing.pop(one.task.id) for one in self._set_aside(role)]
 
-    def _blame_agent(self, aside: list[Failing]) -> RunnerFailed:
+    def _agent_failure(self, aside: list[FailingTask]) -> RunnerFailed:
         # The tasks were not at fault, so the next runner owes them every try.
         self._failing = {key: one._replace(calls=0) for key, one in self._failing.items()}
         last = aside[-1]

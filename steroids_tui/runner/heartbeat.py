@@ -15,7 +15,7 @@ from steroids_tui.project import Project, runner_registry
 from steroids_tui.project.runner_registry import Record
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.readiness import duration
-from steroids_tui.runner.watch import Watch
+from steroids_tui.runner.reset_guard import ResetGuard
 from steroids_tui.services.locks import all_locks
 from steroids_tui.system.processes import process_mark
 
@@ -23,13 +23,15 @@ _RENEWALS_IN_A_TIMEOUT = 3
 
 
 class Heartbeat:
+    """Keeps one runner's record and locks fresh, from its start to its end."""
+
     def __init__(self, project: Project, runner_id: str, log: RunLog) -> None:
         self._project = project.reopened()
         self.runner_id = runner_id
         self._log = log
-        self._guard = threading.Lock()
-        self._watch: Watch | None = None
-        self._lost: Watch | None = None
+        self._lock = threading.Lock()
+        self._guard: ResetGuard | None = None
+        self._lost: ResetGuard | None = None
         self._fields: Record = {
             "id": runner_id,
             "status": RunnerState.IDLE,
@@ -43,13 +45,13 @@ class Heartbeat:
         """Returns what earlier runners have left unfinished."""
         return runner_registry.register(self._project.root, self.runner_id, self._stamped_fields())
 
-    def work_on(self, watch: Watch, role: Role) -> None:
-        self._watch = watch
-        self._report(status=RunnerState.RUNNING, currentTask=watch.task.id, role=role)
+    def work_on(self, guard: ResetGuard, role: Role) -> None:
+        self._guard = guard
+        self._report(status=RunnerState.RUNNING, currentTask=guard.task.id, role=role)
 
-    def rest(self) -> None:
-        if self._watch:
-            self._watch = None
+    def idle(self) -> None:
+        if self._guard:
+            self._guard = None
             self._report(status=RunnerState.IDLE, currentTask=None, role=None)
 
     def end(self, error: str, unfinished: Record, *, holds_wakeup: bool) -> Record:
@@ -60,12 +62,12 @@ class Heartbeat:
         self._report(status=status, currentTask=None, role=None, completedAt=now, error=error or None)
         return self._fields
 
-    def has_lost(self, watch: Watch) -> bool:
+    def has_lost(self, guard: ResetGuard) -> bool:
         """Whether a heartbeat has found the task in other hands."""
-        return self._lost is watch
+        return self._lost is guard
 
     @contextmanager
-    def beating(self) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         """In a thread, since a hook can take as long as an agent."""
         ended = threading.Event()
 
@@ -88,15 +90,15 @@ class Heartbeat:
         return min(duration(self._project, "runners.heartbeatInterval"), shortest).total_seconds()
 
     def _renew_locks(self) -> None:
-        watch, project = self._watch, self._project
+        guard, project = self._guard, self._project
 
         def renew(snapshot: Snapshot) -> Iterator[Change]:
             # A loss may be a `git stash` that the agent is about to pop. The call's end will tell.
-            if watch and not watch.loss(project, snapshot):
-                if watch.is_held(snapshot):
-                    watch.copy_state(project)
+            if guard and not guard.what_went_backwards(project, snapshot):
+                if guard.is_held(snapshot):
+                    guard.copy_state(project)
                 else:
-                    self._lost = watch
+                    self._lost = guard
             return self._renewals(snapshot)
 
         try:
@@ -114,7 +116,7 @@ class Heartbeat:
                 )
 
     def _report(self, **fields: object) -> None:
-        with self._guard:
+        with self._lock:
             self._fields.update(fields)
             try:
                 runner_registry.update_record(self.runner_id, self._stamped_fields())

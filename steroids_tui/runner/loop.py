@@ -1,8 +1,10 @@
 """The loop: lock the next task, call its agent, record the outcome, release the lock."""
 
+import signal
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, ReleaseLock, SetStatus
@@ -14,21 +16,45 @@ from steroids_tui.model.tasks import Revision, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
 from steroids_tui.project.assignment import assignment_variables
-from steroids_tui.runner.agents import Agent, configured_agents
+from steroids_tui.runner.agents.call import Reply, call_agent
+from steroids_tui.runner.agents.programs import Agent, configured_agents
+from steroids_tui.runner.agents.prompts import Review, prompt_for, read_review
 from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks
-from steroids_tui.runner.call import Reply, call_agent
 from steroids_tui.runner.errors import WentBackwards
-from steroids_tui.runner.failures import Failing, Failures
+from steroids_tui.runner.failures import FailingTask, FailureCounter
 from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import RunLog
-from steroids_tui.runner.outcomes import Settlement, settle
-from steroids_tui.runner.prompt import prompt_for
+from steroids_tui.runner.outcomes import CallOutcome, outcome_of
 from steroids_tui.runner.readiness import duration
-from steroids_tui.runner.stopping import Stop
-from steroids_tui.runner.verdicts import Review, read_review
-from steroids_tui.runner.watch import Watch
+from steroids_tui.runner.reset_guard import ResetGuard
 from steroids_tui.system.git import tree_state
 from steroids_tui.system.home import STATE_FOLDER
+from steroids_tui.system.signals import signals_to
+
+_POLL_INTERVAL = 0.05
+
+
+class StopRequest:
+    """A request to stop, which the loop looks at between its steps. No write is ever interrupted."""
+
+    def __init__(self) -> None:
+        self.by: signal.Signals | None = None
+
+    def pause(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not self.by and (left := deadline - time.monotonic()) > 0:
+            time.sleep(min(left, _POLL_INTERVAL))
+
+
+@contextmanager
+def stop_on_signals() -> Iterator[StopRequest]:
+    stop = StopRequest()
+
+    def note(number: int) -> None:
+        stop.by = signal.Signals(number)
+
+    with signals_to(note, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        yield stop
 
 
 class _Call(NamedTuple):
@@ -42,21 +68,25 @@ class _Call(NamedTuple):
 
 
 class Loop:
+    """Hands tasks to agents. The state is in `project.root`, and the agents work in `work_folder`."""
+
     def __init__(
         self,
         project: Project,
-        orders: RunOptions,
-        presence: Heartbeat,
-        failures: Failures,
+        work_folder: Path,
+        options: RunOptions,
+        heartbeat: Heartbeat,
+        failures: FailureCounter,
         log: RunLog,
-        stop: Stop,
+        stop: StopRequest,
     ) -> None:
         # Each task that it has taken, as it last left it.
         self.worked: dict[str, Task] = {}
         self._project = project
-        self._id = presence.runner_id
-        self._orders = orders
-        self._presence = presence
+        self._work_folder = work_folder
+        self._id = heartbeat.runner_id
+        self._options = options
+        self._heartbeat = heartbeat
         self._log = log
         self._stop = stop
         self._agents: Mapping[Role, Agent] = {}
@@ -74,14 +104,18 @@ class Loop:
             snapshot, task = self._take_next()
             if task:
                 waiting_since = None
-                self._work(Watch(self._project, self._id, task, snapshot))
-                if self._orders.once and not self._stop.by:
-                    if not self._wanted(self._project.load()):
+                self._work(ResetGuard(self._project, self._id, task, snapshot))
+                if self._options.once and not self._stop.by:
+                    if not self._candidates(self._project.load()):
                         self._dispute(self._failures.with_no_work_left())
                     return "One call was asked for."
-            elif not self._wanted(snapshot):
+            elif not self._candidates(snapshot):
                 self._dispute(self._failures.with_no_work_left())
-                return "It has done the tasks that were asked for." if self._is_full else "No work is left."
+                return (
+                    "It has done the tasks that were asked for."
+                    if self._has_reached_limit
+                    else "No work is left."
+                )
             else:
                 if waiting_since is None:
                     waiting_since = time.monotonic()
@@ -92,14 +126,14 @@ class Loop:
         return f"Stopped by {self._stop.by.name}."
 
     @property
-    def _is_full(self) -> bool:
-        return self._orders.max_tasks is not None and len(self.worked) >= self._orders.max_tasks
+    def _has_reached_limit(self) -> bool:
+        return self._options.max_tasks is not None and len(self.worked) >= self._options.max_tasks
 
-    def _wanted(self, snapshot: Snapshot) -> list[Task]:
+    def _candidates(self, snapshot: Snapshot) -> list[Task]:
         return [
             task
-            for task in open_tasks(snapshot, self._project.workflow, self._orders)
-            if task.id in self.worked or not self._is_full
+            for task in open_tasks(snapshot, self._project.workflow, self._options)
+            if task.id in self.worked or not self._has_reached_limit
             if not (task.id in self._left_alone and self._left_alone[task.id] == task.revision)
             if not self._failures.is_set_aside(task)
         ]
@@ -111,11 +145,11 @@ class Loop:
             nonlocal chosen
             now = project.clock()
             chosen = next(
-                (one for one in self._wanted(snapshot) if is_free(snapshot, one, now, [self._id])), None
+                (one for one in self._candidates(snapshot) if is_free(snapshot, one, now, [self._id])), None
             )
             if chosen is None:
                 return
-            if section_id := self._orders.section_id:
+            if section_id := self._options.section_id:
                 yield HoldSectionLock(section_id, self._id, duration(project, "locking.sectionTimeout"))
             yield HoldLock(chosen.id, self._id, duration(project, "locking.taskTimeout"))
             if chosen.status == project.workflow.initial:
@@ -127,55 +161,55 @@ class Loop:
 
     def _wait(self, since: float) -> bool:
         """False once it has waited for long enough."""
-        self._presence.rest()
+        self._heartbeat.idle()
         left = since + duration(self._project, "locking.waitTimeout").total_seconds() - time.monotonic()
         self._stop.pause(min(left, duration(self._project, "locking.pollInterval").total_seconds()))
         return left > 0
 
-    def _work(self, watch: Watch) -> None:
-        task = self.worked[watch.task.id] = watch.task
+    def _work(self, guard: ResetGuard) -> None:
+        task = self.worked[guard.task.id] = guard.task
         role = Role.REVIEWER if task.status == self._project.workflow.review else Role.CODER
-        self._presence.work_on(watch, role)
+        self._heartbeat.work_on(guard, role)
         self._log.say(f"Calling the {role} ({self._agents[role].model}) on {quoted(task.title, 200)}.")
-        call = self._call(watch, role)
-        settlement, snapshot = self._settle(watch, role, call)
+        call = self._call(guard, role)
+        outcome, snapshot = self._record_outcome(guard, role, call)
         after = self.worked[task.id] = snapshot.tasks.get(task.id, task)
-        if settlement.was_taken or settlement.was_moved:
-            self._respect(task, after, was_taken=settlement.was_taken)
+        if outcome.was_taken or outcome.was_moved:
+            self._keep_outside_change(task, after, was_taken=outcome.was_taken)
         elif not call.succeeded:
             if failure := call.reply.failure:
                 self._log.warn(f"The {role} {failure}.")
             self._failures.unfinished(task, after, role, failure, left_work=call.changed_tree)
-        if call.succeeded or settlement.was_moved:
+        if call.succeeded or outcome.was_moved:
             self._dispute(self._failures.succeeded(task, role))
 
-    def _settle(self, watch: Watch, role: Role, call: _Call) -> tuple[Settlement, Snapshot]:
-        acting, settlement = self._acting(role, watch.task.id), Settlement()
+    def _record_outcome(self, guard: ResetGuard, role: Role, call: _Call) -> tuple[CallOutcome, Snapshot]:
+        acting, outcome = self._acting(role, guard.task.id), CallOutcome()
 
         def choose(snapshot: Snapshot) -> Iterable[Change]:
-            nonlocal settlement
-            settlement = settle(acting, snapshot, watch, succeeded=call.succeeded, review=call.review)
-            return settlement.changes
+            nonlocal outcome
+            outcome = outcome_of(acting, snapshot, guard, succeeded=call.succeeded, review=call.review)
+            return outcome.changes
 
         try:
             plan = self._apply(acting, choose)
         except (WentBackwards, BrokenFile) as error:
-            error.suggestion = f"{error.suggestion} {watch.rescue(self._project)}".lstrip()
+            error.suggestion = f"{error.suggestion} {guard.rescue(self._project)}".lstrip()
             raise
-        return settlement, plan.snapshot
+        return outcome, plan.snapshot
 
-    def _call(self, watch: Watch, role: Role) -> _Call:
-        project, task = self._project, watch.task
-        prompt = prompt_for(project, watch.snapshot, task, role)
+    def _call(self, guard: ResetGuard, role: Role) -> _Call:
+        project, task = self._project, guard.task
+        prompt = prompt_for(project, guard.snapshot, task, role)
         tree = self._tree_state() if role is Role.CODER else None
         reply = call_agent(
             self._agents[role].arguments,
             prompt,
-            folder=project.root,
+            folder=self._work_folder,
             variables=assignment_variables(self._assignment(role, task.id)),
             timeout=duration(project, "runners.agentTimeout").total_seconds(),
             log=self._log,
-            must_end=lambda: bool(self._stop.by) or self._presence.has_lost(watch),
+            must_end=lambda: bool(self._stop.by) or self._heartbeat.has_lost(guard),
         )
         call = _Call(reply, changed_tree=tree is not None and tree != self._tree_state())
         if not call.succeeded:
@@ -194,9 +228,9 @@ class Loop:
             with suppress(OutsideProject):
                 if (path := self._project.trust.setting_path(key)) and root in path.parents:
                     ours.append(str(path.relative_to(root)))
-        return tree_state(root, ours)
+        return tree_state(self._work_folder, ours)
 
-    def _respect(self, before: Task, after: Task, *, was_taken: bool) -> None:
+    def _keep_outside_change(self, before: Task, after: Task, *, was_taken: bool) -> None:
         workflow = self._project.workflow
         changes_hands = {before.status, after.status} == {workflow.working, workflow.review}
         if was_taken or not (changes_hands or after.disputed):
@@ -204,7 +238,7 @@ class Loop:
         what = "taken from this runner" if was_taken else f"set to {after.shown_status}"
         self._log.say(f"{quoted(before.title)} was {what} during the call, and stays as it is.")
 
-    def _dispute(self, failing: Iterable[Failing]) -> None:
+    def _dispute(self, failing: Iterable[FailingTask]) -> None:
         for one in failing:
             # If it is refused, somebody has dealt with the task meanwhile.
             plan = self._apply(self._acting(one.role), one.dispute, partly=True)

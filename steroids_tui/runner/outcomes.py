@@ -9,48 +9,48 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task, Verdict
 from steroids_tui.model.text import counted
 from steroids_tui.project import Project
+from steroids_tui.runner.agents.prompts import Review, ReviewDecision
 from steroids_tui.runner.errors import WentBackwards
-from steroids_tui.runner.verdicts import Review, Ruling
-from steroids_tui.runner.watch import Watch
+from steroids_tui.runner.reset_guard import ResetGuard
 
 _NO_REASON = "The reviewer gave no reason."
 _LONGEST_REASON = 200
 
 
-class Settlement(NamedTuple):
+class CallOutcome(NamedTuple):
     changes: Sequence[Change] = ()
     # Somebody took the task, or moved it. That stands, and the call's result is dropped.
     was_taken: bool = False
     was_moved: bool = False
 
 
-def settle(
-    project: Project, now: Snapshot, watch: Watch, *, succeeded: bool, review: Review | None
-) -> Settlement:
+def outcome_of(
+    project: Project, now: Snapshot, guard: ResetGuard, *, succeeded: bool, review: Review | None
+) -> CallOutcome:
     """`project` acts for the agent that was called. Raises WentBackwards."""
     assert project.assignment
     runner_id = project.assignment.runner_id
-    if loss := watch.loss(project, now):
-        raise WentBackwards(f"{loss} has gone backwards: an agent may have reset the working tree.")
-    if not watch.is_held(now):
-        return Settlement(was_taken=True)
-    before, task = watch.task, now.tasks[watch.task.id]
+    if lost := guard.what_went_backwards(project, now):
+        raise WentBackwards(f"{lost} has gone backwards: an agent may have reset the working tree.")
+    if not guard.is_held(now):
+        return CallOutcome(was_taken=True)
+    before, task = guard.task, now.tasks[guard.task.id]
     statuses = {task.status, *(entry.status for entry in project.history(task)[before.version :])}
     was_moved = task.disputed or statuses != {before.status}
     changes = [_result(project, task, review)] if succeeded and not was_moved else []
     if before.status == project.workflow.review:
         after = project.plan(now, changes).snapshot.tasks[task.id]
         changes += _dispute_if_rejected_too_often(project, now, task, after, review)
-    return Settlement([*changes, ReleaseLock(task.id, runner_id)], was_moved=was_moved)
+    return CallOutcome([*changes, ReleaseLock(task.id, runner_id)], was_moved=was_moved)
 
 
 def _result(project: Project, task: Task, review: Review | None) -> Change:
     if review is None:
         return SetStatus(task.id, task.revision, project.workflow.review)
-    if review.ruling is Ruling.APPROVE:
+    if review.decision is ReviewDecision.APPROVE:
         return Approve(task.id, task.revision, review.notes)
     notes = review.notes or _NO_REASON
-    if review.ruling is Ruling.REJECT:
+    if review.decision is ReviewDecision.REJECT:
         return Reject(task.id, task.revision, notes)
     reason = notes.partition("\n")[0][:_LONGEST_REASON]
     return OpenDispute(task.id, task.revision, reason, "reviewer", reviewer_position=review.notes)

@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.model.changes import new_id
@@ -15,19 +16,17 @@ from steroids_tui.project.hooks.registry import run_now
 from steroids_tui.project.runner_registry import log_path
 from steroids_tui.runner.backlog import RunOptions, open_tasks
 from steroids_tui.runner.errors import RunnerFailed, WentBackwards
-from steroids_tui.runner.failures import Failures
+from steroids_tui.runner.failures import FailureCounter
 from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import Echo, RunLog
-from steroids_tui.runner.loop import Loop
-from steroids_tui.runner.readiness import require_ready
-from steroids_tui.runner.slots import slot
-from steroids_tui.runner.stopping import stop_on_signals
+from steroids_tui.runner.loop import Loop, stop_on_signals
+from steroids_tui.runner.readiness import require_ready, slot
 from steroids_tui.services.backups import create_backup
 from steroids_tui.services.locks import ended_runners, release_locks
 from steroids_tui.system.crashes import report_crash
 
 
-class Finish(NamedTuple):
+class RunResult(NamedTuple):
     runner_id: str
     reason: str
     # Of tasks: completed, disputed and left.
@@ -41,28 +40,33 @@ class Finish(NamedTuple):
 
 def run_runner(
     project: Project,
-    orders: RunOptions,
+    options: RunOptions,
     *,
+    work_folder: Path | None = None,
     runner_id: str = "",
     on_start: Callable[[str], object] = lambda runner_id: None,
     echo: Echo | None = None,
-) -> Finish:
-    """In this process, from its main thread. Raises the reason why it did not start, or RunnerFailed."""
+) -> RunResult:
+    """Runs a runner in this process, from its main thread.
+
+    Its agents work in `work_folder`, or else in the project's root, which holds the state either way.
+    Raises the reason why it did not start, or RunnerFailed.
+    """
     snapshot, runner_id = project.load(), runner_id or new_id()
     require_ready(project, snapshot)
-    has_work = bool(open_tasks(snapshot, project.workflow, orders))
+    has_work = bool(open_tasks(snapshot, project.workflow, options))
     _ = project.actor  # Finding the name runs git, which other writers should not wait for.
     with stop_on_signals() as stop:
         with slot(project.root, project.config.get("runners.maxConcurrent")):
             log = RunLog(log_path(runner_id), echo)
-            presence = Heartbeat(project, runner_id, log)
-            failures = Failures(presence.register(), snapshot)
+            heartbeat = Heartbeat(project, runner_id, log)
+            failures = FailureCounter(heartbeat.register(), snapshot)
             on_start(runner_id)
             log.say(f"Runner {runner_id} has started in {project.root}.")
-            loop = Loop(project, orders, presence, failures, log, stop)
+            loop = Loop(project, work_folder or project.root, options, heartbeat, failures, log, stop)
             reason, failure = "It has failed.", None
             try:
-                with presence.beating():
+                with heartbeat.running():
                     if has_work:
                         _prepare(project, log)
                     reason = loop.run()
@@ -72,18 +76,18 @@ def run_runner(
                 snapshot = release_locks(project, lambda lock: lock.runner_id == runner_id).snapshot
             except SteroidsError as error:
                 log.warn(f"Its locks, if any, are left to expire. {error.message}")
-            finish = Finish(runner_id, reason, _summary(loop, snapshot), stop.by)
-            log.say(finish.message)
-            record = presence.end(
+            result = RunResult(runner_id, reason, _summary(loop, snapshot), stop.by)
+            log.say(result.message)
+            record = heartbeat.end(
                 failure.explanation if failure else "",
                 failures.record(),
                 holds_wakeup=isinstance(failure, WentBackwards),
             )
         # With the slot free, so that a hook can start the next runner.
-        _announce(project, record, finish, log)
+        _fire_end_hooks(project, record, result, log)
     if failure:
         raise failure
-    return finish
+    return result
 
 
 def _prepare(project: Project, log: RunLog) -> None:
@@ -124,7 +128,7 @@ def _summary(loop: Loop, snapshot: Snapshot) -> dict[str, int]:
     }
 
 
-def _announce(project: Project, record: Mapping[str, object], finish: Finish, log: RunLog) -> None:
-    payload = runner_payload(record, finish.summary, project.root, project.clock())
+def _fire_end_hooks(project: Project, record: Mapping[str, object], result: RunResult, log: RunLog) -> None:
+    payload = runner_payload(record, result.summary, project.root, project.clock())
     log.warn(*project.hooks.skipped(payload["event"]))
-    log.warn(*(result.message for result in run_now(project.hooks.jobs(payload)) if not result.ok))
+    log.warn(*(hook.message for hook in run_now(project.hooks.jobs(payload)) if not hook.ok))

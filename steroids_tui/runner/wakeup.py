@@ -15,7 +15,7 @@ from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.readiness import require_control, state_of
 
 
-class Waking(NamedTuple):
+class WakeupResult(NamedTuple):
     root: Path
     message: str
     # The ids of dead runners.
@@ -25,7 +25,7 @@ class Waking(NamedTuple):
     error: SteroidsError | None = None
 
 
-def wake(project: Project, *, dry_run: bool) -> Waking:
+def wake(project: Project, *, dry_run: bool) -> WakeupResult:
     require_control(project)
     own = (runner for runner in project.runners() if runner.project_path == project.root)
     dead = [runner for runner in own if state_of(project, runner) is RunnerState.DEAD]
@@ -41,16 +41,16 @@ def wake(project: Project, *, dry_run: bool) -> Waking:
                 "When the tasks are as they should be, run `steroids-tui runners start`.",
             )
         snapshot = project.load()
-        orders = run_options(project, snapshot, None, None)
+        options = run_options(project, snapshot, None, None)
         # Before the settings are looked at: a finished project needs no agents.
-        if not open_tasks(snapshot, project.workflow, orders):
-            return Waking(project.root, "No task waits for a runner.", cleared)
+        if not open_tasks(snapshot, project.workflow, options):
+            return WakeupResult(project.root, "No task waits for a runner.", cleared)
         if dry_run:
-            require_startable(project, snapshot, orders, cleared)
-            return Waking(project.root, "A runner would start.", cleared)
-        started = start_detached(project, orders)
+            require_startable(project, snapshot, options, cleared)
+            return WakeupResult(project.root, "A runner would start.", cleared)
+        started = start_detached(project, options)
     except (NoWork, NoSlot, Locked) as reason:
-        return Waking(project.root, reason.message, cleared)
+        return WakeupResult(project.root, reason.message, cleared)
     except SteroidsError as error:
-        return Waking(project.root, error.message, cleared, error=error)
-    return Waking(project.root, f"Started runner {started}.", cleared, started)
+        return WakeupResult(project.root, error.message, cleared, error=error)
+    return WakeupResult(project.root, f"Started runner {started}.", cleared, started)

@@ -27,7 +27,7 @@ from steroids_tui.runner.backlog import run_options
 from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.log import plain_text
 from steroids_tui.runner.readiness import require_control, state_of
-from steroids_tui.runner.wakeup import Waking, wake
+from steroids_tui.runner.wakeup import WakeupResult, wake
 from steroids_tui.system.grants import trusted_folders
 from steroids_tui.system.logs import LogTail
 from steroids_tui.system.reading import stamp_of
@@ -286,7 +286,7 @@ def _wakeup(call: Invocation) -> Result:
     return call.outcome(summaries, {"projects": shapes}, changed=changed)
 
 
-def _wake_in(call: Invocation, folder: Path) -> Waking | None:
+def _wake_in(call: Invocation, folder: Path) -> WakeupResult | None:
     """None for a folder that is no project any more, or one that has runners of its own."""
     try:
         project = call.open_project(folder)
@@ -297,7 +297,7 @@ def _wake_in(call: Invocation, folder: Path) -> Waking | None:
     return wake(project, dry_run=call.arguments.dry_run)
 
 
-def _told(waking: Waking) -> str:
+def _told(waking: WakeupResult) -> str:
     cleared = f"Cleared {counted(len(waking.cleared), 'dead runner')}. " if waking.cleared else ""
     return f"{waking.root}: {cleared}{waking.message}"
 

@@ -14,7 +14,7 @@ from steroids_tui.runner.log import RunLog, plain_text
 from steroids_tui.system.programs import absolute_search_path, end_group
 
 _GRACE = 3.0
-_LOOK_INTERVAL = 0.05
+_POLL_INTERVAL = 0.05
 _CHUNK = 1 << 16
 _KEPT_OUTPUT = 1 << 20
 # The pipe closes without a line only if the runner dies, even by SIGKILL. The agent then goes with it,
@@ -63,7 +63,7 @@ def call_agent(
         deadline = time.monotonic() + timeout
         with _group_ended_after(process):
             while (code := process.poll()) is None and not must_end() and time.monotonic() < deadline:
-                output.relay(_LOOK_INTERVAL)
+                output.relay(_POLL_INTERVAL)
         output.relay_the_rest()
     if code is None and must_end():
         return Reply(was_cut_short=True)
@@ -71,7 +71,7 @@ def call_agent(
         return Reply(failure=f"timed out after {timeout:g} s")
     if code:
         ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"
-        return Reply(failure=f"{ending}: {output.last_words}" if output.last_words else ending)
+        return Reply(failure=f"{ending}: {output.last_line}" if output.last_line else ending)
     return Reply(output.text)
 
 
@@ -110,17 +110,17 @@ class _Output:
         return self._out.decode(errors="replace")
 
     @property
-    def last_words(self) -> str:
+    def last_line(self) -> str:
         said = plain_text((self._err.strip() or self._out).decode(errors="replace"))
         return said.strip().rpartition("\n")[2][:200].rstrip(".")
 
-    def relay(self, patience: float) -> bool:
+    def relay(self, timeout: float) -> bool:
         """Whether there was anything to read."""
         if not self._selector.get_map():
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(patience)
+                self._process.wait(timeout)
             return False
-        ready = self._selector.select(patience)
+        ready = self._selector.select(timeout)
         for key, _ in ready:
             if data := os.read(key.fd, _CHUNK):
                 self._log.write(data)

@@ -16,13 +16,13 @@ from steroids_tui.system.git import TrackedFile
 from steroids_tui.system.writing import write_error
 
 
-class Watch:
-    """Over one call, from just after the task's lock was taken. Each thread passes its own project."""
+class ResetGuard:
+    """Watches the state over one call, from when the task was locked. Each thread passes its own project."""
 
     def __init__(self, project: Project, runner_id: str, task: Task, snapshot: Snapshot) -> None:
         self.task, self.snapshot = task, snapshot
         self._runner_id = runner_id
-        self._trail = list(project.history(task))
+        self._history = list(project.history(task))
         self._main_file = project.keeper().main_file
         self._tracked = TrackedFile(project.root, self._main_file)
         self._copies: dict[str, tuple[bytes, int]] = {}
@@ -32,19 +32,19 @@ class Watch:
         task = now.tasks.get(self.task.id)
         return task is not None and holds(self._runner_id, task)
 
-    def loss(self, project: Project, now: Snapshot) -> str:
+    def what_went_backwards(self, project: Project, now: Snapshot) -> str:
         """What has gone backwards, if anything has."""
         own = now.tasks.get(self.task.id)
-        if own and list(project.history(own)[: len(self._trail)]) != self._trail:
+        if own and list(project.history(own)[: len(self._history)]) != self._history:
             return f"The history of {quoted(own.title)}"
         for before in self.snapshot.tasks.values():
             if (after := now.tasks.get(before.id)) and after.version < before.version:
                 return f"The history of {quoted(before.title)}"
-        # No trail shows it if only new tasks, edits and locks were lost.
+        # No history shows it if only new tasks, edits and locks were lost.
         return self._main_file if not self.is_held(now) and self._tracked.was_put_back() else ""
 
     def copy_state(self, project: Project) -> None:
-        """Into memory, where no git command reaches. A failure leaves the earlier copy."""
+        """Copies the state into memory, where no git command reaches. A failure leaves the earlier copy."""
         with suppress(SteroidsError, OSError):
             self._copies = {
                 name: (read_bytes(path), path.stat().st_mode)

@@ -1,0 +1,1 @@
+"""Calling the programs that act as coder and reviewer."""
