@@ -125,7 +125,7 @@ class Format(ABC):
         return plan
 
     def work_place(self, task: Task) -> WorkPlace:
-        """The commits, branch or worktree that the format records for a task."""
+        """The commits, branch or worktree that the format records for a task. Raises GitError."""
         return WorkPlace()
 
     def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:

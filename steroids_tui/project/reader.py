@@ -142,10 +142,18 @@ class ProjectReader:
         return locate_document(self._documents, link)[0]
 
     def work(self, task: Task) -> Work:
-        """What git holds of the work done for a task."""
-        from steroids_tui.project.task_work import task_work  # Only the review screen needs git.
+        """What git holds of the work done for a task. If git fails, the remark says so."""
+        from steroids_tui.project.task_work import (
+            task_work,
+            unknown_work,
+        )  # Only the review screen needs git.
+        from steroids_tui.system.git import GitError
 
-        return task_work(self.root, task.id, self._storage.work_place(task))
+        try:
+            place = self._storage.work_place(task)
+        except GitError as error:
+            return unknown_work(error)
+        return task_work(self.root, task.id, place)
 
     def working_tree(self) -> Work:
         from steroids_tui.project.task_work import working_tree

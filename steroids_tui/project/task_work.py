@@ -18,7 +18,16 @@ from steroids_tui.model.diffs import (
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import parse_time
-from steroids_tui.system.git import filters_off, git_names, git_output
+from steroids_tui.system.git import (
+    GitError,
+    NoRepository,
+    filters_off,
+    find_commit,
+    git_answer,
+    git_names,
+    git_output,
+    is_repository,
+)
 from steroids_tui.system.home import STATE_FOLDER
 from steroids_tui.system.reading import read_text
 
@@ -48,7 +57,6 @@ _DIFF_OPTIONS = (
     "--src-prefix=a/",
     "--dst-prefix=b/",
 )
-# The agents' own bookkeeping is no part of their work.
 # A tool's own state is no part of the work, and the Ralph team's may hold secrets.
 _LEFT_OUT = tuple(f":(exclude){folder}" for folder in (STATE_FOLDER, ".ralph-team"))
 _PATHS = ("--", ":/", *_LEFT_OUT)
@@ -56,9 +64,39 @@ _NO_GIT = Work((), "There is no diff: this is not a git repository, or git 2.31 
 
 
 def task_work(root: Path, task_id: str, place: WorkPlace) -> Work:
-    """The task's worktree or branch if it has one, else its commits, the newest first."""
-    if _git(root, "rev-parse", "--git-dir") is None:
+    """The task's worktree or branch if it has one, else its commits, the newest first.
+
+    If git fails, the remark says so.
+    """
+    try:
+        return _task_work(root, task_id, place) if is_repository(root) else _NO_GIT
+    except GitError as error:
+        return unknown_work(error)
+
+
+def working_tree(root: Path) -> Work:
+    """The uncommitted changes. If git fails, the remark says so."""
+    try:
+        # Before the first commit, everything is compared with the empty tree.
+        start = find_commit(root, "HEAD") or _git(root, "hash-object", "-t", "tree", os.devnull).strip()
+        patch = _uncommitted(root, start, "Uncommitted changes")
+    except NoRepository:
         return _NO_GIT
+    except GitError as error:
+        return Work((), f"git cannot compare the working tree. {error.message}")
+    if not patch.files:
+        return Work((), "The working tree has no uncommitted changes.")
+    return Work((patch,), "This is the working tree. These changes may belong to any task, or to none.")
+
+
+def unknown_work(error: GitError) -> Work:
+    """What to show in place of a task's work when git has failed."""
+    if isinstance(error, NoRepository):
+        return _NO_GIT
+    return Work((), f"git cannot read the history, so this task's work is not known. {error.message}")
+
+
+def _task_work(root: Path, task_id: str, place: WorkPlace) -> Work:
     # In a folder that is a worktree no longer, git would answer for the project around it.
     worktree = place.worktree if place.worktree and os.path.exists(place.worktree / ".git") else None
     # A branch that was made elsewhere may only have been fetched.
@@ -70,47 +108,44 @@ def task_work(root: Path, task_id: str, place: WorkPlace) -> Work:
     if not by_message and not place.commits:
         return Work((), _why_no_work(place, worktree, has_branch=bool(tips)))
     naming = _commits_naming(root, task_id) if by_message else []
-    commits = list(dict.fromkeys([*(naming or ()), *_resolved(root, place.commits)]))
-    patches = tuple(filter(None, (_commit(root, commit) for commit in commits[:_MOST_COMMITS])))
-    if not patches and (commits or naming is None):
-        return Work((), "git cannot read the history, so this task's commits are not known.")
-    if not patches:
+    commits = list(dict.fromkeys([*naming, *_resolved(root, place.commits)]))
+    if not commits:
         return Work((), "No commit names this task's id in its message.")
+    patches, failure = [], None
+    for commit in commits[:_MOST_COMMITS]:
+        try:
+            patches.append(_commit(root, commit))
+        except GitError as error:
+            failure = failure or error
+    if failure and not patches:
+        raise failure
     older = len(commits) - len(patches)
-    return Work(patches, f"Not shown: {counted(older, 'more commit')}." if older else "")
-
-
-def working_tree(root: Path) -> Work:
-    if _git(root, "rev-parse", "--git-dir") is None:
-        return _NO_GIT
-    # Before the first commit, everything is compared with the empty tree.
-    start = _head(root) or (_git(root, "hash-object", "-t", "tree", os.devnull) or "").strip()
-    patch = _uncommitted(root, start, "Uncommitted changes")
-    if patch is None:
-        return Work((), "git cannot compare the working tree.")
-    if not patch.files:
-        return Work((), "The working tree has no uncommitted changes.")
-    return Work((patch,), "This is the working tree. These changes may belong to any task, or to none.")
+    remark = f"Not shown: {counted(older, 'more commit')}." if older else ""
+    return Work(tuple(patches), f"{remark} {failure.message}" if failure else remark)
 
 
 def _recorded_work(root: Path, place: WorkPlace, worktree: Path | None, tip: str) -> Patch | None:
     base = next(iter(_resolved(root, [place.base] if place.base else [])), "")
-    bases = [*filter(None, [base]), *_resolved(root, [place.start] if place.start else [])] or [_head(root)]
+    bases = [*filter(None, [base]), *_resolved(root, [place.start] if place.start else [])] or _resolved(
+        root, ["HEAD"]
+    )
+    # A worktree whose link to the repository is broken leaves the branch to go by.
+    worktree = worktree if worktree and _has_head(worktree) else None
     for one in bases:
         if worktree and (start := _merge_base(worktree, one, "HEAD")):
             patch = _uncommitted(worktree, start, "The task's worktree")
-            if patch and patch.files:
+            if patch.files:
                 return patch
         if tip and (start := _merge_base(root, one, tip)):
             text = _git(root, "diff", *_DIFF_OPTIONS, "--end-of-options", start, tip, *_PATHS)
-            if files := parse_diff(text or ""):
+            if files := parse_diff(text):
                 return Patch(f"Branch {place.branch}", files)
-    return _merge_of(root, tip, base or "HEAD") if tip else None
+    return _merge_of(root, tip, target) if tip and (target := base or find_commit(root, "HEAD")) else None
 
 
 def _merge_of(root: Path, tip: str, base: str) -> Patch | None:
     """A branch that has been merged differs from its base no longer, but the merge shows what it brought."""
-    merges = _git(root, "rev-list", "--merges", "--parents", "--ancestry-path", f"{tip}..{base}", "--") or ""
+    merges = _git(root, "rev-list", "--merges", "--parents", "--ancestry-path", f"{tip}..{base}", "--")
     for commit, _, *merged in map(str.split, reversed(merges.splitlines())):
         if tip in merged:
             return _commit(root, commit)
@@ -118,7 +153,7 @@ def _merge_of(root: Path, tip: str, base: str) -> Patch | None:
 
 
 def _why_no_work(place: WorkPlace, worktree: Path | None, *, has_branch: bool) -> str:
-    if worktree and not _head(worktree):
+    if worktree and not _has_head(worktree):
         return f"git cannot read the task's worktree, {worktree}."
     if worktree or has_branch:
         return f"The task's {'worktree' if worktree else 'branch'} has no changes of its own."
@@ -127,36 +162,30 @@ def _why_no_work(place: WorkPlace, worktree: Path | None, *, has_branch: bool) -
     return "The task has no worktree and no branch."
 
 
-def _git(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> str | None:
+def _git(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> str:
     return git_output(folder, *arguments, settings={**_SETTINGS, **(settings or {})})
 
 
-def _head(folder: Path) -> str:
-    return next(iter(_resolved(folder, ["HEAD"])), "")
+def _has_head(folder: Path) -> bool:
+    return is_repository(folder) and find_commit(folder, "HEAD") is not None
 
 
 def _resolved(folder: Path, names: Sequence[str]) -> list[str]:
-    found = (
-        _git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-        for name in names
-    )
-    return [commit.strip() for commit in found if commit]
+    return [commit for name in names if (commit := find_commit(folder, name))]
 
 
-def _merge_base(folder: Path, one: str, other: str) -> str:
-    return (_git(folder, "merge-base", "--end-of-options", one, other) or "").strip()
+def _merge_base(folder: Path, one: str, other: str) -> str | None:
+    return git_answer(folder, "merge-base", "--end-of-options", one, other)
 
 
-def _commits_naming(root: Path, task_id: str) -> list[str] | None:
+def _commits_naming(root: Path, task_id: str) -> list[str]:
     search = ("--fixed-strings", "--regexp-ignore-case", f"--grep={id_search_text(task_id)}")
     log = _git(root, "log", "--exclude=refs/stash", "--all", "--no-merges", *search, "-z", "--format=%H %B")
-    if log is None:
-        return None
     entries = (entry.partition(" ") for entry in log.split("\0"))
     return [commit for commit, _, message in entries if names_task(message, task_id)]
 
 
-def _commit(root: Path, commit: str) -> Patch | None:
+def _commit(root: Path, commit: str) -> Patch:
     facts = _git(root, "show", "--no-patch", "--format=%h%n%an%n%aI%n%s", "--end-of-options", commit)
     # Not -m, which the configuration can turn into merging again, with its own merge drivers.
     text = _git(
@@ -169,18 +198,14 @@ def _commit(root: Path, commit: str) -> Patch | None:
         commit,
         *_PATHS,
     )
-    if facts is None or text is None:
-        return None
     name, author, time, subject = facts.split("\n")[:4]
     return Patch(name, parse_diff(text), subject, author, parse_time(time))
 
 
-def _uncommitted(folder: Path, start: str, name: str) -> Patch | None:
+def _uncommitted(folder: Path, start: str, name: str) -> Patch:
     text = _git(
         folder, "diff", *_DIFF_OPTIONS, "--end-of-options", start, *_PATHS, settings=filters_off(folder)
     )
-    if text is None:
-        return None
     untracked = git_names(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", ".", *_LEFT_OUT)
     new_files = [
         _new_file(folder, path, read=index < _MOST_NEW_FILES) for index, path in enumerate(untracked)

@@ -27,7 +27,7 @@ from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.outcomes import CallOutcome, outcome_of
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import ResetGuard
-from steroids_tui.system.git import tree_state
+from steroids_tui.system.git import GitError, tree_state
 from steroids_tui.system.home import STATE_FOLDER
 from steroids_tui.system.signals import signals_to
 
@@ -104,7 +104,7 @@ class Loop:
             snapshot, task = self._take_next()
             if task:
                 waiting_since = None
-                self._work(ResetGuard(self._project, self._id, task, snapshot))
+                self._work(ResetGuard(self._project, self._id, task, snapshot, self._log))
                 if self._options.once and not self._stop.by:
                     if not self._candidates(self._project.load()):
                         self._dispute(self._failures.with_no_work_left())
@@ -228,7 +228,12 @@ class Loop:
             with suppress(OutsideProject):
                 if (path := self._project.trust.setting_path(key)) and root in path.parents:
                     ours.append(str(path.relative_to(root)))
-        return tree_state(self._work_folder, ours)
+        try:
+            return tree_state(self._work_folder, ours)
+        except GitError as error:
+            # The reviewer still judges the work, so this is no reason to throw a call away.
+            self._log.warn(f"Whether the coder changes anything is not known. {error.message}")
+            return None
 
     def _keep_outside_change(self, before: Task, after: Task, *, was_taken: bool) -> None:
         workflow = self._project.workflow

@@ -1,7 +1,8 @@
 """Noticing that the project's state has gone backwards during a call, and rescuing what it was."""
 
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from steroids_tui.model.errors import SteroidsError
@@ -11,20 +12,24 @@ from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
 from steroids_tui.project.backups import Backup, read_bytes, write_backup
+from steroids_tui.runner.log import RunLog
 from steroids_tui.services.locks import holds
-from steroids_tui.system.git import TrackedFile
+from steroids_tui.system.git import GitError, TrackedFile
 from steroids_tui.system.writing import write_error
 
 
 class ResetGuard:
     """Watches the state over one call, from when the task was locked. Each thread passes its own project."""
 
-    def __init__(self, project: Project, runner_id: str, task: Task, snapshot: Snapshot) -> None:
+    def __init__(self, project: Project, runner_id: str, task: Task, snapshot: Snapshot, log: RunLog) -> None:
         self.task, self.snapshot = task, snapshot
         self._runner_id = runner_id
+        self._log = log
         self._history = list(project.history(task))
         self._main_file = project.keeper().main_file
-        self._tracked = TrackedFile(project.root, self._main_file)
+        self._tracked: TrackedFile | None = None
+        with self._git_failure_logged():
+            self._tracked = TrackedFile(project.root, self._main_file)
         self._copies: dict[str, tuple[bytes, int]] = {}
         self.copy_state(project)
 
@@ -41,7 +46,10 @@ class ResetGuard:
             if (after := now.tasks.get(before.id)) and after.version < before.version:
                 return f"The history of {quoted(before.title)}"
         # No history shows it if only new tasks, edits and locks were lost.
-        return self._main_file if not self.is_held(now) and self._tracked.was_put_back() else ""
+        with self._git_failure_logged():
+            if self._tracked and not self.is_held(now) and self._tracked.was_put_back():
+                return self._main_file
+        return ""
 
     def copy_state(self, project: Project) -> None:
         """Copies the state into memory, where no git command reaches. A failure leaves the earlier copy."""
@@ -58,6 +66,13 @@ class ResetGuard:
         except SteroidsError as error:
             return f"{error.message} `steroids-tui backup list` shows the states that you can restore."
         return f"`steroids-tui backup restore {name}` brings back the state from just before."
+
+    @contextmanager
+    def _git_failure_logged(self) -> Iterator[None]:
+        try:
+            yield
+        except GitError as error:
+            self._log.warn(f"A reset of {self._main_file} may go unnoticed. {error.message}")
 
     def _write_backup(self, project: Project) -> Backup:
         backups = project.backups()

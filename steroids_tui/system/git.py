@@ -1,25 +1,159 @@
-"""Running git for reading, without letting the repository's configuration start other programs."""
+"""Running git for reading, and telling from it what has changed in a repository.
 
-import hashlib
+The repository's configuration is never let start other programs.
+"""
+
 import os
+import re
 import stat
 import subprocess
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.text import clean_line
 from steroids_tui.system.reading import stamp_from
 
 _TIMEOUT = 30
 _SAFE_SETTINGS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "log.showSignature": "false"}
-# A partial clone would fetch what it lacks, through whichever transport it is configured with.
-_SAFE_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_TERMINAL_PROMPT": "0"}
+_ENVIRONMENT = {
+    # A partial clone would fetch what it lacks, through whichever transport it is configured with.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_TERMINAL_PROMPT": "0",
+    # Only its words tell a folder that is no repository from a repository that is damaged.
+    "LANGUAGE": "en",
+}
+_COMPLAINT = re.compile(r"^(?:fatal|error): (.*)", re.MULTILINE)
+_UNAVAILABLE = re.compile(r"^(?:fatal: not a git repository|unknown option: --config-env)", re.MULTILINE)
+_LONGEST_CAUSE = 300
+_LARGEST_HASHED_FILE = 16 << 20
+
+
+class GitError(SteroidsError):
+    """git could not answer. The message has its own words."""
+
+    def __init__(self, command: str, cause: str) -> None:
+        super().__init__(f"`git {command}` failed: {clean_line(cause[:_LONGEST_CAUSE]).rstrip('.')}.")
+
+
+class NoRepository(GitError):
+    """There is nothing to ask: the folder is in no repository, or git 2.31 or later is missing."""
 
 
 def git_output(
     folder: Path, *arguments: str, settings: Mapping[str, str] | None = None, names: bool = False
-) -> str | None:
-    """What git prints, or None if it is not installed or fails. `names` keeps bytes that are not UTF-8."""
-    environment = {**os.environ, **_SAFE_ENVIRONMENT}
+) -> str:
+    """What git prints. Raises GitError. `names` keeps bytes that are not UTF-8."""
+    result = _run(folder, arguments, settings)
+    if result.returncode:
+        raise _error(arguments[0], result)
+    return os.fsdecode(result.stdout) if names else result.stdout.decode(errors="replace")
+
+
+def git_answer(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> str | None:
+    """The line that git prints, or None for its plain "no": exit code 1 with no error. Raises GitError."""
+    result = _run(folder, arguments, settings)
+    if result.returncode == 0:
+        return result.stdout.decode(errors="replace").strip()
+    if result.returncode == 1 and not _COMPLAINT.search(result.stderr.decode(errors="replace")):
+        return None
+    raise _error(arguments[0], result)
+
+
+def git_names(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> list[str]:
+    """The names that git prints with `-z`, byte for byte. Raises GitError."""
+    return git_output(folder, *arguments, settings=settings, names=True).split("\0")[:-1]
+
+
+def is_repository(folder: Path) -> bool:
+    """Whether git can be asked about the folder. Raises GitError."""
+    try:
+        git_output(folder, "rev-parse", "--git-dir")
+    except NoRepository:
+        return False
+    return True
+
+
+def find_commit(folder: Path, name: str) -> str | None:
+    """The id of the commit that a name stands for, or None if there is none. Raises GitError."""
+    if commit := _object_id(folder, f"{name}^{{commit}}"):
+        return commit
+    # git gives the same "no" for a ref whose commit has been lost. Asking for that object says so.
+    if (target := _object_id(folder, name)) and target != name.lower():
+        git_output(folder, "cat-file", "commit", target)
+    return None
+
+
+def filters_off(folder: Path) -> dict[str, str]:
+    """Settings that turn off every filter, which a comparison with the working tree would run."""
+    keys = git_names(folder, "config", "-z", "--name-only", "--list")
+    drivers = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+    off = {"clean": "", "process": "", "required": "false"}
+    return {f"{driver}.{name}": value for driver in drivers for name, value in off.items()}
+
+
+class TrackedFile:
+    """Tells whether git has put back a version of a file from before this was made. Raises GitError."""
+
+    def __init__(self, root: Path, name: str) -> None:
+        self._root, self._name = root, name
+        self._staged = _object_id(root, f":./{name}") if is_repository(root) else None
+        # None of them if git does not track the file.
+        self._commits: set[str] = set()
+        if self._staged and find_commit(root, "HEAD"):
+            self._commits = set(git_output(root, "rev-parse", "HEAD", "--branches", "--remotes").split())
+
+    def was_put_back(self) -> bool:
+        """Whether a reset, a stash or a checkout has. Committing the file as it is now does not count."""
+        if not self._commits:
+            return False
+        root, name = self._root, self._name
+        # This goes by the file's stamp, so the same bytes from another writer are a difference.
+        if git_answer(root, "diff-files", "--quiet", "--", name, settings=filters_off(root)) is None:
+            return False
+        if not (present := _object_id(root, f":./{name}")):
+            return False
+        search = ("log", "-1", "--format=%H", "--no-patch", f"--find-object={present}")
+        return present == self._staged or bool(git_output(root, *search, *self._commits, "--", name))
+
+
+def tree_state(root: Path, left_out: Iterable[str]) -> Hashable | None:
+    """A value that moves with a commit on any branch, and with staged, edited or new files.
+
+    None outside a repository. Raises GitError.
+    """
+    paths = ("--", ".", *(f":(exclude,literal){name}" for name in left_out))
+    try:
+        staged = git_output(root, "ls-files", "-z", "--stage", *paths, names=True)
+        listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", *paths)
+        dirty = git_names(root, *listing, settings=filters_off(root))
+    except NoRepository:
+        return None
+    commits = git_output(root, "rev-list", "--exclude=refs/stash", "--all", "--max-count=5", *paths)
+    return commits, staged, tuple((name, _content(root / name)) for name in dirty)
+
+
+def _content(path: Path) -> Hashable:
+    import hashlib  # Slow to import, and only a runner comes here.
+
+    try:
+        status = os.lstat(path)
+        if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_HASHED_FILE:
+            return status.st_mode, hashlib.sha256(path.read_bytes()).digest()
+    except OSError:
+        return None
+    return stamp_from(status)
+
+
+def _object_id(folder: Path, name: str) -> str | None:
+    return git_answer(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", name)
+
+
+def _run(
+    folder: Path, arguments: Sequence[str], settings: Mapping[str, str] | None
+) -> "subprocess.CompletedProcess[bytes]":
+    environment = {**os.environ, **_ENVIRONMENT}
     options = []
     # Not -c, which would cut a key at its first "=". Git before 2.31 refuses this, and so stays safe.
     for index, (key, value) in enumerate((settings or {}).items()):
@@ -28,7 +162,7 @@ def git_output(
     for key, value in _SAFE_SETTINGS.items():
         options += ["-c", f"{key}={value}"]
     try:
-        result = subprocess.run(
+        return subprocess.run(
             ["git", "--no-pager", "--no-optional-locks", *options, *arguments],
             cwd=folder,
             env=environment,
@@ -37,71 +171,16 @@ def git_output(
             timeout=_TIMEOUT,
             check=False,
         )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return None
-    if result.returncode:
-        return None
-    return os.fsdecode(result.stdout) if names else result.stdout.decode(errors="replace")
+    except FileNotFoundError as error:
+        raise NoRepository(arguments[0], f"{error.filename} was not found") from error
+    except subprocess.TimeoutExpired as error:
+        raise GitError(arguments[0], f"it did not answer in {_TIMEOUT} s") from error
+    except (OSError, ValueError) as error:  # The second is for a NUL in an argument.
+        raise GitError(arguments[0], str(error)) from error
 
 
-def git_names(folder: Path, *arguments: str) -> list[str]:
-    """Byte for byte: a filter whose name was misread would not be turned off."""
-    return (git_output(folder, *arguments, names=True) or "").split("\0")[:-1]
-
-
-def filters_off(folder: Path) -> dict[str, str]:
-    """Comparing with the working tree would pipe each file through its `clean` filter."""
-    keys = git_names(folder, "config", "-z", "--name-only", "--list")
-    drivers = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
-    off = {"clean": "", "process": "", "required": "false"}
-    return {f"{driver}.{name}": value for driver in drivers for name, value in off.items()}
-
-
-class TrackedFile:
-    """Made at the moment that "earlier" refers to."""
-
-    def __init__(self, root: Path, name: str) -> None:
-        self._root, self._name = root, name
-        # Its staged version, then the commits. None of them if git does not track it.
-        self._known = self._ids(f":./{name}", "HEAD", "--branches", "--remotes")
-
-    def was_put_back(self) -> bool:
-        """As by a reset, a stash or a checkout. Committing the file as it is by now does not count."""
-        if not self._known:
-            return False
-        root, name, (staged, *commits) = self._root, self._name, self._known
-        # This goes by the file's stamp, so the same bytes from another writer are a difference.
-        if git_output(root, "diff-files", "--quiet", "--", name, settings=filters_off(root)) is None:
-            return False
-        if not (present := self._ids(f":./{name}")):
-            return False
-        search = ("log", "-1", "--format=%H", "--no-patch", f"--find-object={present[0]}")
-        return present == [staged] or bool(git_output(root, *search, *set(commits), "--", name))
-
-    def _ids(self, *names: str) -> list[str]:
-        return (git_output(self._root, "rev-parse", *names) or "").split()
-
-
-_LARGEST_HASHED_FILE = 16 << 20
-
-
-def tree_state(root: Path, left_out: Iterable[str]) -> Hashable | None:
-    """Moves with a commit on any branch, and with staged, edited or new files. None outside a repository."""
-    paths = ("--", ".", *(f":(exclude,literal){name}" for name in left_out))
-    staged = git_output(root, "ls-files", "-z", "--stage", *paths, names=True)
-    if staged is None:
-        return None
-    listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", *paths)
-    dirty = git_output(root, *listing, settings=filters_off(root), names=True) or ""
-    commits = git_output(root, "rev-list", "--exclude=refs/stash", "--all", "--max-count=5", *paths)
-    return commits, staged, tuple((name, _content(root / name)) for name in dirty.split("\0")[:-1])
-
-
-def _content(path: Path) -> Hashable:
-    try:
-        status = os.lstat(path)
-        if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_HASHED_FILE:
-            return status.st_mode, hashlib.sha256(path.read_bytes()).digest()
-    except OSError:
-        return None
-    return stamp_from(status)
+def _error(command: str, result: "subprocess.CompletedProcess[bytes]") -> GitError:
+    said = result.stderr.decode(errors="replace").strip()
+    cause = "; ".join(_COMPLAINT.findall(said)) or said.partition("\n")[0]
+    kind = NoRepository if _UNAVAILABLE.search(said) else GitError
+    return kind(command, cause or f"it exited with {result.returncode}")

@@ -146,3 +146,59 @@ def test_a_history_that_cannot_be_read_is_not_called_empty(repository):
     (repository.root / ".git/objects" / first[:2] / first[2:]).unlink()
 
     assert "cannot read the history" in task_work(repository.root, "task-0", WorkPlace()).remark
+
+
+def lose(repository, name):
+    """Removes an object from the repository, and returns its id."""
+    found = repository.git("rev-parse", name)
+    (repository.root / ".git/objects" / found[:2] / found[2:]).unlink()
+    return found
+
+
+@pytest.mark.parametrize("lost", ["feature:branch.py", "feature^{tree}", "feature~", "feature"])
+def test_a_branch_that_lacks_an_object_is_not_called_unchanged(repository, lost):
+    repository.git("checkout", "-q", "-b", "feature")
+    repository.commit("One", {"first.py": "0\n"})
+    repository.commit("Two", {"branch.py": "1\n"})
+    repository.git("checkout", "-q", "main")
+    missing = lose(repository, lost)
+
+    work = task_work(repository.root, "3", WorkPlace(branch="feature"))
+
+    assert not work.patches
+    assert "work is not known. `git " in work.remark
+    assert missing in work.remark
+
+
+def test_a_commit_that_cannot_be_read_is_named_beside_those_that_can(repository):
+    repository.commit("Damaged, task-7", {"a.py": "1\n"})
+    repository.commit("Sound, task-7", {"b.py": "2\n"})
+    missing = lose(repository, "HEAD:a.py")
+
+    work = task_work(repository.root, "task-7", WorkPlace())
+
+    assert [patch.subject for patch in work.patches] == ["Sound, task-7"]
+    assert work.remark.startswith("Not shown: 1 more commit. `git show` failed: ")
+    assert missing in work.remark
+
+
+def test_a_damaged_repository_is_not_called_no_repository(repository):
+    (repository.root / ".git/config").write_text("[broken")
+
+    for work in (task_work(repository.root, "task-0", WorkPlace()), working_tree(repository.root)):
+        assert "failed: bad config line" in work.remark
+
+
+def test_a_worktree_with_a_broken_link_leaves_the_branch(repository, tmp_path):
+    repository.git("checkout", "-q", "-b", "feature")
+    repository.commit("Nameless", {"branch.py": "1\n"})
+    repository.git("checkout", "-q", "main")
+    (tree := tmp_path / "tree").mkdir()
+    (tree / ".git").write_text(f"gitdir: {tmp_path}/gone\n")
+
+    work = task_work(repository.root, "3", WorkPlace(branch="feature", worktree=tree))
+
+    assert changed(work) == [{"branch.py": ["new"]}]
+    assert (
+        "cannot read the task's worktree" in task_work(repository.root, "3", WorkPlace(worktree=tree)).remark
+    )

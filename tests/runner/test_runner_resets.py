@@ -92,3 +92,15 @@ def test_a_persons_change_is_no_reset_even_if_git_has_the_same_bytes(rig, files,
     rig.agents(coder=f"unset STEROIDS_RUNNER_ID; tui {words}; {then}")
     assert cli.data("runners", "start")["runner"]["status"] == "completed"
     assert "taken from this runner" in "".join(cli.data("runners", "logs")["lines"])
+
+
+def test_a_runner_says_that_git_failed_and_works_on(rig, files, cli):
+    files.write([task("a")])
+    rig.commit_all()
+    (files.root / ".git/index").write_bytes(b"damaged")
+    rig.agents()
+    cli.data("runners", "start")
+    log = rig.project().runners()[0].log_path.read_text()
+    assert "Whether the coder changes anything is not known. `git ls-files` failed: " in log
+    assert "A reset of .steroids/tasks.json may go unnoticed. `git rev-parse` failed: " in log
+    assert files.column("status") == ["completed"]

@@ -8,7 +8,7 @@ from steroids_tui.formats.ralph_team.locations import role_spellings
 from steroids_tui.formats.ralph_team.tickets import Ticket
 from steroids_tui.formats.ralph_team.values import Fields, fields_of, line_of
 from steroids_tui.model.diffs import WorkPlace
-from steroids_tui.system.git import git_output
+from steroids_tui.system.git import GitError, NoRepository, git_answer, git_output
 from steroids_tui.system.reading import Stamp, stamp_of
 
 _REMOTE = re.compile(r"(?:([a-z+]+)://)?(?:.*@)?([\w.-]+)(?(1)(:\d+)?/|:/?)([\w.~-]+/[^?#\s]+)(?:[?#].*)?")
@@ -35,7 +35,10 @@ def repository_address(root: Path, config: Fields, role: str) -> str:
     board = "/".join(web_address(line_of(config.get("project_url"))).split("/")[:3]) or "https://github.com"
     remotes = [f"{board}/{name}" if _OWNER_AND_NAME.fullmatch(name) else name for name in names]
     addresses = filter(None, map(web_address, (*remotes, line_of(config.get("repo_url")))))
-    return next(addresses, "") or _origin(root, stamp_of(root / ".git" / "config"))
+    try:
+        return next(addresses, "") or _origin(root, stamp_of(root / ".git" / "config"))
+    except GitError:
+        return ""  # A ticket is worth showing without its links.
 
 
 def work_place(root: Path, ticket: Ticket) -> WorkPlace:
@@ -51,11 +54,12 @@ def _branch(root: Path, pattern: str) -> str:
     if not pattern:
         return ""
     patterns = (f"refs/heads/{pattern}", f"refs/remotes/*/{pattern}")
-    return (
-        git_output(root, "for-each-ref", "--count=1", "--format=%(refname:short)", *patterns) or ""
-    ).strip()
+    try:
+        return git_output(root, "for-each-ref", "--count=1", "--format=%(refname:short)", *patterns).strip()
+    except NoRepository:
+        return ""
 
 
 @lru_cache(maxsize=8)
 def _origin(root: Path, config_stamp: Stamp) -> str:
-    return web_address(git_output(root, "config", "--get", "remote.origin.url") or "")
+    return web_address(git_answer(root, "config", "--get", "remote.origin.url") or "")
