@@ -4,6 +4,7 @@ A file's encoding is remembered for writing it back. `docs/storage.md` has the t
 """
 
 import codecs
+import json
 import os
 import stat
 import time
@@ -54,14 +55,9 @@ def stamp_from(status: os.stat_result) -> Stamp:
 
 T = TypeVar("T")
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_CODECS_BY_MARK = {
+    "\ufeff".encode(codec): codec for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+}
 _PIECE = 1 << 19
 _WRITER_PAUSE = 0.15
 _WRITER_PATIENCE = 2.0
@@ -189,10 +185,9 @@ def _best_reading(body: bytes, encoding: Encoding) -> str:
 
 
 def detect_encoding(data: bytes) -> Encoding:
-    for mark, codec in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return Encoding(codec, mark)
-    # UTF-16 without a mark shows in its first character, which is ASCII in every file that we read.
-    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
-        return Encoding("utf-16-be" if data[0] == 0 else "utf-16-le")
-    return Encoding()
+    """The encoding of a file that starts with these bytes, as the standard library tells it."""
+    # A crash or a truncated log leaves zeros in front, which are no evidence.
+    name = json.detect_encoding(data if any(data[:4]) else b"")
+    # Its name for a file with a mark has no byte order, and writing back needs that.
+    mark = data[: len("".encode(name))]
+    return Encoding(_CODECS_BY_MARK.get(mark, name), mark)

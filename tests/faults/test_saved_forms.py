@@ -14,7 +14,7 @@ from tests.formats import rover_project
 
 TEXT = "a é\r\n比 🙂\r\n" * 5
 ENCODINGS = [
-    *(Encoding(codec) for codec in ("utf-8", "utf-16-le", "utf-16-be")),
+    *(Encoding(codec) for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")),
     *(
         Encoding(codec, "\ufeff".encode(codec))
         for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
@@ -96,3 +96,11 @@ def test_a_currency_in_another_spelling_is_the_same_currency(files):
     snapshot = project.load()
     assert '" usd"' in path.read_text()
     assert ("Cost", "$0.50 · 18,000 tokens", False) in project.details(snapshot.tasks["3"], snapshot)
+
+
+def test_zeros_at_the_start_of_a_log_are_not_taken_for_an_encoding(tmp_path):
+    path = tmp_path / "log"
+    path.write_bytes(bytes(7) + "\nété\n".encode())
+    tail = LogTail(path)
+    assert tail.read().lines[-1] == "été"
+    tail.close()
