@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # An editable install has no bytecode, and where Python may not write any, every start would compile anew.
 COMPILE := $(BIN)/python -m compileall -q steroids_tui
 
-.PHONY: demo test lint wheel snapshots docs bench bench-peers pins
+.PHONY: demo test lint wheel lowest snapshots docs bench bench-peers pins
 
 demo: .venv/.app
 	@$(COMPILE)
@@ -24,6 +24,10 @@ lint: .venv/.dev
 # Builds the sdist and from it the wheel, and tries that outside the checkout.
 wheel: .venv/.dev
 	PYTHONPATH=. $(BIN)/python .ci/check_wheel.py
+
+# The same, with the lowest version of each dependency that pyproject.toml allows.
+lowest: .venv/.dev
+	PYTHONPATH=. $(BIN)/python .ci/check_wheel.py --lowest
 
 # Serial, because only a serial run removes unused snapshots.
 snapshots: .venv/.dev

@@ -1,9 +1,15 @@
-"""Installs the wheel that the sdist builds into a scratch environment, and uses it there: `make wheel`."""
+"""Installs the wheel that the sdist builds into a scratch environment, and uses it there.
 
+`make wheel` gives it the pinned dependencies, and `make lowest` the lowest that pyproject.toml allows.
+"""
+
+import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -36,8 +42,21 @@ def build(scratch: Path) -> Path:
     return wheel
 
 
-def install(wheel: Path, scratch: Path) -> Path:
-    programs, pins = scratch / "venv" / "bin", CHECKOUT / ".ci" / "constraints.txt"
+def write_lowest_pins(scratch: Path) -> Path:
+    """Writes constraints that hold each dependency at its lower bound."""
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    lines = []
+    for requirement in project["dependencies"]:
+        if not (bound := re.match(r"([\w.-]+)>=([\w.]+)", requirement)):
+            sys.exit(f"{requirement} must start with its lower bound, as name>=version.")
+        lines.append(f"{bound[1]}=={bound[2]}\n")
+    path = scratch / "lowest.txt"
+    path.write_text("".join(lines), encoding="utf-8")
+    return path
+
+
+def install(wheel: Path, pins: Path, scratch: Path) -> Path:
+    programs = scratch / "venv" / "bin"
     run(sys.executable, "-m", "venv", "--without-pip", programs.parent, cwd=scratch)
     pip = (sys.executable, "-m", "pip", "--python", programs / "python")
     run(*pip, "install", "--constraint", pins, wheel, cwd=scratch)
@@ -73,14 +92,19 @@ def use(program: Path, scratch: Path) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lowest", action="store_true", help="use the lowest allowed dependencies")
+    lowest = parser.parse_args().lowest
     # Nothing of the checkout, or of the person's settings, may reach the installed program.
     for name in [name for name in os.environ if name == "PYTHONPATH" or name.startswith("STEROIDS_")]:
         del os.environ[name]
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         wheel = build(scratch)
-        use(install(wheel, scratch), scratch)
-        print(f"{wheel.name} installs, and its demo and config form work.")
+        pins = write_lowest_pins(scratch) if lowest else CHECKOUT / ".ci" / "constraints.txt"
+        use(install(wheel, pins, scratch), scratch)
+        versions = "lowest allowed" if lowest else "pinned"
+        print(f"{wheel.name} installs with the {versions} dependencies, and its demo and config form work.")
 
 
 if __name__ == "__main__":

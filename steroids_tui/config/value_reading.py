@@ -55,7 +55,7 @@ def validate(setting: Setting, text: str) -> Any:
 
 @cache
 def _validator(setting: Setting) -> "SchemaValidator":
-    # Pydantic's core does the validating. Its model layer would triple the cost of starting, and add nothing.
+    # Not pydantic's own TypeAdapter, which would add about 100 ms to every start that reads a setting.
     from pydantic_core import SchemaValidator, core_schema
 
     schema = _core_schema(setting)
