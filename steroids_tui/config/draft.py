@@ -42,8 +42,9 @@ class EditConflict(Conflict):
 
 
 class ConfigDraft:
-    """Opening raises BrokenFile for a file that does not parse, and OutsideProject for one that leads away.
+    """Holds edits to one config file until they are saved.
 
+    Opening raises BrokenFile for a file that does not parse, and OutsideProject for one that leads away.
     An edit that raises leaves the draft as it was. One that leaves a value wrong is taken, so that an item
     can be filled in field by field; it is listed in `errors`, and stops `save`.
     """

@@ -24,7 +24,10 @@ _TWINS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"}
 
 
 def read_key(word: str) -> str:
-    """As the table of actions spells it. Raises ValueError with words that follow the setting's name."""
+    """Spells a key as the table of actions does.
+
+    Raises ValueError with words that follow the setting's name.
+    """
     if len(word) == 1 and word.isprintable():
         return word
     key = _SPELLINGS.get(word.lower(), word.lower())

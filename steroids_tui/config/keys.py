@@ -30,7 +30,7 @@ def dotted(path: Iterable[Step]) -> str:
 
 
 def value_at(schema: Setting, values: Any, path: KeyPath) -> Any:
-    """None where there is nothing."""
+    """The value at a path, or None where there is nothing."""
     setting = schema
     for step in path:
         if isinstance(values, list):
@@ -55,7 +55,7 @@ def name_of(setting: Setting, item: Any) -> str | None:
 
 
 def squashed(name: str) -> str:
-    """The same for `retentionDays`, `retention-days` and `RETENTION_DAYS`."""
+    """A name reduced to what `retentionDays`, `retention-days` and `RETENTION_DAYS` share."""
     return "".join(filter(str.isalnum, name.lower()))
 
 

@@ -129,7 +129,10 @@ class Config:
 def load_config(
     project_root: Path | None, *, flags: Sequence[str] = (), environ: Mapping[str, str] | None = None
 ) -> Config:
-    """A bad file or variable is passed over and listed in `problems`. A bad flag raises BadArguments."""
+    """Reads all five layers.
+
+    A bad file or variable is passed over and listed in `problems`. A bad flag raises BadArguments.
+    """
     schema = load_schema()
     # A project in the home folder has the global file for its own, and must not read it twice.
     has_own_file = project_root and config_path("project", project_root) != config_path("global", None)
@@ -144,6 +147,6 @@ def load_config(
 
 
 def config_stamp(project_root: Path | None) -> Hashable:
-    """Moves when either file does. Take it before loading, so that no change falls in between."""
+    """A value that moves when either file does. Take it before loading, so that no change falls between."""
     project_stamp = stamp_of(config_path("project", project_root)) if project_root else None
     return stamp_of(config_path("global", None)), project_stamp

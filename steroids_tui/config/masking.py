@@ -25,7 +25,7 @@ def masked(setting: Setting, value: Any) -> Any:
 
 
 def without_passwords(text: str) -> str:
-    """An address such as https://user:password@host holds a secret, whichever setting it is in."""
+    """Masks the password in an address such as https://user:password@host, whichever setting it is in."""
     return _URL_PASSWORD.sub(rf"\1{MASK}@", text)
 
 

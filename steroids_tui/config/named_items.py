@@ -23,7 +23,10 @@ def holds_secrets(beneath: Config, path: KeyPath) -> bool:
 
 
 def needs_copy(draft: ConfigDraft, beneath: Config, path: KeyPath, field: str, value: Any) -> bool:
-    """An item replaces the whole of its namesake, so changing one field takes a copy of all the others."""
+    """Whether the inherited item must be copied into this file first.
+
+    An item replaces the whole of its namesake, so changing one field takes a copy of all the others.
+    """
     switch, inherited = locate(beneath.schema, path[:-1])[1].enabled_by, beneath.written(path)
     if inherited is None or not (draft.get(path) is None or is_mere_switch(draft, beneath, path)):
         return False
@@ -31,7 +34,7 @@ def needs_copy(draft: ConfigDraft, beneath: Config, path: KeyPath, field: str, v
 
 
 def set_field(draft: ConfigDraft, beneath: Config, path: KeyPath, rest: KeyPath, value: Any) -> None:
-    """`rest` leads from the item to the value."""
+    """Sets one field of the item. `rest` leads from the item to the value."""
     switch = locate(beneath.schema, path[:-1])[1].enabled_by
     if needs_copy(draft, beneath, path, str(rest[0]), value):
         draft.set(path, beneath.written(path) | (draft.get(path) or {}))
@@ -44,7 +47,7 @@ def set_field(draft: ConfigDraft, beneath: Config, path: KeyPath, rest: KeyPath,
 
 
 def remove(draft: ConfigDraft, path: KeyPath) -> None:
-    """Such lists add up, so an empty one says nothing and goes too."""
+    """Removes the item from this file. Such lists add up, so an empty one says nothing and goes too."""
     draft.unset(path)
     if draft.get(path[:-1]) == []:
         draft.unset(path[:-1])

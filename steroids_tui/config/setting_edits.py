@@ -21,7 +21,10 @@ class _Place:
 
 
 def put(schema: Setting, text: str, path: KeyPath, value: Any) -> str:
-    """Every item in `path` is given by its position. None removes the value. Raises Refused."""
+    """The text with the value set.
+
+    Every item in `path` is given by its position. None removes the value. Raises Refused.
+    """
     place = _find(schema, text, path)
     old, kind = place.written, place.setting.type
     if same(old, value) or not (path or old or value):
@@ -64,7 +67,7 @@ def same(one: Any, other: Any) -> bool:
 
 
 def _put_items(schema: Setting, text: str, path: KeyPath, old: list[Any], new: list[Any]) -> str:
-    """Items that stay keep their lines, comments and all."""
+    """The text with the list's items replaced. Items that stay keep their lines, comments and all."""
     sources = _match_items(_find(schema, text, path).setting, old, new)
     order: list[int | None] = list(range(len(old)))
     for source, item in zip(sources, new, strict=True):
@@ -133,7 +136,10 @@ def _has_comments(text: str, path: KeyPath) -> bool:
 
 
 def _is_described_list(place: _Place, text: str) -> bool:
-    """Such a list can be emptied, but its key must stay above its description."""
+    """Whether this is `hooks` with a description above its items.
+
+    Such a list can be emptied, but its key must stay above its description.
+    """
     return place.path == ("hooks",) and has_described_hooks(text)
 
 

@@ -21,7 +21,7 @@ from steroids_tui.system.reading import TextFile, read_settled, read_text
 
 
 def merge_values(setting: Setting, lower: Any, higher: Any) -> Any:
-    """Groups and maps merge, named items add up, and all else is replaced."""
+    """Lays one layer's values over another's: groups and maps merge, named items add up, the rest replace."""
     if higher is None or lower is None:
         return lower if higher is None else higher
     if setting.type in ("group", "map"):
@@ -91,7 +91,10 @@ def config_path(scope: Scope, project_root: Path | None) -> Path:
 
 
 def read_config_file(schema: Setting, scope: Scope, root: Path | None) -> tuple[TextFile | None, ParsedFile]:
-    """Raises BrokenFile or OutsideProject. A missing file reads as an empty one."""
+    """Reads and parses a scope's file.
+
+    Raises BrokenFile or OutsideProject. A missing file reads as an empty one.
+    """
     path = config_path(scope, root)
     if scope == "project" and root:
         Boundary(root).resolve(path.relative_to(root))
@@ -133,7 +136,10 @@ def default_layer(schema: Setting) -> Layer:
 
 
 def env_layer(schema: Setting, environ: Mapping[str, str]) -> Layer:
-    """Variables that name no setting are passed over in silence: agents' environments are full of them."""
+    """Reads the `STEROIDS_` variables.
+
+    Variables that name no setting are passed over in silence: agents' environments are full of them.
+    """
     names = sorted(name for name in environ if name.startswith(_VARIABLE_PREFIX) and environ[name])
     keys = {squashed(setting.key): setting.key for setting in schema.settings()} if names else {}
     values: dict[str, Any] = {}

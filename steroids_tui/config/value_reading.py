@@ -101,7 +101,10 @@ _DURATION_ADVICE = "Give a number and s, m, h, d, w or mo, such as 30m."
 
 
 class Reading(NamedTuple):
-    """`written` is all that is there, right or wrong, so that it can be mended. `valid` is what counts."""
+    """A value as read.
+
+    `written` is all that is there, right or wrong, so that it can be mended. `valid` is what counts.
+    """
 
     written: Any = None
     valid: Any = None

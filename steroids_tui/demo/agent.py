@@ -13,6 +13,7 @@ from pathlib import Path
 from steroids_tui.demo.repository import run_git
 from steroids_tui.demo.story import Table, read_content
 from steroids_tui.model.runners import Assignment, Role
+from steroids_tui.model.text import short_id
 from steroids_tui.project.assignment import inherited_assignment
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _BLUE = (f"\x1b[{code}m" for code in (1, 2, 31, 32, 33, 34))
@@ -20,28 +21,30 @@ _PLAIN = "\x1b[0m"
 
 
 def main() -> None:
-    """The one argument is the usual pause between two lines, in seconds."""
-    pace, prompt, assignment = float(sys.argv[1]), sys.stdin.read(), inherited_assignment()
+    """Acts out one call. The one argument is the usual pause between two lines, in seconds."""
+    pause, prompt, assignment = float(sys.argv[1]), sys.stdin.read(), inherited_assignment()
     named = re.search(r"^Title: (.*)$", prompt, re.MULTILINE)
     assert assignment and named
     part = _part(named[1], assignment.task_id)
     was_rejected = "\nRejected by " in prompt
-    rhythm = random.Random(named[1])
+    jitter = random.Random(named[1])
 
-    def perform(lines: Iterable[str], slowness: int = 1) -> None:
+    def print_slowly(lines: Iterable[str], slowness: int = 1) -> None:
         for line in lines:
             print(f"{line}{_PLAIN}", file=sys.stderr, flush=True)
-            time.sleep(pace * slowness * rhythm.uniform(0.3, 1.7))
+            time.sleep(pause * slowness * jitter.uniform(0.3, 1.7))
 
-    perform(
+    print_slowly(
         [f"{_YELLOW}This is a scripted agent of the demo. No AI is called, and its tests are make-believe."]
     )
-    perform(_reading(["AGENTS.md", *sorted(map(str, Path("shop").glob("*.py")))[:3]]))
-    perform(_toil(part), slowness=3)
+    print_slowly(_reading(["AGENTS.md", *sorted(map(str, Path("shop").glob("*.py")))[:3]]))
+    print_slowly(_long_checks(part), slowness=3)
     if assignment.role is Role.CODER:
-        perform(_coding(part, assignment, was_rejected=was_rejected))
+        print_slowly(_coding(part, assignment, was_rejected=was_rejected))
         return
-    perform([f"{_BLUE}● Run{_PLAIN} git log --grep 'Task: {assignment.task_id[:8]}'", *_testing(part)])
+    print_slowly(
+        [f"{_BLUE}● Run{_PLAIN} git log --grep 'Task: {short_id(assignment.task_id)}'", *_testing(part)]
+    )
     rejects = "rejection" in part and not was_rejected
     print(part["rejection"] if rejects else part.get("praise", "It does what the task asks."))
     print(f"VERDICT: {'reject' if rejects else 'approve'}")
@@ -65,8 +68,8 @@ def _reading(names: Iterable[str]) -> Iterator[str]:
         yield f"{_BLUE}● Read{_PLAIN} {name} {_DIM}({len(Path(name).read_bytes().splitlines())} lines)"
 
 
-def _toil(part: Table) -> Iterator[str]:
-    """Keeps an agent that the story has at work on a task there, for a good while."""
+def _long_checks(part: Table) -> Iterator[str]:
+    """Lines of output that keep an agent busy for a good while, where the story has it at work."""
     cases = part.get("cases", ())
     for number, case in enumerate(islice(cycle(cases), part.get("checks", 0)), 1):
         yield f"{_DIM}check {number:3}{_PLAIN}  {case}  {_GREEN}ok"
@@ -102,7 +105,7 @@ def _testing(part: Table) -> Iterator[str]:
 
 
 def _commit(path: Path, message: str, author: str) -> str:
-    """Only its own file: the other agents share the working tree."""
+    """Commits only its own file: the other agents share the working tree."""
     try:
         run_git(Path.cwd(), "add", "--", str(path))
         run_git(Path.cwd(), "-c", f"user.name={author}", "commit", "--message", message, "--", str(path))

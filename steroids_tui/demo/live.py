@@ -1,14 +1,17 @@
-"""Brings the demo to life: work for a runner, scripted agents, and the process that runs them."""
+"""Starting and ending the demo's runners, with their work and their scripted agents."""
 
 import json
+import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from steroids_tui.demo.leftovers import end_processes
+import psutil
+
 from steroids_tui.demo.story import HUMAN, read_content, stable_id
 from steroids_tui.model.changes import AddSection, AddTask, Change
 from steroids_tui.model.runners import Role
@@ -46,7 +49,10 @@ _NO_SUCH_PID = 4_194_305
 
 @contextmanager
 def runners_at_work(root: Path, now: datetime) -> Iterator[None]:
-    """HOME is the demo's. It does not wait for the runners to start, and leaves no process behind."""
+    """Keeps scripted runners at work on the demo for a while.
+
+    HOME is the demo's. It does not wait for the runners to start, and leaves no process behind.
+    """
     prepare(root, now, _SECONDS_A_LINE)
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "steroids_tui.demo.stage", str(root)],
@@ -90,3 +96,45 @@ def _record_dead_runner(root: Path, now: datetime) -> None:
     update_record(runner_id, record)
     log_path(runner_id).parent.mkdir(exist_ok=True)
     log_path(runner_id).write_text(_DEAD_RUNNERS_LOG, encoding="utf-8")
+
+
+_PATIENCE = 10.0
+_LOOK_INTERVAL = 0.01
+_MODULES = ("steroids_tui.demo.", "steroids_tui.runner.", "steroids_tui.hooks.")
+
+
+def end_processes(home: Path) -> None:
+    """Ends every process of the demo with this home, whoever started it.
+
+    They are killed outright: what they could save is about to be removed.
+    """
+    deadline = time.monotonic() + _PATIENCE
+    found: set[psutil.Process] = set()
+    while (found := set(filter(_is_alive, found | _processes_in(home)))) and time.monotonic() < deadline:
+        for process in found:
+            with suppress(psutil.Error):
+                process.kill()
+        time.sleep(_LOOK_INTERVAL)
+
+
+def _processes_in(home: Path) -> set[psutil.Process]:
+    """The demo's processes, with all that they have started.
+
+    An editor opened from the demo has that HOME too, and stays.
+    """
+    found = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            words = process.cmdline()
+            is_ours = len(words) > 3 and words[1:3] == ["-P", "-m"] and words[3].startswith(_MODULES)
+            if is_ours and pid != os.getpid() and process.environ().get("HOME") == str(home):
+                found |= {process, *process.children(recursive=True)}
+    return found
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from steroids_tui.demo.leftovers import end_processes
+from steroids_tui.demo.live import end_processes
 from steroids_tui.demo.story import read_content, stable_id
 from steroids_tui.model.changes import new_id
 from steroids_tui.project import Project
@@ -27,7 +27,7 @@ def main() -> None:
 
 
 def _runners() -> dict[str, RunOptions]:
-    """One for the section that is there to be worked on, and one behind each live lock of the story."""
+    """The demo's runners: one for the section to be worked on, and one behind each live lock."""
 
     def under_way(title: str, section: str = "") -> RunOptions:
         return RunOptions(
@@ -43,7 +43,10 @@ def _runners() -> dict[str, RunOptions]:
 
 
 def _fork_runner(root: Path, runner_id: str, options: RunOptions) -> None:
-    """A fork costs far less than four starts of Python, just when the app is drawing its first frame."""
+    """Starts a runner in a child process.
+
+    A fork costs far less than four starts of Python, just when the app is drawing its first frame.
+    """
     if os.fork():
         return
     try:

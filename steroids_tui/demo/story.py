@@ -58,7 +58,7 @@ def read_story(now: datetime) -> Story:
 
 
 def stable_id(kind: str, name: str) -> str:
-    """Shaped like any other id, and the same in every build."""
+    """An id that is shaped like any other, and is the same in every build."""
     return str(uuid.UUID(bytes=sha256(f"{kind} {name}".encode()).digest()[:16], version=4))
 
 

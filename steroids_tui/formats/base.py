@@ -32,7 +32,7 @@ class Orphan(NamedTuple):
 
 
 class BackupSupport(ABC):
-    """Called by the thread that loads and saves."""
+    """What a format adds to have backups and purges. Called by the thread that loads and saves."""
 
     # From the project's root. No two have the same last part, which is their name in a backup.
     files: tuple[str, ...]
@@ -55,11 +55,14 @@ class BackupSupport(ABC):
 
     @abstractmethod
     def orphans(self, snapshot: Snapshot, leaving: Sequence[Task]) -> list[Orphan]:
-        """In the latest snapshot, once those tasks have gone."""
+        """The records that lead nowhere in the latest snapshot, once those tasks have gone."""
 
     @abstractmethod
     def remove(self, tasks: Sequence[Task], orphans: Sequence[Orphan], *, trails_at: datetime | None) -> None:
-        """Inside `exclusively`, from the latest snapshot. With `trails_at`, the tasks' trails are kept."""
+        """Removes tasks and orphans from the latest snapshot. Call it inside `exclusively`.
+
+        With `trails_at`, the tasks' histories are kept.
+        """
 
     @abstractmethod
     def refresh_reports(self, snapshot: Snapshot) -> None:
@@ -97,14 +100,14 @@ class Format(ABC):
 
     @abstractmethod
     def load(self) -> Snapshot:
-        """Raises BrokenFile if the state cannot be read. Never writes.
+        """Reads the stored state, or raises BrokenFile. Never writes.
 
         A task is the very same object as last time while neither it nor its history has changed.
         """
 
     @abstractmethod
     def history(self, task: Task) -> Sequence[AuditEntry]:
-        """Oldest first."""
+        """The task's history, oldest first."""
 
     @abstractmethod
     def apply(
@@ -117,7 +120,10 @@ class Format(ABC):
         """
 
     def plan(self, snapshot: Snapshot, changes: Iterable[Change], context: Context) -> Plan:
-        """Reads and writes nothing, so the app can show the result at once."""
+        """Works out what the changes would do.
+
+        Reads and writes nothing, so the app can show the result at once.
+        """
         return make_plan(snapshot, changes, context, self.workflow, self.rules)
 
     def meanwhile(self, plan: Plan) -> Plan:
@@ -137,7 +143,7 @@ class Format(ABC):
         return ""
 
     def documents(self, task: Task | None) -> Sequence[Document]:
-        """A task's, or with None the project's. Listing them reads none."""
+        """Lists a task's documents, or with None the project's. Listing them reads none."""
         return ()
 
     def usage(self) -> Sequence[Usage]:
@@ -152,13 +158,19 @@ class Format(ABC):
         """Let go of what it holds open."""
 
     def runners(self) -> Sequence[Runner]:
-        """Other projects' too, where they are recorded together. Cheap; never writes. Raises BrokenFile."""
+        """The runners of the format's own tool; other projects' too, where they are recorded together.
+
+        Cheap, and never writes. Raises BrokenFile.
+        """
         return ()
 
     def backup_support(self) -> BackupSupport:
-        """Raises NotPermitted, with the reason, if the format has no backups and no purge."""
+        """What backups and purges need. Raises NotPermitted, with the reason, if the format has none."""
         raise NotPermitted(f"A {self.title} project cannot be backed up, restored or purged from here.")
 
     def lacks(self, kind: type[Change], task_id: str = "") -> NotPermitted | None:
-        """Touches no file. `task_id` lets the refusal give the command that does it instead."""
+        """Why the format cannot make this kind of change, if it cannot.
+
+        Touches no file. `task_id` lets the refusal give the command that does it instead.
+        """
         return None if kind in self.rules else NotPermitted(f"A {self.title} project cannot {kind.ability}.")

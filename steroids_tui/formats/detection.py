@@ -18,7 +18,7 @@ from steroids_tui.system.home import STATE_FOLDER, global_folder
 
 
 class KnownFormat(NamedTuple):
-    """Enough to recognise a project. The format's code is imported only to open one."""
+    """Recognises a project of one format. The format's code is imported only to open one."""
 
     name: str
     title: str
@@ -52,12 +52,12 @@ FORMATS = (
 
 
 def formats_in(folder: Path) -> list[KnownFormat]:
-    """Those that this very folder is a project of."""
+    """The formats that this very folder is a project of."""
     return [] if _is_home(folder) else [kind for kind in FORMATS if kind.is_project(folder)]
 
 
 def open_format(start: Path, name: str | None = None) -> Format:
-    """Searches from `start` upwards, as git does."""
+    """Opens the project at or above `start`, searching upwards as git does."""
     if name not in (None, *(kind.name for kind in FORMATS)):
         known = ", ".join(kind.name for kind in FORMATS)
         raise BadArguments(

@@ -29,7 +29,10 @@ if TYPE_CHECKING:
 
 
 class ProjectReader:
-    """What only some commands need is imported where it is used, so that listing tasks stays quick."""
+    """Reads one open project.
+
+    What only some commands need is imported where it is used, so that listing tasks stays quick.
+    """
 
     def __init__(self, storage: Format, clock: Clock, settings: Sequence[str]) -> None:
         self._storage = storage
@@ -72,7 +75,10 @@ class ProjectReader:
         return locate(self.config.schema, key)[1].applies_to(self.format_name)
 
     def keeper(self) -> BackupSupport:
-        """Raises NotPermitted, with the reason, in a format without backups and purge. Touches no file."""
+        """What backups and purges need of the format.
+
+        Raises NotPermitted, with the reason, in a format without backups and purge. Touches no file.
+        """
         return self._storage.backup_support()
 
     def backups(self) -> "Backups":
@@ -106,13 +112,13 @@ class ProjectReader:
         return self._storage.history(task)
 
     def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
-        """The task's own, then its section's."""
+        """What else the format records: of the task, then of its section."""
         section = snapshot.section_of(task)
         own = self._storage.details(task, snapshot)
         inherited = (one for one in (section.details if section else ()) if one not in own)
         return [*own, *(one._replace(label=f"Section {one.label.lower()}") for one in inherited)]
 
-    def why_waiting(self, task: Task, snapshot: Snapshot, sightings: Sequence["RunnerStatus"] = ()) -> str:
+    def why_waiting(self, task: Task, snapshot: Snapshot, statuses: Sequence["RunnerStatus"] = ()) -> str:
         from steroids_tui.model.attention import why_waiting
 
         return why_waiting(
@@ -120,7 +126,7 @@ class ProjectReader:
             snapshot,
             self.clock(),
             self.dispute_timeout,
-            sightings,
+            statuses,
             formats_word=self._storage.why_waiting(task, snapshot),
             is_queued=self.uses_our_runner,
         )
@@ -161,7 +167,7 @@ class ProjectReader:
         return working_tree(self.root)
 
     def runners(self) -> Sequence[Runner]:
-        """Of all projects, with their processes checked now. For any thread. Raises BrokenFile."""
+        """The runners of all projects, their processes checked now. For any thread. Raises BrokenFile."""
         if not self.uses_our_runner:
             return self._storage.runners()
         from steroids_tui.project.runner_registry import read_runners

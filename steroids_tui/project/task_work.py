@@ -144,7 +144,7 @@ def _recorded_work(root: Path, place: WorkPlace, worktree: Path | None, tip: str
 
 
 def _merge_of(root: Path, tip: str, base: str) -> Patch | None:
-    """A branch that has been merged differs from its base no longer, but the merge shows what it brought."""
+    """The merge that took a branch in. It shows the work of a branch that differs from its base no longer."""
     merges = _git(root, "rev-list", "--merges", "--parents", "--ancestry-path", f"{tip}..{base}", "--")
     for commit, _, *merged in map(str.split, reversed(merges.splitlines())):
         if tip in merged:

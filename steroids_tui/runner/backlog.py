@@ -23,7 +23,7 @@ class RunOptions(NamedTuple):
 
 
 def run_options(project: Project, snapshot: Snapshot, section: str | None, task: str | None) -> RunOptions:
-    """From names as a person gives them."""
+    """Makes options from a section's or a task's name as a person gives it."""
     if section is None and task is None:
         section = project.config.get("runners.section") or None
     return RunOptions(
@@ -33,7 +33,7 @@ def run_options(project: Project, snapshot: Snapshot, section: str | None, task:
 
 
 def open_tasks(snapshot: Snapshot, workflow: Workflow, options: RunOptions) -> list[Task]:
-    """In the order of work, locked or not."""
+    """The tasks that a runner with these options may take, in the order of work, locked or not."""
     if snapshot.disputes_error:  # Any task may be held.
         raise snapshot.disputes_error
     ranks = {workflow.review: 0, workflow.working: 1, workflow.initial: 2}

@@ -25,7 +25,7 @@ _POLL_INTERVAL = 0.02
 
 
 def start_detached(project: Project, options: RunOptions | None = None) -> str:
-    """Returns the runner's id once it has registered. It outlives this program and its terminal."""
+    """Starts a runner that outlives this program and its terminal. Returns its id once it has registered."""
     require_control(project)
     project = project.reopened()
     snapshot = project.load()
@@ -83,7 +83,7 @@ def require_startable(
 
 
 def stop_runner(project: Project, runner: Runner) -> str:
-    """Says what happened. A dead runner's record is cleared, and its locks are released."""
+    """Stops a runner, and says what happened. A dead one's record is cleared, and its locks are released."""
     require_control(project)
     name = f"Runner {short_id(clean_line(runner.id))}"
     present = _recorded(project, runner.id)
@@ -107,7 +107,10 @@ def stop_runner(project: Project, runner: Runner) -> str:
 
 
 def clear_runner(project: Project, runner: Runner) -> str:
-    """For one that has no process. The record goes last: it is what says that the locks are free to take."""
+    """Releases the locks and removes the record of a runner that has no process.
+
+    The record goes last: it is what says that the locks are free to take.
+    """
     released = 0
     if own := _project_of(project, runner):
         released = len(release_locks(own, lambda lock: lock.runner_id == runner.id).steps)

@@ -38,7 +38,7 @@ def main() -> int:
 
 
 def _answer(**reply: str) -> None:
-    """Then lets go of the pipes, which ends the starter's wait."""
+    """Replies to the starter, and then closes the pipes, which ends its wait."""
     with suppress(OSError):
         os.write(1, json.dumps(reply).encode())
     nowhere = os.open(os.devnull, os.O_RDWR)

@@ -16,4 +16,7 @@ class RunnerFailed(SteroidsError):
 
 
 class WentBackwards(RunnerFailed):
-    """Another runner would do finished work again, so none starts until a person has looked."""
+    """The project's state has been reset.
+
+    Another runner would do finished work again, so none starts until a person has looked.
+    """

@@ -31,13 +31,14 @@ class FailingTask(NamedTuple):
 
 
 class FailureCounter:
-    """A failing task is set aside, and disputed only once there is no sign that the agent is at fault.
+    """Counts failed calls.
 
+    A failing task is set aside, and disputed only once there is no sign that the agent is at fault.
     Disputing it at once would let a runner that cron starts again and again dispute the whole backlog.
     """
 
     def __init__(self, inherited: Mapping[str, Any], snapshot: Snapshot) -> None:
-        """`inherited` is an earlier runner's `record`. What it says of a task that has changed is dropped."""
+        """Starts from an earlier runner's `record`. What it says of a task that has changed is dropped."""
         self._failing: dict[str, FailingTask] = {}
         self._roles_that_worked: set[Role] = set()
         for task_id, one in inherited.items():
@@ -69,8 +70,9 @@ class FailureCounter:
         return failing is not None and failing.left_work
 
     def unfinished(self, before: Task, after: Task, role: Role, cause: str, *, left_work: bool) -> None:
-        """`before` and `after` are the task around the call. With no cause it was stopped, and did not fail.
+        """Notes a call that did not end well.
 
+        `before` and `after` are the task around the call. With no cause it was stopped, and did not fail.
         Raises RunnerFailed if every call fails.
         """
         earlier = self._of(before) or FailingTask(before, role)
@@ -82,7 +84,7 @@ class FailureCounter:
             raise self._agent_failure(aside)
 
     def succeeded(self, task: Task, role: Role) -> list[FailingTask]:
-        """Returns the tasks to dispute, now that the agent has been seen to work."""
+        """Notes a call that ended well. Returns the tasks to dispute, now that the agent is seen to work."""
         self._roles_that_worked.add(role)
         self._failing.pop(task.id, None)
         return self._give_up(role)

@@ -42,7 +42,7 @@ class Heartbeat:
         }
 
     def register(self) -> Record:
-        """Returns what earlier runners have left unfinished."""
+        """Adds the runner's record. Returns the tasks that earlier runners have left unfinished."""
         return runner_registry.register(self._project.root, self.runner_id, self._stamped_fields())
 
     def work_on(self, guard: ResetGuard, role: Role) -> None:
@@ -68,7 +68,7 @@ class Heartbeat:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """In a thread, since a hook can take as long as an agent."""
+        """Renews the record and the locks in a thread, since a hook can take as long as an agent."""
         ended = threading.Event()
 
         def beat() -> None:

@@ -18,7 +18,10 @@ def plain_text(output: str) -> str:
 
 
 class RunLog:
-    """For any thread. The file is opened for each write, so it may be rotated or removed at any time."""
+    """Appends to a runner's log, from any thread.
+
+    The file is opened for each write, so it may be rotated or removed at any time.
+    """
 
     def __init__(self, path: Path, echo: Echo | None = None) -> None:
         self._path = path

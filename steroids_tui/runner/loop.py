@@ -95,7 +95,7 @@ class Loop:
         self._left_alone: dict[str, Revision] = {}
 
     def run(self) -> str:
-        """Returns why it ended. Raises if it cannot go on."""
+        """Works through the tasks, and returns why it ended. Raises if it cannot go on."""
         waiting_since: float | None = None
         while not self._stop.by:
             # Trust that was lost, or an agent that was changed, counts from the next call.
@@ -160,7 +160,7 @@ class Loop:
         return plan.snapshot, plan.snapshot.tasks[chosen.id] if chosen else None
 
     def _wait(self, since: float) -> bool:
-        """False once it has waited for long enough."""
+        """Pauses for other runners' locks. False once it has waited for long enough."""
         self._heartbeat.idle()
         left = since + duration(self._project, "locking.waitTimeout").total_seconds() - time.monotonic()
         self._stop.pause(min(left, duration(self._project, "locking.pollInterval").total_seconds()))

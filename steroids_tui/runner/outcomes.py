@@ -27,7 +27,10 @@ class CallOutcome(NamedTuple):
 def outcome_of(
     project: Project, now: Snapshot, guard: ResetGuard, *, succeeded: bool, review: Review | None
 ) -> CallOutcome:
-    """`project` acts for the agent that was called. Raises WentBackwards."""
+    """Decides what a call does to its task.
+
+    `project` acts for the agent that was called. Raises WentBackwards.
+    """
     assert project.assignment
     runner_id = project.assignment.runner_id
     if lost := guard.what_went_backwards(project, now):
@@ -71,7 +74,10 @@ def _dispute_if_rejected_too_often(
 
 
 def _rejections_since_last_decision(project: Project, snapshot: Snapshot, task: Task) -> list[str]:
-    """Their notes. A reviewer that only sets the status back has rejected the task too."""
+    """The notes of each rejection since a dispute was last resolved.
+
+    A reviewer that only sets the status back has rejected the task too.
+    """
     decisions = (one.resolved_at for one in snapshot.disputes_of(task.id) if one.type != MINOR)
     since = max(filter(None, decisions), default=None)
     sent_back = (project.workflow.review, project.workflow.working)

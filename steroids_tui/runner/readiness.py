@@ -1,4 +1,4 @@
-"""What a runner needs before it starts: leave, sound settings, and a free slot in its project."""
+"""What a runner needs before it starts: permission, sound settings, and a free slot in its project."""
 
 import fcntl
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def require_ready(project: Project, snapshot: Snapshot) -> None:
 
 
 def duration(project: Project, key: str) -> timedelta:
-    """Of a setting that has a default."""
+    """The value of a duration setting that has a default."""
     value = project.config.duration(key)
     assert value is not None
     return value

@@ -98,7 +98,10 @@ def _prepare(project: Project, log: RunLog) -> None:
 
 
 def _is_backed_up(project: Project) -> bool:
-    """While an agent is out of quota, cron would otherwise copy the same state every few minutes."""
+    """Whether the newest backup has the present state.
+
+    While an agent is out of quota, cron would otherwise copy the same state every few minutes.
+    """
     backups = project.backups()
     newest, sources = next(iter(backups.all()), None), backups.sources()
     if newest is None or not sources.keys() <= set(newest.files):

@@ -15,13 +15,19 @@ from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import counted
 from steroids_tui.project import Project
 from steroids_tui.project.checklist.editing import render_checklist
-from steroids_tui.project.checklist.parsing import Checklist, Item, parse_checklist, section_key
+from steroids_tui.project.checklist.parsing import (
+    Checklist,
+    Item,
+    parse_checklist,
+    read_checklist_text,
+    section_key,
+)
 from steroids_tui.project.checklist.sync import key_of_task
 from steroids_tui.services.destinations import require_own_file
 from steroids_tui.services.settings import save_settings
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.locking import retrying
-from steroids_tui.system.reading import read_checklist_text, stamp_of
+from steroids_tui.system.reading import stamp_of
 from steroids_tui.system.writing import replace_file
 
 _USUAL_NAME = "TODO.md"

@@ -36,7 +36,10 @@ def traceback_of(error: BaseException) -> str:
 
 @contextmanager
 def thread_errors_to(receive: Callable[[BaseException], object]) -> Iterator[None]:
-    """Python would print an error that ends a thread, and let the program go on without that thread."""
+    """Passes on each error that ends a thread.
+
+    Python would print an error that ends a thread, and let the program go on without that thread.
+    """
     earlier = threading.excepthook
     threading.excepthook = lambda ended: receive(ended.exc_value or ended.exc_type())
     try:
@@ -47,7 +50,7 @@ def thread_errors_to(receive: Callable[[BaseException], object]) -> Iterator[Non
 
 @contextmanager
 def ended_by_thread_errors() -> Iterator[None]:
-    """An error on another thread stops the main one as SIGTERM does, and is then raised there."""
+    """Makes an error on another thread stop the main one as SIGTERM does, and then raises it there."""
     errors: list[BaseException] = []
 
     def stop_main_thread(error: BaseException) -> None:

@@ -1,6 +1,6 @@
 """Running git for reading, and telling from it what has changed in a repository.
 
-The repository's configuration is never let start other programs.
+No program that the repository's configuration names is ever started.
 """
 
 import os
@@ -99,7 +99,7 @@ class TrackedFile:
     def __init__(self, root: Path, name: str) -> None:
         self._root, self._name = root, name
         self._staged = _object_id(root, f":./{name}") if is_repository(root) else None
-        # None of them if git does not track the file.
+        # Empty if git does not track the file.
         self._commits: set[str] = set()
         if self._staged and find_commit(root, "HEAD"):
             self._commits = set(git_output(root, "rev-parse", "HEAD", "--branches", "--remotes").split())

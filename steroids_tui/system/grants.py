@@ -45,7 +45,10 @@ def grants_stamp(root: Path) -> Stamp:
 
 
 def add_grants_or_warn(root: Path, claims: Iterable[Claim]) -> list[str]:
-    """For what has been saved already, and must not be made to look failed."""
+    """Adds grants, and returns a warning if it cannot.
+
+    It is for what has been saved already, and must not be made to look failed.
+    """
     try:
         add_grants(root, claims)
     except SteroidsError as error:
@@ -54,7 +57,7 @@ def add_grants_or_warn(root: Path, claims: Iterable[Claim]) -> list[str]:
 
 
 def read_grants(root: Path) -> dict[str, object]:
-    """A record that cannot be read allows nothing."""
+    """The digest of each claim that is trusted. A record that cannot be read allows nothing."""
     try:
         return _parse(read_text(grants_path(root), limit=LARGEST_RECORD))
     except BrokenFile:
@@ -72,7 +75,7 @@ def trusted_folders() -> list[Path]:
 
 
 def add_grants(root: Path, claims: Iterable[Claim], *, even_if_none: bool = False) -> None:
-    """A record with no grants still puts the project among the trusted folders."""
+    """Trusts the claims. A record with no grants still puts the project among the trusted folders."""
     path, added = grants_path(root), {claim.key: claim.digest for claim in claims}
     if not (added or even_if_none):
         return

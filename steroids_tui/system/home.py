@@ -14,7 +14,7 @@ def global_folder() -> Path:
 
 @cache
 def _global_folder(home_variable: str | None) -> Path:
-    """Cached, since it is asked for on every poll."""
+    """`~/.steroids`. Cached, since it is asked for on every poll."""
     return Path.home() / STATE_FOLDER
 
 

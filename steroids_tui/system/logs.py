@@ -26,7 +26,7 @@ _WIDEST_UNIT = 4
 
 
 class LogEnd(NamedTuple):
-    """The last line may still be growing."""
+    """The end of a log. The last line may still be growing."""
 
     lines: list[str]
     # How many lines have been seen, including those that are no longer kept.
@@ -36,10 +36,16 @@ class LogEnd(NamedTuple):
 
 
 class LogTail:
-    """For one thread. The path is looked at each time, since the open file may have been rotated away."""
+    """Follows a log file, for one thread.
+
+    The path is looked at each time, since the open file may have been rotated away.
+    """
 
     def __init__(self, path: Path, render: Callable[[str], str] | None = None) -> None:
-        """`render` turns each whole line, such as a JSON event, into the lines to show."""
+        """Follows the file at `path`.
+
+        `render` turns each whole line, such as a JSON event, into the lines to show.
+        """
         self.path = path
         self._render = render
         self._lines: deque[str] = deque(maxlen=KEPT_LINES)
@@ -60,7 +66,7 @@ class LogTail:
         self._file = None
 
     def read(self) -> LogEnd | None:
-        """None if nothing has changed."""
+        """The end of the log as it is now, or None if nothing has changed."""
         problem = ""
         try:
             self._catch_up()
@@ -160,7 +166,10 @@ _GRACE = 0.3
 
 
 class LogStream(LogTail):
-    """The output goes through a private temporary file, so the program never waits for its reader."""
+    """Follows a program's output like a log.
+
+    The output goes through a private temporary file, so the program never waits for its reader.
+    """
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
         descriptor, name = tempfile.mkstemp(prefix="steroids-tui-", suffix=".log")

@@ -15,7 +15,10 @@ def process_mark(pid: int) -> str:
 
 
 def has_gone(pid: int, mark: str, last_heard: datetime | None) -> bool:
-    """Without a mark, all that can be said is that a process younger than the last word is another one."""
+    """Whether the process has ended.
+
+    Without a mark, all that can be said is that a process younger than the last word is another one.
+    """
     process = _living(pid)
     if process is None:
         return True
@@ -25,7 +28,7 @@ def has_gone(pid: int, mark: str, last_heard: datetime | None) -> bool:
 
 
 def signal_marked(pid: int, mark: str, number: int) -> None:
-    """Does nothing unless the process is the marked one. Raises PermissionError."""
+    """Sends a signal, but only if the process is the marked one. Raises PermissionError."""
     process = _living(pid)
     if process and _mark(process) == mark:
         try:

@@ -7,7 +7,10 @@ from contextlib import suppress
 
 
 def absolute_search_path() -> str:
-    """A relative entry would let the repository supply a program that is called by its bare name."""
+    """PATH, less its relative entries.
+
+    A relative entry would let the repository supply a program that is called by its bare name.
+    """
     return os.pathsep.join(folder for folder in os.get_exec_path() if folder.startswith("/")) or os.defpath
 
 

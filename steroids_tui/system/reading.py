@@ -19,8 +19,6 @@ from steroids_tui.model.errors import BrokenFile
 LARGEST_FILE = 1 << 30
 # What this program keeps for itself: runners, trust, a backup's manifest, the log of hooks.
 LARGEST_RECORD = 16 << 20
-LARGEST_CHECKLIST = 64 << 20
-LONGEST_CHECKLIST_LINE = 1_000_000
 # Python's own limit depends on who is calling, so a value that one thread has read could crash another.
 DEEPEST_JSON = 100
 
@@ -42,7 +40,7 @@ Stamp = tuple[int, int, int, int] | None
 
 
 def stamp_of(path: Path) -> Stamp:
-    """None when there is nothing to see at the path."""
+    """Cheap evidence of a file's version, or None when there is nothing to see at the path."""
     try:
         return stamp_from(path.stat())
     except OSError:
@@ -100,14 +98,17 @@ def _opened(path: Path, limit: int) -> Iterator[tuple[BinaryIO, os.stat_result]]
 
 
 def read_bytes(path: Path, *, limit: int = LARGEST_FILE) -> tuple[bytes, Stamp] | None:
-    """None if there is no such file."""
+    """A file's bytes and stamp, or None if there is no such file."""
     with suppress(FileNotFoundError, NotADirectoryError), _opened(path, limit) as (file, status):
         return file.read(), stamp_from(status)
     return None
 
 
 def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> TextFile | None:
-    """None if there is no such file. `lossy` replaces bad bytes, for text that is only shown."""
+    """A file's text, or None if there is no such file.
+
+    `lossy` replaces bad bytes, for text that is only shown.
+    """
     with suppress(FileNotFoundError, NotADirectoryError), _opened(path, limit) as (file, status):
         try:
             text, encoding = _decoded_in_pieces(file)
@@ -119,7 +120,10 @@ def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> 
 
 
 def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
-    """Decoding a large file at once would hold the GIL, and so the keyboard, and need twice the memory."""
+    """Decodes a file piece by piece.
+
+    Decoding a large file at once would hold the GIL, and so the keyboard, and need twice the memory.
+    """
     piece = file.read(_PIECE)
     encoding = detect_encoding(piece)
     decoder = codecs.getincrementaldecoder(encoding.codec)()
@@ -132,7 +136,7 @@ def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
 
 
 def _decoded_despite_errors(path: Path, data: bytes, *, lossy: bool) -> tuple[str, Encoding]:
-    """All at once, which tells where the bad byte is. A writer may have mended it by now."""
+    """Decodes all at once, which tells where the bad byte is. A writer may have mended it by now."""
     encoding = detect_encoding(data)
     body = data[len(encoding.mark) :]
     try:
@@ -143,18 +147,6 @@ def _decoded_despite_errors(path: Path, data: bytes, *, lossy: bool) -> tuple[st
         line = body[: error.start].decode(encoding.codec, "replace").count("\n") + 1
         cause = f"byte 0x{body[error.start]:02X} is not valid {encoding.codec.upper()}"
         raise BrokenFile(path, cause, line, "Save the file as UTF-8; it has not been changed.") from error
-
-
-def read_checklist_text(path: Path, *, lossy: bool = False) -> TextFile | None:
-    file = read_text(path, limit=LARGEST_CHECKLIST, lossy=lossy)
-    text, start = file.text if file else "", 0
-    while len(text) - start > LONGEST_CHECKLIST_LINE:
-        line_end = max(text.rfind(mark, start, start + LONGEST_CHECKLIST_LINE + 1) for mark in "\r\n")
-        if line_end < 0:
-            cause = f"the line is longer than the limit of {LONGEST_CHECKLIST_LINE:,} characters"
-            raise BrokenFile(path, cause, text.count("\n", 0, start) + 1)
-        start = line_end + 1
-    return file
 
 
 def read_settled(path: Path, read: Callable[[], T]) -> T:

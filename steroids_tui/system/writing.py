@@ -92,7 +92,10 @@ def write_error(path: Path, error: OSError) -> SteroidsError:
 
 @contextmanager
 def _created_like(original: Path, temporary: Path) -> Iterator[BinaryIO]:
-    """The file is locked for as long as it is open, which tells it from a leftover."""
+    """Creates the temporary file with the original's mode and owner.
+
+    The file is locked for as long as it is open, which tells it from a leftover.
+    """
     try:
         status = original.stat()
     except FileNotFoundError:

@@ -9,18 +9,13 @@ import pytest
 from steroids_tui.model import specs
 from steroids_tui.model.changes import AddTask
 from steroids_tui.model.errors import BrokenFile
+from steroids_tui.project.checklist.parsing import LARGEST_CHECKLIST, LONGEST_CHECKLIST_LINE
 from steroids_tui.project.runner_registry import read_runners, runners_folder
 from steroids_tui.services.backups import create_backup
 from steroids_tui.services.plans import read_items
 from steroids_tui.system import reading
 from steroids_tui.system.grants import grants_path, read_grants, trusted_folders
-from steroids_tui.system.reading import (
-    DEEPEST_JSON,
-    LARGEST_CHECKLIST,
-    LARGEST_FILE,
-    LARGEST_RECORD,
-    LONGEST_CHECKLIST_LINE,
-)
+from steroids_tui.system.reading import DEEPEST_JSON, LARGEST_FILE, LARGEST_RECORD
 from tests.builders import task
 from tests.model.acting import do
 

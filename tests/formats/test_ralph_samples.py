@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from steroids_tui.formats.ralph_team.decisions import parse_decisions
+from steroids_tui.formats.ralph_team.documents import parse_decisions
 from steroids_tui.formats.ralph_team.journal import parse_journal
 from steroids_tui.model.changes import Assign, SetBlockedReason, SetStatus
 from tests.formats.ralph_project import JOURNAL, open_project, read

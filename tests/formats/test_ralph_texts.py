@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from steroids_tui.formats.ralph_team.decisions import decisions_page, parse_decisions
+from steroids_tui.formats.ralph_team.documents import decisions_page, parse_decisions
 from steroids_tui.formats.ralph_team.journal import note_text, parse_journal
 from steroids_tui.formats.ralph_team.values import line_of, number_of, without_credentials
 from steroids_tui.model.tasks import Actor, ActorKind, Verdict

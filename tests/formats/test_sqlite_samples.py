@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.sqlite_projects import insert, stamp
-from steroids_tui.formats.steroids_sqlite.waiting import awaited_sections
+from steroids_tui.formats.steroids_sqlite.details import awaited_sections
 from steroids_tui.model import changes
 from steroids_tui.model.disputes import Decision
 from steroids_tui.model.errors import WrongState

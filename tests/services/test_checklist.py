@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from steroids_tui.system.reading import LARGEST_CHECKLIST, LONGEST_CHECKLIST_LINE
+from steroids_tui.project.checklist.parsing import LARGEST_CHECKLIST, LONGEST_CHECKLIST_LINE
 from tests.builders import Files, section, task
 from tests.cli.processes import on_terminal
 from tests.project.hooks.helpers import configure

@@ -9,11 +9,18 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from steroids_tui.config.schema import KeyPath, Step
-from steroids_tui.config.yaml import block_splices, flow_splices
 from steroids_tui.config.yaml.layout import Layout, Splice
 from steroids_tui.config.yaml.nodes import Node, data_of, shape_of
 from steroids_tui.config.yaml.reading import Unparsable, parse_yaml
-from steroids_tui.config.yaml.value_splices import replacements
+from steroids_tui.config.yaml.splices import (
+    insert_in_block,
+    insert_in_flow,
+    move_in_block,
+    move_in_flow,
+    remove_from_block,
+    remove_from_flow,
+    replacements,
+)
 from steroids_tui.model.text import quoted
 
 Candidates = Iterable[list[Splice]]
@@ -55,14 +62,14 @@ def remove(text: str, path: KeyPath) -> str:
     def splices(layout: Layout, parent: Node) -> Candidates:
         index = parent.position(step)
         assert index is not None
-        return [(flow_splices if parent.style else block_splices).remove(layout, parent, index)]
+        return [(remove_from_flow if parent.style else remove_from_block)(layout, parent, index)]
 
     return _edit(text, path[:-1], _container_for(step), lambda held: held.pop(step), splices)
 
 
 def move_item(text: str, path: KeyPath, source: int, target: int) -> str:
     def splices(layout: Layout, parent: Node) -> Candidates:
-        return [(flow_splices if parent.style else block_splices).move(layout, parent, source, target)]
+        return [(move_in_flow if parent.style else move_in_block)(layout, parent, source, target)]
 
     return _edit(text, path, list, lambda items: items.insert(target, items.pop(source)), splices)
 
@@ -104,13 +111,13 @@ def _edit(
 
 
 def _add(layout: Layout, parent: Node, index: int, addition: Any) -> Iterator[list[Splice]]:
-    """`addition` is a map of one entry, or a list of one item."""
+    """Ways to add to a list or a map. `addition` is a map of one entry, or a list of one item."""
     neighbour = parent.children[max(index - 1, 0)] if parent.kind == "list" and parent.children else None
     style = layout.style_beside(parent, neighbour)
     if not parent.children:
         yield _fill_document(layout, style.block(addition, 0))
     elif parent.style:
-        yield flow_splices.insert(layout, parent, index, style.inline(addition)[1:-1])
+        yield insert_in_flow(layout, parent, index, style.inline(addition)[1:-1])
     else:
         column = layout.column(layout.slots(parent)[0].start)
         is_flow_item = neighbour and neighbour.style == "flow"
@@ -119,11 +126,11 @@ def _add(layout: Layout, parent: Node, index: int, addition: Any) -> Iterator[li
             if is_flow_item
             else style.block(addition, column)
         )
-        yield block_splices.insert(layout, parent, index, lines)
+        yield insert_in_block(layout, parent, index, lines)
 
 
 def _fill_document(layout: Layout, lines: list[str]) -> list[Splice]:
-    """For a file that holds only comments, `---`, `null` or `{}`."""
+    """Writes the first lines into a file that holds only comments, `---`, `null` or `{}`."""
     root, view = layout.root, layout.view
     end = view.index("\n...") + 1 if "\n..." in view else len(view)
     if not (root.text or root.style):
@@ -149,7 +156,10 @@ def _first_faithful(layout: Layout, candidates: Candidates, before: Node, intend
 
 
 def _aliases_keep_their_anchors(before: Node, after: Node) -> bool:
-    """Where a name anchors two values, moving or removing one silently redirects an alias."""
+    """Whether each alias still means the value that it did.
+
+    Where a name anchors two values, moving or removing one silently redirects an alias.
+    """
     anchors = [node.anchor for node in before.walk() if node.anchor]
     repeated = {name for name in anchors if anchors.count(name) > 1}
 

@@ -165,7 +165,7 @@ class Layout:
         return "".join(characters)
 
     def style_beside(self, parent: Node, neighbour: Node | None = None) -> Style:
-        """For a new value in `parent`, quoted as the neighbour is. A file of JSON stays JSON."""
+        """The style for a new value in `parent`, quoted as the neighbour is. A file of JSON stays JSON."""
         key_quote = parent.keys[0].style if parent.keys else ""
         if self.root.style == "flow" and self.root.keys and self.root.keys[0].style == '"':
             return replace(self._style, quote='"', key_quote='"')

@@ -71,7 +71,10 @@ def has_described_hooks(text: str) -> bool:
 
 
 def build_tree(events: Iterable[Any]) -> Node:
-    """From the events of PyYAML or ruamel.yaml. Their own trees give an alias its anchor's position."""
+    """Makes nodes from the events of PyYAML or ruamel.yaml.
+
+    Their own trees give an alias its anchor's position.
+    """
     builder = _TreeBuilder()
     for event in events:
         builder.take(event)

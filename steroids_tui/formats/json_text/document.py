@@ -27,7 +27,10 @@ class Document:
 
     @classmethod
     def parse(cls, file: TextFile, lists: Mapping[str, ListReader], bare_list: str = "") -> "Document":
-        """`bare_list` names the list that may stand alone in place of the whole object."""
+        """Splits a file into its lists of records.
+
+        `bare_list` names the list that may stand alone in place of the whole object.
+        """
         text = file.text
         start = skip_space(text, 0)
         root: JsonObject | JsonList

@@ -46,7 +46,10 @@ class Layout(NamedTuple):
 
 @dataclass
 class JsonList:
-    """`gaps[i]` stands before `items[i]`, and the last gap before the closing bracket."""
+    """A list as the texts of its items and of the gaps between them.
+
+    `gaps[i]` stands before `items[i]`, and the last gap before the closing bracket.
+    """
 
     items: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=lambda: [""])
@@ -88,7 +91,10 @@ class Member(NamedTuple):
 
 @dataclass
 class JsonObject:
-    """Of two members with one key the last counts, as in every JSON reader."""
+    """An object as the texts of its members.
+
+    Of two members with one key the last counts, as in every JSON reader.
+    """
 
     members: list[Member]
     gaps: list[str]

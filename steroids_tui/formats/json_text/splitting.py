@@ -28,7 +28,10 @@ DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 class ListReader(NamedTuple):
-    """`known` is the list's items at the last read. `on_item` gets the text and value of any other."""
+    """Says how to split one list.
+
+    `known` is the list's items at the last read. `on_item` gets the text and value of any other.
+    """
 
     known: Sequence[str] = ()
     on_item: Callable[[str, Any], None] | None = None

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from steroids_tui.formats.ralph_team.folder import TeamFolder
 from steroids_tui.formats.ralph_team.locations import LOGS, role_spellings
 from steroids_tui.formats.ralph_team.state_file import Record
-from steroids_tui.formats.ralph_team.statuses import BLOCKED, PR_OPEN, WORKFLOW
 from steroids_tui.formats.ralph_team.team import RunState
-from steroids_tui.formats.ralph_team.tickets import assignee_in, status_in
+from steroids_tui.formats.ralph_team.tickets import BLOCKED, PR_OPEN, WORKFLOW, assignee_in, status_in
 from steroids_tui.formats.ralph_team.values import Fields, fields_of, line_of, number_of, numbers_of
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.runners import Runner, RunnerState
@@ -40,7 +39,10 @@ class _Log(NamedTuple):
 
 
 class Agents:
-    """For any thread: what it remembers is replaced whole."""
+    """Reads the team's agents from its state files and logs.
+
+    For any thread: what it remembers is replaced whole.
+    """
 
     def __init__(self, folder: TeamFolder) -> None:
         self._folder = folder
@@ -122,7 +124,10 @@ class Agents:
 
 
 def _has_moved_on(record: Record, role: str) -> bool:
-    """Agent records go stale, and the ticket is the better evidence. Others may be reviewing an open PR."""
+    """Whether the ticket has left this role's hands.
+
+    Agent records go stale, and the ticket is the better evidence. Others may be reviewing an open PR.
+    """
     status = status_in(record.fields)
     short_assignee = role_spellings(assignee_in(record.fields))[-1]
     is_its_author = role != "reviewer" and short_assignee in role_spellings(role)

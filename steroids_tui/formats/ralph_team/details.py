@@ -1,8 +1,15 @@
 """What a ticket records beyond the common fields, and what it waits for."""
 
 from steroids_tui.formats.ralph_team.locations import MAIN_STATE
-from steroids_tui.formats.ralph_team.statuses import BLOCKED, PR_OPEN, WORKFLOW
-from steroids_tui.formats.ralph_team.tickets import ASSIGNEE_KEYS, Ticket, sibling, ticket_of
+from steroids_tui.formats.ralph_team.tickets import (
+    ASSIGNEE_KEYS,
+    BLOCKED,
+    PR_OPEN,
+    WORKFLOW,
+    Ticket,
+    sibling,
+    ticket_of,
+)
 from steroids_tui.formats.ralph_team.values import label_of, line_of, number_of, numbers_of, text_of
 from steroids_tui.model.details import Detail
 from steroids_tui.model.snapshot import Snapshot
@@ -20,7 +27,7 @@ _SHOWN_ELSEWHERE = {
 
 
 def details_of(task: Task, snapshot: Snapshot, address: str) -> list[Detail]:
-    """`address` is that of its repository, if known."""
+    """The ticket's other fields, with its links. `address` is that of its repository, if known."""
     ticket = ticket_of(task)
     fields, is_open = ticket.fields, task.stage is not Stage.DONE
     pull_request, checks = number_of(fields.get("pr_number")), line_of(fields.get("ci_status"))
@@ -78,7 +85,7 @@ def why_waiting(task: Task, snapshot: Snapshot) -> str:
 
 
 def _dependencies(ticket: Ticket, snapshot: Snapshot) -> list[tuple[str, bool]]:
-    """Each in words, and whether it is finished."""
+    """The tickets that this one depends on: each in words, and whether it is finished."""
     found = []
     for number in numbers_of(ticket.fields.get("depends_on")):
         other = sibling(snapshot.tasks, ticket, number)

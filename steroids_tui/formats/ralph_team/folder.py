@@ -24,7 +24,7 @@ class TeamFolder:
         self.path = boundary.root / TEAM_FOLDER
 
     def resolve(self, name: str) -> Path:
-        """Raises OutsideProject or BrokenFile."""
+        """The real place of a file of the team's. Raises OutsideProject or BrokenFile."""
         real = self.boundary.resolve(f"{TEAM_FOLDER}/{name}")
         is_secret = real.name.lower() == SECRETS
         # A hard link has another name, and so has the file that secrets.env itself may be a link to.
@@ -40,7 +40,7 @@ class TeamFolder:
         return read_text(self.path / name, limit=limit, lossy=lossy)
 
     def names(self, folder: str = "", suffix: str = "") -> list[str]:
-        """Sorted, and as `resolve` takes them."""
+        """The files in a folder that have the suffix: sorted, and named as `resolve` takes them."""
         try:
             found = os.listdir(f"{self.path}/{folder}")  # noqa: PTH208 - polled, and far cheaper
         except OSError:
@@ -49,7 +49,7 @@ class TeamFolder:
         return sorted(start + name for name in found if name.endswith(suffix) and not name.startswith("."))
 
     def state_names(self) -> list[str]:
-        """The main one first."""
+        """The names of the state files, the main one first."""
         return sorted(filter(is_state_file, self.names()), key=lambda name: name != MAIN_STATE)
 
 
@@ -71,7 +71,10 @@ class WatchedFile(Generic[T]):
         *,
         lossy: bool = False,
     ) -> None:
-        """`parse` gets the last good value too, and None for a missing file. It raises BrokenFile."""
+        """Watches the named file.
+
+        `parse` gets the last good value too, and None for a missing file. It raises BrokenFile.
+        """
         self.path = folder.path / name
         self._read_text = partial(folder.read, name, lossy=lossy)
         self._parse = parse
@@ -80,7 +83,10 @@ class WatchedFile(Generic[T]):
         self._lock = threading.Lock()
 
     def read(self, *, afresh: bool = False) -> Reading[T]:
-        """`afresh` does not rely on the stamp, which two writes within one tick of the clock can share."""
+        """The file's last good value, and what is wrong with it now.
+
+        `afresh` does not rely on the stamp, which two writes within one tick of the clock can share.
+        """
         with self._lock:
             value, error = self._reading
             stamp = stamp_of(self.path)

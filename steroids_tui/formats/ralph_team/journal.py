@@ -44,7 +44,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Journal:
-    """In the file's order: the agents' clocks are too unreliable to sort by."""
+    """The journal's entries, in the file's order: the agents' clocks are too unreliable to sort by."""
 
     entries: tuple[Entry, ...] = ()
     encoding: Encoding = field(default_factory=Encoding)
@@ -70,7 +70,10 @@ def parse_journal(text: str) -> list[Entry]:
 
 
 def note_text(author: Actor, now: datetime, note: str, number: str = "", state_file: str = "") -> str:
-    """It starts with a line break, in case the file does not end with one."""
+    """A note as the text to append to the journal.
+
+    It starts with a line break, in case the file does not end with one.
+    """
     lines = [
         f"--- {_NOTE_HEADERS[author.kind]}{f' | Issue #{number}' if number else ''} ---",
         f"Timestamp: {now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
@@ -143,7 +146,7 @@ def _headed_entry(header: str, body: str) -> Entry:
 
 
 def _author(header: str) -> Actor:
-    """A header that names no role is the scripts' own."""
+    """Who wrote an entry. A header that names no role is the scripts' own."""
     role, *context = _AFTER_ROLE.split(header, maxsplit=1)
     name = "-".join(role.lower().split()).removesuffix("-agent")
     return Actor(ActorKind.MODEL, name) if name and (context or role.endswith(" Agent")) else _SCRIPTS

@@ -29,7 +29,7 @@ def is_state_file(name: str) -> bool:
 
 
 def scope_of(state_file: str) -> str:
-    """Empty for the main one."""
+    """The run's name within a state file's name. Empty for the main one."""
     return state_file.removeprefix("team-state").removesuffix(".json").removeprefix("-")
 
 

@@ -27,7 +27,10 @@ def web_address(remote: str) -> str:
 
 
 def repository_address(root: Path, config: Fields, role: str) -> str:
-    """From the config, else from the git remote. Empty if neither says."""
+    """The web address of the role's repository: from the config, else from the git remote.
+
+    Empty if neither says.
+    """
     repos = fields_of(config.get("repos"))
     names = [line_of(repos[name]) for name in role_spellings(role) if repos.get(name)]
     if not names and len(shared := set(map(line_of, repos.values()))) == 1:
@@ -42,7 +45,7 @@ def repository_address(root: Path, config: Fields, role: str) -> str:
 
 
 def work_place(root: Path, ticket: Ticket) -> WorkPlace:
-    """Its recorded branch, or else one named by the team's convention; here or on the remote."""
+    """The ticket's recorded branch, or else one named by the team's convention; here or on the remote."""
     conventional = f"agent/*/issue-{ticket.number}" if ticket.number.isdigit() else ""
     branch = _branch(root, ticket.branch) or _branch(root, conventional) or ticket.branch
     return WorkPlace(

@@ -1,4 +1,7 @@
-"""The changes that a team's files can take. Each edits the text of one ticket, or adds to the journal."""
+"""The changes that a team's files can take, and what to do instead of the others.
+
+Each change edits the text of one ticket, or adds to the journal.
+"""
 
 import json
 import re
@@ -10,10 +13,29 @@ from steroids_tui.formats.json_text.nodes import Layout
 from steroids_tui.formats.json_text.splitting import split_object
 from steroids_tui.formats.ralph_team.journal import note_text, parse_journal
 from steroids_tui.formats.ralph_team.locations import MAIN_STATE
-from steroids_tui.formats.ralph_team.statuses import ASSIGNED, BLOCKED, DONE, PR_OPEN, live_spelling
-from steroids_tui.formats.ralph_team.tickets import ASSIGNEE_KEYS, Run, section_of, task_of, ticket_of
+from steroids_tui.formats.ralph_team.tickets import (
+    ASSIGNED,
+    ASSIGNEE_KEYS,
+    BLOCKED,
+    DONE,
+    PR_OPEN,
+    Run,
+    live_spelling,
+    section_of,
+    task_of,
+    ticket_of,
+)
 from steroids_tui.formats.ralph_team.values import number_of
-from steroids_tui.model.changes import AddNote, Assign, SetBlockedReason, SetStatus, TaskChange, change_class
+from steroids_tui.model import changes
+from steroids_tui.model.changes import (
+    AddNote,
+    Assign,
+    Change,
+    SetBlockedReason,
+    SetStatus,
+    TaskChange,
+    change_class,
+)
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.plans import OwnEdit
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
@@ -179,7 +201,7 @@ def _spelled(value: str | None) -> str:
 
 
 def _spelling(snapshot: Snapshot, run: Run, status: str) -> str:
-    """Of the two forms' spellings, the one that this file uses most, or else that of its own form."""
+    """How to write a status: as this file mostly does, or else as its own form does."""
     counts = _spelling_counts(snapshot)
     spellings = (live_spelling(status), status) if run.is_live else (status, live_spelling(status))
     return max(spellings, key=lambda spelling: counts[run.file, spelling])
@@ -189,3 +211,27 @@ def _spelling(snapshot: Snapshot, run: Run, status: str) -> str:
 def _spelling_counts(snapshot: Snapshot) -> Counter[tuple[str, str]]:
     tickets = map(ticket_of, snapshot.tasks.values())
     return Counter((ticket.run.file, str(ticket.fields.get("status"))) for ticket in tickets)
+
+
+_DISPUTES = "Set the ticket to blocked and give a reason, or add a note to the journal."
+_LOCKS = "The team takes no locks."
+_SECTIONS = "Sections are the planner's waves, or else the roles. Assign a ticket to change its role."
+_ORDER = "The architect picks the order. Add a note to the journal to ask for another."
+
+INSTEAD: dict[type[Change], str] = {
+    changes.Approve: "Approve and merge its pull request on GitHub. If the ticket lags, set it to done.",
+    changes.Reject: "Request changes on its pull request, or set it to changes_requested and add a note.",
+    changes.AddTask: "Open an issue on GitHub, where the architect finds its work.",
+    changes.EditTask: "Edit the issue on GitHub: the team's files only follow it.",
+    changes.DeleteTask: "Close the issue on GitHub, then set the ticket to done or decomposed.",
+    changes.Skip: "Set it to blocked and give a reason, or close the issue on GitHub.",
+    changes.ResetRejections: "Rejections are counted from the journal, which is never rewritten.",
+    changes.RestartTask: "Set it to todo, and the architect may dispatch it again.",
+    changes.StopTask: "Stop the team's script where it runs: no edit to its files stops an agent.",
+    **dict.fromkeys((changes.ReorderTask, changes.ReorderSection), _ORDER),
+    **dict.fromkeys(
+        (changes.MoveTask, changes.AddSection, changes.RenameSection, changes.DeleteSection), _SECTIONS
+    ),
+    **dict.fromkeys((changes.OpenDispute, changes.SetPosition, changes.ResolveDispute), _DISPUTES),
+    **dict.fromkeys((changes.ReleaseLock, changes.ReleaseSectionLock), _LOCKS),
+}

@@ -14,38 +14,39 @@ from steroids_tui.formats.ralph_team.tickets import Ticket, ticket_of
 from steroids_tui.model.errors import SteroidsError, WriteFailed
 from steroids_tui.model.plans import OwnEdit, Plan
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.system.writing import ChangedMeanwhile, staged, write_error
+from steroids_tui.system.reading import Stamp
+from steroids_tui.system.writing import ChangedMeanwhile, staged_together, write_error
 
 
 def save(plan: Plan, runs: Sequence[RunState], team: Team) -> None:
-    """`runs` is what the plan was made from. All that can fail is tried before the first file changes."""
+    """Writes the plan's edits.
+
+    `runs` is what the plan was made from. All that can fail is tried before the first file changes.
+    """
     texts: dict[str, dict[str, str]] = defaultdict(dict)
     for _, ticket in _edited(plan):
         texts[ticket.run.file][ticket.slot] = ticket.text
     notes = "".join(str(edit.content) for edit in plan.edits if isinstance(edit, OwnEdit))
+    files: dict[str, tuple[Path, bytes, Stamp]] = {}
+    for run, state, error in (one for one in runs if one.run.file in texts):
+        if error:
+            raise error
+        assert state.file
+        files[run.file] = (state.file.path, state.encoded_with(texts[run.file]), state.file.stamp)
+    addition = _journal_bytes(team, notes) if notes else b""
     with ExitStack() as stack:
-        commits = {}
-        for run, state, error in (one for one in runs if one.run.file in texts):
-            if error:
-                raise error
-            assert state.file
-            data = state.encoded_with(texts[run.file])
-            commits[run.file] = stack.enter_context(staged(state.file.path, data, expected=state.file.stamp))
-        writes: dict[str, Callable[[], None]] = dict(commits)
-        if notes:
-            journal, error = team.journal.read()
-            if error:
-                raise error
-            writes[JOURNAL] = stack.enter_context(
-                _appending(team.folder.resolve(JOURNAL), journal.encoded(notes))
-            )
-        for commit in commits.values():
-            commit.check()
+        commits = stack.enter_context(staged_together(files.values()))
+        writes: dict[str, Callable[[], None]] = dict(zip(files, commits, strict=True))
+        if addition:
+            writes[JOURNAL] = stack.enter_context(_appending(team.folder.resolve(JOURNAL), addition))
         _write_in_turn(writes)
 
 
 def require_kept(plan: Plan, stored: Snapshot) -> None:
-    """A script that read a state file before our write may have put its copy back by the time we look."""
+    """Raises if the saved edits are no longer in the files.
+
+    A script that read a state file before our write may have put its copy back by the time we look.
+    """
     tickets = [
         (old, stored.tasks.get(old.run.id_of(old.slot)))
         for old, new in _edited(plan)
@@ -65,6 +66,13 @@ def require_kept(plan: Plan, stored: Snapshot) -> None:
 def _edited(plan: Plan) -> list[tuple[Ticket, Ticket]]:
     pairs = ((ticket_of(old), ticket_of(new)) for old, new in plan.task_changes() if old and new)
     return [(old, new) for old, new in pairs if old.text != new.text]
+
+
+def _journal_bytes(team: Team, notes: str) -> bytes:
+    journal, error = team.journal.read()
+    if error:
+        raise error
+    return journal.encoded(notes)
 
 
 def _write_in_turn(writes: dict[str, Callable[[], None]]) -> None:

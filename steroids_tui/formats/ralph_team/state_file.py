@@ -61,7 +61,7 @@ def parse_state(file: TextFile, earlier: State) -> State:
 
 
 def parse_object(file: TextFile | None, earlier: Fields) -> Fields:
-    """For the team's small JSON files."""
+    """Parses one of the team's small JSON files."""
     try:
         value = DECODER.decode(file.text) if file else {}
     except (ValueError, RecursionError) as error:

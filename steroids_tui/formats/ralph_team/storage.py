@@ -8,14 +8,12 @@ from steroids_tui.formats.base import Format
 from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.ralph_team import details, documents, locations, repository
 from steroids_tui.formats.ralph_team.agents import Agents
-from steroids_tui.formats.ralph_team.board import build_snapshot
 from steroids_tui.formats.ralph_team.folder import TeamFolder
-from steroids_tui.formats.ralph_team.refusals import INSTEAD
-from steroids_tui.formats.ralph_team.rules import RULES
+from steroids_tui.formats.ralph_team.rules import INSTEAD, RULES
 from steroids_tui.formats.ralph_team.saving import require_kept, save
-from steroids_tui.formats.ralph_team.statuses import WORKFLOW
+from steroids_tui.formats.ralph_team.snapshots import build_snapshot
 from steroids_tui.formats.ralph_team.team import RunState, Team
-from steroids_tui.formats.ralph_team.tickets import ticket_of
+from steroids_tui.formats.ralph_team.tickets import WORKFLOW, ticket_of
 from steroids_tui.model.changes import Change
 from steroids_tui.model.details import Detail, Document
 from steroids_tui.model.diffs import WorkPlace
@@ -86,7 +84,7 @@ class RalphTeam(Format):
         )
 
     def claims(self) -> Sequence[Claim]:
-        """For links among the files whose names are the team's own choice."""
+        """What must be trusted: links among the files whose names are the team's own choice."""
         names = self._folder.names
         found = (
             *(name for name in self._folder.state_names() if name != locations.MAIN_STATE),

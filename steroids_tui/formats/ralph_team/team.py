@@ -26,7 +26,7 @@ class RunState(NamedTuple):
 
 
 class Team:
-    """`runs` and `config` are for any thread; the rest for the one that loads."""
+    """Reads the team's files. `runs` and `config` are for any thread; the rest for the one that loads."""
 
     def __init__(self, folder: TeamFolder) -> None:
         self.folder = folder
@@ -42,7 +42,7 @@ class Team:
         return names, tuple(map(stamp_of, map(self._path_of, names)))
 
     def runs(self, *, afresh: bool = False) -> list[RunState]:
-        """Raises the first error if there are state files and none can be read."""
+        """Each state file as read. Raises the first error if there are state files and none can be read."""
         with self._lock:
             for name in self.folder.state_names():
                 if name not in self._states:

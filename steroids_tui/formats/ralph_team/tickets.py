@@ -1,14 +1,52 @@
-"""A ticket, and the task that shows it."""
+"""A ticket, its statuses as the state files spell them, and the task that shows it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from steroids_tui.formats.common import shortened
 from steroids_tui.formats.ralph_team.journal import Entry
-from steroids_tui.formats.ralph_team.statuses import WORKFLOW
 from steroids_tui.formats.ralph_team.values import Fields, line_of, text_of
-from steroids_tui.model.tasks import Actor, ActorKind, Section, Task, Verdict
+from steroids_tui.model.tasks import Actor, ActorKind, Section, Stage, Task, Verdict, Workflow
 from steroids_tui.model.times import parse_time
+
+TODO = "todo"
+ASSIGNED = "assigned"
+WORKING = "in_progress"
+PR_OPEN = "pr_open"
+BLOCKED = "blocked"
+DONE = "done"
+
+_STAGES = {
+    TODO: Stage.TODO,
+    ASSIGNED: Stage.TODO,
+    WORKING: Stage.DOING,
+    PR_OPEN: Stage.REVIEW,
+    "changes_requested": Stage.DOING,
+    BLOCKED: Stage.STUCK,
+    DONE: Stage.DONE,
+    "decomposed": Stage.DONE,
+}
+_SYNONYMS = {
+    **dict.fromkeys(("ready", "pending", "not_started"), TODO),
+    "working": WORKING,
+    **dict.fromkeys(("in_review", "review"), PR_OPEN),
+    **dict.fromkeys(("completed", "closed", "merged"), DONE),
+}
+
+
+class _TeamWorkflow(Workflow):
+    def status_of(self, spelling: str) -> str:
+        status = spelling if spelling in _STAGES else super().status_of(spelling)
+        return _SYNONYMS.get(status, status)
+
+
+WORKFLOW = _TeamWorkflow(_STAGES, tuple(_STAGES), initial=TODO, working=WORKING, review=PR_OPEN, done=DONE)
+
+
+def live_spelling(status: str) -> str:
+    """A status as the scripts write it. The documented form spells a status as we do."""
+    return "ready" if status == TODO else status.replace("_", "-")
+
 
 # The first that holds a name counts. `agent_type` is only the role that the planner had in mind.
 ASSIGNEE_KEYS = ("assigned_to", "agent", "agent_type")
@@ -25,7 +63,10 @@ class Run(NamedTuple):
     is_live: bool
 
     def id_of(self, name: str) -> str:
-        """The name comes first, so that it alone finds the thing where no other run has it."""
+        """The id of a ticket or a section of this run.
+
+        The name comes first, so that it alone finds the thing where no other run has it.
+        """
         return f"{name}@{self.label}" if self.label else name
 
     def titled(self, name: str) -> str:
@@ -90,7 +131,10 @@ def task_of(ticket: Ticket) -> Task:
 
 
 def section_of(run: Run, wave: object, assignee: str) -> Section | None:
-    """Dispatch erases a ticket's wave, so a sprint of waves has tickets under their roles too."""
+    """The section for a wave, or else for a role.
+
+    Dispatch erases a ticket's wave, so a sprint of waves has tickets under their roles too.
+    """
     if wave is not None and (name := line_of(wave)):
         return Section(run.id_of(f"wave:{name}"), run.titled(f"Wave {name}"))
     if assignee:

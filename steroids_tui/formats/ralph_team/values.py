@@ -16,7 +16,7 @@ _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
 
 
 def without_credentials(text: str) -> str:
-    """The user goes too, since a token often stands in its place."""
+    """Removes passwords from addresses. The user goes too, since a token often stands in its place."""
     if "://" not in text and ":\\/" not in text:
         return text
     return _TOKEN.sub(r"\1********", _USER_INFO.sub(r"\1", text))
@@ -32,12 +32,18 @@ def text_of(value: object) -> str:
 
 
 def line_of(value: object) -> str:
-    """Cleaning can join the halves of an address, so credentials are looked for after it too."""
+    """A value as one line that is safe to show.
+
+    Cleaning can join the halves of an address, so credentials are looked for after it too.
+    """
     return without_credentials(" ".join(clean(text_of(value)).split()))
 
 
 def number_of(value: object) -> str:
-    """41, "41" and "#41" are one ticket or pull request. A word stays as it is."""
+    """A ticket's or a pull request's number.
+
+    41, "41" and "#41" are one ticket or pull request. A word stays as it is.
+    """
     if type(value) is int or (isinstance(value, str) and value.isdigit() and value[0] in "123456789"):
         return str(value)
     word = line_of(value).lstrip("# ") if value is not False else ""

@@ -1,10 +1,18 @@
-"""Carrying out a plan, one `rover` command at a time."""
+"""Carrying out a plan by running `rover` commands, one at a time, and reading their replies."""
 
+import json
+import os
+import re
+import subprocess
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
+from typing import IO
 
-from steroids_tui.formats.rover.access import find_access
-from steroids_tui.formats.rover.calls import call_rover
+from steroids_tui.formats.rover.access import Access, find_access
+from steroids_tui.formats.rover.json_files import text_of
 from steroids_tui.formats.rover.rules import REFRESH, Call, call_of, why_not
 from steroids_tui.formats.rover.views import record_of
 from steroids_tui.model.changes import Approve, RestartTask, StopTask
@@ -14,11 +22,13 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.programs import end_group
 
 
 def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> Plan:
-    """The first failure ends the batch, since a failed merge can leave the checkout half merged.
+    """Has `rover` make each change of the plan.
 
+    The first failure ends the batch, since a failed merge can leave the checkout half merged.
     It is raised if nothing has been done. Otherwise the result has as steps just what was done.
     """
     snapshot, notices = plan.snapshot, list(plan.notices)
@@ -50,7 +60,7 @@ def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> P
                 ),
             )
         snapshot = load()
-        notices += filter(None, [_surprise(step, call.task, snapshot.tasks.get(call.task.id))])
+        notices += filter(None, [_unplanned_result(step, call.task, snapshot.tasks.get(call.task.id))])
     return replace(plan, snapshot=snapshot, notices=tuple(notices))
 
 
@@ -89,8 +99,11 @@ def _unmoved(seen: Task, snapshot: Snapshot) -> Task:
     return task
 
 
-def _surprise(step: Step, before: Task, after: Task | None) -> str:
-    """Rover also reports success for a merge of nothing, and for a restart whose container did not start."""
+def _unplanned_result(step: Step, before: Task, after: Task | None) -> str:
+    """A notice if the task did not end up as planned.
+
+    Rover also reports success for a merge of nothing, and for a restart whose container did not start.
+    """
     if after is None or isinstance(step.change, StopTask):
         return ""
     if isinstance(step.change, RestartTask) and after.status == "new":
@@ -100,3 +113,84 @@ def _surprise(step: Step, before: Task, after: Task | None) -> str:
     else:
         return ""
     return f"Rover reported success, but {quoted(after.title)} is {clean_line(after.status)}.{hint}"
+
+
+# A merge may wait for an agent, and a first container for its image.
+PATIENCE = 15 * 60.0
+_GRACE = 2.0
+_READ_OUTPUT = 64 << 20
+_LONGEST_CAUSE = 400
+_REPLY_START = re.compile(r"^[{\[]", re.MULTILINE)
+
+
+def call_rover(access: Access, root: Path, arguments: tuple[str, ...]) -> None:
+    """Runs one `rover` command.
+
+    Raises WriteFailed unless Rover says that it succeeded. Its exit code alone can be 0 for a failure.
+    """
+    name = f"`rover {arguments[0]}`"
+    code, output, complaint = _run(access, root, arguments, name)
+    reply = _reply(output, accepts_list=arguments[0] == "list")
+    if isinstance(reply, dict):
+        if reply["success"] is True:
+            return
+        errors = reply.get("errors") or reply.get("error") or "it gave no reason"
+        cause = "; ".join(map(text_of, errors if isinstance(errors, list) else [errors]))
+        raise WriteFailed(f"{name} failed: {_brief(cause)}.")
+    if reply is None or code:
+        ending = f"exited with {code}" if code >= 0 else f"was ended by signal {-code}"
+        said = _brief((complaint.strip() or output.strip())[-_LONGEST_CAUSE:])
+        raise WriteFailed(
+            f"{name} {ending} and did not say whether it succeeded{f': {said}' if said else ''}.",
+            "Look at the task before you try again.",
+        )
+
+
+def _run(access: Access, root: Path, arguments: tuple[str, ...], name: str) -> tuple[int, str, str]:
+    environment = {**os.environ, "PATH": access.search_path, "PWD": str(root)}
+    # It would send the command to the task with this number in some other project.
+    environment.pop("ROVER_PROJECT", None)
+    try:
+        # Files and not pipes: a hook of Rover's may leave a child behind that keeps them open.
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+            process = subprocess.Popen(
+                [access.program, *arguments],
+                cwd=root,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=errors,
+                start_new_session=True,
+            )
+            try:
+                return process.wait(PATIENCE), _end_of(output), _end_of(errors)
+            finally:
+                if process.returncode is None:
+                    end_group(process, _GRACE)
+    except subprocess.TimeoutExpired as error:
+        raise WriteFailed(
+            f"{name} was ended after {PATIENCE / 60:g} minutes, and may have done part of its work.",
+            "Look at the task and at `git status`.",
+        ) from error
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise WriteFailed(f"{name} cannot be started: {str(cause).lower()}.") from error
+
+
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(os.fstat(file.fileno()).st_size - _READ_OUTPUT, 0))
+    return file.read(_READ_OUTPUT).decode(errors="replace")
+
+
+def _reply(output: str, *, accepts_list: bool) -> object:
+    """The last JSON reply in the output. Hooks and warnings may print around it."""
+    for start in reversed([match.start() for match in _REPLY_START.finditer(output)]):
+        with suppress(ValueError, RecursionError):
+            value = json.JSONDecoder().raw_decode(output, start)[0]
+            if "success" in value if isinstance(value, dict) else accepts_list:
+                return value
+    return None
+
+
+def _brief(text: str) -> str:
+    return clean_line(text[:_LONGEST_CAUSE]).strip().rstrip(".")

@@ -92,7 +92,7 @@ def _spent(usages: list[Usage]) -> str:
 
 
 def _logged_usage(boundary: Boundary, record: Record) -> Iterator[Usage]:
-    """Of iterations that have no sum of their own: a running one, or one from Rover 2.2 or 2.3."""
+    """Usage from the logs of iterations that have no sum: a running one, or one from Rover 2.2 or 2.3."""
     unsummed = (one for one in record.iterations if "usage" not in (one.brief or {}))
     for event in (event for one in unsummed for event in _events(boundary, record, one)):
         if event.get("event") == "step_complete":

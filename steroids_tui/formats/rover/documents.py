@@ -19,7 +19,7 @@ _ORDER = (*_INLINE, "changes.md", "review.md", "review_fixes.md", "context.md")
 
 
 def documents_of(boundary: Boundary, record: Record) -> Iterator[Document]:
-    """The latest iteration's first."""
+    """A task's documents, the latest iteration's first."""
 
     def reader(path: Path) -> partial[str]:
         return partial(_read, boundary, Path(record.folder), path)

@@ -18,7 +18,10 @@ _DIM, _PLAIN = "\x1b[2m", "\x1b[0m"
 
 
 def log_path(boundary: Boundary, record: Record, iteration: Iteration) -> Path | None:
-    """A container with no mount for its log leaves it beside its other output."""
+    """Where an iteration's event log is.
+
+    A container with no mount for its log leaves it beside its other output.
+    """
     central = [f"{record.store}/logs/tasks/{record.id}/iterations/{iteration.number}"] if record.store else []
     paths = (Path(folder, "rover.jsonl") for folder in (*central, iteration.folder))
     return next(
@@ -28,7 +31,7 @@ def log_path(boundary: Boundary, record: Record, iteration: Iteration) -> Path |
 
 
 def read_events(path: Path) -> list[Fields]:
-    """Raises BrokenFile."""
+    """The events in a log. Raises BrokenFile."""
     return list(filter(None, map(_event, _lines(path))))
 
 
@@ -37,7 +40,10 @@ def log_text(path: Path) -> str:
 
 
 def render_log_line(line: str) -> str:
-    """What is no event, such as a damaged line or a remark that the log was cut, stays as it is."""
+    """Words an event for the screen.
+
+    What is no event, such as a damaged line or a remark that the log was cut, stays as it is.
+    """
     return _rendered(event) if (event := _event(line)) else line
 
 

@@ -19,7 +19,10 @@ _LONGEST_NUMBER = 15
 
 
 class Reading(NamedTuple):
-    """`record` is None for a folder that is no task, or has never been readable."""
+    """What one read of a task's folder found.
+
+    `record` is None for a folder that is no task, or has never been readable.
+    """
 
     record: Record | None
     problems: tuple[Problem, ...]
@@ -47,13 +50,16 @@ def numbered(folder: str) -> list[str]:
 
 
 def refuse_link_out(boundary: Boundary, path: str | Path) -> None:
-    """An agent writes in these folders, and Rover itself puts no link there."""
+    """Raises for a link that leads out of the project.
+
+    An agent writes in these folders, and Rover itself puts no link there.
+    """
     if os.path.islink(path) and boundary.claim(path):  # noqa: PTH114
         raise BrokenFile(Path(path), "it is a link that leads out of the project, so it is not followed")
 
 
 class FolderReader:
-    """Reads once. A file that has become unreadable keeps the value that it had in `last`."""
+    """Reads a task's folder, once. A file that has become unreadable keeps its value from `last`."""
 
     def __init__(self, boundary: Boundary, last: Record | None) -> None:
         self._boundary = boundary

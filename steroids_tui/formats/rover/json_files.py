@@ -17,7 +17,7 @@ _DECODER = json.JSONDecoder()
 
 
 def read_object(path: Path) -> Fields | None:
-    """None if there is no such file. Raises BrokenFile."""
+    """Reads a JSON object. None if there is no such file. Raises BrokenFile."""
     file = read_text(path, limit=LARGEST_FILE)
     if file is None:
         return None
@@ -35,7 +35,10 @@ def read_object(path: Path) -> Fields | None:
 
 
 def read_plain_object(path: str) -> tuple[Fields, Stamp] | None:
-    """Much quicker, for a file just as Rover writes it. None for any other, and for a link."""
+    """Reads a JSON object quickly, if the file is just as Rover writes it.
+
+    None for any other file, and for a link.
+    """
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
         try:

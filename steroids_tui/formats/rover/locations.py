@@ -77,7 +77,7 @@ def _registry() -> dict[str, str] | None:
 
 
 def _store_by_name(stores: Path, checkout: str) -> Path | None:
-    """A store's name ends with a hash of its repository's path."""
+    """Finds a repository's store by its name, which ends with a hash of the repository's path."""
     import hashlib  # Slow to import, and needed only while the registry is broken.
 
     ending = hashlib.sha256(os.fsencode(checkout)).hexdigest()[:8]

@@ -99,7 +99,7 @@ class Record(NamedTuple):
 
     @property
     def is_stopped(self) -> bool:
-        """Rover 1.2 to 1.6 left a stopped task's status as it was."""
+        """Whether the task was stopped. Rover 1.2 to 1.6 left a stopped task's status as it was."""
         return self.fields.get("executionStatus") == "cancelled" and self.current is None
 
     @property
@@ -108,7 +108,7 @@ class Record(NamedTuple):
 
     @property
     def error(self) -> str:
-        """Rover never clears an error, so it counts only while the task is failed."""
+        """Why the task failed. Rover never clears an error, so it counts only while the task is failed."""
         if self.status != "failed":
             return ""
         run = self.current.run if self.current else None

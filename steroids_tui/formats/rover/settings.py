@@ -41,7 +41,10 @@ def settings_documents(boundary: Boundary) -> Iterator[Document]:
 
 
 def rover_claim(boundary: Boundary, program: str) -> Claim:
-    """Raises SteroidsError while the settings cannot be read, since what Rover would run is then unknown."""
+    """What must be trusted before `rover` is run.
+
+    Raises SteroidsError while the settings cannot be read, since what Rover would run is then unknown.
+    """
     paths = [boundary.resolve(locations.PROJECT_SETTINGS)]
     if (checkout := locations.main_checkout(boundary.root)) != boundary.root:
         paths.append(checkout / locations.PROJECT_SETTINGS)
@@ -64,7 +67,7 @@ def hidden(value: object, name: str = "") -> object:
 
 
 def _hidden_item(item: object, before: object) -> object:
-    """In a list of arguments, a flag's value is the next item."""
+    """A list's item, with any secret hidden. In a list of arguments, a flag's value is the next item."""
     if isinstance(item, str) and isinstance(before, str) and re.fullmatch(r"[\w.~+/=%:-]+", item):
         if _SECRET_FLAG.fullmatch(before):
             return MASK
@@ -90,7 +93,7 @@ def _in_force(path: Path) -> object:
 
 
 def _without_blanks(value: object) -> object:
-    """A migration adds empty lists, which change nothing."""
+    """The value less its empty parts. A migration adds empty lists, which change nothing."""
     if not isinstance(value, dict):
         return value
     inner = ((key, _without_blanks(one)) for key, one in value.items())
@@ -111,7 +114,7 @@ def _project_text(boundary: Boundary, name: str) -> str:
 
 
 def _global_text(root: Path) -> str:
-    """Without the person's other projects."""
+    """Rover's global settings, without the person's other projects."""
     fields, store = _required(locations.global_settings()), locations.central_store(root)
     if isinstance(projects := fields.get("projects"), list):
         fields["projects"] = [one for one in projects if store and fields_of(one).get("id") == store.name]

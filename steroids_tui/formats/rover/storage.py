@@ -44,12 +44,12 @@ class Rover(Format):
         self._access = find_access(boundary)
 
     def stamp(self) -> Hashable:
-        self._index.glance()
+        self._index.poll()
         return self._index.generation, stamp_at(self._settings)
 
     def load(self) -> Snapshot:
         self._access = find_access(self.boundary)
-        tasks, problems = self._index.sweep()
+        tasks, problems = self._index.read_all()
         return Snapshot(tasks=tasks, problems=problems)
 
     def meanwhile(self, plan: Plan) -> Plan:
@@ -75,7 +75,7 @@ class Rover(Format):
         return list(documents_of(self.boundary, views.record_of(task)))
 
     def usage(self) -> Sequence[Usage]:
-        tasks, _ = self._index.sweep()
+        tasks, _ = self._index.read_all()
         return [usage for task in tasks.values() for usage in views.usage_of(views.record_of(task))]
 
     def work_place(self, task: Task) -> WorkPlace:
@@ -96,7 +96,7 @@ class Rover(Format):
         )
 
     def runners(self) -> Sequence[Runner]:
-        self._index.glance(running_only=True)
+        self._index.poll(running_only=True)
         running = self._index.running
         if running and self._access.program and self._access.stamp != access_stamp(self.boundary.root):
             self._access = find_access(self.boundary)
@@ -112,7 +112,10 @@ class Rover(Format):
     def apply(
         self, decide: Callable[[Snapshot], Plan], then: Callable[[Plan], Plan] = lambda plan: plan
     ) -> Plan:
-        """No lock can keep Rover out, so each task is checked again just before its command."""
+        """Has `rover` make the changes.
+
+        No lock can keep Rover out, so each task is checked again just before its command.
+        """
         from steroids_tui.formats.rover.delegation import carry_out
 
         return then(carry_out(decide(self.load()), self.boundary, self.load))

@@ -16,7 +16,7 @@ from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.system.confinement import Boundary
 
-# How many paths one glance looks at: of running or unreadable tasks, the descriptions of other unfinished
+# How many paths one poll looks at: of running or unreadable tasks, the descriptions of other unfinished
 # ones, those of finished ones, and all else. Rover rewrites the description whenever it wakes a task.
 _SHARES = (45, 14, 8, 2)
 _SMALL_PROJECT = 80
@@ -29,7 +29,7 @@ class _Entry(NamedTuple):
     is_running: bool
 
 
-class _Rota:
+class _RoundRobin:
     def __init__(self, watches: list[tuple[str, Watch]], share: int, start: int) -> None:
         self._share = min(share, len(watches))
         first = start * share % (len(watches) or 1)
@@ -40,7 +40,7 @@ class _Rota:
 
 
 class TaskIndex:
-    """For any thread."""
+    """Holds the tasks, and reads again the folders that have changed. For any thread."""
 
     def __init__(self, boundary: Boundary) -> None:
         self._boundary = boundary
@@ -50,25 +50,25 @@ class TaskIndex:
         # What says which tasks there are: the two folders that hold them, and Rover's registry.
         self._roots: tuple[Watch, ...] = ()
         self._root_problems: tuple[Problem, ...] = ()
-        self._rotas: list[_Rota] = []
-        self._glances = 0
+        self._pollers: list[_RoundRobin] = []
+        self._polls = 0
         self._is_small = True
         # Grows whenever something is found to have changed.
         self.generation = 0
         self.running: tuple[Task, ...] = ()
 
-    def glance(self, *, running_only: bool = False) -> None:
+    def poll(self, *, running_only: bool = False) -> None:
         """Catch up with new tasks and running ones, and with a few of the others in turn."""
         with self._lock:
             if not running_only:
-                self._glances += 1
-            rotas = self._rotas[:1] if running_only and not self._is_small else self._rotas
-            moved = {key for rota in rotas for key in rota.moved()}
+                self._polls += 1
+            pollers = self._pollers[:1] if running_only and not self._is_small else self._pollers
+            moved = {key for poller in pollers for key in poller.moved()}
             relist = not self._roots or _any_moved(self._roots)
             if moved or relist:
                 self._update(moved, relist=relist)
 
-    def sweep(self) -> tuple[dict[str, Task], tuple[Problem, ...]]:
+    def read_all(self) -> tuple[dict[str, Task], tuple[Problem, ...]]:
         """Catch up with everything."""
         with self._lock:
             readings = ((key, entry.reading) for key, entry in self._entries.items())
@@ -91,11 +91,11 @@ class TaskIndex:
         if entries != old or old_problems != self._root_problems:
             self._entries = entries
             self.running = tuple(one.task for one in entries.values() if one.task and one.is_running)
-            self._rotas = self._new_rotas()
+            self._pollers = self._new_pollers()
             self.generation += 1
 
     def _list(self) -> dict[str, str]:
-        """Where two tasks have one id, the central one wins."""
+        """The folder of each task, by id. Where two tasks have one id, the central one wins."""
         registry = locations.global_settings()
         roots = [(str(registry), stamp_at(str(registry)))]
         problems = []
@@ -127,7 +127,7 @@ class TaskIndex:
             return known._replace(reading=reading)
         return _Entry(folder, reading, record and task_of(record), bool(record and record.is_running))
 
-    def _new_rotas(self) -> list[_Rota]:
+    def _new_pollers(self) -> list[_RoundRobin]:
         groups: list[list[tuple[str, Watch]]] = [[] for _ in _SHARES]
         live, waiting, finished, rest = groups
         for key, (_, reading, task, is_running) in self._entries.items():
@@ -145,7 +145,7 @@ class TaskIndex:
         total = sum(map(len, groups))
         self._is_small = total <= _SMALL_PROJECT
         shares = [total] * len(groups) if self._is_small else _SHARES
-        return [_Rota(group, share, self._glances) for group, share in zip(groups, shares, strict=True)]
+        return [_RoundRobin(group, share, self._polls) for group, share in zip(groups, shares, strict=True)]
 
 
 def _any_moved(watches: Iterable[Watch]) -> bool:

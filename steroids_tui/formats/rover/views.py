@@ -85,7 +85,7 @@ def _entries(record: Record) -> Iterator[AuditEntry]:
 
 
 def _restart(record: Record) -> AuditEntry | None:
-    """Only the latest is on record."""
+    """The history entry for a restart. Only the latest is on record."""
     if not record.restarts:
         return None
     heading = "Restarted" if record.restarts == 1 else f"Restarted ({record.restarts:,} times in all)"
@@ -102,7 +102,10 @@ def agent_of(record: Record) -> str:
 
 
 def usage_of(record: Record) -> list[Usage]:
-    """The task's own sum lags behind its iterations, but outlasts them when a stop erases them."""
+    """What the task's agents consumed.
+
+    The task's own sum lags behind its iterations, but outlasts them when a stop erases them.
+    """
     found = [((one.brief or {}).get("usage"), one.ended_at or one.created_at) for one in record.iterations]
     if not any(fields_of(usage) for usage, _ in found):
         found = [(record.fields.get("usage"), record.time("completedAt") or record.time("createdAt"))]

@@ -39,7 +39,7 @@ class OldIds:
         self._document = Document.parse(file, {}) if file else None
 
     def orphans(self, known: Container[str]) -> Iterator[Orphan]:
-        """An entry is as old as the latest time in it."""
+        """The entries whose id is not known. An entry is as old as the latest time in it."""
         for name in _MAPS:
             entries = self._document.value(name) if self._document else None
             for key, entry in entries.items() if isinstance(entries, dict) else ():
@@ -137,7 +137,10 @@ class JsonBackupSupport(BackupSupport):
                 write_dispute_log(self._boundary, snapshot)
 
     def _stored_ids(self, key: str, snapshot: Snapshot) -> set[str]:
-        """A record that cannot be shown is still there, and what points to it is no orphan."""
+        """The ids in one list of the file.
+
+        A record that cannot be shown is still there, and what points to it is no orphan.
+        """
         shown = snapshot.tasks if key == "tasks" else snapshot.sections
         items = self._tasks.document.records(key).items
         return set(shown) if len(items) == len(shown) else {*shown, *map(_id_of, items)}
@@ -176,7 +179,7 @@ class JsonBackupSupport(BackupSupport):
 
 
 def _with_trails(document: Document, tasks: Sequence[Task], time: datetime) -> Document:
-    """Each task goes to the `purged` list whole, since a trail says little without its title."""
+    """Adds each task to the `purged` list, whole, since a history says little without its title."""
     assert isinstance(document.root, JsonObject)
     earlier = document.root.get(_PURGED)
     if isinstance(earlier, str) and earlier.startswith("["):

@@ -80,5 +80,5 @@ def _item(label: str, text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    """Outside text must not be able to forge a marker."""
+    """Escapes outside text, so that it cannot forge a marker."""
     return text.replace("<!--", "&lt;!--")

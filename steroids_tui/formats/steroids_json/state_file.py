@@ -23,7 +23,10 @@ class StateFile:
     def __init__(
         self, boundary: Boundary, name: str, tables: Sequence[Table[Any]], *, may_vanish: bool
     ) -> None:
-        """The last table is the file's main one. If it is the only one, it may be a bare list."""
+        """Holds a file of these tables.
+
+        The last table is the file's main one. If it is the only one, it may be a bare list.
+        """
         self.path: Path = boundary.root / name
         self.stamp: Stamp = None
         self._boundary = boundary
@@ -33,7 +36,7 @@ class StateFile:
         self.document = self._parse(self._blank())
 
     def reload(self) -> None:
-        """On failure the last good state stays."""
+        """Reads the file again. On failure the last good state stays."""
         self._boundary.resolve(self._name)
         read_settled(self.path, self._read)
 

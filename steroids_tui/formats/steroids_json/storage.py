@@ -117,7 +117,10 @@ class SteroidsJson(Format):
         return saved
 
     def _edited_documents(self, plan: Plan) -> tuple[list[tuple[StateFile, Document]], tuple[Step, ...]]:
-        """Tasks come first, so that a crash between the files leaves a dispute that can be resolved again."""
+        """The files that the plan changes, as they are to be.
+
+        Tasks come first, so that a crash between the files leaves a dispute that can be resolved again.
+        """
         result = plan.snapshot
         edits = list(plan.edits)
         tasks, section_texts = edited(
@@ -167,7 +170,10 @@ class SteroidsJson(Format):
 
 
 def _commit_disputes(commit: Callable[[], None]) -> None:
-    """The tasks are saved by now, so a retry would move them twice and "nothing was changed" is untrue."""
+    """Puts the disputes in place, after the tasks.
+
+    The tasks are saved by now, so a retry would move them twice and "nothing was changed" is untrue.
+    """
     try:
         commit()
     except (ChangedMeanwhile, SteroidsError) as error:
@@ -178,7 +184,10 @@ def _commit_disputes(commit: Callable[[], None]) -> None:
 
 
 def _with_whole_undo(step: Step, task_texts: Mapping[str, str], section_texts: Mapping[str, str]) -> Step:
-    """A record that was edited and then deleted in one batch comes back with those edits."""
+    """The step, with an undo that restores a deleted record's latest text.
+
+    A record that was edited and then deleted in one batch comes back with those edits.
+    """
     match step.undo:
         case RestoreTask(task=task) as undo if task.id in task_texts:
             return step._replace(undo=replace(undo, task=task._replace(stored=task_texts[task.id])))

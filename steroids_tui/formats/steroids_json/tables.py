@@ -128,7 +128,10 @@ class Table(Generic[View]):
             )
 
     def _twin(self, view: View, views: dict[str, View]) -> View | None:
-        """Two tasks with one id are both shown. Neither can be changed: the id could mean either."""
+        """The view to show for a record whose id is taken.
+
+        Two tasks with one id are both shown. Neither can be changed: the id could mean either.
+        """
         first = views[view.id]
         if not isinstance(view, Task) or not isinstance(first, Task):
             return None

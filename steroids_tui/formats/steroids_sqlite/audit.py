@@ -1,8 +1,12 @@
-"""The audit table, without the rows in which steroids-cli ticks off the effects of an approval."""
+"""Reading the audit table: a summary for each task, and whole histories when they are asked for.
+
+The rows in which steroids-cli ticks off the effects of an approval are left out.
+"""
 
 import sqlite3
-from collections.abc import Sequence
-from functools import lru_cache
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
@@ -13,7 +17,7 @@ from steroids_tui.formats.steroids_sqlite.views import (
     read_time,
     verdict_of,
 )
-from steroids_tui.model.tasks import Actor, AuditEntry, Verdict
+from steroids_tui.model.tasks import Actor, AuditEntry, Task, Verdict
 
 _SEPARATOR = "\x1f"
 
@@ -26,7 +30,10 @@ class Summary(NamedTuple):
 
 
 class Summaries:
-    """Each task's. Rows are only ever appended or purged, so a reload reads just the tasks with new ones."""
+    """A summary of each task's history.
+
+    Rows are only ever appended or purged, so a reload reads just the tasks with new ones.
+    """
 
     def __init__(self) -> None:
         self.by_task: dict[str, Summary] = {}
@@ -72,7 +79,7 @@ def _shown(schema: Schema) -> str:
 def _summarise(
     connection: sqlite3.Connection, schema: Schema, only: str, values: list[int]
 ) -> dict[str, Summary]:
-    """Summed up by SQLite, which is several times faster than a Python object for each row."""
+    """Sums up the histories in SQLite, which is several times faster than a Python object for each row."""
     no_verdict = " OR ".join(f"notes GLOB '{start}*'" for start in NO_VERDICT)
     rows = connection.execute(
         f"SELECT trail.task_id, entries, actors, {schema.texts('audit', 'actor from_status to_status')},"
@@ -100,3 +107,57 @@ def _entry(row: Row) -> AuditEntry:
     heading = "Decision" if category == "decision" and before == after else ""
     verdict = verdict_of(before, after, notes)
     return AuditEntry(after, before, read_time(time), read_actor(actor), verdict, notes, heading)
+
+
+# A batch keeps the database from this program's other threads, so it is small.
+_LARGEST_BATCH = 256
+
+ByTask = Mapping[str, Sequence[AuditEntry]]
+
+
+class _Batch(threading.local):
+    """The histories last read. Each thread has its own, since the cursor moves while Activity reads."""
+
+    def __init__(self) -> None:
+        self.histories: ByTask = {}
+        self.next_place = -1
+
+
+class Histories:
+    """Reads the histories of one load's tasks.
+
+    While they are asked for in their order, each batch is twice the last.
+    """
+
+    def __init__(self, tasks: Mapping[str, Task], read: Callable[[Sequence[str]], ByTask]) -> None:
+        self.tasks = tasks
+        self._read = read
+        self._batch = _Batch()
+        self._asked = 0
+
+    def of(self, task: Task) -> Sequence[AuditEntry]:
+        """The task's history, cut to what its snapshot knew, so that the two agree."""
+        batch = self._batch
+        history = batch.histories.get(task.id)
+        if history is None or len(history) < task.version:
+            batch.histories = self._read(self._next_batch(task.id))
+            history = batch.histories.get(task.id, ())
+        return history[: task.version]
+
+    def _next_batch(self, task_id: str) -> Sequence[str]:
+        self._asked += 1
+        # Numbering the tasks is not worth it for the few that one change or one screen asks for.
+        if self._asked < _LARGEST_BATCH // 8 or (place := self._places.get(task_id)) is None:
+            return [task_id]
+        batch = self._batch
+        size = min(2 * len(batch.histories) + 1, _LARGEST_BATCH) if place == batch.next_place else 1
+        batch.next_place = place + size
+        return self._order[place : place + size]
+
+    @cached_property
+    def _order(self) -> list[str]:
+        return list(self.tasks)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {task_id: place for place, task_id in enumerate(self._order)}

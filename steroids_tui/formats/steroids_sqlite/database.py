@@ -29,7 +29,10 @@ _WRITE_ERRORS = {sqlite3.SQLITE_READONLY: errno.EACCES, sqlite3.SQLITE_FULL: err
 
 
 class Database:
-    """For any thread. `locate` gives the file's real place, or raises if it may not be opened."""
+    """Reads and writes a database, from any thread.
+
+    `locate` gives the file's real place, or raises if it may not be opened.
+    """
 
     def __init__(self, path: Path, locate: Callable[[], Path] | None = None) -> None:
         self.path = path
@@ -49,7 +52,7 @@ class Database:
 
     def stamp(self) -> Hashable:
         with self._lock:
-            self._let_go_if_quiet()
+            self._close_if_idle()
             try:
                 connection = self._connected()
                 (version,) = connection.execute("PRAGMA data_version").fetchone()
@@ -61,7 +64,7 @@ class Database:
             return stamp
 
     def read(self, work: Work[T]) -> T:
-        """`work` sees the database as it is at one moment. It may be run twice."""
+        """Runs `work` on the database as it is at one moment. It may be run twice."""
         with self._lock:
             if self._connection and self._connection.in_transaction:
                 return self._run(self._connection, work)
@@ -78,7 +81,7 @@ class Database:
                 raise self._read_error(error) from error
 
     def write(self, work: Work[T]) -> T:
-        """In one transaction: if `work` raises, nothing is stored."""
+        """Runs `work` in one transaction: if it raises, nothing is stored."""
         deadline = time.monotonic() + PATIENCE
         while True:
             try:
@@ -101,9 +104,10 @@ class Database:
                 self._connection.close()
             self._connection = self._schema = self._moved_at = None
 
-    def _let_go_if_quiet(self) -> None:
-        """The last to close a database folds its write-ahead log in, and we keep others from being the last.
+    def _close_if_idle(self) -> None:
+        """Closes the connection once nobody has written for a while.
 
+        The last to close a database folds its write-ahead log in, and we keep others from being the last.
         A log that lingered would be missing from a copy of the file, and be applied to a restored one.
         """
         if self._moved_at is None or time.monotonic() - self._moved_at < QUIET_SPELL:
@@ -147,7 +151,10 @@ class Database:
         return self._schema
 
     def _identity(self) -> Hashable:
-        """Not the inode alone: `data_version` also misses a file that is overwritten in place."""
+        """A value that moves when the file is replaced.
+
+        Not the inode alone: `data_version` also misses a file that is overwritten in place.
+        """
         return stamp_of(self.path), not self._is_writable and os.path.exists(self._log)
 
     def _connected(self) -> sqlite3.Connection:
@@ -205,7 +212,7 @@ def _is_special(file: Path) -> bool:
 
 
 def _may_write(file: Path) -> bool:
-    """Root too respects what its owner made read-only."""
+    """Whether the file is writable. Root too respects what its owner made read-only."""
     try:
         return all(one.stat().st_mode & 0o222 and os.access(one, os.W_OK) for one in (file, file.parent))
     except OSError:

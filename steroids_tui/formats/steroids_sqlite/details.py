@@ -1,18 +1,29 @@
-"""What the database knows of a task beyond its row in a list."""
+"""What is known of a task beyond its row in a list, and why steroids-cli's runners leave it alone."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from steroids_tui.formats.common import money, span
 from steroids_tui.formats.steroids_sqlite.invocations import Invocation, read_invocations
 from steroids_tui.formats.steroids_sqlite.schema import Schema
-from steroids_tui.formats.steroids_sqlite.views import BLOCKED, extras_of, read_actor
-from steroids_tui.formats.steroids_sqlite.waiting import MEETS_A_NEED
+from steroids_tui.formats.steroids_sqlite.views import (
+    BLOCKED,
+    DISPUTED,
+    MERGING,
+    PARTIAL,
+    SKIPPED,
+    WORKFLOW,
+    extras_of,
+    read_actor,
+    section_extras_of,
+)
 from steroids_tui.model.details import Detail
 from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import counted
+from steroids_tui.model.tasks import Section, Stage, Task
+from steroids_tui.model.text import counted, quoted, short_id
 
 _MOST_LINES = 10
 _OF_TASK = "WHERE task_id = ? ORDER BY rowid"
@@ -66,7 +77,7 @@ def _own_columns(
             "rebase attempt": counters.rebase_attempts,
         }
         yield Detail("Trouble", ", ".join(counted(count, noun) for noun, count in troubles.items() if count))
-    yield Detail("Merge", " · ".join(filter(None, (counters.merge_phase, counters.approved_sha[:8]))))
+    yield Detail("Merge", " · ".join(filter(None, (counters.merge_phase, short_id(counters.approved_sha)))))
 
 
 def _tasks(task_ids: Sequence[str], snapshot: Snapshot) -> str:
@@ -93,3 +104,54 @@ def _spent(calls: Sequence[Invocation]) -> Iterator[str]:
         yield counted(tokens, "token")
     if cost := sum(call.cost or 0 for call in calls):
         yield money(cost)
+
+
+MEETS_A_NEED = frozenset({WORKFLOW.done, DISPUTED, SKIPPED, PARTIAL})
+_FREES_A_SECTION = MEETS_A_NEED | {*BLOCKED}
+_ACTIVE = (Stage.TODO, Stage.DOING, Stage.REVIEW)
+_MOST_NAMED = 3
+
+
+def why_waiting(task: Task, snapshot: Snapshot) -> str:
+    if task.status in BLOCKED:
+        return (
+            f"Blocked: {task.blocked_reason.rstrip('.') or 'no reason is recorded'}. Set its status to go on."
+        )
+    if task.status == MERGING:
+        return "Approved, and waiting for a runner to merge it."
+    if task.status == PARTIAL:
+        return "Partly done, and the rest is left to a person. No runner picks it up."
+    if task.status == SKIPPED:
+        return "steroids-cli undoes a skip after 30 minutes, unless health.sanitiseEnabled is off."
+    if task.stage is not Stage.TODO:
+        return ""
+    section = snapshot.section_of(task)
+    if section and section_extras_of(section).is_skipped:
+        return f"Runners pass over its section, {quoted(section.name)}."
+    needed = filter(None, map(snapshot.tasks.get, extras_of(task).needs))
+    names = [f"{quoted(one.title)} ({one.status})" for one in needed if one.status not in MEETS_A_NEED]
+    for other, count in awaited_sections(section, snapshot) if section else ():
+        names.append(f"section {quoted(other.name)} ({counted(count, 'task')} left)")
+    if names:
+        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        return f"Waiting for {', '.join(names[:_MOST_NAMED])}{more}."
+    if extras_of(task).is_follow_up and (count := _active_in(snapshot)[task.section_id]):
+        return f"A follow-up: it waits for {counted(count, 'other task')} in its section."
+    return ""
+
+
+def awaited_sections(section: Section, snapshot: Snapshot) -> list[tuple[Section, int]]:
+    """The sections that this one waits for, each with the number of its tasks that are in the way."""
+    needed = filter(None, map(snapshot.sections.get, section_extras_of(section).needs))
+    return [(other, count) for other in needed if (count := _unfinished_in(snapshot)[other.id])]
+
+
+@lru_cache(maxsize=1)
+def _unfinished_in(snapshot: Snapshot) -> Counter[str | None]:
+    return Counter(task.section_id for task in snapshot.tasks.values() if task.status not in _FREES_A_SECTION)
+
+
+@lru_cache(maxsize=1)
+def _active_in(snapshot: Snapshot) -> Counter[str | None]:
+    active = (task for task in snapshot.tasks.values() if task.stage in _ACTIVE)
+    return Counter(task.section_id for task in active if not (task.stored and extras_of(task).is_follow_up))

@@ -33,7 +33,7 @@ class Invocation(NamedTuple):
         return self.status in ("failed", "timeout")
 
 
-class Spending:
+class UsageReader:
     """What all calls consumed. A call that has ended never changes, so it is read once."""
 
     def __init__(self) -> None:
@@ -60,7 +60,10 @@ class Spending:
         return list(self._by_call.values())
 
     def _changed(self, connection: sqlite3.Connection, schema: Schema, count: int) -> list[Invocation] | None:
-        """None if calls have been deleted, as a reset does, or the database has been replaced."""
+        """The calls that are new, or were unfinished.
+
+        None if calls have been deleted, as a reset does, or the database has been replaced.
+        """
         if (last := self._last) is None:
             return None
         again = ", ".join(map(str, [*self._running, last.id]))
@@ -71,12 +74,12 @@ class Spending:
 
 
 def read_invocations(connection: sqlite3.Connection, schema: Schema, task_id: str) -> list[Invocation]:
-    """Oldest first."""
+    """The calls of agents on a task, oldest first."""
     return _select(connection, schema, "WHERE task_id = ?", [task_id])
 
 
 def read_exchange(connection: sqlite3.Connection, schema: Schema, key: int) -> str:
-    """As Markdown: what went wrong, what the agent said, and what it was asked."""
+    """One call as Markdown: what went wrong, what the agent said, and what it was asked."""
     rows = schema.select(connection, _TABLE, "error response prompt", "", "WHERE id = ?", [key])
     parts = zip(("Error", "Response", "Prompt"), rows[0] if rows else (), strict=False)
     texts = (f"# {heading}\n\n{_cut(text)}" for heading, text in parts if text)

@@ -75,7 +75,7 @@ class SqlitePlanBuilder(PlanBuilder):
         return super().put_task(task, entry)
 
     def put_dispute(self, dispute: Dispute) -> Dispute:
-        """It has a row from here on, so `stored` is set."""
+        """Adds or replaces a dispute. It has a row from here on, so `stored` is set."""
         if dispute.id not in self.disputes:
             self._dispute_ids.setdefault(dispute.task_id, []).append(dispute.id)
         placed = views.beside(dispute, self.tasks.get(dispute.task_id))
@@ -95,7 +95,10 @@ class SqlitePlanBuilder(PlanBuilder):
         )
 
     def record_as_is(self, task: Task, status: str, notes: str) -> Task:
-        """With its counts as they are, and with the verdict that the row will be read as."""
+        """Records a status, leaving the task's counts as they are.
+
+        The entry has the verdict that its row will be read as.
+        """
         verdict = views.verdict_of(task.status, status, notes)
         counted_again = verdict is Verdict.REJECTED
         return super().record(

@@ -42,7 +42,10 @@ class Reader:
         self._flaws: dict[Row, str] = {}
 
     def read(self, connection: sqlite3.Connection, schema: Schema) -> Snapshot:
-        """If this raises, it may have taken in half of a change, and must not be used again."""
+        """Makes a snapshot.
+
+        If this raises, it may have taken in half of a change, and must not be used again.
+        """
         for table, columns in _ESSENTIAL.items():
             if missing := next((name for name in columns if not schema.has(table, name)), None):
                 lack = f"column {table}.{missing}" if schema.has(table) else f"table {table}"
@@ -127,7 +130,7 @@ def _differing(one: Mapping[str, object], other: Mapping[str, object]) -> set[st
 
 
 def _locks(connection: sqlite3.Connection, schema: Schema, kind: str) -> dict[str, Lock]:
-    """Without their heartbeats, which therefore change no task."""
+    """The locks of one kind, without their heartbeats, which therefore change no task."""
     rows = schema.select(connection, f"{kind}_locks", f"{kind}_id runner_id acquired_at expires_at")
     return {key: Lock(runner, read_time(since), read_time(until)) for key, runner, since, until in rows}
 

@@ -42,7 +42,10 @@ class Schema:
         rest: str = "",
         values: Sequence[object] = (),
     ) -> list[Row]:
-        """The text columns and then the numbers, each list split at spaces. No rows without the table."""
+        """Reads a table's rows: the text columns and then the numbers, each list split at spaces.
+
+        There are no rows without the table.
+        """
         if not self.has(table):
             return []
         if (key := (table, texts, numbers)) not in self._lists:

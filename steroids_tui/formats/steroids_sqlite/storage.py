@@ -7,14 +7,13 @@ from functools import partial
 from typing import TypeVar
 
 from steroids_tui.formats.base import BackupSupport, Format
-from steroids_tui.formats.steroids_sqlite import views, waiting
-from steroids_tui.formats.steroids_sqlite.audit import read_histories
+from steroids_tui.formats.steroids_sqlite import details, views
+from steroids_tui.formats.steroids_sqlite.audit import ByTask, Histories, read_histories
 from steroids_tui.formats.steroids_sqlite.database import Database, Work
 from steroids_tui.formats.steroids_sqlite.details import read_details, read_work_place
-from steroids_tui.formats.steroids_sqlite.histories import ByTask, Histories
-from steroids_tui.formats.steroids_sqlite.invocations import Spending, read_exchange, read_invocations
+from steroids_tui.formats.steroids_sqlite.global_database import GlobalDatabase
+from steroids_tui.formats.steroids_sqlite.invocations import UsageReader, read_exchange, read_invocations
 from steroids_tui.formats.steroids_sqlite.locations import DATABASE, NAME, TITLE
-from steroids_tui.formats.steroids_sqlite.machine import Machine
 from steroids_tui.formats.steroids_sqlite.plan_builder import Abilities, SqlitePlanBuilder
 from steroids_tui.formats.steroids_sqlite.reader import Reader
 from steroids_tui.formats.steroids_sqlite.rules import RULES
@@ -53,11 +52,11 @@ class SteroidsSqlite(Format):
     def __init__(self, boundary: Boundary) -> None:
         super().__init__(boundary)
         self._database = Database(boundary.root / DATABASE, partial(boundary.resolve, DATABASE))
-        self._machine = Machine(boundary, self._database)
+        self._global_database = GlobalDatabase(boundary, self._database)
         self._reader = Reader(self._database.path)
         self._abilities = Abilities()
         self._histories = Histories({}, self._read_histories)
-        self._spending = Spending()
+        self._usage = UsageReader()
 
     def stamp(self) -> Hashable:
         return self._database.stamp()
@@ -77,7 +76,7 @@ class SteroidsSqlite(Format):
             return then(plan)
 
         plan = self._database.write(save)
-        return plan.with_notices(self._machine.log_skips(plan))
+        return plan.with_notices(self._global_database.log_skips(plan))
 
     def plan(self, snapshot: Snapshot, changes: Iterable[Change], context: Context) -> Plan:
         return plan_in(SqlitePlanBuilder(snapshot, context, self._abilities), changes, self.rules)
@@ -92,7 +91,7 @@ class SteroidsSqlite(Format):
             return [Detail("Details", error.message, is_alarming=True)]
 
     def why_waiting(self, task: Task, snapshot: Snapshot) -> str:
-        return waiting.why_waiting(task, snapshot)
+        return details.why_waiting(task, snapshot)
 
     def documents(self, task: Task | None) -> Sequence[Document]:
         calls = self._try(partial(read_invocations, task_id=task.id)) if task else None
@@ -108,14 +107,14 @@ class SteroidsSqlite(Format):
         return self._try(partial(read_work_place, task=task)) or WorkPlace()
 
     def usage(self) -> Sequence[Usage]:
-        return self._try(self._spending.read) or ()
+        return self._try(self._usage.read) or ()
 
     def runners(self) -> Sequence[Runner]:
-        return self._machine.runners()
+        return self._global_database.runners()
 
     def close(self) -> None:
         self._database.close()
-        self._machine.close()
+        self._global_database.close()
 
     def backup_support(self) -> BackupSupport:
         raise NotPermitted(
@@ -142,7 +141,7 @@ class SteroidsSqlite(Format):
         return self._try(partial(read_histories, task_ids=task_ids)) or {}
 
     def _try(self, work: Work[T]) -> T | None:
-        """What is wrong with the database is for `load` to say."""
+        """Reads, or gives None on a failure. What is wrong with the database is for `load` to say."""
         try:
             return self._database.read(work)
         except SteroidsError:

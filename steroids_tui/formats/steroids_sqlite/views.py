@@ -97,7 +97,7 @@ def time_text(time: datetime) -> str:
 
 @lru_cache(maxsize=1024)
 def read_actor(text: str) -> Actor:
-    """By its name, since `actor_type` says `human` of most machines too."""
+    """Tells who acted by the name, since `actor_type` says `human` of most machines too."""
     kind, _, name = text.partition(":")
     if kind in (ActorKind.HUMAN, ActorKind.MODEL):
         return Actor(ActorKind(kind), name or kind)
@@ -118,7 +118,7 @@ def verdict_of(previous: str | None, status: str, notes: str) -> Verdict | None:
 
 
 def in_order(tasks: Iterable[Task], sections: Iterable[str]) -> dict[str, Task]:
-    """As runners take them: by section, and then by age."""
+    """Sorts tasks as runners take them: by section, and then by age."""
     groups: dict[str | None, list[Task]] = {key: [] for key in (*sections, None)}
     outside = groups[None]
     for task in tasks:
@@ -156,12 +156,15 @@ def beside(dispute: Dispute, task: Task | None) -> Dispute:
 
 
 def dispute_id(task_id: str, earlier_disputes: int) -> str:
-    """For a dispute that no change names, so that it is the same one on screen and once it is saved."""
+    """An id for a dispute that no change names, the same on screen and once it is saved."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{task_id} {earlier_disputes}"))
 
 
 def implied_dispute(task: Task, earlier_disputes: int, actor: str, notes: str, time: str) -> Dispute:
-    """A reviewer's dispute has no row, only the audit entry. It gets one when it is first changed."""
+    """The dispute that a disputed task's history implies.
+
+    A reviewer's dispute has no row, only the audit entry. It gets one when it is first changed.
+    """
     position = notes.removeprefix("DECISION: DISPUTE").strip()
     reason = position.partition("\n")[0] or "No reason is recorded"
     return Dispute(

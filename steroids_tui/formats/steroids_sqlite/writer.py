@@ -19,7 +19,7 @@ Values = Mapping[str, object]
 
 
 class Writer:
-    """For use inside one transaction."""
+    """Stores one plan, inside one transaction."""
 
     def __init__(self, connection: sqlite3.Connection, schema: Schema) -> None:
         self._connection = connection

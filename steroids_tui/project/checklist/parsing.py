@@ -1,15 +1,20 @@
-"""Finding the headings and tasks in a checklist.
+"""Reading a checklist, and finding its headings and tasks.
 
 This goes by lines and not by CommonMark, which has no `-[ ]` and takes a deeply indented list for code.
 """
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.tasks import NO_SECTION, Stage
 from steroids_tui.model.text import clean_line, fold, normalized
+from steroids_tui.system.reading import TextFile, read_text
 
+LARGEST_CHECKLIST = 64 << 20
+LONGEST_CHECKLIST_LINE = 1_000_000
 MARKS = {Stage.TODO: " ", Stage.DOING: "-", Stage.REVIEW: "o", Stage.DONE: "x"}
 
 _STAGES = {mark: stage for stage, mark in MARKS.items()} | dict.fromkeys("✓✔", Stage.DONE)
@@ -65,6 +70,19 @@ class Checklist(NamedTuple):
     strays: list[int]
     # For each line after which a code fence or a comment is still open, the line that opened it.
     openers: dict[int, int]
+
+
+def read_checklist_text(path: Path, *, lossy: bool = False) -> TextFile | None:
+    """A checklist's text, within its limits. None if there is no such file."""
+    file = read_text(path, limit=LARGEST_CHECKLIST, lossy=lossy)
+    text, start = file.text if file else "", 0
+    while len(text) - start > LONGEST_CHECKLIST_LINE:
+        line_end = max(text.rfind(mark, start, start + LONGEST_CHECKLIST_LINE + 1) for mark in "\r\n")
+        if line_end < 0:
+            cause = f"the line is longer than the limit of {LONGEST_CHECKLIST_LINE:,} characters"
+            raise BrokenFile(path, cause, text.count("\n", 0, start) + 1)
+        start = line_end + 1
+    return file
 
 
 def key_of(section: str, title: str) -> Key:

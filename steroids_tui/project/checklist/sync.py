@@ -9,10 +9,9 @@ from steroids_tui.model.plans import TaskChangePair
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task, Workflow
 from steroids_tui.project.checklist.editing import Editor, mark_of, render_checklist
-from steroids_tui.project.checklist.parsing import Item, Key, key_of, section_key
+from steroids_tui.project.checklist.parsing import Item, Key, key_of, read_checklist_text, section_key
 from steroids_tui.project.trust import Trust
 from steroids_tui.system.locking import retrying
-from steroids_tui.system.reading import read_checklist_text
 from steroids_tui.system.writing import replace_file
 
 

@@ -115,7 +115,7 @@ class _Output:
         return said.strip().rpartition("\n")[2][:200].rstrip(".")
 
     def relay(self, timeout: float) -> bool:
-        """Whether there was anything to read."""
+        """Passes on what has come, and returns whether there was anything."""
         if not self._selector.get_map():
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(timeout)

@@ -44,7 +44,7 @@ class Agent(NamedTuple):
 
 
 def configured_agents(project: Project) -> Mapping[Role, Agent]:
-    """Raises an error that says what to set, trust or install."""
+    """The coder and the reviewer. Raises an error that says what to set, trust or install."""
     if waiting := project.trust.waiting_agent_claims():
         keys = ", ".join(claim.key for claim in waiting)
         raise NotPermitted(f"The agent settings of this project are not trusted: {keys}.", HOW_TO_TRUST)

@@ -99,7 +99,10 @@ class Review(NamedTuple):
 
 
 def read_review(reply: str, prompt: str) -> Review | None:
-    """None unless the last line is a verdict. An echo of the prompt is no part of the reply."""
+    """Reads a reviewer's reply: None unless its last line is a verdict.
+
+    An echo of the prompt is no part of the reply.
+    """
     text = plain_text(reply).rpartition(plain_text(prompt).strip())[2].strip()
     notes, _, last = text.removesuffix("\n```").rstrip().rpartition("\n")
     if not (match := _VERDICT_LINE.fullmatch(last)):
@@ -112,7 +115,7 @@ def read_review(reply: str, prompt: str) -> Review | None:
 
 
 def without_verdicts(text: str) -> str:
-    """With no line that could pass for a verdict, so that no part of it is one when it is echoed."""
+    """Marks each line that could pass for a verdict, so that an echo of the text is not taken for one."""
     return "\n".join(
         f"(quoted) {plain}" if _VERDICT_LINE.fullmatch(plain := plain_text(line)) else line
         for line in text.split("\n")

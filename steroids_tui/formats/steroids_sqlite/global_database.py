@@ -1,15 +1,17 @@
-"""The database in the home folder, where steroids-cli records the runners of all its projects."""
+"""The database in the home folder, where steroids-cli records all its runners, and their live logs."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Hashable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
-from steroids_tui.formats.common import with_liveness
+from steroids_tui.formats.common import shortened, span, with_liveness
 from steroids_tui.formats.steroids_sqlite.database import Database
-from steroids_tui.formats.steroids_sqlite.live_log import render_event
+from steroids_tui.formats.steroids_sqlite.invocations import amount
 from steroids_tui.formats.steroids_sqlite.locations import global_database
 from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
 from steroids_tui.formats.steroids_sqlite.views import read_time, time_text
@@ -18,6 +20,7 @@ from steroids_tui.model.changes import Skip
 from steroids_tui.model.errors import BrokenFile, Busy, SteroidsError
 from steroids_tui.model.plans import OwnEdit, Plan
 from steroids_tui.model.runners import Runner, RunnerState
+from steroids_tui.model.times import parse_time
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.home import STATE_FOLDER, global_folder
 
@@ -25,7 +28,7 @@ _STALE_AFTER = timedelta(minutes=5)
 _RUNNER_TEXTS = "id status project_path parallel_session_id current_task_id started_at heartbeat_at"
 
 
-class Machine:
+class GlobalDatabase:
     def __init__(self, boundary: Boundary, project: Database) -> None:
         self._boundary = boundary
         self._project = project
@@ -47,7 +50,7 @@ class Machine:
         return [self._with_call(with_liveness(runner)) for runner in self._recorded[1]]
 
     def log_skips(self, plan: Plan) -> list[str]:
-        """For steroids-cli's dashboard. The skips are saved by now, so a failure is only a notice."""
+        """Records skips for steroids-cli's dashboard. They are saved, so a failure is only a notice."""
         contents = (edit.content for edit in plan.edits if isinstance(edit, OwnEdit))
         tasks = [plan.snapshot.tasks[one.task_id] for one in contents if isinstance(one, Skip)]
 
@@ -121,3 +124,47 @@ def _read_runners(connection: sqlite3.Connection, schema: Schema) -> list[Runner
         )
         runners.append(runner)
     return runners
+
+
+_LONGEST_INPUT = 200
+
+
+def render_event(line: str) -> str:
+    event = _parsed(line)
+    if event is None:
+        return line
+    time = parse_time(event.get("ts"))
+    clock = f"{time.astimezone():%H:%M:%S} " if time else ""
+    match event.get("type"):
+        case "output":
+            return str(event.get("msg") or "").rstrip("\n")
+        case "start":
+            resumed = ", resumed" if event.get("mode") == "resume" else ""
+            return (
+                f"{clock}{event.get('role', 'call')} started: {event.get('model', 'unknown model')}{resumed}"
+            )
+        case "tool":
+            given = event.get("input") or ""
+            text = " ".join(map(str, given.values())) if isinstance(given, dict) else str(given)
+            shown = shortened(" ".join(text.split()), _LONGEST_INPUT)
+            return f"{clock}{event.get('cmd', 'tool')} {shown}".rstrip()
+        case "complete":
+            failure = "timed out" if event.get("timedOut") else f"failed with code {event.get('exitCode')}"
+            duration = amount(event.get("duration"))
+            took = f" after {span(duration / 1000)}" if duration else ""
+            return f"{clock}{'finished' if event.get('success') else failure}{took}"
+        case "error":
+            return f"{clock}error: {event.get('error', '')}"
+    return line
+
+
+def _parsed(line: str) -> dict[str, Any] | None:
+    # A long line reaches us cut short, nearly always inside a text.
+    start = line.partition("\x1b")[0].rstrip("\\")
+    for text in (line, f'{start}…"}}', f'{start}…"}}}}'):
+        try:
+            event = json.loads(text)
+        except (ValueError, RecursionError):
+            continue
+        return event if isinstance(event, dict) else None
+    return None

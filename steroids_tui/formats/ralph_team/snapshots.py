@@ -27,7 +27,7 @@ def build_snapshot(
     problems: list[Problem],
     earlier: Snapshot,
 ) -> Snapshot:
-    histories, journal = _share_out(entries, runs)
+    histories, journal = _histories(entries, runs)
     tasks: dict[str, Task] = {}
     sections: dict[str, Section] = {}
     for run, state, _ in runs:
@@ -52,7 +52,7 @@ def build_snapshot(
     )
 
 
-def _share_out(
+def _histories(
     entries: Sequence[Entry], runs: Sequence[RunState]
 ) -> tuple[Mapping[_Place, list[Entry]], tuple[AuditEntry, ...]]:
     """Each ticket's entries, and those that are about no known ticket. All runs share the one journal."""
@@ -102,7 +102,10 @@ def _sections(run: Run, sprint: Fields, firsts: Sequence[Task]) -> dict[str, Sec
 
 
 def _headline(sprint: Fields) -> str:
-    """Its status and counters are left out, since they are often wrong."""
+    """The sprint's name or focus, for the header.
+
+    Its status and counters are left out, since they are often wrong.
+    """
     name, focus, wave, iteration = (line_of(sprint.get(key)) for key in ("id", "focus", "wave", "iteration"))
     if name:
         words = name if "sprint" in name.lower() else f"Sprint {name}"
