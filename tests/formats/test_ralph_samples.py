@@ -92,6 +92,7 @@ def test_every_change_to_every_ticket_is_undone_to_the_byte(sample):
     for kind, value in ((SetStatus, "blocked"), (Assign, "docs"), (SetBlockedReason, "Waiting for keys")):
         changes = [kind(task.id, task.revision, value) for task in project.load().tasks.values()]
         plan = project.apply(lambda _, changes=changes: changes)
-        assert all(value in task.revision for task in open_project(root).load().tasks.values())
+        stored = open_project(root).load().tasks.values()
+        assert all(value in (task.status, task.assignee, task.blocked_reason) for task in stored)
         project.apply(lambda _, plan=plan: [step.undo for step in plan.steps if step.undo])
         assert {path: path.read_bytes() for path in root.rglob("*") if path.is_file()} == before
