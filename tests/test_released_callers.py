@@ -9,8 +9,11 @@ import sys
 
 from steroids_tui.demo.build import build_demo
 from steroids_tui.demo.live import end_processes, prepare
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.times import utc_now
 from steroids_tui.project import Project
+from steroids_tui.runner.failures import FailureCounter
 from tests.builders import section, task
 from tests.cli.processes import PATIENCE, environment
 from tests.runner.conftest import rig, wait_for  # noqa: F401
@@ -85,3 +88,15 @@ def test_the_demos_runners(tmp_path, monkeypatch):
         finally:
             end_processes(sandbox / "home")
     assert not sandbox.exists()
+
+
+def test_the_failed_calls_that_a_released_runner_counted_still_count():
+    held = Task("a", "Café", "in_progress", Stage.DOING, "s", "S.md", "More", version=2)
+    record = {
+        "revision": "69074d7d0c8eadb6",
+        "role": "coder",
+        "calls": 3,
+        "cause": "failed",
+        "leftWork": False,
+    }
+    assert FailureCounter({"a": record}, Snapshot({"a": held})).is_set_aside(held)

@@ -38,7 +38,7 @@ _RUNNER_NEEDS = {RunnerState.STALE: Need.RUNNER_STALE, RunnerState.SILENT: Need.
 
 
 def needs_of(
-    snapshot: Snapshot, now: datetime, dispute_timeout: timedelta, sightings: Sequence[RunnerStatus] = ()
+    snapshot: Snapshot, now: datetime, dispute_timeout: timedelta, statuses: Sequence[RunnerStatus] = ()
 ) -> dict[str, Need]:
     """For each task that needs a person, its most urgent reason. The most urgent tasks come first."""
     found: dict[Need, list[str]] = {need: [] for need in Need}
@@ -47,7 +47,7 @@ def needs_of(
             need = Need.DISPUTE if dispute.moves_task else Need.MINOR_DISPUTE
             stale = dispute.moves_task and dispute.is_stale(now, dispute_timeout)
             found[Need.STALE_DISPUTE if stale else need].append(dispute.task_id)
-    for task_id, seen in abandoned_tasks(snapshot, sightings).items():
+    for task_id, seen in abandoned_tasks(snapshot, statuses).items():
         found[_RUNNER_NEEDS.get(seen.state, Need.RUNNER_GONE)].append(task_id)
     # Looked up once, since this loop runs over every task.
     done, todo, stuck, review = Stage.DONE, Stage.TODO, Stage.STUCK, Stage.REVIEW
@@ -123,7 +123,7 @@ def why_waiting(
     snapshot: Snapshot,
     now: datetime,
     dispute_timeout: timedelta,
-    sightings: Sequence[RunnerStatus] = (),
+    statuses: Sequence[RunnerStatus] = (),
     *,
     formats_word: str = "",
     is_queued: bool = True,
@@ -133,7 +133,7 @@ def why_waiting(
         kind = "stale dispute" if dispute.is_stale(now, dispute_timeout) else "dispute"
         age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
-    if seen := abandoned_tasks(snapshot, sightings).get(task.id):
+    if seen := abandoned_tasks(snapshot, statuses).get(task.id):
         return _why_abandoned(task, seen, snapshot.live_lock(task, now), now)
     if lock := snapshot.live_lock(task, now):
         subject = "Locked" if lock is task.lock else "Its section is locked"

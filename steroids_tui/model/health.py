@@ -78,17 +78,17 @@ class Health(NamedTuple):
 
 def health_of(
     snapshot: Snapshot,
-    sightings: Sequence[RunnerStatus],
+    statuses: Sequence[RunnerStatus],
     now: datetime,
     dispute_timeout: timedelta,
     threshold: int,
 ) -> Health:
     """Scores a project. A task counts once, for the gravest thing that is wrong with it."""
     found: dict[Check, list[Culprit]] = {check: [] for check in CHECKS}
-    lost = [seen for seen in sightings if seen.is_here and seen.state.is_lost]
+    lost = [seen for seen in statuses if seen.is_here and seen.state.is_lost]
     left_behind = abandoned_tasks(snapshot, lost)
     found[DEAD_RUNNERS] = [_lost_runner(seen, left_behind, snapshot) for seen in lost]
-    needs = needs_of(snapshot, now, dispute_timeout, sightings)
+    needs = needs_of(snapshot, now, dispute_timeout, statuses)
     opened = {
         one.task_id: one.created_at
         for one in snapshot.disputes.values()
@@ -111,7 +111,7 @@ def health_of(
         found[check].append(Culprit(task.title, reason, task_id))
     found[STUCK_TASKS] += [
         Culprit(task.title, f"idle {format_age(task.changed_at, now)}", task.id)
-        for task in _stalled(snapshot, sightings, now)
+        for task in _stalled(snapshot, statuses, now)
         if task.id not in counted_ids
     ]
     causes = [Cause(check, culprits) for check, culprits in found.items() if culprits]
@@ -136,8 +136,8 @@ def _why_stuck(need: Need, task: Task) -> str:
     return "runner gone" if need in (Need.RUNNER_GONE, Need.RUNNER_STALE) else ""
 
 
-def _stalled(snapshot: Snapshot, sightings: Sequence[RunnerStatus], now: datetime) -> Iterator[Task]:
-    in_hand = {seen.runner.task_id for seen in sightings if seen.is_here and seen.state.is_working}
+def _stalled(snapshot: Snapshot, statuses: Sequence[RunnerStatus], now: datetime) -> Iterator[Task]:
+    in_hand = {seen.runner.task_id for seen in statuses if seen.is_here and seen.state.is_working}
     doing, cutoff = Stage.DOING, now - STALLED_AFTER
     for task in snapshot.tasks.values():
         is_old = task.stage is doing and task.changed_at and task.changed_at < cutoff

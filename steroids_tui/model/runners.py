@@ -139,10 +139,10 @@ def locked_by(snapshot: Snapshot) -> Mapping[str, Sequence[Task | Section]]:
     return holdings
 
 
-def abandoned_tasks(snapshot: Snapshot, sightings: Iterable[RunnerStatus]) -> dict[str, RunnerStatus]:
+def abandoned_tasks(snapshot: Snapshot, statuses: Iterable[RunnerStatus]) -> dict[str, RunnerStatus]:
     """The unfinished tasks whose runner is no longer working, each with that runner."""
     abandoned: dict[str, RunnerStatus] = {}
-    for seen in (one for one in sightings if not one.state.is_working):
+    for seen in (one for one in statuses if not one.state.is_working):
         tasks = [one for one in locked_by(snapshot).get(seen.runner.id, ()) if isinstance(one, Task)]
         # Its lock may be a section's. A task that somebody has touched since is theirs, and no longer its.
         current = (

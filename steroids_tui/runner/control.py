@@ -6,8 +6,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from steroids_tui.model.errors import Locked, NoProject, NotPermitted
+from steroids_tui.model.errors import Locked, NoProject, NotPermitted, SteroidsError
+from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean_line, counted, short_id
@@ -22,6 +24,13 @@ from steroids_tui.system.processes import has_gone, signal_marked
 # Longer than an agent is given to end.
 _STOP_TIMEOUT = 10.0
 _POLL_INTERVAL = 0.02
+
+
+class StopResult(NamedTuple):
+    # The ids of those that were at work.
+    stopped: list[str]
+    summaries: list[str]
+    failures: list[SteroidsError]
 
 
 def start_detached(project: Project, options: RunOptions | None = None) -> str:
@@ -80,6 +89,25 @@ def require_startable(
         raise Locked(
             "Every task that waits is locked by another runner.", "Stop that runner, or release its locks."
         )
+
+
+def stop_runners(project: Project, name: str | None, *, dry_run: bool) -> StopResult:
+    """Stops the named runner, or with no name all that work on this project. A failure stops no other."""
+    require_control(project)
+    if name is None:
+        runners = [
+            one for one in project.runners() if one.project_path == project.root and one.reported.is_working
+        ]
+    else:
+        runners = [find_runner(project.runners(), name)]
+    result = StopResult([runner.id for runner in runners if runner.reported.is_working], [], [])
+    for runner in runners:
+        try:
+            said = f"Would stop runner {runner.id}" if dry_run else stop_runner(project, runner)
+            result.summaries.append(said.rstrip("."))
+        except SteroidsError as error:
+            result.failures.append(error)
+    return result
 
 
 def stop_runner(project: Project, runner: Runner) -> str:

@@ -14,6 +14,7 @@ from steroids_tui.runner.errors import RunnerFailed
 
 MOST_FAILED_CALLS = 3
 _MOST_FAILING_TASKS = 3
+_DIGESTED = "status version section_id title source_file description assignee blocked_reason"
 
 
 class FailingTask(NamedTuple):
@@ -118,4 +119,6 @@ class FailureCounter:
 
 
 def _digest(task: Task) -> str:
-    return hashlib.sha256(ascii(task.revision).encode()).hexdigest()[:16]
+    """Stands for the task's revision in `state.json`, so the text must stay as version 1 spelled it."""
+    fields = ", ".join(f"{name}={getattr(task, name)!a}" for name in _DIGESTED.split())
+    return hashlib.sha256(f"Revision({fields})".encode()).hexdigest()[:16]

@@ -1,9 +1,10 @@
 """What cron calls: clear the dead, and start a runner where work waits."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.model.errors import Locked, SteroidsError
+from steroids_tui.model.errors import Locked, NoProject, SteroidsError
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import utc_now
@@ -13,6 +14,7 @@ from steroids_tui.runner.backlog import open_tasks, run_options
 from steroids_tui.runner.control import clear_runner, require_startable, start_detached
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.readiness import require_control, state_of
+from steroids_tui.system.grants import trusted_folders
 
 
 class WakeupResult(NamedTuple):
@@ -54,3 +56,16 @@ def wake(project: Project, *, dry_run: bool) -> WakeupResult:
     except SteroidsError as error:
         return WakeupResult(project.root, error.message, cleared, error=error)
     return WakeupResult(project.root, f"Started runner {started}.", cleared, started)
+
+
+def wake_all(open_project: Callable[[Path], Project], *, dry_run: bool) -> list[WakeupResult]:
+    """Wakes every trusted folder that is still a project, and has no runners of its own."""
+    results = []
+    for folder in trusted_folders():
+        try:
+            project = open_project(folder)
+        except NoProject:
+            continue
+        if project.root == folder and project.uses_our_runner:
+            results.append(wake(project, dry_run=dry_run))
+    return results

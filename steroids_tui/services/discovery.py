@@ -206,17 +206,17 @@ def summarise(place: Place, settings: Sequence[str], clock: Clock, *, count_larg
 def summary_of(project: Project, snapshot: Snapshot) -> Summary:
     now = project.clock()
     remarks = [f"Its files have {counted(len(snapshot.problems), 'problem')}."] if snapshot.problems else []
-    sightings: Sequence[RunnerStatus] = ()
+    statuses: Sequence[RunnerStatus] = ()
     try:
-        sightings = runner_statuses(project.runners(), project.root, now, project.stale_after)
+        statuses = runner_statuses(project.runners(), project.root, now, project.stale_after)
     except SteroidsError as error:
         remarks.append(f"Its runners are not known. {error.message}")
-    states = [seen.state for seen in sightings if seen.is_here]
+    states = [seen.state for seen in statuses if seen.is_here]
     return Summary(
         State.OK,
         " ".join(remarks),
         snapshot.progress,
-        Counter(needs_of(snapshot, now, project.dispute_timeout, sightings).values()),
+        Counter(needs_of(snapshot, now, project.dispute_timeout, statuses).values()),
         sum(state.is_working for state in states),
         sum(state.is_lost for state in states),
     )

@@ -97,27 +97,25 @@ def examine(project: Project, load: Callable[[], Snapshot]) -> HealthReport:
     now = project.clock()
     snapshot, doubts = load(), []
     try:
-        sightings = runner_statuses(project.runners(), project.root, now, project.stale_after)
+        statuses = runner_statuses(project.runners(), project.root, now, project.stale_after)
     except SteroidsError as error:
-        sightings = []
+        statuses = []
         doubts.append(f"The score leaves out the runners. {error.message}")
     if snapshot.disputes_error:
         doubts.append(f"The score may leave out disputes. {snapshot.disputes_error.message}")
     threshold = project.config.get("health.threshold")
-    health = health_of(snapshot, sightings, now, project.dispute_timeout, threshold)
+    health = health_of(snapshot, statuses, now, project.dispute_timeout, threshold)
     return HealthReport(health, snapshot, now, doubts)
 
 
-def sound_alarm(project: Project, checkup: HealthReport) -> Alarm:
+def sound_alarm(project: Project, report: HealthReport) -> Alarm:
     """Fires `health.critical` if this is a crossing. One that no hook may hear of is kept for later."""
-    health, hooks = checkup.health, project.hooks
+    health, hooks = report.health, project.hooks
     skipped = tuple(hooks.skipped(HEALTH_CRITICAL)) if health.is_critical else ()
     if project.read_only or not hooks.jobs({"event": HEALTH_CRITICAL}):
         return Alarm(warnings=skipped)
     try:
-        crossing = note_score(
-            project.root, health, checkup.time, project.clock, is_certain=not checkup.doubts
-        )
+        crossing = note_score(project.root, health, report.time, project.clock, is_certain=not report.doubts)
     except SteroidsError as error:
         problem = f"{HEALTH_CRITICAL} cannot fire, because the score cannot be recorded. {error.message}"
         return Alarm(warnings=(*skipped, problem))

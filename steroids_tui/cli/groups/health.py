@@ -17,10 +17,10 @@ _COLUMNS = (Column("ID"), Column("TITLE", shrinks=True), Column("WHY", shrinks=T
 
 
 def _health(call: Invocation) -> Result:
-    checkup = examine(call.project, call.load)
-    health = checkup.health
-    alarm = Alarm() if call.arguments.dry_run else sound_alarm(call.project, checkup)
-    call.warn(*checkup.doubts, *alarm.warnings)
+    report = examine(call.project, call.load)
+    health = report.health
+    alarm = Alarm() if call.arguments.dry_run else sound_alarm(call.project, report)
+    call.warn(*report.doubts, *alarm.warnings)
     return Result(
         lambda: {
             "score": health.score,
@@ -30,7 +30,7 @@ def _health(call: Invocation) -> Result:
             "causes": [_cause_json(cause) for cause in health.causes],
             "hooks": alarm.hooks,
         },
-        lambda screen: _lines(call, screen, health, checkup.snapshot.tasks),
+        lambda screen: _lines(call, screen, health, report.snapshot.tasks),
         f"Fired {', '.join(map(quoted, alarm.hooks))}." if alarm.hooks else "",
         _BELOW_THRESHOLD if health.is_critical else 0,
     )

@@ -25,15 +25,15 @@ _COLUMNS = (
 def _list(call: Invocation) -> Result:
     project, given = call.project_if_any, call.arguments
     here = Place(project.root, project.format_name) if project else None
-    survey = Discovery(call.config, here, settings=given.set or (), count_large=given.count_large)
-    survey.start(only_here=given.demo)
+    discovery = Discovery(call.config, here, settings=given.set or (), count_large=given.count_large)
+    discovery.start(only_here=given.demo)
     try:
-        if not survey.finished.wait(None if given.count_large else _LONGEST_WAIT):
+        if not discovery.finished.wait(None if given.count_large else _LONGEST_WAIT):
             call.warn(f"Not everything was found and counted within {_LONGEST_WAIT} seconds.")
     finally:
-        survey.stop()
-    entries = survey.entries
-    call.warn(*survey.warnings)
+        discovery.stop()
+    entries = discovery.entries
+    call.warn(*discovery.warnings)
     return Result(
         lambda: {"projects": [_json(entry, here) for entry in entries]},
         lambda screen: table(screen, _COLUMNS, map(_row, entries)),

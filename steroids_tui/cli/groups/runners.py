@@ -16,7 +16,7 @@ from steroids_tui.cli.json_shapes import time_json
 from steroids_tui.cli.results import Interrupted, Json, Result
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.terminal import Screen, Style, stream_out, write_err
-from steroids_tui.model.errors import BadArguments, BrokenFile, NoProject, NotFound, SteroidsError
+from steroids_tui.model.errors import BadArguments, BrokenFile, NotFound
 from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.tasks import Task
@@ -27,8 +27,7 @@ from steroids_tui.runner.backlog import run_options
 from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.log import plain_text
 from steroids_tui.runner.readiness import require_control, state_of
-from steroids_tui.runner.wakeup import WakeupResult, wake
-from steroids_tui.system.grants import trusted_folders
+from steroids_tui.runner.wakeup import WakeupResult, wake, wake_all
 from steroids_tui.system.logs import LogTail
 from steroids_tui.system.reading import stamp_of
 
@@ -214,20 +213,10 @@ def _stop(call: Invocation) -> Result:
     given, project = call.arguments, call.project
     if (given.id is None) != given.all:
         raise BadArguments("Name either a runner or --all.")
-    require_control(project)
-    named = _own(call) if given.all else [find_runner(project.runners(), given.id)]
-    runners = [runner for runner in named if runner.reported.is_working or not given.all]
-    summaries, failures = [], []
-    for runner in runners:
-        try:
-            said = f"Would stop runner {runner.id}" if given.dry_run else control.stop_runner(project, runner)
-            summaries.append(said.rstrip("."))
-        except SteroidsError as error:
-            failures.append(error)
+    stopped, summaries, failures = control.stop_runners(project, given.id, dry_run=given.dry_run)
     if failures:
         call.warn(*(f"{summary}." for summary in summaries), *(error.message for error in failures[1:]))
         raise failures[0]
-    stopped = [runner.id for runner in runners if runner.reported.is_working]
     return call.outcome(
         summaries or ["No runner is at work here"], {"stopped": stopped}, changed=bool(stopped)
     )
@@ -269,37 +258,26 @@ def _latest(call: Invocation) -> Runner:
 def _wakeup(call: Invocation) -> Result:
     given = call.arguments
     if given.all:
-        wakings = [waking for folder in trusted_folders() if (waking := _wake_in(call, folder))]
+        results = wake_all(call.open_project, dry_run=given.dry_run)
     else:
-        wakings = [wake(call.project, dry_run=given.dry_run)]
-    if errors := [(one.root, one.error) for one in wakings if one.error]:
-        call.warn(*(_told(one) for one in wakings if one.started or one.cleared))
+        results = [wake(call.project, dry_run=given.dry_run)]
+    if errors := [(one.root, one.error) for one in results if one.error]:
+        call.warn(*(_told(one) for one in results if one.started or one.cleared))
         if not given.all:
             raise errors[0][1]
         raise RunnerFailed("\n".join(f"{root}: {error.explanation}" for root, error in errors))
     shapes = [
         {"path": str(one.root), "cleared": one.cleared, "started": one.started, "message": one.message}
-        for one in wakings
+        for one in results
     ]
-    summaries = [_told(one).rstrip(".") for one in wakings] or ["No project is trusted yet"]
-    changed = any(one.started or one.cleared for one in wakings)
+    summaries = [_told(one).rstrip(".") for one in results] or ["No project is trusted yet"]
+    changed = any(one.started or one.cleared for one in results)
     return call.outcome(summaries, {"projects": shapes}, changed=changed)
 
 
-def _wake_in(call: Invocation, folder: Path) -> WakeupResult | None:
-    """None for a folder that is no project any more, or one that has runners of its own."""
-    try:
-        project = call.open_project(folder)
-    except NoProject:
-        return None
-    if project.root != folder or not project.uses_our_runner:
-        return None
-    return wake(project, dry_run=call.arguments.dry_run)
-
-
-def _told(waking: WakeupResult) -> str:
-    cleared = f"Cleared {counted(len(waking.cleared), 'dead runner')}. " if waking.cleared else ""
-    return f"{waking.root}: {cleared}{waking.message}"
+def _told(result: WakeupResult) -> str:
+    cleared = f"Cleared {counted(len(result.cleared), 'dead runner')}. " if result.cleared else ""
+    return f"{result.root}: {cleared}{result.message}"
 
 
 _ID = Argument("id", "the runner's id, or the start of it", optional=True)

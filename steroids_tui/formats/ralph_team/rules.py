@@ -67,37 +67,37 @@ class RestoreFields(TaskChange):
     notes: str = ""
 
 
-def set_status(draft: PlanBuilder, change: SetStatus) -> Outcome:
-    task = draft.task(change.task_id, change.revision)
+def set_status(builder: PlanBuilder, change: SetStatus) -> Outcome:
+    task = builder.task(change.task_id, change.revision)
     ticket = ticket_of(task)
-    status, notes = draft.workflow.status_of(change.status), clean(change.notes).strip()
+    status, notes = builder.workflow.status_of(change.status), clean(change.notes).strip()
     if status == task.status:
         if notes:
-            return add_note(draft, AddNote(task.id, notes))
+            return add_note(builder, AddNote(task.id, notes))
         return Outcome(f"{quoted(task.title)} is already {clean_line(status)}")
-    if status not in draft.workflow.settable:
+    if status not in builder.workflow.settable:
         raise BadArguments(
             f"{quoted(change.status)} is not a status that can be set.",
-            f"Choose from {', '.join(draft.workflow.settable)}.",
+            f"Choose from {', '.join(builder.workflow.settable)}.",
         )
     if status == DONE:
-        draft.refuse_coder("complete a ticket")
+        builder.refuse_coder("complete a ticket")
     if status == PR_OPEN and not number_of(ticket.fields.get("pr_number")):
-        draft.warnings.append(
+        builder.warnings.append(
             f"{quoted(task.title)} has no pull request on record. Without one, the review loop fails on it."
         )
     if status == ASSIGNED and ticket.run.is_live:
-        draft.warnings.append("The team's scripts do not use assigned, and may pass over the ticket.")
-    draft.warnings.append(_ADVICE_ONLY)
+        builder.warnings.append("The team's scripts do not use assigned, and may pass over the ticket.")
+    builder.warnings.append(_ADVICE_ONLY)
     # The journal is never rewritten, so an undo takes a note back with another.
     retraction = f"Ignore my last note on this ticket. Its status is {task.status} again." if notes else ""
-    values = {"status": _spelled(_spelling(draft.original, ticket.run, status))}
-    undo = _edit(draft, task, values, notes, retraction)
+    values = {"status": _spelled(_spelling(builder.original, ticket.run, status))}
+    undo = _edit(builder, task, values, notes, retraction)
     return Outcome(f"Set {quoted(task.title)} to {status}", undo)
 
 
-def assign(draft: PlanBuilder, change: Assign) -> Outcome:
-    task = draft.task(change.task_id, change.revision)
+def assign(builder: PlanBuilder, change: Assign) -> Outcome:
+    task = builder.task(change.task_id, change.revision)
     name, ticket = change.assignee.strip(), ticket_of(task)
     if name == task.assignee:
         return Outcome(f"{quoted(task.title)} is already with {quoted(name) if name else 'nobody'}")
@@ -110,40 +110,40 @@ def assign(draft: PlanBuilder, change: Assign) -> Outcome:
     present = [key for key in ASSIGNEE_KEYS if key in ticket.fields]
     # A name under `agent` would hide one under `agent_type`, so the first key that is there takes it.
     key = present[0] if present else "agent" if ticket.run.is_live else "assigned_to"
-    draft.warnings.append(_ADVICE_ONLY)
-    _warn_of_dispatch(draft, task)
-    undo = _edit(draft, task, {key: _spelled(name)} if name else dict.fromkeys(filled, "null"))
+    builder.warnings.append(_ADVICE_ONLY)
+    _warn_of_dispatch(builder, task)
+    undo = _edit(builder, task, {key: _spelled(name)} if name else dict.fromkeys(filled, "null"))
     return Outcome(f"Assigned {quoted(task.title)} to {name or 'nobody'}", undo)
 
 
-def set_blocked_reason(draft: PlanBuilder, change: SetBlockedReason) -> Outcome:
-    task = draft.task(change.task_id, change.revision)
+def set_blocked_reason(builder: PlanBuilder, change: SetBlockedReason) -> Outcome:
+    task = builder.task(change.task_id, change.revision)
     reason = change.reason.strip()
     if reason == task.blocked_reason:
         return Outcome(f"{quoted(task.title)} has {'that' if reason else 'no'} blocked reason already")
     if reason and task.status != BLOCKED:
-        draft.warnings.append(
+        builder.warnings.append(
             f"{quoted(task.title)} stays {clean_line(task.status)}: a reason does not block it."
         )
     if reason:
-        _warn_of_dispatch(draft, task)
-    undo = _edit(draft, task, {"blocked_reason": _spelled(reason or None)})
+        _warn_of_dispatch(builder, task)
+    undo = _edit(builder, task, {"blocked_reason": _spelled(reason or None)})
     return Outcome(f"{'Set' if reason else 'Cleared'} the blocked reason of {quoted(task.title)}", undo)
 
 
-def restore_fields(draft: PlanBuilder, change: RestoreFields) -> Outcome:
-    task = draft.task(change.task_id, change.revision)
-    undo = _edit(draft, task, dict(change.values), change.notes)
+def restore_fields(builder: PlanBuilder, change: RestoreFields) -> Outcome:
+    task = builder.task(change.task_id, change.revision)
+    undo = _edit(builder, task, dict(change.values), change.notes)
     return Outcome(f"Put {quoted(task.title)} back as it was", undo)
 
 
-def add_note(draft: PlanBuilder, change: AddNote) -> Outcome:
+def add_note(builder: PlanBuilder, change: AddNote) -> Outcome:
     note = required(clean(change.text), "A note needs some text.")
     if change.task_id is None:
-        _journal(draft, note)
+        _journal(builder, note)
         return Outcome("Added a note to the journal")
-    task = draft.task(change.task_id)
-    _edit(draft, task, {}, note)
+    task = builder.task(change.task_id)
+    _edit(builder, task, {}, note)
     return Outcome(f"Added a note on {quoted(task.title)} to the journal")
 
 
@@ -157,7 +157,7 @@ RULES: Rules = {
 
 
 def _edit(
-    draft: PlanBuilder, task: Task, values: Spelled, note: str = "", retraction: str = ""
+    builder: PlanBuilder, task: Task, values: Spelled, note: str = "", retraction: str = ""
 ) -> RestoreFields:
     ticket = ticket_of(task)
     node = split_object(ticket.text, 0, {})[0]
@@ -173,27 +173,27 @@ def _edit(
     shown = None
     if note:
         state_file = "" if ticket.run.file == MAIN_STATE else ticket.run.file
-        (entry,) = parse_journal(_journal(draft, note, ticket.number, state_file))
+        (entry,) = parse_journal(_journal(builder, note, ticket.number, state_file))
         ticket, shown = ticket._replace(entries=(*ticket.entries, entry)), entry.shown
-    edited = draft.put_task(task_of(ticket), shown)
+    edited = builder.put_task(task_of(ticket), shown)
     if section := section_of(ticket.run, ticket.fields.get("wave"), edited.assignee):
-        draft.sections.setdefault(section.id, section)
+        builder.sections.setdefault(section.id, section)
     return RestoreFields(task.id, edited.revision, earlier, retraction)
 
 
-def _journal(draft: PlanBuilder, note: str, number: str = "", state_file: str = "") -> str:
-    text = note_text(draft.context.actor, draft.context.now, note, number, state_file)
+def _journal(builder: PlanBuilder, note: str, number: str = "", state_file: str = "") -> str:
+    text = note_text(builder.context.actor, builder.context.now, note, number, state_file)
     if text.count("\n") > _LINES_AGENTS_SEE:
-        draft.warnings.append(
+        builder.warnings.append(
             f"Agents are given only the journal's last {_LINES_AGENTS_SEE} lines, and this note is longer."
         )
-    draft.edits.append(OwnEdit(text))
+    builder.edits.append(OwnEdit(text))
     return text
 
 
-def _warn_of_dispatch(draft: PlanBuilder, task: Task) -> None:
+def _warn_of_dispatch(builder: PlanBuilder, task: Task) -> None:
     if ticket_of(task).run.is_live and task.stage is not Stage.DONE:
-        draft.warnings.append(_DISPATCH_ERASES)
+        builder.warnings.append(_DISPATCH_ERASES)
 
 
 def _spelled(value: str | None) -> str:

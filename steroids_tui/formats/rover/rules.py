@@ -95,67 +95,67 @@ def why_not(kind: type[Change], task_id: str, access: Access) -> NotPermitted | 
     return None
 
 
-def merge(draft: PlanBuilder, change: Approve) -> Outcome:
-    task = _task(draft, change)
+def merge(builder: PlanBuilder, change: Approve) -> Outcome:
+    task = _task(builder, change)
     if task.status != "completed":
         raise _wrong_state(task, "only a completed task can be merged")
     _require_worktree(task)
     if change.notes.strip():
-        draft.warnings.append("Rover keeps no notes on a merge.")
-    draft.record(task, "merged", verdict=Verdict.APPROVED)
+        builder.warnings.append("Rover keeps no notes on a merge.")
+    builder.record(task, "merged", verdict=Verdict.APPROVED)
     call = Call(task, ("merge", task.id, "--force", "--json"), record_of(task).stored_status != "completed")
     effect = "Rover commits the worktree, and has an AI agent resolve any conflict."
-    return _delegated(draft, call, "Merge {} into the checked-out branch?", effect)
+    return _delegated(builder, call, "Merge {} into the checked-out branch?", effect)
 
 
-def iterate(draft: PlanBuilder, change: Reject) -> Outcome:
-    task = _task(draft, change)
+def iterate(builder: PlanBuilder, change: Reject) -> Outcome:
+    task = _task(builder, change)
     if record_of(task).is_running:
         raise _wrong_state(task, "an iteration must end before the next can start")
     _require_worktree(task)
     notes = required(change.notes, "An iteration needs instructions: the agent works from them.")
     if "\0" in notes:
         raise BadArguments("The instructions have a NUL character, which no command can be given.")
-    draft.record(task, "iterating", notes, Verdict.REJECTED)
+    builder.record(task, "iterating", notes, Verdict.REJECTED)
     # After `--`, instructions that begin with a dash are not taken for a flag.
     call = Call(task, ("iterate", "--json", "--", task.id, notes), record_of(task).stored_status in RUNNING)
-    return _delegated(draft, call, "Iterate on {}?", "Rover starts an agent on these instructions.")
+    return _delegated(builder, call, "Iterate on {}?", "Rover starts an agent on these instructions.")
 
 
-def restart(draft: PlanBuilder, change: RestartTask) -> Outcome:
-    task = _task(draft, change)
+def restart(builder: PlanBuilder, change: RestartTask) -> Outcome:
+    task = _task(builder, change)
     stored = record_of(task).stored_status
     if task.status in RUNNING and stored == "in_progress":
-        draft.warnings.append(
+        builder.warnings.append(
             "Rover restarts a task in progress only from 2.2, and if its container has died."
         )
     elif task.status not in ("new", "failed"):
         raise _wrong_state(task, "only a new or failed task can be restarted")
-    draft.record(task, "in_progress")
+    builder.record(task, "in_progress")
     call = Call(
         task, ("restart", task.id, "--json"), task.status == "failed" and stored not in ("new", "failed")
     )
-    return _delegated(draft, call, "Restart {}?", "Rover starts an agent on its last iteration again.")
+    return _delegated(builder, call, "Restart {}?", "Rover starts an agent on its last iteration again.")
 
 
-def stop(draft: PlanBuilder, change: StopTask) -> Outcome:
-    task = _task(draft, change)
-    draft.record(task, "new")
+def stop(builder: PlanBuilder, change: StopTask) -> Outcome:
+    task = _task(builder, change)
+    builder.record(task, "new")
     count = len(record_of(task).iterations)
     effect = (
         f"This erases the iterations (it has {count}), plans and summaries too, and removes the container."
     )
     return _delegated(
-        draft, Call(task, ("stop", task.id, "--json"), refreshes_first=False), "Stop {}?", effect
+        builder, Call(task, ("stop", task.id, "--json"), refreshes_first=False), "Stop {}?", effect
     )
 
 
 RULES: Rules = {Approve: merge, Reject: iterate, RestartTask: restart, StopTask: stop}
 
 
-def _task(draft: PlanBuilder, change: TaskChange) -> Task:
-    draft.refuse_coder("give Rover commands")
-    task = draft.task(change.task_id, change.revision)
+def _task(builder: PlanBuilder, change: TaskChange) -> Task:
+    builder.refuse_coder("give Rover commands")
+    task = builder.task(change.task_id, change.revision)
     if is_unanswered(task):
         raise _wrong_state(task, "wait for Rover to answer")
     return task
@@ -170,8 +170,8 @@ def _require_worktree(task: Task) -> None:
         raise WrongState(f"{quoted(task.title)} has no worktree.", "Restart it instead.")
 
 
-def _delegated(draft: PlanBuilder, call: Call, question: str, effect: str) -> Outcome:
-    draft.edits.append(OwnEdit(call))
+def _delegated(builder: PlanBuilder, call: Call, question: str, effect: str) -> Outcome:
+    builder.edits.append(OwnEdit(call))
     title = quoted(call.task.title)
     commands = [*([REFRESH] if call.refreshes_first else []), call.arguments]
     parts = [

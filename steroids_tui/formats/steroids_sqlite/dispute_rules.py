@@ -23,36 +23,36 @@ _USUAL_REASONS = (
 )
 
 
-def open_dispute(draft: SqlitePlanBuilder, change: OpenDispute) -> Outcome:
-    before = draft.task(change.task_id, change.revision)
+def open_dispute(builder: SqlitePlanBuilder, change: OpenDispute) -> Outcome:
+    before = builder.task(change.task_id, change.revision)
     reason = change.reason.strip()
     has_position = (change.coder_position + change.reviewer_position).strip()
     # What `steroids dispute log` writes: a remark is the coder's position on a matter of style.
     is_remark = change.type == MINOR and not has_position and reason not in ("", *_USUAL_REASONS)
     outcome = standard.open_dispute(
-        draft, replace(change, reason="style", coder_position=reason) if is_remark else change
+        builder, replace(change, reason="style", coder_position=reason) if is_remark else change
     )
-    task = draft.tasks[before.id]
+    task = builder.tasks[before.id]
     if is_remark:
-        logged = draft.record(task, task.status, f"Minor disagreement logged: {reason}")
-        draft.put_task(logged._replace(changed_at=task.changed_at))
+        logged = builder.record(task, task.status, f"Minor disagreement logged: {reason}")
+        builder.put_task(logged._replace(changed_at=task.changed_at))
     if change.type == MINOR:
         return outcome
-    draft.record(task, DISPUTED, f"Dispute created: {reason}")
-    return outcome._replace(undo=reversal(draft, before, "disputed", draft.disputes[change.dispute_id]))
+    builder.record(task, DISPUTED, f"Dispute created: {reason}")
+    return outcome._replace(undo=reversal(builder, before, "disputed", builder.disputes[change.dispute_id]))
 
 
-def resolve_dispute(draft: SqlitePlanBuilder, change: ResolveDispute) -> Outcome:
-    dispute, notes, outcome = standard.resolvable(draft, change)
-    if not dispute.moves_task or dispute.task_id not in draft.tasks:
-        return standard.resolve_dispute(draft, change)
-    before = draft.task(dispute.task_id, change.revision)
-    status, order = draft.workflow.working, "Coder must implement changes. "
+def resolve_dispute(builder: SqlitePlanBuilder, change: ResolveDispute) -> Outcome:
+    dispute, notes, outcome = standard.resolvable(builder, change)
+    if not dispute.moves_task or dispute.task_id not in builder.tasks:
+        return standard.resolve_dispute(builder, change)
+    before = builder.task(dispute.task_id, change.revision)
+    status, order = builder.workflow.working, "Coder must implement changes. "
     if change.decision is Decision.CODER:
-        status, order = draft.workflow.done, ""
-    draft.record(
-        draft.unlocked(before), status, f"Dispute resolved in favor of {change.decision}. {order}{notes}"
+        status, order = builder.workflow.done, ""
+    builder.record(
+        builder.unlocked(before), status, f"Dispute resolved in favor of {change.decision}. {order}{notes}"
     )
-    resolved = draft.put_dispute(standard.closed(draft, dispute, change.decision, notes))
-    undo = reversal(draft, before, "the dispute is open again", resolved)
+    resolved = builder.put_dispute(standard.closed(builder, dispute, change.decision, notes))
+    undo = reversal(builder, before, "the dispute is open again", resolved)
     return Outcome(f"Resolved {quoted(before.title)} {outcome}", undo)

@@ -11,22 +11,22 @@ from steroids_tui.model.rules.plan_builder import Outcome
 from steroids_tui.model.rules.planner import STANDARD_RULES
 
 
-def _add_section(draft: SqlitePlanBuilder, change: changes.AddSection) -> Outcome:
-    summary = section_rules.add_section(draft, change).summary
-    section = draft.sections[change.section_id]
+def _add_section(builder: SqlitePlanBuilder, change: changes.AddSection) -> Outcome:
+    summary = section_rules.add_section(builder, change).summary
+    section = builder.sections[change.section_id]
     return Outcome(summary, undoing.WithdrawSection(section.id, section.name, only_if_empty=True))
 
 
-def _release_lock(draft: SqlitePlanBuilder, change: changes.ReleaseLock) -> Outcome:
-    lock = draft.task(change.task_id).lock
+def _release_lock(builder: SqlitePlanBuilder, change: changes.ReleaseLock) -> Outcome:
+    lock = builder.task(change.task_id).lock
     undo = lock and undoing.RestoreLock(change.task_id, lock, is_section=False)
-    return lock_rules.release_lock(draft, change)._replace(undo=undo)
+    return lock_rules.release_lock(builder, change)._replace(undo=undo)
 
 
-def _release_section_lock(draft: SqlitePlanBuilder, change: changes.ReleaseSectionLock) -> Outcome:
-    lock = draft.section(change.section_id).lock
+def _release_section_lock(builder: SqlitePlanBuilder, change: changes.ReleaseSectionLock) -> Outcome:
+    lock = builder.section(change.section_id).lock
     undo = lock and undoing.RestoreLock(change.section_id, lock, is_section=True)
-    return lock_rules.release_section_lock(draft, change)._replace(undo=undo)
+    return lock_rules.release_section_lock(builder, change)._replace(undo=undo)
 
 
 # Each is given a SqliteDraft.

@@ -15,15 +15,15 @@ from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, quoted, short_id
 
 
-def open_dispute(draft: PlanBuilder, change: OpenDispute) -> Outcome:
-    draft.require_disputes()
-    task = draft.task(change.task_id, change.revision)
+def open_dispute(builder: PlanBuilder, change: OpenDispute) -> Outcome:
+    builder.require_disputes()
+    task = builder.task(change.task_id, change.revision)
     if change.type not in DISPUTE_TYPES:
         raise BadArguments(
             f"{quoted(change.type)} is not a type of dispute.", f"Choose from {', '.join(DISPUTE_TYPES)}."
         )
     # A redo finds the dispute that its undo withdrew, and opens that one again.
-    earlier = draft.disputes.get(change.dispute_id)
+    earlier = builder.disputes.get(change.dispute_id)
     dispute = Dispute(
         id=change.dispute_id,
         task_id=task.id,
@@ -32,35 +32,35 @@ def open_dispute(draft: PlanBuilder, change: OpenDispute) -> Outcome:
         reason=required(change.reason, "A dispute needs a reason."),
         coder_position=change.coder_position.strip(),
         reviewer_position=change.reviewer_position.strip(),
-        created_by=draft.signature(),
-        created_at=draft.context.now,
+        created_by=builder.signature(),
+        created_at=builder.context.now,
     )
     if dispute.moves_task:
-        require_undisputed(draft, task)
-        draft.unlocked(task)
-    dispute = draft.put_dispute(reopened(earlier) if earlier else dispute)
+        require_undisputed(builder, task)
+        builder.unlocked(task)
+    dispute = builder.put_dispute(reopened(earlier) if earlier else dispute)
     verb = "Logged a minor dispute" if dispute.type == MINOR else "Opened a dispute"
     return Outcome(f"{verb} on {quoted(task.title)}", WithdrawDispute(dispute.id, dispute.revision))
 
 
-def set_position(draft: PlanBuilder, change: SetPosition) -> Outcome:
-    dispute = still_open(draft, change)
+def set_position(builder: PlanBuilder, change: SetPosition) -> Outcome:
+    dispute = still_open(builder, change)
     position = change.position.strip()
     if position == dispute.position(change.side):
         return Outcome(f"The {change.side}'s position is unchanged")
-    edited = draft.put_dispute(
+    edited = builder.put_dispute(
         dispute._replace(coder_position=position)
         if change.side is Side.CODER
         else dispute._replace(reviewer_position=position)
     )
     undo = SetPosition(dispute.id, edited.revision, change.side, dispute.position(change.side))
-    return Outcome(f"Recorded the {change.side}'s position on {subject(draft, dispute)}", undo)
+    return Outcome(f"Recorded the {change.side}'s position on {subject(builder, dispute)}", undo)
 
 
-def resolvable(draft: PlanBuilder, change: ResolveDispute) -> tuple[Dispute, str, str]:
+def resolvable(builder: PlanBuilder, change: ResolveDispute) -> tuple[Dispute, str, str]:
     """Checks a resolution. Returns the dispute, the notes, and the outcome in words."""
-    draft.refuse_coder("resolve a dispute")
-    dispute = still_open(draft, change)
+    builder.refuse_coder("resolve a dispute")
+    dispute = still_open(builder, change)
     notes = change.notes.strip()
     outcome = f"for the {change.decision}"
     if change.decision is Decision.CUSTOM:
@@ -69,46 +69,48 @@ def resolvable(draft: PlanBuilder, change: ResolveDispute) -> tuple[Dispute, str
     return dispute, notes, outcome
 
 
-def resolve_dispute(draft: PlanBuilder, change: ResolveDispute) -> Outcome:
-    dispute, notes, outcome = resolvable(draft, change)
+def resolve_dispute(builder: PlanBuilder, change: ResolveDispute) -> Outcome:
+    dispute, notes, outcome = resolvable(builder, change)
     revision, previous_status = None, ""
-    if dispute.moves_task and dispute.task_id in draft.tasks:
-        task = draft.unlocked(draft.task(dispute.task_id, change.revision))
-        status = draft.workflow.done if change.decision is Decision.CODER else draft.workflow.working
-        revision = draft.record(task, status, f"Dispute resolved {outcome}. {notes}".strip()).revision
+    if dispute.moves_task and dispute.task_id in builder.tasks:
+        task = builder.unlocked(builder.task(dispute.task_id, change.revision))
+        status = builder.workflow.done if change.decision is Decision.CODER else builder.workflow.working
+        revision = builder.record(task, status, f"Dispute resolved {outcome}. {notes}".strip()).revision
         previous_status = task.status
-    resolved = draft.put_dispute(closed(draft, dispute, change.decision, notes))
+    resolved = builder.put_dispute(closed(builder, dispute, change.decision, notes))
     undo = ReopenDispute(dispute.id, resolved.revision, revision, previous_status)
-    return Outcome(f"Resolved {subject(draft, dispute)} {outcome}", undo)
+    return Outcome(f"Resolved {subject(builder, dispute)} {outcome}", undo)
 
 
-def withdraw_dispute(draft: PlanBuilder, change: WithdrawDispute) -> Outcome:
-    dispute = still_open(draft, change)
-    draft.put_dispute(closed(draft, dispute, Decision.CUSTOM, "Undo: withdrawn, and the task did not move."))
-    return Outcome(f"Withdrew the dispute on {subject(draft, dispute)}")
+def withdraw_dispute(builder: PlanBuilder, change: WithdrawDispute) -> Outcome:
+    dispute = still_open(builder, change)
+    builder.put_dispute(
+        closed(builder, dispute, Decision.CUSTOM, "Undo: withdrawn, and the task did not move.")
+    )
+    return Outcome(f"Withdrew the dispute on {subject(builder, dispute)}")
 
 
-def reopen_dispute(draft: PlanBuilder, change: ReopenDispute) -> Outcome:
-    dispute = as_seen(draft, change)
-    if dispute.task_id in draft.tasks:
-        task = draft.task(dispute.task_id, change.revision)
+def reopen_dispute(builder: PlanBuilder, change: ReopenDispute) -> Outcome:
+    dispute = as_seen(builder, change)
+    if dispute.task_id in builder.tasks:
+        task = builder.task(dispute.task_id, change.revision)
         notes = "Undo: the dispute is open again."
         if dispute.type == MINOR:
             # Its resolution left no entry, and reopening clears it from the dispute: keep it here.
             was = (
                 f"It was resolved by {dispute.resolved_by}: {dispute.resolution}. {dispute.resolution_notes}"
             )
-            draft.record(task, task.status, f"{notes} {was}".strip())
+            builder.record(task, task.status, f"{notes} {was}".strip())
         else:
-            require_undisputed(draft, task)
-            draft.record(draft.unlocked(task), change.status or task.status, notes)
-    draft.put_dispute(reopened(dispute))
-    return Outcome(f"Reopened the dispute on {subject(draft, dispute)}")
+            require_undisputed(builder, task)
+            builder.record(builder.unlocked(task), change.status or task.status, notes)
+    builder.put_dispute(reopened(dispute))
+    return Outcome(f"Reopened the dispute on {subject(builder, dispute)}")
 
 
-def as_seen(draft: PlanBuilder, change: DisputeChange) -> Dispute:
-    draft.require_disputes()
-    dispute = draft.disputes.get(change.dispute_id)
+def as_seen(builder: PlanBuilder, change: DisputeChange) -> Dispute:
+    builder.require_disputes()
+    dispute = builder.disputes.get(change.dispute_id)
     if dispute is None:
         raise NotFound("The dispute has been deleted meanwhile.")
     if dispute.revision != change.seen:
@@ -118,22 +120,22 @@ def as_seen(draft: PlanBuilder, change: DisputeChange) -> Dispute:
             else f"been resolved by {clean_line(dispute.resolved_by) or 'somebody'}"
         )
         raise Conflict(
-            f"The dispute on {subject(draft, dispute)} has {what} meanwhile.",
+            f"The dispute on {subject(builder, dispute)} has {what} meanwhile.",
             "Look at it again before you decide.",
         )
     return dispute
 
 
-def still_open(draft: PlanBuilder, change: DisputeChange) -> Dispute:
-    dispute = as_seen(draft, change)
+def still_open(builder: PlanBuilder, change: DisputeChange) -> Dispute:
+    dispute = as_seen(builder, change)
     if not dispute.is_open:
-        raise WrongState(f"The dispute on {subject(draft, dispute)} is resolved already.")
+        raise WrongState(f"The dispute on {subject(builder, dispute)} is resolved already.")
     return dispute
 
 
-def require_undisputed(draft: PlanBuilder, task: Task) -> None:
+def require_undisputed(builder: PlanBuilder, task: Task) -> None:
     if other := next(
-        (one for one in draft.disputes.values() if one.task_id == task.id and one.moves_task), None
+        (one for one in builder.disputes.values() if one.task_id == task.id and one.moves_task), None
     ):
         state = "is held by" if other.holds_task else "has the open"
         raise WrongState(
@@ -142,13 +144,13 @@ def require_undisputed(draft: PlanBuilder, task: Task) -> None:
         )
 
 
-def closed(draft: PlanBuilder, dispute: Dispute, decision: Decision, notes: str) -> Dispute:
+def closed(builder: PlanBuilder, dispute: Dispute, decision: Decision, notes: str) -> Dispute:
     return dispute._replace(
         is_open=False,
         resolution=decision.value,
         resolution_notes=notes,
-        resolved_by=draft.signature(),
-        resolved_at=draft.context.now,
+        resolved_by=builder.signature(),
+        resolved_at=builder.context.now,
     )
 
 
@@ -158,6 +160,6 @@ def reopened(dispute: Dispute) -> Dispute:
     )
 
 
-def subject(draft: PlanBuilder, dispute: Dispute) -> str:
-    task = draft.tasks.get(dispute.task_id)
+def subject(builder: PlanBuilder, dispute: Dispute) -> str:
+    task = builder.tasks.get(dispute.task_id)
     return quoted(task.title) if task else "a deleted task"

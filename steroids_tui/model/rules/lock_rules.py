@@ -7,36 +7,36 @@ from steroids_tui.model.tasks import Lock
 from steroids_tui.model.text import quoted
 
 
-def hold_lock(draft: PlanBuilder, change: HoldLock) -> Outcome:
-    task = draft.task(change.task_id)
-    draft.put_task(task._replace(lock=_held(draft, task.lock, change, quoted(task.title))))
+def hold_lock(builder: PlanBuilder, change: HoldLock) -> Outcome:
+    task = builder.task(change.task_id)
+    builder.put_task(task._replace(lock=_held(builder, task.lock, change, quoted(task.title))))
     return Outcome(f"Locked {quoted(task.title)}")
 
 
-def hold_section_lock(draft: PlanBuilder, change: HoldSectionLock) -> Outcome:
-    section = draft.section(change.section_id)
-    draft.put_section(section._replace(lock=_held(draft, section.lock, change, quoted(section.name))))
+def hold_section_lock(builder: PlanBuilder, change: HoldSectionLock) -> Outcome:
+    section = builder.section(change.section_id)
+    builder.put_section(section._replace(lock=_held(builder, section.lock, change, quoted(section.name))))
     return Outcome(f"Locked section {quoted(section.name)}")
 
 
-def release_lock(draft: PlanBuilder, change: ReleaseLock) -> Outcome:
-    task = draft.task(change.task_id)
+def release_lock(builder: PlanBuilder, change: ReleaseLock) -> Outcome:
+    task = builder.task(change.task_id)
     outcome = _released(task.lock, change.runner_id, quoted(task.title))
     if task.lock:
-        draft.put_task(task._replace(lock=None))
+        builder.put_task(task._replace(lock=None))
     return outcome
 
 
-def release_section_lock(draft: PlanBuilder, change: ReleaseSectionLock) -> Outcome:
-    section = draft.section(change.section_id)
+def release_section_lock(builder: PlanBuilder, change: ReleaseSectionLock) -> Outcome:
+    section = builder.section(change.section_id)
     outcome = _released(section.lock, change.runner_id, f"section {quoted(section.name)}")
     if section.lock:
-        draft.put_section(section._replace(lock=None))
+        builder.put_section(section._replace(lock=None))
     return outcome
 
 
-def _held(draft: PlanBuilder, lock: Lock | None, change: HoldLock | HoldSectionLock, subject: str) -> Lock:
-    now = draft.context.now
+def _held(builder: PlanBuilder, lock: Lock | None, change: HoldLock | HoldSectionLock, subject: str) -> Lock:
+    now = builder.context.now
     if lock and lock.runner_id == change.runner_id:
         return lock._replace(expires_at=now + change.duration)
     if lock and lock.is_live(now):

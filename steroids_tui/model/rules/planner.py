@@ -49,17 +49,19 @@ def make_plan(
     return plan_in(PlanBuilder(snapshot, workflow, context), batch, rules)
 
 
-def plan_in(draft: PlanBuilder, batch: Iterable[Change], rules: Rules) -> Plan:
+def plan_in(builder: PlanBuilder, batch: Iterable[Change], rules: Rules) -> Plan:
     """Plans a batch. Each change sees the ones before it. A refused one does not stop the rest."""
     steps: list[Step] = []
     refusals: list[Refusal] = []
     for change in batch:
-        draft.edits, draft.warnings = [], []
+        builder.edits, builder.warnings = [], []
         try:
-            summary, undo, confirmation = rules[type(change)](draft, change)
+            summary, undo, confirmation = rules[type(change)](builder, change)
         except SteroidsError as error:
             refusals.append(Refusal(change, error.with_traceback(None)))
         else:
-            steps.append(Step(change, summary, tuple(draft.edits), undo, tuple(draft.warnings), confirmation))
+            steps.append(
+                Step(change, summary, tuple(builder.edits), undo, tuple(builder.warnings), confirmation)
+            )
     changed = any(step.edits for step in steps)
-    return Plan(tuple(steps), tuple(refusals), draft.finish() if changed else draft.original)
+    return Plan(tuple(steps), tuple(refusals), builder.finish() if changed else builder.original)

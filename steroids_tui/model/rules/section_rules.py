@@ -13,84 +13,84 @@ from steroids_tui.model.tasks import NO_SECTION, Section
 from steroids_tui.model.text import counted, fold, quoted
 
 
-def add_section(draft: PlanBuilder, change: AddSection) -> Outcome:
-    name = _free_name(draft, change.name, owner_id=None)
-    if change.section_id in draft.sections:
+def add_section(builder: PlanBuilder, change: AddSection) -> Outcome:
+    name = _free_name(builder, change.name, owner_id=None)
+    if change.section_id in builder.sections:
         raise Conflict(f"{quoted(name)} has been added already.")
-    section = draft.put_section(Section(change.section_id, name, draft.context.now))
+    section = builder.put_section(Section(change.section_id, name, builder.context.now))
     return Outcome(f"Added section {quoted(name)}", DeleteSection(section.id, name, only_if_empty=True))
 
 
-def rename_section(draft: PlanBuilder, change: RenameSection) -> Outcome:
-    section = _as_seen(draft, change)
+def rename_section(builder: PlanBuilder, change: RenameSection) -> Outcome:
+    section = _as_seen(builder, change)
     if section.name in (change.name, change.name.strip()):
         return Outcome(f"{quoted(section.name)} is unchanged")
-    name = _free_name(draft, change.name, owner_id=section.id)
-    draft.put_section(draft.unlocked_section(section, quoted(section.name))._replace(name=name))
+    name = _free_name(builder, change.name, owner_id=section.id)
+    builder.put_section(builder.unlocked_section(section, quoted(section.name))._replace(name=name))
     undo = RenameSection(section.id, name, section.name)
     return Outcome(f"Renamed {quoted(section.name)} to {quoted(name)}", undo)
 
 
-def reorder_section(draft: PlanBuilder, change: ReorderSection) -> Outcome:
-    section, anchor = draft.section(change.section_id), draft.section(change.anchor_id)
-    reordered = placed(draft.sections, section.id, anchor.id, before=change.before)
-    if list(reordered) == list(draft.sections):
+def reorder_section(builder: PlanBuilder, change: ReorderSection) -> Outcome:
+    section, anchor = builder.section(change.section_id), builder.section(change.anchor_id)
+    reordered = placed(builder.sections, section.id, anchor.id, before=change.before)
+    if list(reordered) == list(builder.sections):
         return Outcome(f"{quoted(section.name)} is there already")
-    undo = ReorderSection(section.id, *present_place(draft.sections, section.id))
-    draft.put_section(section)
-    draft.sections = reordered
+    undo = ReorderSection(section.id, *present_place(builder.sections, section.id))
+    builder.put_section(section)
+    builder.sections = reordered
     side = "before" if change.before else "after"
     return Outcome(f"Put {quoted(section.name)} {side} {quoted(anchor.name)}", undo)
 
 
-def delete_section(draft: PlanBuilder, change: DeleteSection) -> Outcome:
-    draft.refuse_coder("delete a section")
-    section = _as_seen(draft, change)
-    members = [task for task in draft.tasks.values() if task.section_id == section.id]
+def delete_section(builder: PlanBuilder, change: DeleteSection) -> Outcome:
+    builder.refuse_coder("delete a section")
+    section = _as_seen(builder, change)
+    members = [task for task in builder.tasks.values() if task.section_id == section.id]
     if members and change.only_if_empty:
         raise Conflict(f"{quoted(section.name)} has been given {counted(len(members), 'task')} meanwhile.")
-    section = draft.unlocked_section(section, quoted(section.name))
-    order = [None, *draft.sections]
+    section = builder.unlocked_section(section, quoted(section.name))
+    order = [None, *builder.sections]
     undo = RestoreSection(section, order[order.index(section.id) - 1], tuple(task.id for task in members))
     for task in members:
-        draft.put_task(task._replace(section_id=None))
-    draft.drop_section(section)
+        builder.put_task(task._replace(section_id=None))
+    builder.drop_section(section)
     kept = f" Its {counted(len(members), 'task')} will stay, under {quoted(NO_SECTION)}." if members else ""
-    if held := sum(task.lock is not None and task.lock.is_live(draft.context.now) for task in members):
+    if held := sum(task.lock is not None and task.lock.is_live(builder.context.now) for task in members):
         kept += f" Runners hold {held:,} of them, and keep their locks."
     name = quoted(section.name)
     return Outcome(f"Deleted section {name}", undo, f"Delete section {name}?{kept}")
 
 
-def restore_section(draft: PlanBuilder, change: RestoreSection) -> Outcome:
+def restore_section(builder: PlanBuilder, change: RestoreSection) -> Outcome:
     section = change.section
-    if section.id in draft.sections:
+    if section.id in builder.sections:
         raise Conflict(f"{quoted(section.name)} is back already.")
-    first = next(iter(draft.sections), None)
-    draft.put_section(section)
+    first = next(iter(builder.sections), None)
+    builder.put_section(section)
     if change.after_id is None and first is not None:
-        draft.sections = placed(draft.sections, section.id, first, before=True)
-    elif change.after_id is not None and change.after_id in draft.sections:
-        draft.sections = placed(draft.sections, section.id, change.after_id, before=False)
-    members = [draft.tasks[task_id] for task_id in change.task_ids if task_id in draft.tasks]
+        builder.sections = placed(builder.sections, section.id, first, before=True)
+    elif change.after_id is not None and change.after_id in builder.sections:
+        builder.sections = placed(builder.sections, section.id, change.after_id, before=False)
+    members = [builder.tasks[task_id] for task_id in change.task_ids if task_id in builder.tasks]
     for task in members:
         if task.section_id is None:
-            draft.put_task(task._replace(section_id=section.id))
+            builder.put_task(task._replace(section_id=section.id))
         else:
-            draft.warnings.append(f"{quoted(task.title)} has another section by now, and stays there.")
+            builder.warnings.append(f"{quoted(task.title)} has another section by now, and stays there.")
     return Outcome(f"Restored section {quoted(section.name)}", DeleteSection(section.id, section.name))
 
 
-def _as_seen(draft: PlanBuilder, change: RenameSection | DeleteSection) -> Section:
-    section = draft.section(change.section_id)
+def _as_seen(builder: PlanBuilder, change: RenameSection | DeleteSection) -> Section:
+    section = builder.section(change.section_id)
     if section.name != change.seen_name:
         raise Conflict(f"{quoted(change.seen_name)} has been renamed to {quoted(section.name)} meanwhile.")
     return section
 
 
-def _free_name(draft: PlanBuilder, name: str, owner_id: str | None) -> str:
+def _free_name(builder: PlanBuilder, name: str, owner_id: str | None) -> str:
     name = required(name, "A section needs a name.")
-    for other in draft.sections.values():
+    for other in builder.sections.values():
         if other.id != owner_id and fold(other.name) == fold(name):
             raise WrongState(f"There is already a section {quoted(other.name)}.", "Choose another name.")
     return name

@@ -24,30 +24,30 @@ from steroids_tui.model.text import clean_line, quoted, short_id
 _NEEDS_TITLE = "A task needs a title."
 
 
-def add_task(draft: PlanBuilder, change: AddTask) -> Outcome:
+def add_task(builder: PlanBuilder, change: AddTask) -> Outcome:
     title = required(change.title, _NEEDS_TITLE)
-    if change.task_id in draft.tasks:
+    if change.task_id in builder.tasks:
         raise Conflict(f"{quoted(title)} has been added already.")
     if change.section_id is not None:
-        draft.section(change.section_id)
-    now = draft.context.now
+        builder.section(change.section_id)
+    now = builder.context.now
     task = Task(
         change.task_id,
         title,
-        draft.workflow.initial,
+        builder.workflow.initial,
         Stage.TODO,
         change.section_id,
         created_at=now,
         changed_at=now,
     )
-    task = draft.put_task(_with_values(task, {name: text.strip() for name, text in change.values.items()}))
-    if change.after_id is not None and change.after_id in draft.tasks:
-        draft.place_task(task.id, change.after_id, before=False)
+    task = builder.put_task(_with_values(task, {name: text.strip() for name, text in change.values.items()}))
+    if change.after_id is not None and change.after_id in builder.tasks:
+        builder.place_task(task.id, change.after_id, before=False)
     return Outcome(f"Added {quoted(title)}", DeleteTask(task.id, task.revision))
 
 
-def edit_task(draft: PlanBuilder, change: EditTask) -> Outcome:
-    task = draft.task(change.task_id, change.revision)
+def edit_task(builder: PlanBuilder, change: EditTask) -> Outcome:
+    task = builder.task(change.task_id, change.revision)
     present = task.editable_values
     values = {
         name: text if change.verbatim or text == present[name] else text.strip()
@@ -57,96 +57,96 @@ def edit_task(draft: PlanBuilder, change: EditTask) -> Outcome:
         raise BadArguments(_NEEDS_TITLE)
     if present | values == present:
         return Outcome(f"{quoted(task.title)} is unchanged")
-    edited = draft.put_task(_with_values(draft.unlocked(task), values))
+    edited = builder.put_task(_with_values(builder.unlocked(task), values))
     undo = EditTask(task.id, edited.revision, {name: present[name] for name in values}, verbatim=True)
     return Outcome(f"Edited {quoted(edited.title)}", undo)
 
 
-def set_status(draft: PlanBuilder, change: SetStatus) -> Outcome:
-    task = draft.task(change.task_id, change.revision)
-    status, notes = draft.workflow.status_of(change.status), change.notes.strip()
-    if status not in (*draft.workflow.settable, task.status) and not isinstance(change, RevertStatus):
+def set_status(builder: PlanBuilder, change: SetStatus) -> Outcome:
+    task = builder.task(change.task_id, change.revision)
+    status, notes = builder.workflow.status_of(change.status), change.notes.strip()
+    if status not in (*builder.workflow.settable, task.status) and not isinstance(change, RevertStatus):
         raise BadArguments(
             f"{quoted(change.status)} is not a status that can be set.",
-            f"Choose from {', '.join(draft.workflow.settable)}.",
+            f"Choose from {', '.join(builder.workflow.settable)}.",
         )
     if status == task.status and not notes:
         return Outcome(f"{quoted(task.title)} is already {clean_line(status)}")
     if status == task.status:
-        draft.record(draft.unlocked(task), status, notes)
+        builder.record(builder.unlocked(task), status, notes)
         return Outcome(f"Added a note to {quoted(task.title)}")
     outcome = _transition(
-        draft, task, status, notes, None, f"Set {quoted(task.title)} to {clean_line(status)}"
+        builder, task, status, notes, None, f"Set {quoted(task.title)} to {clean_line(status)}"
     )
-    if draft.tasks[task.id].disputed:
-        draft.warnings.append(f"An open dispute still holds {quoted(task.title)}.")
+    if builder.tasks[task.id].disputed:
+        builder.warnings.append(f"An open dispute still holds {quoted(task.title)}.")
     return outcome
 
 
-def approve(draft: PlanBuilder, change: Approve) -> Outcome:
-    draft.refuse_coder("approve a task")
-    task = _judged(draft, change, "approved", (draft.workflow.review,))
+def approve(builder: PlanBuilder, change: Approve) -> Outcome:
+    builder.refuse_coder("approve a task")
+    task = _judged(builder, change, "approved", (builder.workflow.review,))
     summary = f"Approved {quoted(task.title)}"
-    return _transition(draft, task, draft.workflow.done, change.notes.strip(), Verdict.APPROVED, summary)
+    return _transition(builder, task, builder.workflow.done, change.notes.strip(), Verdict.APPROVED, summary)
 
 
-def rejectable(draft: PlanBuilder, change: Reject) -> tuple[Task, str]:
+def rejectable(builder: PlanBuilder, change: Reject) -> tuple[Task, str]:
     """Checks a rejection. A completed task passes too, so that a person can overrule a model."""
-    task = _judged(draft, change, "rejected", (draft.workflow.review, draft.workflow.done))
+    task = _judged(builder, change, "rejected", (builder.workflow.review, builder.workflow.done))
     return task, required(change.notes, "A rejection needs notes: the coder works from them.")
 
 
-def reject(draft: PlanBuilder, change: Reject) -> Outcome:
-    task, notes = rejectable(draft, change)
-    summary = f"{'Reopened' if task.status == draft.workflow.done else 'Rejected'} {quoted(task.title)}"
-    return _transition(draft, task, draft.workflow.working, notes, Verdict.REJECTED, summary)
+def reject(builder: PlanBuilder, change: Reject) -> Outcome:
+    task, notes = rejectable(builder, change)
+    summary = f"{'Reopened' if task.status == builder.workflow.done else 'Rejected'} {quoted(task.title)}"
+    return _transition(builder, task, builder.workflow.working, notes, Verdict.REJECTED, summary)
 
 
-def move_task(draft: PlanBuilder, change: MoveTask) -> Outcome:
-    task = draft.task(change.task_id, change.revision)
-    name = NO_SECTION if change.section_id is None else draft.section(change.section_id).name
+def move_task(builder: PlanBuilder, change: MoveTask) -> Outcome:
+    task = builder.task(change.task_id, change.revision)
+    name = NO_SECTION if change.section_id is None else builder.section(change.section_id).name
     if task.section_id == change.section_id:
         return Outcome(f"{quoted(task.title)} is already in {quoted(name)}")
-    moved = draft.put_task(draft.unlocked(task)._replace(section_id=change.section_id))
-    origin = task.section_id if task.section_id in draft.sections else None
+    moved = builder.put_task(builder.unlocked(task)._replace(section_id=change.section_id))
+    origin = task.section_id if task.section_id in builder.sections else None
     return Outcome(f"Moved {quoted(task.title)} to {quoted(name)}", MoveTask(task.id, moved.revision, origin))
 
 
-def reorder_task(draft: PlanBuilder, change: ReorderTask) -> Outcome:
-    task = draft.task(change.task_id)
-    anchor = draft.tasks.get(change.anchor_id)
+def reorder_task(builder: PlanBuilder, change: ReorderTask) -> Outcome:
+    task = builder.task(change.task_id)
+    anchor = builder.tasks.get(change.anchor_id)
     if anchor is None:
         raise Conflict(f"The task next to {quoted(task.title)} has been deleted meanwhile.")
-    origin = draft.place_task(task.id, anchor.id, before=change.before)
+    origin = builder.place_task(task.id, anchor.id, before=change.before)
     if origin is None:
         return Outcome(f"{quoted(task.title)} is there already")
-    draft.put_task(task)
+    builder.put_task(task)
     side = "before" if change.before else "after"
     return Outcome(f"Put {quoted(task.title)} {side} {quoted(anchor.title)}", ReorderTask(task.id, *origin))
 
 
-def delete_task(draft: PlanBuilder, change: DeleteTask) -> Outcome:
-    draft.refuse_coder("delete a task")
-    task = draft.unlocked(draft.task(change.task_id, change.revision))
-    undo = RestoreTask(task, draft.drop_task(task))
+def delete_task(builder: PlanBuilder, change: DeleteTask) -> Outcome:
+    builder.refuse_coder("delete a task")
+    task = builder.unlocked(builder.task(change.task_id, change.revision))
+    undo = RestoreTask(task, builder.drop_task(task))
     if task.disputed:
-        draft.warnings.append(f"The dispute about {quoted(task.title)} stays open.")
+        builder.warnings.append(f"The dispute about {quoted(task.title)} stays open.")
     return Outcome(f"Deleted {quoted(task.title)}", undo, f"Delete {quoted(task.title)} and its history?")
 
 
-def restore_task(draft: PlanBuilder, change: RestoreTask) -> Outcome:
+def restore_task(builder: PlanBuilder, change: RestoreTask) -> Outcome:
     task = change.task
-    if task.id in draft.tasks:
+    if task.id in builder.tasks:
         raise Conflict(f"{quoted(task.title)} is back already.")
-    draft.restore_task(task, change.after_id)
+    builder.restore_task(task, change.after_id)
     return Outcome(f"Restored {quoted(task.title)}", DeleteTask(task.id, task.revision))
 
 
-def _judged(draft: PlanBuilder, change: Approve | Reject, verb: str, statuses: tuple[str, ...]) -> Task:
-    task = draft.task(change.task_id, change.revision)
-    draft.require_disputes()
+def _judged(builder: PlanBuilder, change: Approve | Reject, verb: str, statuses: tuple[str, ...]) -> Task:
+    task = builder.task(change.task_id, change.revision)
+    builder.require_disputes()
     if task.disputed:
-        dispute = draft.holding_dispute(task.id)
+        dispute = builder.holding_dispute(task.id)
         which = f"dispute {clean_line(short_id(dispute.id))}" if dispute else "a dispute"
         raise WrongState(f"{quoted(task.title)} is held by {which}.", "Resolve the dispute instead.")
     if task.status not in statuses:
@@ -159,9 +159,9 @@ def _judged(draft: PlanBuilder, change: Approve | Reject, verb: str, statuses: t
 
 
 def _transition(
-    draft: PlanBuilder, task: Task, status: str, notes: str, verdict: Verdict | None, summary: str
+    builder: PlanBuilder, task: Task, status: str, notes: str, verdict: Verdict | None, summary: str
 ) -> Outcome:
-    moved = draft.record(draft.unlocked(task), status, notes, verdict)
+    moved = builder.record(builder.unlocked(task), status, notes, verdict)
     undone = f"Undo: {verdict or f'set to {status}'}."
     return Outcome(summary, RevertStatus(task.id, moved.revision, task.status, undone))
 
