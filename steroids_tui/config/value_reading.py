@@ -55,7 +55,7 @@ def validate(setting: Setting, text: str) -> Any:
 
 @cache
 def _validator(setting: Setting) -> "SchemaValidator":
-    # Pydantic's core does the validating. Its model layer would triple the cost of starting, and add nothing.
+    # Not pydantic's own TypeAdapter, which would add about 100 ms to every start that reads a setting.
     from pydantic_core import SchemaValidator, core_schema
 
     schema = _core_schema(setting)
@@ -101,7 +101,10 @@ _DURATION_ADVICE = "Give a number and s, m, h, d, w or mo, such as 30m."
 
 
 class Reading(NamedTuple):
-    """`written` is all that is there, right or wrong, so that it can be mended. `valid` is what counts."""
+    """A value as read.
+
+    `written` is all that is there, right or wrong, so that it can be mended. `valid` is what counts.
+    """
 
     written: Any = None
     valid: Any = None

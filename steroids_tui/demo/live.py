@@ -1,21 +1,24 @@
-"""Brings the demo to life: work for a runner, scripted agents, and the process that runs them."""
+"""Starting and ending the demo's runners, with their work and their scripted agents."""
 
 import json
+import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from steroids_tui.demo.leftovers import end_processes
+import psutil
+
 from steroids_tui.demo.story import HUMAN, read_content, stable_id
-from steroids_tui.formats.steroids_json.runner_state import change_state, log_path
 from steroids_tui.model.changes import AddSection, AddTask, Change
 from steroids_tui.model.runners import Role
 from steroids_tui.model.tasks import Actor, ActorKind
 from steroids_tui.model.times import format_time
 from steroids_tui.project import Project
+from steroids_tui.project.runner_registry import log_path, update_record
 from steroids_tui.system.home import global_folder
 
 _SECONDS_A_LINE = 1.2
@@ -46,7 +49,10 @@ _NO_SUCH_PID = 4_194_305
 
 @contextmanager
 def runners_at_work(root: Path, now: datetime) -> Iterator[None]:
-    """HOME is the demo's. It does not wait for the runners to start, and leaves no process behind."""
+    """Keeps scripted runners at work on the demo for a while.
+
+    HOME is the demo's. It does not wait for the runners to start, and leaves no process behind.
+    """
     prepare(root, now, _SECONDS_A_LINE)
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "steroids_tui.demo.stage", str(root)],
@@ -68,7 +74,7 @@ def prepare(root: Path, now: datetime, seconds_a_line: float) -> None:
     section_id = stable_id("section", script["section"])
     changes: list[Change] = [AddSection(script["section"], section_id)]
     changes += (
-        AddTask(task["title"], section_id, description=task["description"]) for task in script["task"]
+        AddTask(task["title"], section_id, {"description": task["description"]}) for task in script["task"]
     )
     Project.open(root, actor=Actor(ActorKind.HUMAN, HUMAN)).apply(lambda snapshot: changes)
     _record_dead_runner(root, now)
@@ -87,6 +93,48 @@ def _record_dead_runner(root: Path, now: datetime) -> None:
         "startedAt": format_time(now - timedelta(hours=9)),
         "lastHeartbeat": format_time(now - timedelta(minutes=385)),
     }
-    change_state(lambda state: state["runners"].update({runner_id: record}))
+    update_record(runner_id, record)
     log_path(runner_id).parent.mkdir(exist_ok=True)
     log_path(runner_id).write_text(_DEAD_RUNNERS_LOG, encoding="utf-8")
+
+
+_PATIENCE = 10.0
+_LOOK_INTERVAL = 0.01
+_MODULES = ("steroids_tui.demo.", "steroids_tui.runner.", "steroids_tui.hooks.")
+
+
+def end_processes(home: Path) -> None:
+    """Ends every process of the demo with this home, whoever started it.
+
+    They are killed outright: what they could save is about to be removed.
+    """
+    deadline = time.monotonic() + _PATIENCE
+    found: set[psutil.Process] = set()
+    while (found := set(filter(_is_alive, found | _processes_in(home)))) and time.monotonic() < deadline:
+        for process in found:
+            with suppress(psutil.Error):
+                process.kill()
+        time.sleep(_LOOK_INTERVAL)
+
+
+def _processes_in(home: Path) -> set[psutil.Process]:
+    """The demo's processes, with all that they have started.
+
+    An editor opened from the demo has that HOME too, and stays.
+    """
+    found = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            words = process.cmdline()
+            is_ours = len(words) > 3 and words[1:3] == ["-P", "-m"] and words[3].startswith(_MODULES)
+            if is_ours and pid != os.getpid() and process.environ().get("HOME") == str(home):
+                found |= {process, *process.children(recursive=True)}
+    return found
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from steroids_tui.demo.leftovers import end_processes
+from steroids_tui.demo.live import end_processes
 from steroids_tui.demo.story import read_content, stable_id
 from steroids_tui.model.changes import new_id
 from steroids_tui.project import Project
@@ -18,8 +18,8 @@ def main() -> None:
     root = Path(sys.argv[1])
     # The folder above is removed, so make sure that this is a sandbox.
     assert Path.home() == root.parent / "home" and root.parent.name.startswith("steroids-demo-")
-    for runner_id, orders in _runners().items():
-        _fork_runner(root, runner_id, orders)
+    for runner_id, options in _runners().items():
+        _fork_runner(root, runner_id, options)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     sys.stdin.read()  # Only the app holds the other end.
     end_processes(Path.home())
@@ -27,7 +27,7 @@ def main() -> None:
 
 
 def _runners() -> dict[str, RunOptions]:
-    """One for the section that is there to be worked on, and one behind each live lock of the story."""
+    """The demo's runners: one for the section to be worked on, and one behind each live lock."""
 
     def under_way(title: str, section: str = "") -> RunOptions:
         return RunOptions(
@@ -42,13 +42,16 @@ def _runners() -> dict[str, RunOptions]:
     }
 
 
-def _fork_runner(root: Path, runner_id: str, orders: RunOptions) -> None:
-    """A fork costs far less than four starts of Python, just when the app is drawing its first frame."""
+def _fork_runner(root: Path, runner_id: str, options: RunOptions) -> None:
+    """Starts a runner in a child process.
+
+    A fork costs far less than four starts of Python, just when the app is drawing its first frame.
+    """
     if os.fork():
         return
     try:
-        project = Project.open(root, settings=["backup.enabled=false"] if orders.once else [])
-        run_runner(project, orders, runner_id=runner_id)
+        project = Project.open(root, settings=["backup.enabled=false"] if options.once else [])
+        run_runner(project, options, runner_id=runner_id)
     finally:
         os._exit(0)
 

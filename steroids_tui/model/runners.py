@@ -122,7 +122,7 @@ class RunnerStatus(NamedTuple):
 def runner_statuses(
     runners: Iterable[Runner], root: Path, now: datetime, stale_after: timedelta
 ) -> list[RunnerStatus]:
-    """This project's first; within each part those that have not ended, and then the newest."""
+    """Each runner's status: this project's first, then those that have not ended, then the newest."""
     seen = [RunnerStatus(one, one.state(now, stale_after), one.project_path == root) for one in runners]
     seen.sort(key=lambda one: one.runner.started_at or LONG_AGO, reverse=True)
     return sorted(seen, key=lambda one: (not one.is_here, not one.runner.reported.is_working))
@@ -139,10 +139,10 @@ def locked_by(snapshot: Snapshot) -> Mapping[str, Sequence[Task | Section]]:
     return holdings
 
 
-def abandoned_tasks(snapshot: Snapshot, sightings: Iterable[RunnerStatus]) -> dict[str, RunnerStatus]:
+def abandoned_tasks(snapshot: Snapshot, statuses: Iterable[RunnerStatus]) -> dict[str, RunnerStatus]:
     """The unfinished tasks whose runner is no longer working, each with that runner."""
     abandoned: dict[str, RunnerStatus] = {}
-    for seen in (one for one in sightings if not one.state.is_working):
+    for seen in (one for one in statuses if not one.state.is_working):
         tasks = [one for one in locked_by(snapshot).get(seen.runner.id, ()) if isinstance(one, Task)]
         # Its lock may be a section's. A task that somebody has touched since is theirs, and no longer its.
         current = (

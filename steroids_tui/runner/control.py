@@ -6,33 +6,47 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from steroids_tui.formats.steroids_json.runner_state import change_state
-from steroids_tui.model.errors import Locked, NoProject, NotPermitted
+from steroids_tui.model.errors import Locked, NoProject, NotPermitted, SteroidsError
+from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.text import clean_line, counted
+from steroids_tui.model.text import clean_line, counted, short_id
 from steroids_tui.project import Project
+from steroids_tui.project.runner_registry import remove_record
 from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks, run_options
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
-from steroids_tui.runner.readiness import require_control, require_ready, state_of
-from steroids_tui.runner.slots import no_slot
+from steroids_tui.runner.readiness import no_slot, require_control, require_ready, state_of
 from steroids_tui.services.locks import ended_runners, release_locks
 from steroids_tui.system.processes import has_gone, signal_marked
 
 # Longer than an agent is given to end.
-_STOP_PATIENCE = 10.0
-_LOOK_INTERVAL = 0.02
+_STOP_TIMEOUT = 10.0
+_POLL_INTERVAL = 0.02
 
 
-def start_detached(project: Project, orders: RunOptions | None = None) -> str:
-    """Returns the runner's id once it has registered. It outlives this program and its terminal."""
+class StopResult(NamedTuple):
+    # The ids of those that were at work.
+    stopped: list[str]
+    summaries: list[str]
+    failures: list[SteroidsError]
+
+
+def start_detached(project: Project, options: RunOptions | None = None) -> str:
+    """Starts a runner that outlives this program and its terminal. Returns its id once it has registered."""
     require_control(project)
     project = project.reopened()
     snapshot = project.load()
-    orders = orders or run_options(project, snapshot, None, None)
-    require_startable(project, snapshot, orders)
-    request = [str(project.root), list(project.settings), project.hooks.switched_off, orders]
+    options = options or run_options(project, snapshot, None, None)
+    require_startable(project, snapshot, options)
+    request = [
+        str(project.root),
+        list(project.settings),
+        project.hooks.switched_off,
+        options,
+        project.format_name,
+    ]
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", "steroids_tui.runner.detached"],
@@ -56,7 +70,7 @@ def start_detached(project: Project, orders: RunOptions | None = None) -> str:
 
 
 def require_startable(
-    project: Project, snapshot: Snapshot, orders: RunOptions, dead: Iterable[str] = ()
+    project: Project, snapshot: Snapshot, options: RunOptions, dead: Iterable[str] = ()
 ) -> None:
     """Raises the reason why a runner would have nothing to do at once. The locks of `dead` do not count."""
     require_ready(project, snapshot)
@@ -67,7 +81,7 @@ def require_startable(
     )
     if working >= (limit := project.config.get("runners.maxConcurrent")):
         raise no_slot(working, limit)
-    tasks, now = open_tasks(snapshot, project.workflow, orders), project.clock()
+    tasks, now = open_tasks(snapshot, project.workflow, options), project.clock()
     if not tasks:
         raise NoWork("No task waits for a runner.", "Add one, or resolve a dispute.")
     passed = ended_runners(project).union(dead)
@@ -77,11 +91,30 @@ def require_startable(
         )
 
 
-def stop_runner(project: Project, runner: Runner) -> str:
-    """Says what happened. A dead runner's record is cleared, and its locks are released."""
+def stop_runners(project: Project, name: str | None, *, dry_run: bool) -> StopResult:
+    """Stops the named runner, or with no name all that work on this project. A failure stops no other."""
     require_control(project)
-    name = f"Runner {clean_line(runner.id)[:8]}"
-    present = _present(project, runner.id)
+    if name is None:
+        runners = [
+            one for one in project.runners() if one.project_path == project.root and one.reported.is_working
+        ]
+    else:
+        runners = [find_runner(project.runners(), name)]
+    result = StopResult([runner.id for runner in runners if runner.reported.is_working], [], [])
+    for runner in runners:
+        try:
+            said = f"Would stop runner {runner.id}" if dry_run else stop_runner(project, runner)
+            result.summaries.append(said.rstrip("."))
+        except SteroidsError as error:
+            result.failures.append(error)
+    return result
+
+
+def stop_runner(project: Project, runner: Runner) -> str:
+    """Stops a runner, and says what happened. A dead one's record is cleared, and its locks are released."""
+    require_control(project)
+    name = f"Runner {short_id(clean_line(runner.id))}"
+    present = _recorded(project, runner.id)
     if present is None or not present.reported.is_working:
         return f"{name} has ended already."
     state = state_of(project, present)
@@ -94,7 +127,7 @@ def stop_runner(project: Project, runner: Runner) -> str:
         )
     # A suspended process must run again to hear that it should stop.
     _signal_and_wait(present, signal.SIGTERM, signal.SIGCONT)
-    after = _present(project, runner.id)
+    after = _recorded(project, runner.id)
     if after is None or not after.reported.is_working:
         return f"{name} has stopped."
     _signal_and_wait(present, signal.SIGKILL)
@@ -102,11 +135,14 @@ def stop_runner(project: Project, runner: Runner) -> str:
 
 
 def clear_runner(project: Project, runner: Runner) -> str:
-    """For one that has no process. The record goes last: it is what says that the locks are free to take."""
+    """Releases the locks and removes the record of a runner that has no process.
+
+    The record goes last: it is what says that the locks are free to take.
+    """
     released = 0
     if own := _project_of(project, runner):
         released = len(release_locks(own, lambda lock: lock.runner_id == runner.id).steps)
-    change_state(lambda state: state["runners"].pop(runner.id, None))
+    remove_record(runner.id)
     locks = f", and {counted(released, 'lock')} released" if released else ""
     return f"Its record is cleared{locks}."
 
@@ -121,7 +157,7 @@ def _project_of(project: Project, runner: Runner) -> Project | None:
     return own if own.root == runner.project_path else None
 
 
-def _present(project: Project, runner_id: str) -> Runner | None:
+def _recorded(project: Project, runner_id: str) -> Runner | None:
     return next((runner for runner in project.runners() if runner.id == runner_id), None)
 
 
@@ -132,6 +168,6 @@ def _signal_and_wait(runner: Runner, *numbers: int) -> None:
             signal_marked(runner.pid, runner.process_mark, number)
     except PermissionError as error:
         raise NotPermitted(f"Process {runner.pid} belongs to another user.") from error
-    deadline = time.monotonic() + _STOP_PATIENCE
+    deadline = time.monotonic() + _STOP_TIMEOUT
     while not has_gone(runner.pid, runner.process_mark, None) and time.monotonic() < deadline:
-        time.sleep(_LOOK_INTERVAL)
+        time.sleep(_POLL_INTERVAL)

@@ -5,34 +5,33 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from steroids_tui.formats.steroids_json.runner_state import change_state
-from steroids_tui.formats.steroids_json.views import Record
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.runners import Role, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.times import format_time, utc_now
-from steroids_tui.project import Project
-from steroids_tui.runner.handover import ended_records, take_over
+from steroids_tui.project import Project, runner_registry
+from steroids_tui.project.runner_registry import Record
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.readiness import duration
-from steroids_tui.runner.watch import Watch
+from steroids_tui.runner.reset_guard import ResetGuard
 from steroids_tui.services.locks import all_locks
 from steroids_tui.system.processes import process_mark
 
-_KEPT_ENDED_RUNNERS = 10
 _RENEWALS_IN_A_TIMEOUT = 3
 
 
 class Heartbeat:
+    """Keeps one runner's record and locks fresh, from its start to its end."""
+
     def __init__(self, project: Project, runner_id: str, log: RunLog) -> None:
         self._project = project.reopened()
         self.runner_id = runner_id
         self._log = log
-        self._guard = threading.Lock()
-        self._watch: Watch | None = None
-        self._lost: Watch | None = None
+        self._lock = threading.Lock()
+        self._guard: ResetGuard | None = None
+        self._lost: ResetGuard | None = None
         self._fields: Record = {
             "id": runner_id,
             "status": RunnerState.IDLE,
@@ -43,42 +42,33 @@ class Heartbeat:
         }
 
     def register(self) -> Record:
-        """Returns what earlier runners have left unfinished."""
-        unfinished: Record = {}
+        """Adds the runner's record. Returns the tasks that earlier runners have left unfinished."""
+        return runner_registry.register(self._project.root, self.runner_id, self._stamped_fields())
 
-        def enter(state: Record) -> None:
-            unfinished.update(take_over(state, self._project.root))
-            for key in list(ended_records(state, self._project.root))[:-_KEPT_ENDED_RUNNERS]:
-                del state["runners"][key]
-            self._record(state)
+    def work_on(self, guard: ResetGuard, role: Role) -> None:
+        self._guard = guard
+        self._report(status=RunnerState.RUNNING, currentTask=guard.task.id, role=role)
 
-        change_state(enter)
-        return unfinished
-
-    def work_on(self, watch: Watch, role: Role) -> None:
-        self._watch = watch
-        self._report(status=RunnerState.RUNNING, currentTask=watch.task.id, role=role)
-
-    def rest(self) -> None:
-        if self._watch:
-            self._watch = None
+    def idle(self) -> None:
+        if self._guard:
+            self._guard = None
             self._report(status=RunnerState.IDLE, currentTask=None, role=None)
 
-    def end(self, error: str, handover: Record) -> Record:
-        """Returns the last record."""
+    def end(self, error: str, unfinished: Record, *, holds_wakeup: bool) -> Record:
+        """Records that the runner has ended, with what the next one must know. Returns that record."""
         status = RunnerState.FAILED if error else RunnerState.COMPLETED
         now = format_time(utc_now())
-        self._fields.update((key, value) for key, value in handover.items() if value)
+        self._fields.update(runner_registry.fields_for_next_runner(unfinished, holds_wakeup=holds_wakeup))
         self._report(status=status, currentTask=None, role=None, completedAt=now, error=error or None)
         return self._fields
 
-    def has_lost(self, watch: Watch) -> bool:
+    def has_lost(self, guard: ResetGuard) -> bool:
         """Whether a heartbeat has found the task in other hands."""
-        return self._lost is watch
+        return self._lost is guard
 
     @contextmanager
-    def beating(self) -> Iterator[None]:
-        """In a thread, since a hook can take as long as an agent."""
+    def running(self) -> Iterator[None]:
+        """Renews the record and the locks in a thread, since a hook can take as long as an agent."""
         ended = threading.Event()
 
         def beat() -> None:
@@ -100,15 +90,15 @@ class Heartbeat:
         return min(duration(self._project, "runners.heartbeatInterval"), shortest).total_seconds()
 
     def _renew_locks(self) -> None:
-        watch, project = self._watch, self._project
+        guard, project = self._guard, self._project
 
         def renew(snapshot: Snapshot) -> Iterator[Change]:
             # A loss may be a `git stash` that the agent is about to pop. The call's end will tell.
-            if watch and not watch.loss(project, snapshot):
-                if watch.is_held(snapshot):
-                    watch.copy_state(project)
+            if guard and not guard.what_went_backwards(project, snapshot):
+                if guard.is_held(snapshot):
+                    guard.copy_state(project)
                 else:
-                    self._lost = watch
+                    self._lost = guard
             return self._renewals(snapshot)
 
         try:
@@ -126,15 +116,13 @@ class Heartbeat:
                 )
 
     def _report(self, **fields: object) -> None:
-        with self._guard:
+        with self._lock:
             self._fields.update(fields)
             try:
-                change_state(self._record)
+                runner_registry.update_record(self.runner_id, self._stamped_fields())
             except SteroidsError as error:
                 self._log.warn(f"The heartbeat could not be recorded. {error.message}")
 
-    def _record(self, state: Record) -> None:
+    def _stamped_fields(self) -> Record:
         self._fields["lastHeartbeat"] = format_time(utc_now())
-        stored = state["runners"].get(self.runner_id)
-        record = (stored if isinstance(stored, dict) else {}) | self._fields
-        state["runners"][self.runner_id] = {key: value for key, value in record.items() if value is not None}
+        return self._fields

@@ -1,22 +1,23 @@
 """What cron calls: clear the dead, and start a runner where work waits."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.formats.steroids_json.runner_state import change_state
-from steroids_tui.model.errors import Locked, SteroidsError
+from steroids_tui.model.errors import Locked, NoProject, SteroidsError
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.text import clean_line
-from steroids_tui.model.times import format_time, utc_now
+from steroids_tui.model.times import utc_now
 from steroids_tui.project import Project
+from steroids_tui.project.runner_registry import record_wakeup, wakeup_hold
 from steroids_tui.runner.backlog import open_tasks, run_options
 from steroids_tui.runner.control import clear_runner, require_startable, start_detached
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
-from steroids_tui.runner.handover import wakeup_hold
 from steroids_tui.runner.readiness import require_control, state_of
+from steroids_tui.system.grants import trusted_folders
 
 
-class Waking(NamedTuple):
+class WakeupResult(NamedTuple):
     root: Path
     message: str
     # The ids of dead runners.
@@ -26,7 +27,7 @@ class Waking(NamedTuple):
     error: SteroidsError | None = None
 
 
-def wake(project: Project, *, dry_run: bool) -> Waking:
+def wake(project: Project, *, dry_run: bool) -> WakeupResult:
     require_control(project)
     own = (runner for runner in project.runners() if runner.project_path == project.root)
     dead = [runner for runner in own if state_of(project, runner) is RunnerState.DEAD]
@@ -35,23 +36,36 @@ def wake(project: Project, *, dry_run: bool) -> Waking:
         if not dry_run:
             for runner in dead:
                 clear_runner(project, runner)
-            change_state(lambda state: state.update(lastWakeup=format_time(utc_now())))
+            record_wakeup(utc_now())
         if (hold := wakeup_hold(project.root)) is not None:
             raise RunnerFailed(
                 f"No runner is woken after this failure: {clean_line(hold)}",
                 "When the tasks are as they should be, run `steroids-tui runners start`.",
             )
         snapshot = project.load()
-        orders = run_options(project, snapshot, None, None)
+        options = run_options(project, snapshot, None, None)
         # Before the settings are looked at: a finished project needs no agents.
-        if not open_tasks(snapshot, project.workflow, orders):
-            return Waking(project.root, "No task waits for a runner.", cleared)
+        if not open_tasks(snapshot, project.workflow, options):
+            return WakeupResult(project.root, "No task waits for a runner.", cleared)
         if dry_run:
-            require_startable(project, snapshot, orders, cleared)
-            return Waking(project.root, "A runner would start.", cleared)
-        started = start_detached(project, orders)
+            require_startable(project, snapshot, options, cleared)
+            return WakeupResult(project.root, "A runner would start.", cleared)
+        started = start_detached(project, options)
     except (NoWork, NoSlot, Locked) as reason:
-        return Waking(project.root, reason.message, cleared)
+        return WakeupResult(project.root, reason.message, cleared)
     except SteroidsError as error:
-        return Waking(project.root, error.message, cleared, error=error)
-    return Waking(project.root, f"Started runner {started}.", cleared, started)
+        return WakeupResult(project.root, error.message, cleared, error=error)
+    return WakeupResult(project.root, f"Started runner {started}.", cleared, started)
+
+
+def wake_all(open_project: Callable[[Path], Project], *, dry_run: bool) -> list[WakeupResult]:
+    """Wakes every trusted folder that is still a project, and has no runners of its own."""
+    results = []
+    for folder in trusted_folders():
+        try:
+            project = open_project(folder)
+        except NoProject:
+            continue
+        if project.root == folder and project.uses_our_runner:
+            results.append(wake(project, dry_run=dry_run))
+    return results

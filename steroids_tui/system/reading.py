@@ -4,6 +4,7 @@ A file's encoding is remembered for writing it back. `docs/storage.md` has the t
 """
 
 import codecs
+import json
 import os
 import stat
 import time
@@ -18,8 +19,6 @@ from steroids_tui.model.errors import BrokenFile
 LARGEST_FILE = 1 << 30
 # What this program keeps for itself: runners, trust, a backup's manifest, the log of hooks.
 LARGEST_RECORD = 16 << 20
-LARGEST_CHECKLIST = 64 << 20
-LONGEST_CHECKLIST_LINE = 1_000_000
 # Python's own limit depends on who is calling, so a value that one thread has read could crash another.
 DEEPEST_JSON = 100
 
@@ -41,7 +40,7 @@ Stamp = tuple[int, int, int, int] | None
 
 
 def stamp_of(path: Path) -> Stamp:
-    """None when there is nothing to see at the path."""
+    """Cheap evidence of a file's version, or None when there is nothing to see at the path."""
     try:
         return stamp_from(path.stat())
     except OSError:
@@ -54,14 +53,9 @@ def stamp_from(status: os.stat_result) -> Stamp:
 
 T = TypeVar("T")
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_CODECS_BY_MARK = {
+    "\ufeff".encode(codec): codec for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+}
 _PIECE = 1 << 19
 _WRITER_PAUSE = 0.15
 _WRITER_PATIENCE = 2.0
@@ -104,14 +98,17 @@ def _opened(path: Path, limit: int) -> Iterator[tuple[BinaryIO, os.stat_result]]
 
 
 def read_bytes(path: Path, *, limit: int = LARGEST_FILE) -> tuple[bytes, Stamp] | None:
-    """None if there is no such file."""
+    """A file's bytes and stamp, or None if there is no such file."""
     with suppress(FileNotFoundError, NotADirectoryError), _opened(path, limit) as (file, status):
         return file.read(), stamp_from(status)
     return None
 
 
 def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> TextFile | None:
-    """None if there is no such file. `lossy` replaces bad bytes, for text that is only shown."""
+    """A file's text, or None if there is no such file.
+
+    `lossy` replaces bad bytes, for text that is only shown.
+    """
     with suppress(FileNotFoundError, NotADirectoryError), _opened(path, limit) as (file, status):
         try:
             text, encoding = _decoded_in_pieces(file)
@@ -123,7 +120,10 @@ def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> 
 
 
 def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
-    """Decoding a large file at once would hold the GIL, and so the keyboard, and need twice the memory."""
+    """Decodes a file piece by piece.
+
+    Decoding a large file at once would hold the GIL, and so the keyboard, and need twice the memory.
+    """
     piece = file.read(_PIECE)
     encoding = detect_encoding(piece)
     decoder = codecs.getincrementaldecoder(encoding.codec)()
@@ -136,7 +136,7 @@ def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
 
 
 def _decoded_despite_errors(path: Path, data: bytes, *, lossy: bool) -> tuple[str, Encoding]:
-    """All at once, which tells where the bad byte is. A writer may have mended it by now."""
+    """Decodes all at once, which tells where the bad byte is. A writer may have mended it by now."""
     encoding = detect_encoding(data)
     body = data[len(encoding.mark) :]
     try:
@@ -147,18 +147,6 @@ def _decoded_despite_errors(path: Path, data: bytes, *, lossy: bool) -> tuple[st
         line = body[: error.start].decode(encoding.codec, "replace").count("\n") + 1
         cause = f"byte 0x{body[error.start]:02X} is not valid {encoding.codec.upper()}"
         raise BrokenFile(path, cause, line, "Save the file as UTF-8; it has not been changed.") from error
-
-
-def read_checklist_text(path: Path, *, lossy: bool = False) -> TextFile | None:
-    file = read_text(path, limit=LARGEST_CHECKLIST, lossy=lossy)
-    text, start = file.text if file else "", 0
-    while len(text) - start > LONGEST_CHECKLIST_LINE:
-        line_end = max(text.rfind(mark, start, start + LONGEST_CHECKLIST_LINE + 1) for mark in "\r\n")
-        if line_end < 0:
-            cause = f"the line is longer than the limit of {LONGEST_CHECKLIST_LINE:,} characters"
-            raise BrokenFile(path, cause, text.count("\n", 0, start) + 1)
-        start = line_end + 1
-    return file
 
 
 def read_settled(path: Path, read: Callable[[], T]) -> T:
@@ -189,10 +177,9 @@ def _best_reading(body: bytes, encoding: Encoding) -> str:
 
 
 def detect_encoding(data: bytes) -> Encoding:
-    for mark, codec in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return Encoding(codec, mark)
-    # UTF-16 without a mark shows in its first character, which is ASCII in every file that we read.
-    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
-        return Encoding("utf-16-be" if data[0] == 0 else "utf-16-le")
-    return Encoding()
+    """The encoding of a file that starts with these bytes, as the standard library tells it."""
+    # A crash or a truncated log leaves zeros in front, which are no evidence.
+    name = json.detect_encoding(data if any(data[:4]) else b"")
+    # Its name for a file with a mark has no byte order, and writing back needs that.
+    mark = data[: len("".encode(name))]
+    return Encoding(_CODECS_BY_MARK.get(mark, name), mark)

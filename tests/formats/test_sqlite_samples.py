@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.sqlite_projects import insert, stamp
-from steroids_tui.formats.steroids_sqlite.waiting import awaited_sections
+from steroids_tui.formats.steroids_sqlite.details import awaited_sections
 from steroids_tui.model import changes
 from steroids_tui.model.disputes import Decision
 from steroids_tui.model.errors import WrongState
@@ -166,11 +166,13 @@ def _steps(argv, options):
     update = {
         "--reset-rejections": on_task(changes.ResetRejections),
         "--status": on_task(changes.SetStatus, options.get("--status"), notes),
-        "--title": on_task(changes.EditTask, title=options.get("--title")),
+        "--title": on_task(changes.EditTask, values={"title": options.get("--title")}),
     }
     return {
         "sections add": [lambda _: changes.AddSection(name)],
-        "tasks add": [lambda _: changes.AddTask(name, options["--section"], options["--source"])],
+        "tasks add": [
+            lambda _: changes.AddTask(name, options["--section"], {"source_file": options["--source"]})
+        ],
         "tasks update": [step for option, step in update.items() if option in options],
         "tasks approve": [on_task(changes.Approve, notes)],
         "tasks reject": [on_task(changes.Reject, notes)],

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from steroids_tui.cli.commands import Command, Group, Json, Result
+from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
-from steroids_tui.cli.screen import Screen, Style
+from steroids_tui.cli.results import Json, Result
 from steroids_tui.cli.tables import Cell, Column, heading, table
+from steroids_tui.cli.terminal import Screen, Style
 from steroids_tui.model.health import PERFECT, Cause, Health
 from steroids_tui.model.text import quoted
 from steroids_tui.services.health import Alarm, examine, sound_alarm
@@ -16,10 +17,10 @@ _COLUMNS = (Column("ID"), Column("TITLE", shrinks=True), Column("WHY", shrinks=T
 
 
 def _health(call: Invocation) -> Result:
-    checkup = examine(call.project, call.load)
-    health = checkup.health
-    alarm = Alarm() if call.arguments.dry_run else sound_alarm(call.project, checkup)
-    call.warn(*checkup.doubts, *alarm.warnings)
+    report = examine(call.project, call.load)
+    health = report.health
+    alarm = Alarm() if call.arguments.dry_run else sound_alarm(call.project, report)
+    call.warn(*report.doubts, *alarm.warnings)
     return Result(
         lambda: {
             "score": health.score,
@@ -29,7 +30,7 @@ def _health(call: Invocation) -> Result:
             "causes": [_cause_json(cause) for cause in health.causes],
             "hooks": alarm.hooks,
         },
-        lambda screen: _lines(call, screen, health, checkup.snapshot.tasks),
+        lambda screen: _lines(call, screen, health, report.snapshot.tasks),
         f"Fired {', '.join(map(quoted, alarm.hooks))}." if alarm.hooks else "",
         _BELOW_THRESHOLD if health.is_critical else 0,
     )

@@ -8,7 +8,7 @@ from steroids_tui.formats.ralph_team.locations import role_spellings
 from steroids_tui.formats.ralph_team.tickets import Ticket
 from steroids_tui.formats.ralph_team.values import Fields, fields_of, line_of
 from steroids_tui.model.diffs import WorkPlace
-from steroids_tui.system.git import git_output
+from steroids_tui.system.git import GitError, NoRepository, git_answer, git_output
 from steroids_tui.system.reading import Stamp, stamp_of
 
 _REMOTE = re.compile(r"(?:([a-z+]+)://)?(?:.*@)?([\w.-]+)(?(1)(:\d+)?/|:/?)([\w.~-]+/[^?#\s]+)(?:[?#].*)?")
@@ -27,7 +27,10 @@ def web_address(remote: str) -> str:
 
 
 def repository_address(root: Path, config: Fields, role: str) -> str:
-    """From the config, else from the git remote. Empty if neither says."""
+    """The web address of the role's repository: from the config, else from the git remote.
+
+    Empty if neither says.
+    """
     repos = fields_of(config.get("repos"))
     names = [line_of(repos[name]) for name in role_spellings(role) if repos.get(name)]
     if not names and len(shared := set(map(line_of, repos.values()))) == 1:
@@ -35,11 +38,14 @@ def repository_address(root: Path, config: Fields, role: str) -> str:
     board = "/".join(web_address(line_of(config.get("project_url"))).split("/")[:3]) or "https://github.com"
     remotes = [f"{board}/{name}" if _OWNER_AND_NAME.fullmatch(name) else name for name in names]
     addresses = filter(None, map(web_address, (*remotes, line_of(config.get("repo_url")))))
-    return next(addresses, "") or _origin(root, stamp_of(root / ".git" / "config"))
+    try:
+        return next(addresses, "") or _origin(root, stamp_of(root / ".git" / "config"))
+    except GitError:
+        return ""  # A ticket is worth showing without its links.
 
 
 def work_place(root: Path, ticket: Ticket) -> WorkPlace:
-    """Its recorded branch, or else one named by the team's convention; here or on the remote."""
+    """The ticket's recorded branch, or else one named by the team's convention; here or on the remote."""
     conventional = f"agent/*/issue-{ticket.number}" if ticket.number.isdigit() else ""
     branch = _branch(root, ticket.branch) or _branch(root, conventional) or ticket.branch
     return WorkPlace(
@@ -51,11 +57,12 @@ def _branch(root: Path, pattern: str) -> str:
     if not pattern:
         return ""
     patterns = (f"refs/heads/{pattern}", f"refs/remotes/*/{pattern}")
-    return (
-        git_output(root, "for-each-ref", "--count=1", "--format=%(refname:short)", *patterns) or ""
-    ).strip()
+    try:
+        return git_output(root, "for-each-ref", "--count=1", "--format=%(refname:short)", *patterns).strip()
+    except NoRepository:
+        return ""
 
 
 @lru_cache(maxsize=8)
 def _origin(root: Path, config_stamp: Stamp) -> str:
-    return web_address(git_output(root, "config", "--get", "remote.origin.url") or "")
+    return web_address(git_answer(root, "config", "--get", "remote.origin.url") or "")

@@ -10,14 +10,13 @@ from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.steroids_json import records, views
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
-from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE, is_project
+from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, NAME, TASKS_FILE, TITLE, is_project
 from steroids_tui.formats.steroids_json.state_file import StateFile, edited
 from steroids_tui.formats.steroids_json.tables import Table
 from steroids_tui.model.changes import RestoreSection, RestoreTask
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError, WriteFailed
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
-from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
 from steroids_tui.system.confinement import Boundary
@@ -34,8 +33,8 @@ _BACKED_UP = (
 
 
 class SteroidsJson(Format):
-    name = "steroids-json"
-    title = "Steroids JSON"
+    name = NAME
+    title = TITLE
     workflow = views.WORKFLOW
     rules = STANDARD_RULES
     state_files = (*_BACKED_UP, BACKUP_FOLDER, LOG_NAME)
@@ -84,12 +83,7 @@ class SteroidsJson(Format):
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
 
-    def runners(self) -> Sequence[Runner]:
-        from steroids_tui.formats.steroids_json import runner_state  # Most commands never need it.
-
-        return runner_state.read_runners()
-
-    def keeper(self) -> BackupSupport:
+    def backup_support(self) -> BackupSupport:
         from steroids_tui.formats.steroids_json.backup_support import (
             JsonBackupSupport,  # Most commands never need it.
         )
@@ -123,7 +117,10 @@ class SteroidsJson(Format):
         return saved
 
     def _edited_documents(self, plan: Plan) -> tuple[list[tuple[StateFile, Document]], tuple[Step, ...]]:
-        """Tasks come first, so that a crash between the files leaves a dispute that can be resolved again."""
+        """The files that the plan changes, as they are to be.
+
+        Tasks come first, so that a crash between the files leaves a dispute that can be resolved again.
+        """
         result = plan.snapshot
         edits = list(plan.edits)
         tasks, section_texts = edited(
@@ -173,7 +170,10 @@ class SteroidsJson(Format):
 
 
 def _commit_disputes(commit: Callable[[], None]) -> None:
-    """The tasks are saved by now, so a retry would move them twice and "nothing was changed" is untrue."""
+    """Puts the disputes in place, after the tasks.
+
+    The tasks are saved by now, so a retry would move them twice and "nothing was changed" is untrue.
+    """
     try:
         commit()
     except (ChangedMeanwhile, SteroidsError) as error:
@@ -184,7 +184,10 @@ def _commit_disputes(commit: Callable[[], None]) -> None:
 
 
 def _with_whole_undo(step: Step, task_texts: Mapping[str, str], section_texts: Mapping[str, str]) -> Step:
-    """A record that was edited and then deleted in one batch comes back with those edits."""
+    """The step, with an undo that restores a deleted record's latest text.
+
+    A record that was edited and then deleted in one batch comes back with those edits.
+    """
     match step.undo:
         case RestoreTask(task=task) as undo if task.id in task_texts:
             return step._replace(undo=replace(undo, task=task._replace(stored=task_texts[task.id])))

@@ -6,9 +6,10 @@ from typing import Any
 
 from textual.app import App
 
-from steroids_tui.model.changes import Change, ReleaseLock, ReleaseSectionLock
+from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.tasks import Section, Task
+from steroids_tui.services.locks import locks_on
 from steroids_tui.ui.dialogs.fields import Form, Values
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.state.changes import ChangeController
@@ -70,9 +71,7 @@ def ask_to_release(
     app: App[Any], notifier: Notifier, controller: ChangeController, locked: Sequence[Task | Section]
 ) -> None:
     def release(thing: Task | Section) -> None:
-        if thing.lock:
-            kind = ReleaseLock if isinstance(thing, Task) else ReleaseSectionLock
-            controller.attempt([kind(thing.id, thing.lock.runner_id)])
+        controller.attempt([held.release for held in locks_on([thing])])
 
     if not locked:
         notifier.say("There is no lock here.")

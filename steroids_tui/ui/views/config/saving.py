@@ -14,6 +14,7 @@ from steroids_tui.config.rebasing import Choice, Clash
 from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted
+from steroids_tui.services.settings import save_settings
 from steroids_tui.ui.dialogs.picker import Menu, Option
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.state.jobs import JobRunner, in_thread
@@ -119,7 +120,9 @@ class SaveFlow:
 
         def save(_: object) -> list[str] | None:
             try:
-                return [warning for draft in drafts for warning in self._session.project.save_config(draft)]
+                return [
+                    warning for draft in drafts for warning in save_settings(self._session.project, draft)
+                ]
             except EditConflict:
                 return None
 

@@ -10,6 +10,7 @@ from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import OnProgress
+from steroids_tui.services.settings import save_settings
 from steroids_tui.ui.dialogs.picker import Option, PreviewingPicker
 from steroids_tui.ui.state.jobs import JobRunner
 from steroids_tui.ui.state.notifier import Notifier
@@ -56,4 +57,4 @@ def choose_theme(app: App[Any], session: ProjectSession, notifier: Notifier, job
 def _save(session: ProjectSession, name: str, _: OnProgress) -> list[str]:
     draft = ConfigDraft("global", None)
     draft.set(_SETTING, name)
-    return session.project.save_config(draft)
+    return save_settings(session.project, draft)

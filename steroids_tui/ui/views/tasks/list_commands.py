@@ -7,6 +7,7 @@ from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import AddTask, ReorderTask, new_id
+from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.filters import SortOrder
 from steroids_tui.model.tasks import Task
 from steroids_tui.ui.dialogs.fields import Values
@@ -101,7 +102,11 @@ class ListCommands(Commands):
             section_id = values.get("section") or None
             return [
                 AddTask(
-                    values["title"], section_id, values["source_file"], values["description"], None, task_id
+                    values["title"],
+                    section_id,
+                    {one.name: values[one.name] for one in EDITABLE_FIELDS},
+                    None,
+                    task_id,
                 )
             ]
 

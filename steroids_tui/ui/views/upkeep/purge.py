@@ -13,7 +13,15 @@ from textual.widgets import Input
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.tasks import NO_SECTION
 from steroids_tui.model.text import counted
-from steroids_tui.services.purge import Purged, PurgePreview, PurgeScope, parse_age, preview_purge, purge
+from steroids_tui.services.purge import (
+    Purged,
+    PurgePreview,
+    PurgeScope,
+    parse_age,
+    preview_purge,
+    purge,
+    purge_options,
+)
 from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
 from steroids_tui.ui.dialogs.form import ChoiceControl, FormDialog
 from steroids_tui.ui.state.jobs import JobRunner, LatestJob, result_or_error
@@ -47,10 +55,8 @@ def ask_to_purge(app: App[Any], session: ProjectSession, notifier: Notifier, job
                 lambda progress: purge(
                     session.project,
                     shown,
-                    archive=archive,
-                    backup=backup,
-                    keep_audit=keep_audit,
-                    progress=progress,
+                    purge_options(session.project, archive=archive, backup=backup, keep_audit=keep_audit),
+                    progress,
                 ),
                 purged,
                 writes=True,
@@ -135,7 +141,7 @@ class PurgeDialog(FormDialog):
 def _form(session: ProjectSession) -> Form:
     config = session.project.config
     sections = {f"={key}": section.name for key, section in session.snapshot.sections.items()}
-    backs_up = config.get("backup.enabled") and config.get("backup.beforePurge")
+    backs_up = purge_options(session.project).backup
     usual_age = config.get("retention.completedTasks")
     return Form(
         "Purge",

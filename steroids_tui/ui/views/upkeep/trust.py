@@ -6,6 +6,7 @@ from typing import Any
 from textual.app import App
 
 from steroids_tui.config import action_table as act
+from steroids_tui.services.trust import grant, revoke
 from steroids_tui.system.grants import Claim
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.input.dispatch import Commands, handles
@@ -47,7 +48,7 @@ class TrustCommands(Commands):
         said = f"Trust is withdrawn. {key_of(act.TRUST)} shows what waits for it."
         self._jobs.run_with_progress(
             "Revoking",
-            lambda _: self._session.project.revoke(),
+            lambda _: revoke(self._session.project),
             lambda _: self._notifier.say(said, "success"),
             writes=True,
         )
@@ -66,7 +67,7 @@ class TrustCommands(Commands):
             if agreed:
                 self._jobs.run_with_progress(
                     "Trusting",
-                    lambda _: self._session.project.grant(claims),
+                    lambda _: grant(self._session.project, claims),
                     lambda _: self._notifier.say("Trusted.", "success"),
                     writes=True,
                 )

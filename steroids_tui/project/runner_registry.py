@@ -1,0 +1,214 @@
+"""The machine's record of this program's runners, in every project: `~/.steroids/runners/state.json`.
+
+A runner that has ended leaves there what the project's next one must know.
+"""
+
+import json
+import os
+from collections.abc import Callable
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from steroids_tui.formats.common import with_liveness
+from steroids_tui.formats.json_text.diagnosis import diagnose
+from steroids_tui.model.errors import BrokenFile, NotPermitted
+from steroids_tui.model.runners import Runner, RunnerState
+from steroids_tui.model.tasks import normal_status
+from steroids_tui.model.text import quoted
+from steroids_tui.model.times import format_time, parse_time
+from steroids_tui.system.home import global_folder
+from steroids_tui.system.locking import write_under_lock
+from steroids_tui.system.reading import (
+    DEEPEST_JSON,
+    LARGEST_RECORD,
+    Stamp,
+    TextFile,
+    nests_too_deeply,
+    read_settled,
+    read_text,
+    stamp_of,
+)
+from steroids_tui.system.writing import make_folder_for, replace_file
+
+Record = dict[str, Any]
+
+_UNFINISHED = "unfinishedTasks"
+_HOLDS_WAKEUP = "holdsWakeup"
+_KEPT_ENDED_RUNNERS = 10
+_REPORTED = {
+    state.value: state
+    for state in (RunnerState.IDLE, RunnerState.RUNNING, RunnerState.COMPLETED, RunnerState.FAILED)
+}
+_ADVICE = "Mend the file, or remove it: runners that are at work record themselves again."
+
+
+def runners_folder() -> Path:
+    return global_folder() / "runners"
+
+
+def log_path(runner_id: str) -> Path:
+    # Quoted, so that no id can lead out of the folder.
+    return runners_folder() / "logs" / f"{quote(runner_id, safe=' ', errors='replace')}.log"
+
+
+def read_runners() -> list[Runner]:
+    path = _state_path()
+    return [with_liveness(runner) for runner in _recorded(path, stamp_of(path))]
+
+
+def register(root: Path, runner_id: str, fields: Record) -> Record:
+    """Adds a runner's record, and returns the tasks that the project's earlier runners left unfinished.
+
+    It lifts any hold on `wakeup`, which cannot have started this runner.
+    """
+    unfinished: Record = {}
+
+    def edit(state: Record) -> None:
+        ended = _ended_records(state, root)
+        for record in ended.values():
+            record.pop(_HOLDS_WAKEUP, None)
+            if isinstance(left := record.pop(_UNFINISHED, None), dict):
+                unfinished.update(left)
+        for key in list(ended)[:-_KEPT_ENDED_RUNNERS]:
+            del state["runners"][key]
+        _merge_fields(state, runner_id, fields)
+
+    change_state(edit)
+    return unfinished
+
+
+def update_record(runner_id: str, fields: Record) -> None:
+    """Sets these fields of a runner's record, and keeps the others. None removes a field."""
+    change_state(lambda state: _merge_fields(state, runner_id, fields))
+
+
+def remove_record(runner_id: str) -> None:
+    change_state(lambda state: state["runners"].pop(runner_id, None))
+
+
+def fields_for_next_runner(unfinished: Record, *, holds_wakeup: bool) -> Record:
+    """The fields of a runner's last record that `register` and `wakeup_hold` read."""
+    fields = {_UNFINISHED: unfinished, _HOLDS_WAKEUP: holds_wakeup}
+    return {key: value for key, value in fields.items() if value}
+
+
+def record_wakeup(time: datetime) -> None:
+    change_state(lambda state: state.update(lastWakeup=format_time(time)))
+
+
+def wakeup_hold(root: Path) -> str | None:
+    """The error of a runner after which a person must start the next."""
+    records = _ended_records(_read(_state_path())[1], root).values()
+    return next((_text(record.get("error")) for record in records if record.get(_HOLDS_WAKEUP)), None)
+
+
+def change_state(edit: Callable[[Record], object]) -> None:
+    """Has `edit` change the parsed document in place, under the lock. What it leaves alone is kept."""
+    path = _state_path()
+
+    def write() -> None:
+        file, state = _read(path)
+        if str(version := state.get("version", 1)) not in ("1", "1.0"):
+            raise NotPermitted(
+                f"{path} has version {json.dumps(version)}, and only version 1 can be changed safely.",
+                "Update steroids-tui.",
+            )
+        edit(state)
+        replace_file(path, f"{json.dumps(state, indent=2)}\n".encode(), expected=file.stamp if file else None)
+
+    make_folder_for(path, 0o700)
+    write_under_lock(path.parent, write)
+
+
+def _state_path() -> Path:
+    return runners_folder() / "state.json"
+
+
+def _merge_fields(state: Record, runner_id: str, fields: Record) -> None:
+    stored = state["runners"].get(runner_id)
+    record = (stored if isinstance(stored, dict) else {}) | fields
+    state["runners"][runner_id] = {key: value for key, value in record.items() if value is not None}
+
+
+def _ended_records(state: Record, root: Path) -> dict[str, Record]:
+    """The records of the project's runners that have ended, oldest first."""
+    return {
+        key: record
+        for key, record in state["runners"].items()
+        if isinstance(record, dict)
+        and _project_path(record) == root
+        and normal_status(_text(record.get("status"))) in (RunnerState.COMPLETED, RunnerState.FAILED)
+    }
+
+
+@lru_cache(maxsize=1)
+def _recorded(path: Path, stamp: Stamp) -> list[Runner]:
+    records = _read(path)[1]["runners"]
+    return [_runner(key, record) for key, record in records.items() if isinstance(record, dict)]
+
+
+def _read(path: Path) -> tuple[TextFile | None, Record]:
+    def read() -> tuple[TextFile | None, Record]:
+        file = read_text(path, limit=LARGEST_RECORD)
+        return file, _parse(file) if file else {"version": 1, "runners": {}}
+
+    return read_settled(path, read)
+
+
+def _parse(file: TextFile) -> Record:
+    try:
+        state = json.loads(file.text)
+    except (ValueError, RecursionError) as error:
+        broken = diagnose(file, error)
+        raise BrokenFile(file.path, broken.cause, broken.line, _ADVICE) from error
+    if not isinstance(state, dict):
+        raise BrokenFile(file.path, "it is not a JSON object", None, _ADVICE)
+    if nests_too_deeply(state):
+        raise BrokenFile(file.path, f"its values are nested more than {DEEPEST_JSON} deep", None, _ADVICE)
+    if state.get("runners") in (None, []):
+        state["runners"] = {}
+    if not isinstance(state["runners"], dict):
+        raise BrokenFile(file.path, 'its "runners" is not an object with a member for each id', None, _ADVICE)
+    return state
+
+
+def _runner(key: str, record: Record) -> Runner:
+    status = normal_status(_text(record.get("status")))
+    unknown = "" if status in _REPORTED else f"Its status {quoted(status)} is not one that a runner has."
+    return Runner(
+        id=key,
+        reported=_REPORTED.get(status, RunnerState.FAILED),
+        project_path=_project_path(record),
+        task_id=_text(record.get("currentTask")) or None,
+        role=normal_status(_text(record.get("role"))),
+        pid=_pid(record.get("pid")),
+        started_at=parse_time(record.get("startedAt")),
+        heartbeat_at=parse_time(record.get("lastHeartbeat")),
+        completed_at=parse_time(record.get("completedAt")),
+        error=_text(record.get("error")) or unknown,
+        log_path=log_path(key),
+        process_mark=_text(record.get("processMark")),
+    )
+
+
+def _project_path(record: Record) -> Path | None:
+    text = _text(record.get("projectPath"))
+    try:
+        # By way of bytes, since cron and a terminal may differ in their locale.
+        name = os.fsdecode(text.encode(errors="surrogateescape"))
+        return Path(os.path.realpath(os.path.expanduser(name))) if name else None
+    except ValueError:
+        return None
+
+
+def _pid(value: Any) -> int | None:
+    """A recorded pid, unless it is zero or negative: those would name whole groups of processes."""
+    text = _text(value).strip().removesuffix(".0")
+    return int(text) or None if text.isdecimal() and len(text) < 20 else None
+
+
+def _text(value: object) -> str:
+    return str(value) if type(value) in (str, int, float) else ""
