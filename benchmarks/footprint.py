@@ -1,21 +1,24 @@
 """Memory, and the processor's time while nothing happens."""
 
+import shutil
 import time
 from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from statistics import median
 
 import psutil
 
-from benchmarks.bench import LARGE, Bench
+from benchmarks.bench import ANY_TASK, LARGE, Bench
 from benchmarks.report import Baseline, Row, times
 from benchmarks.terminal import Terminal
-from benchmarks.timing import Stopwatch, rest
+from benchmarks.timing import SIZE, Stopwatch, get_ready, press, rest
 from benchmarks.writers import Renamer
 
 _RELOADS = 1000
 # Flat: the last hundred reloads need at most this much of what the second hundred did.
 _FLAT = 1.05
 _IDLE_SECONDS = 10
+_SWITCHES = 6
 
 
 def memory(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
@@ -70,3 +73,27 @@ def _cpu_seconds(terminal: Terminal) -> float:
 def _bare_memory(bench: Bench) -> Baseline:
     with bench.opened_bare() as terminal:
         return Baseline("Bare app", resident_megabytes(terminal))
+
+
+def switches(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
+    for count in sizes:
+        base, names = bench.folder(), ("north", "south")
+        for name in names:
+            shutil.copytree(bench.project(count), base / name)
+        with Terminal(
+            [*bench.app(base / names[0]), "--set", f"projects.basePath={base}"], size=SIZE
+        ) as terminal:
+            get_ready(terminal, ANY_TASK)
+            first = Baseline("Before the first", resident_megabytes(terminal))
+            for name in islice(cycle(reversed(names)), _SWITCHES):
+                press(terminal, "p").until_drawn(name)
+                press(terminal, f"/{name}\r").until_quiet(name)
+                press(terminal, "\r").until_drawn(ANY_TASK)
+                rest(terminal, 2)
+            yield Row(
+                f"Memory after {_SWITCHES} switches of project",
+                count,
+                resident_megabytes(terminal),
+                "MB",
+                first,
+            )

@@ -24,7 +24,12 @@ _TARGETS: dict[str, Measure] = {
     "idle": runner_split.idle,
     "list": starting.listing,
 }
-_FURTHER: dict[str, Measure] = {"split": runner_split.split, "views": keys.views, "formats": formats.formats}
+_FURTHER: dict[str, Measure] = {
+    "split": runner_split.split,
+    "views": keys.views,
+    "formats": formats.formats,
+    "switches": footprint.switches,
+}
 _MEASURES = _TARGETS | _FURTHER
 
 

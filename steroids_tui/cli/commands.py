@@ -1,6 +1,7 @@
-"""How a command and a group of commands are declared."""
+"""How commands are declared, and which groups of them there are."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from steroids_tui.cli.arguments import Argument
@@ -30,3 +31,27 @@ class Group(NamedTuple):
 
     def command(self, name: str) -> Command | None:
         return next((command for command in self.commands if command.name == name), None)
+
+
+# Each is the module of its name under `groups`, which defines `GROUP` and is imported on use.
+GROUP_NAMES = (
+    "init",
+    "tasks",
+    "sections",
+    "dispute",
+    "runners",
+    "locks",
+    "config",
+    "trust",
+    "hooks",
+    "purge",
+    "backup",
+    "health",
+    "projects",
+    "completion",
+)
+
+
+def load_group(name: str) -> Group:
+    group: Group = import_module(f"{__package__}.groups.{name}").GROUP
+    return group

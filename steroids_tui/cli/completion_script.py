@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import shtab
 
 from steroids_tui.cli.arguments import COMMON_FLAGS, Argument
-from steroids_tui.cli.groups import GROUP_NAMES, load_group
+from steroids_tui.cli.commands import GROUP_NAMES, load_group
 from steroids_tui.cli.parser import PROGRAM
 from steroids_tui.config.schema import load_schema
 

@@ -13,8 +13,7 @@ from functools import partial
 from typing import NoReturn
 
 from steroids_tui.cli.arguments import COMMON_FLAGS, Argument
-from steroids_tui.cli.commands import Command, Group
-from steroids_tui.cli.groups import GROUP_NAMES, load_group
+from steroids_tui.cli.commands import GROUP_NAMES, Command, Group, load_group
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.text import quoted
 

@@ -177,9 +177,9 @@ class Backups:
     """A project's backups, for one operation. `warnings` gathers what had to be passed over."""
 
     def __init__(
-        self, boundary: Boundary, keeper: BackupSupport, config: Config, trust: Trust, now: datetime
+        self, boundary: Boundary, support: BackupSupport, config: Config, trust: Trust, now: datetime
     ) -> None:
-        self.keeper = keeper
+        self.support = support
         self.warnings: list[str] = []
         self._boundary, self._config, self._trust, self._now = boundary, config, trust, now
         self._shared = self._setting_path("backup.path", f"Backups go to {BACKUP_FOLDER} meanwhile.")
@@ -198,7 +198,7 @@ class Backups:
         folders = [self.folder]
         with suppress(OutsideProject):
             folders.append(self._boundary.resolve(BACKUP_FOLDER))
-        return _backups_in(list(dict.fromkeys(folders)), Path(self.keeper.main_file).name)
+        return _backups_in(list(dict.fromkeys(folders)), Path(self.support.main_file).name)
 
     def checklist(self) -> Path | None:
         return self._setting_path("tasks.file", "It is left out.")
@@ -206,11 +206,11 @@ class Backups:
     def sources(self) -> dict[str, Path]:
         """The state files that exist, by their name in a backup."""
         paths = {}
-        for name in self.keeper.files:
+        for name in self.support.files:
             try:
                 paths[Path(name).name] = self._boundary.resolve(name)
             except OutsideProject as error:
-                if name in (self.keeper.main_file, *self.keeper.absent_means_empty):
+                if name in (self.support.main_file, *self.support.absent_means_empty):
                     raise
                 self.warnings.append(error.explanation)
         return {name: path for name, path in paths.items() if os.path.lexists(path)}
@@ -220,7 +220,7 @@ class Backups:
         sources = self.sources()
         manifest: dict[str, object] = {"version": 1, "project": str(self._boundary.root), "reason": reason}
         if (checklist := self.checklist()) and os.path.isfile(checklist):
-            taken = (MANIFEST, *(Path(name).name for name in self.keeper.files))
+            taken = (MANIFEST, *(Path(name).name for name in self.support.files))
             copy = f"checklist-{checklist.name}" if checklist.name.lower() in taken else checklist.name
             sources[copy] = checklist
             manifest["checklist"] = {"setting": self._config.get("tasks.file"), "copy": copy}
@@ -251,9 +251,9 @@ class Backups:
         for name in backup.files:
             if (backup.path / name).is_symlink():
                 raise BrokenFile(backup.path / name, "it is a link, which no backup holds")
-        main_name = Path(self.keeper.main_file).name
+        main_name = Path(self.support.main_file).name
         if main_name in backup.files:
-            return self.keeper.read_copy(backup.path)
+            return self.support.read_copy(backup.path)
         if OLD_CHECKLIST in backup.files:
             return None
         raise BrokenFile(backup.path, f"it has no {main_name}", None, "Choose another backup.")

@@ -192,7 +192,7 @@ class Project(ProjectReader):
     def exclusively(self, work: Callable[[], T]) -> T:
         """Runs a purge, a backup or a restore with other writers kept out. It may be run again."""
         self.require_writable()
-        return self.keeper().exclusively(work)
+        return self.backup_support().exclusively(work)
 
     def remove(
         self, snapshot: Snapshot, tasks: Sequence[Task], orphans: Sequence[Orphan], *, keep_audit: bool
@@ -202,7 +202,7 @@ class Project(ProjectReader):
         What follows the removal cannot fail it: the purge is done by then.
         """
         self.require_writable(snapshot)
-        support = self.keeper()
+        support = self.backup_support()
         support.remove(tasks, orphans, trails_at=self.clock() if keep_audit else None)
         try:
             after = self.load()
@@ -225,7 +225,7 @@ class Project(ProjectReader):
         self.require_writable()
         safety = backups.replace_state(contents, progress)
         try:
-            self.keeper().refresh_reports(self.load())
+            self.backup_support().refresh_reports(self.load())
         except SteroidsError as error:
             backups.warnings.append(f"The dispute log does not show the restored state. {error.message}")
         return safety

@@ -74,7 +74,7 @@ class ProjectReader:
         """Whether the setting has an effect in this project's format."""
         return locate(self.config.schema, key)[1].applies_to(self.format_name)
 
-    def keeper(self) -> BackupSupport:
+    def backup_support(self) -> BackupSupport:
         """What backups and purges need of the format.
 
         Raises NotPermitted, with the reason, in a format without backups and purge. Touches no file.
@@ -84,7 +84,7 @@ class ProjectReader:
     def backups(self) -> "Backups":
         from steroids_tui.project.backups import Backups
 
-        return Backups(self._storage.boundary, self.keeper(), self.config, self.trust, self.clock())
+        return Backups(self._storage.boundary, self.backup_support(), self.config, self.trust, self.clock())
 
     @property
     def dispute_timeout(self) -> timedelta:

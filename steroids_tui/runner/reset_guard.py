@@ -26,7 +26,7 @@ class ResetGuard:
         self._runner_id = runner_id
         self._log = log
         self._history = list(project.history(task))
-        self._main_file = project.keeper().main_file
+        self._main_file = project.backup_support().main_file
         self._tracked: TrackedFile | None = None
         with self._git_failure_logged():
             self._tracked = TrackedFile(project.root, self._main_file)
@@ -84,7 +84,7 @@ class ResetGuard:
                 for name, (data, mode) in self._copies.items():
                     sources[name].write_bytes(data)
                     sources[name].chmod(mode)
-                return backups.keeper.exclusively(
+                return project.exclusively(
                     lambda: write_backup(backups.folder, sources, manifest, project.clock(), no_progress)
                 )
         except OSError as error:

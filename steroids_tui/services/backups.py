@@ -300,16 +300,16 @@ def _contents(
     project: Project, backups: Backups, backup: Backup, wanted: Snapshot | None, present: Snapshot | None
 ) -> _Contents:
     """The files that differ. Destinations never come from the backup, which may be anyone's."""
-    keeper, boundary = backups.keeper, Boundary(project.root)
+    support, boundary = backups.support, Boundary(project.root)
     contents: dict[Path, bytes | None] = {}
     if wanted is None:
         return (
-            {} if present else {boundary.resolve(name): data for name, data in keeper.empty_state().items()}
+            {} if present else {boundary.resolve(name): data for name, data in support.empty_state().items()}
         )
-    for name in keeper.files:
+    for name in support.files:
         if Path(name).name in backup.files:
             contents[boundary.resolve(name)] = read_bytes(backup.path / Path(name).name)
-        elif name in keeper.absent_means_empty:
+        elif name in support.absent_means_empty:
             contents[boundary.resolve(name)] = None
     if checklist := backups.checklist():
         if backup.checklist and backup.checklist[0] == project.config.get("tasks.file"):

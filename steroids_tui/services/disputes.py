@@ -7,6 +7,7 @@ from steroids_tui.model.disputes import Decision, Dispute, Side
 from steroids_tui.model.lookup import find_dispute, find_task
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Task
 from steroids_tui.project import Project
 from steroids_tui.services.changes import Operation
 
@@ -58,18 +59,17 @@ def set_position(operation: Operation, name: str, side: Side, position: str) -> 
     return _result(operation.apply(choose))
 
 
-def resolution(snapshot: Snapshot, dispute: Dispute, decision: Decision, notes: str) -> ResolveDispute:
-    """The change that settles a dispute, as it and its task are in the snapshot."""
-    task = snapshot.tasks.get(dispute.task_id)
+def resolution(dispute: Dispute, task: Task | None, decision: Decision, notes: str) -> ResolveDispute:
+    """The change that settles a dispute, as it and its task were seen."""
     return ResolveDispute(dispute.id, dispute.revision, task.revision if task else None, decision, notes)
 
 
 def resolve_dispute(operation: Operation, name: str, decision: Decision, notes: str = "") -> DisputeResult:
-    return _result(
-        operation.apply(
-            lambda snapshot: [resolution(snapshot, find_dispute(snapshot, name), decision, notes)]
-        )
-    )
+    def choose(snapshot: Snapshot) -> list[Change]:
+        dispute = find_dispute(snapshot, name)
+        return [resolution(dispute, snapshot.tasks.get(dispute.task_id), decision, notes)]
+
+    return _result(operation.apply(choose))
 
 
 def _result(plan: Plan) -> DisputeResult:

@@ -103,7 +103,7 @@ def purge_options(
 
 def preview_purge(project: Project, scope: PurgeScope) -> PurgePreview:
     """What a purge would remove, what it would leave, and why."""
-    keeper, snapshot, now = project.keeper(), project.load(), project.clock()
+    support, snapshot, now = project.backup_support(), project.load(), project.clock()
     if snapshot.disputes_error and (scope.tasks or scope.ids):
         raise snapshot.disputes_error
     if any(key is not None and key not in snapshot.sections for key in scope.section_ids):
@@ -119,7 +119,7 @@ def preview_purge(project: Project, scope: PurgeScope) -> PurgePreview:
         return project.config.duration(key)
 
     tasks, kept = _sorted_out(project, snapshot, scope, age("retention.completedTasks", scope.tasks))
-    orphans = keeper.orphans(snapshot, tasks) if scope.ids else []
+    orphans = support.orphans(snapshot, tasks) if scope.ids else []
     limit = now - (age("retention.orphanedIds", scope.ids) or timedelta())
     locked = {
         one.id

@@ -76,10 +76,12 @@ def list_tasks(project: Project, snapshot: Snapshot, query: TaskQuery) -> list[T
     return list(sort_tasks(tasks, SortOrder(query.sort or SortOrder.ORDER)))
 
 
-def new_task(values: Mapping[str, str], section_id: str | None, after_id: str | None = None) -> AddTask:
+def new_task(
+    values: Mapping[str, str], section_id: str | None, task_id: str, after_id: str | None = None
+) -> AddTask:
     """The change that adds a task with these editable fields. Other members of `values` are passed over."""
     others = {one.name: values.get(one.name, "") for one in EDITABLE_FIELDS if one is not TITLE}
-    return AddTask(values[TITLE.name], section_id, others, after_id)
+    return AddTask(values[TITLE.name], section_id, others, after_id, task_id)
 
 
 def add_task(
@@ -96,7 +98,7 @@ def add_task(
         elif section.strip() and not (section_id := _existing_section_id(snapshot, section)):
             section_id = new_id()
             changes.append(AddSection(section, section_id))
-        return [*changes, new_task(values, section_id, anchor.id if anchor else None)]
+        return [*changes, new_task(values, section_id, new_id(), anchor.id if anchor else None)]
 
     return _result(operation.apply(choose))
 

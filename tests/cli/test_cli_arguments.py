@@ -8,7 +8,7 @@ import pytest
 
 from steroids_tui import __version__
 from steroids_tui.cli.arguments import COMMON_FLAGS
-from steroids_tui.cli.groups import GROUP_NAMES, load_group
+from steroids_tui.cli.commands import GROUP_NAMES, load_group
 from steroids_tui.cli.parser import parse, read_line
 from steroids_tui.model.errors import NoProject
 from steroids_tui.model.tasks import Actor, ActorKind

@@ -16,8 +16,8 @@ from tests.builders import NOW, TESTER, ago, dispute, entry, lock, rejections, s
 TODAY = NOW.date()
 
 
-def scored(files, *sightings):
-    return health_of(files.open().load(), sightings, NOW, timedelta(days=7), 70)
+def scored(files, *statuses):
+    return health_of(files.open().load(), statuses, NOW, timedelta(days=7), 70)
 
 
 def seen(runner_id, state, task_id=None, *, is_here=True):

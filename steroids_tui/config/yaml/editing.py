@@ -8,7 +8,6 @@ reaches its aliases, which is what they are for.
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from steroids_tui.config.schema import KeyPath, Step
 from steroids_tui.config.yaml.layout import Layout, Splice
 from steroids_tui.config.yaml.nodes import Node, data_of, shape_of
 from steroids_tui.config.yaml.reading import Unparsable, parse_yaml
@@ -23,6 +22,8 @@ from steroids_tui.config.yaml.splices import (
 )
 from steroids_tui.model.text import quoted
 
+YamlStep = str | int
+YamlPath = tuple[YamlStep, ...]
 Candidates = Iterable[list[Splice]]
 
 _NO_SAFE_WAY = "the way it is written allows no change that leaves the rest alone"
@@ -35,7 +36,7 @@ class Refused(Exception):
         self.line = line
 
 
-def set_value(text: str, path: KeyPath, data: Any) -> str:
+def set_value(text: str, path: YamlPath, data: Any) -> str:
     """Replace a value, or add it along with any maps that lead to it."""
     step = path[-1]
 
@@ -48,14 +49,14 @@ def set_value(text: str, path: KeyPath, data: Any) -> str:
     return _edit(text, path[:-1], _container_for(step), lambda held: held.__setitem__(step, data), splices)
 
 
-def insert_item(text: str, path: KeyPath, index: int, data: Any) -> str:
+def insert_item(text: str, path: YamlPath, index: int, data: Any) -> str:
     def splices(layout: Layout, parent: Node) -> Candidates:
         return _add(layout, parent, index, [data])
 
     return _edit(text, path, list, lambda items: items.insert(index, data), splices)
 
 
-def remove(text: str, path: KeyPath) -> str:
+def remove(text: str, path: YamlPath) -> str:
     """Remove an item, or an entry that is not there by a merge key alone. Its comments stay."""
     step = path[-1]
 
@@ -67,7 +68,7 @@ def remove(text: str, path: KeyPath) -> str:
     return _edit(text, path[:-1], _container_for(step), lambda held: held.pop(step), splices)
 
 
-def move_item(text: str, path: KeyPath, source: int, target: int) -> str:
+def move_item(text: str, path: YamlPath, source: int, target: int) -> str:
     def splices(layout: Layout, parent: Node) -> Candidates:
         return [(move_in_flow if parent.style else move_in_block)(layout, parent, source, target)]
 
@@ -76,7 +77,7 @@ def move_item(text: str, path: KeyPath, source: int, target: int) -> str:
 
 def _edit(
     text: str,
-    path: KeyPath,
+    path: YamlPath,
     kind: type,
     change: Callable[[Any], object],
     splices: Callable[[Layout, Node], Candidates],
@@ -170,7 +171,7 @@ def _aliases_keep_their_anchors(before: Node, after: Node) -> bool:
     return uses(before) == uses(after)
 
 
-def _written_node(root: Node, path: KeyPath) -> Node | None:
+def _written_node(root: Node, path: YamlPath) -> Node | None:
     """The node at the path, if neither an alias nor a merge key lies on the way to it."""
     node = root
     for step in path:
@@ -181,7 +182,7 @@ def _written_node(root: Node, path: KeyPath) -> Node | None:
     return node
 
 
-def _container_for(step: Step) -> type:
+def _container_for(step: YamlStep) -> type:
     return list if isinstance(step, int) else dict
 
 

@@ -27,7 +27,7 @@ class RunnerWatch:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.sightings, self.problem = self._look()
+        self.statuses, self.problem = self._look()
 
         self._followed: tuple[LogSource, Callable[[LogEnd], None]] | None = None
         self._nudge = threading.Event()
@@ -53,7 +53,7 @@ class RunnerWatch:
 
     def _run(self) -> None:
         tail: LogTail | None = None
-        followed, seen, next_look = None, (self.sightings, self.problem), 0.0
+        followed, seen, next_look = None, (self.statuses, self.problem), 0.0
         interval = PollInterval()
         try:
             while not self._stopped:
@@ -86,13 +86,13 @@ class RunnerWatch:
         except SteroidsError as error:
             return (), error.message
 
-    def _take(self, sightings: Sequence[RunnerStatus], problem: str) -> None:
+    def _take(self, statuses: Sequence[RunnerStatus], problem: str) -> None:
         if self._stopped:
             return
-        was_idle = [one for one in self.sightings if not one.state.is_working]
-        self.sightings, self.problem = sightings, problem
+        was_idle = [one for one in self.statuses if not one.state.is_working]
+        self.statuses, self.problem = statuses, problem
         # Only these bear on Needs me, which a mere heartbeat should not have worked out again.
-        if was_idle != [one for one in sightings if not one.state.is_working]:
+        if was_idle != [one for one in statuses if not one.state.is_working]:
             self._store.publish(Cause.RUNNER_STATE)
         else:
             self._store.publish(Cause.HEARTBEAT)

@@ -53,7 +53,7 @@ class ProjectSession:
         from steroids_tui.model.health import health_of  # Not needed for the first frame.
 
         timeout, threshold = self.project.dispute_timeout, self.project.config.get("health.threshold")
-        return partial(health_of, self.snapshot, self.runners.sightings, self.now, timeout, threshold)
+        return partial(health_of, self.snapshot, self.runners.statuses, self.now, timeout, threshold)
 
     def start(self, wake: Callable[[], object]) -> None:
         """Follow the files and the runners. `wake` is as for `Store.connect`."""

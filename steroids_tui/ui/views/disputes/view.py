@@ -10,12 +10,13 @@ from textual.message import Message
 from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
-from steroids_tui.model.changes import Change, OpenDispute, ResolveDispute, SetPosition
+from steroids_tui.model.changes import Change, OpenDispute, SetPosition
 from steroids_tui.model.disputes import MINOR, Decision, Dispute, Side
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import format_age, format_ago
+from steroids_tui.services.disputes import resolution
 from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.input.keys import key_of
@@ -219,11 +220,7 @@ class DisputesView(View):
         )
 
         def build(values: Values) -> list[Change]:
-            return [
-                ResolveDispute(
-                    dispute.id, dispute.revision, task.revision if task else None, decision, values["notes"]
-                )
-            ]
+            return [resolution(dispute, task, decision, values["notes"])]
 
         def to_next_open(plan: Plan) -> None:
             if open_count := sum(one.is_open for one in self.dispute_list.rows):

@@ -1,6 +1,6 @@
 """Giving back the memory of a project that has been left.
 
-Without this, each switch between projects of 10,000 tasks keeps about 30 MB more.
+Without this, every switch of project keeps much of the last one. The `switches` benchmark shows it.
 """
 
 import ctypes

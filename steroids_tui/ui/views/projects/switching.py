@@ -13,11 +13,11 @@ from textual.screen import Screen
 
 from steroids_tui.config import action_table as act
 from steroids_tui.config.layers import Config
-from steroids_tui.formats.detection import create_project
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
 from steroids_tui.project.last_look import read_last_look
 from steroids_tui.services.discovery import Discovery, Place, Summary, require_present, summary_of
+from steroids_tui.services.init import init_project
 from steroids_tui.system.crashes import report_crash
 from steroids_tui.ui.dialogs.progress import ProgressDialog
 from steroids_tui.ui.input.keys import key_of
@@ -150,7 +150,7 @@ class ProjectSwitcher:
 
     async def _create(self, screen: ProjectsScreen) -> None:
         start = self._opener.start
-        await in_thread(partial(create_project, start))
+        await in_thread(partial(init_project, start, read_only=self._opener.read_only))
         self._just_created = start
         await self._open(screen, start.name, partial(self._opener.open, start))
 

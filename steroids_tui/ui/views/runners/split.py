@@ -79,7 +79,7 @@ class RunnerSplit(View):
         self.styles.height = "1fr" if self.has_class("-zoomed") else f"{self._height}%"
 
     def refresh_view(self) -> None:
-        everyone, runners = self.session.runners.sightings, self.runners
+        everyone, runners = self.session.runners.statuses, self.runners
         rows = [seen for seen in everyone if seen.is_here or runners.shows_all]
         keys = f"{key_of(act.FOCUS_RUNNERS)}, then {key_of(act.START_RUNNER)}"
         runners.empty_text = (
@@ -104,7 +104,7 @@ class RunnerSplit(View):
         self._follow()
 
     def _knows_other_projects(self) -> bool:
-        return any(not seen.is_here for seen in self.session.runners.sightings)
+        return any(not seen.is_here for seen in self.session.runners.statuses)
 
     @handles(act.ALL_RUNNERS, offered=_knows_other_projects)
     def do_all_runners(self) -> None:

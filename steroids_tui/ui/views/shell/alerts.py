@@ -49,7 +49,7 @@ class Bell:
             snapshot,
             self._session.now,
             self._session.project.dispute_timeout,
-            self._session.runners.sightings,
+            self._session.runners.statuses,
         )
         matters = {(one.id, Need.DISPUTE): "" for one in snapshot.disputes.values() if one.is_open}
         for task_id, need in needs.items():

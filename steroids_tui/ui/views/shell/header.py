@@ -100,7 +100,7 @@ class Header(DrawnWidget):
 
 def status_of(session: ProjectSession, *, brief: bool) -> list[Span]:
     done, total = session.snapshot.progress
-    word = "" if brief and session.runners.sightings else "done "
+    word = "" if brief and session.runners.statuses else "done "
     return [
         (" read-only " if session.is_read_only else "", "warning bold"),
         *_runner_counts(session, brief=brief),
@@ -109,7 +109,7 @@ def status_of(session: ProjectSession, *, brief: bool) -> list[Span]:
 
 
 def _runner_counts(session: ProjectSession, *, brief: bool) -> list[Span]:
-    here = [seen for seen in session.runners.sightings if seen.is_here]
+    here = [seen for seen in session.runners.statuses if seen.is_here]
     states = [seen.state for seen in here]
     # An idle agent with no heartbeat is only a name in a file.
     working = sum(

@@ -60,7 +60,7 @@ def help_page(session: ProjectSession, in_reach: Set[str], styles: ThemeStyles, 
 def is_lacking(session: ProjectSession, action: Action) -> bool:
     if action.requires is Feature.BACKUPS:
         try:
-            session.project.keeper()
+            session.project.backup_support()
         except NotPermitted:
             return True
     if action.requires is Feature.OUR_RUNNER:

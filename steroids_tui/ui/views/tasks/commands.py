@@ -255,7 +255,7 @@ class TaskCommands(TargetedCommands):
     def _is_abandoned(self) -> bool:
         task = self._host.current_task
         return task is not None and task.id in abandoned_tasks(
-            self._session.snapshot, self._session.runners.sightings
+            self._session.snapshot, self._session.runners.statuses
         )
 
     @handles(act.RELEASE_LOCK, offered=_is_abandoned)
@@ -330,7 +330,7 @@ class OptionalCommands(TargetedCommands):
         caution = self._host.hesitation()
         if tasks := self._targets():
             known = {task.assignee for task in self._session.snapshot.tasks.values()}
-            known |= {seen.runner.name for seen in self._session.runners.sightings}
+            known |= {seen.runner.name for seen in self._session.runners.statuses}
             options = [
                 *(Option(name, name) for name in sorted(known - {""})),
                 Option("", "Nobody", role="muted"),

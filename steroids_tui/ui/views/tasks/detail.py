@@ -53,7 +53,7 @@ def detail_page(
 ) -> Page:
     """A task's facts, description and spec. `between` comes before the spec."""
     project, snapshot, now = session.project, session.snapshot, session.now
-    sightings, has_specs = session.runners.sightings, project.can(EditTask)
+    statuses, has_specs = session.runners.statuses, project.can(EditTask)
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
@@ -61,7 +61,7 @@ def detail_page(
         yield facts(task, snapshot)
         if task.defect:
             yield [(f"It cannot be changed: {task.defect}.", "error")]
-        if waiting := project.why_waiting(task, snapshot, sightings):
+        if waiting := project.why_waiting(task, snapshot, statuses):
             urgent = "error" if task.stage is Stage.STUCK else "muted"
             yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
         elif task.last_entry_by:

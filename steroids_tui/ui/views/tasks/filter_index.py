@@ -45,16 +45,16 @@ class FilterIndex:
         self._answers: dict[Question, set[str]] = {}
         self._watched: set[str] = set()
         self._ground: object = None
-        self._sightings: Sequence[RunnerStatus] = ()
+        self._statuses: Sequence[RunnerStatus] = ()
         self._last_look: datetime | None = None
         self._now = self._aged_at = LONG_AGO
 
     def follow(
-        self, snapshot: Snapshot, now: datetime, sightings: Sequence[RunnerStatus], last_look: datetime | None
+        self, snapshot: Snapshot, now: datetime, statuses: Sequence[RunnerStatus], last_look: datetime | None
     ) -> None:
         old_snapshot, old_tasks, was_watched = self.snapshot, self.tasks, self._watched
         self.snapshot, self.tasks = snapshot, list(snapshot.tasks.values())
-        self._now, self._sightings, self._last_look = now, sightings, last_look
+        self._now, self._statuses, self._last_look = now, statuses, last_look
         sections = [
             (one.id, one.name, one.lock and one.lock.is_live(now)) for one in snapshot.sections.values()
         ]
@@ -65,7 +65,7 @@ class FilterIndex:
             self.keep_only([one for one in self._filters() if not TASK_FILTER.uses(one, "age")])
         self._watched = {
             *(dispute.task_id for dispute in snapshot.disputes.values() if dispute.is_open),
-            *(seen.runner.task_id for seen in sightings if seen.runner.task_id),
+            *(seen.runner.task_id for seen in statuses if seen.runner.task_id),
         }
         if self._answers:
             changed = _changed_ids(old_snapshot.tasks, old_tasks, snapshot.tasks, self.tasks)
@@ -86,7 +86,7 @@ class FilterIndex:
 
     def needs(self, dispute_timeout: timedelta) -> dict[str, Need]:
         part = replace(self.snapshot, tasks={task.id: task for task in self.select(Group.NEEDY)})
-        return needs_of(part, self._now, dispute_timeout, self._sightings)
+        return needs_of(part, self._now, dispute_timeout, self._statuses)
 
     def keep_only(self, filters: Collection[str]) -> None:
         for text in self._filters():
@@ -107,7 +107,7 @@ class FilterIndex:
         match question:
             case Group.NEEDY:
                 # The timeout decides how urgent a dispute is, and not whether it needs a person.
-                return needs_of(part, self._now, timedelta(), self._sightings)
+                return needs_of(part, self._now, timedelta(), self._statuses)
             case Group.APPROVED:
                 return map(task_id, approved_by_models(part, self._last_look))
             case Group.WITH_LOCK:

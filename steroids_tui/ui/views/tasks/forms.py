@@ -1,38 +1,31 @@
 """The forms that ask about tasks and sections."""
 
+from collections.abc import Mapping
+
 from steroids_tui.model.disputes import MINOR
+from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.dialogs.fields import Field, Form
 
-_SPEC_EXAMPLE = "docs/SPEC.md#login"
-
 
 def new_task(snapshot: Snapshot, section_id: str | None) -> Form:
     sections = {**{key: one.name[:200] for key, one in snapshot.sections.items()}, "": NO_SECTION}
-    return Form(
-        "New task",
-        "Add",
-        [
-            Field("title", "Title"),
-            *([Field("section", "Section", section_id or "", options=sections)] if snapshot.sections else []),
-            Field("source_file", "Spec", placeholder=_SPEC_EXAMPLE),
-            Field("description", "Description", multiline=True),
-        ],
-    )
+    choice = [Field("section", "Section", section_id or "", options=sections)] if snapshot.sections else []
+    title, *others = _task_fields({})
+    return Form("New task", "Add", [title, *choice, *others])
 
 
 def task_edit(task: Task) -> Form:
-    return Form(
-        "Edit task",
-        "Save",
-        [
-            Field("title", "Title", task.title),
-            Field("source_file", "Spec", task.source_file, _SPEC_EXAMPLE),
-            Field("description", "Description", task.description, multiline=True),
-        ],
-    )
+    return Form("Edit task", "Save", _task_fields(task.editable_values))
+
+
+def _task_fields(values: Mapping[str, str]) -> list[Field]:
+    return [
+        Field(one.name, one.label, values.get(one.name, ""), one.example, one.is_multiline)
+        for one in EDITABLE_FIELDS
+    ]
 
 
 def one_text(verb: str, subject: str, question: str) -> Form:

@@ -7,9 +7,9 @@ from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import AddTask, ReorderTask, new_id
-from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.filters import SortOrder
 from steroids_tui.model.tasks import Task
+from steroids_tui.services.tasks import new_task
 from steroids_tui.ui.dialogs.fields import Values
 from steroids_tui.ui.dialogs.picker import Menu, Option
 from steroids_tui.ui.input.dispatch import Commands, handles
@@ -99,16 +99,7 @@ class ListCommands(Commands):
         view, task_id = self._view, new_id()
 
         def build(values: Values) -> list[AddTask]:
-            section_id = values.get("section") or None
-            return [
-                AddTask(
-                    values["title"],
-                    section_id,
-                    {one.name: values[one.name] for one in EDITABLE_FIELDS},
-                    None,
-                    task_id,
-                )
-            ]
+            return [new_task(values, values.get("section") or None, task_id)]
 
         form = forms.new_task(
             self._session.snapshot, view.list_key if isinstance(view.list_key, str) else None

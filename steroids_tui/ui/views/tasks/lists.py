@@ -98,7 +98,7 @@ class Lists:
         self._index.follow(
             self._session.snapshot,
             self._session.now,
-            self._session.runners.sightings,
+            self._session.runners.statuses,
             self._session.last_look,
         )
         self._needs = None

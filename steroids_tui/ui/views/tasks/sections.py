@@ -6,9 +6,10 @@ from typing import Any
 from textual.app import App
 
 from steroids_tui.config import action_table as act
-from steroids_tui.model.changes import AddSection, DeleteSection, RenameSection, ReorderSection, new_id
+from steroids_tui.model.changes import AddSection, RenameSection, ReorderSection, new_id
 from steroids_tui.model.tasks import Section
 from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.services.sections import section_deletion
 from steroids_tui.ui.input.dispatch import Commands, handles
 from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.intents import Intent
@@ -125,7 +126,7 @@ class SectionCommands(Commands):
     @handles(act.DELETE_SECTION, offered=_is_on_section)
     def do_delete_section(self) -> None:
         if section := self._section():
-            self._controller.attempt([DeleteSection(section.id, section.name)])
+            self._controller.attempt([section_deletion(self._session.snapshot, section)])
 
     @handles(act.SECTION_DOWN)
     def do_section_down(self) -> None:

@@ -19,6 +19,8 @@ from steroids_tui.services.backups import (
     Taken,
     clean_backups,
     create_backup,
+    list_backups,
+    preview_clean,
     preview_restore,
     restore,
 )
@@ -64,7 +66,7 @@ def ask_to_clean(app: App[Any], session: ProjectSession, notifier: Notifier, job
             notifier.say("No backup has expired.")
 
     jobs.run_with_progress(
-        "Listing backups", lambda _: session.project.backups().expired(), ask, writes=False
+        "Listing backups", lambda _: preview_clean(session.project).backups, ask, writes=False
     )
 
 
@@ -83,7 +85,9 @@ def show_backups(app: App[Any], session: ProjectSession, notifier: Notifier, job
     def show(backups: list[Backup]) -> None:
         app.push_screen(BackupsDialog(session, jobs, backups), answered)
 
-    jobs.run_with_progress("Listing backups", lambda _: session.project.backups().all(), show, writes=False)
+    jobs.run_with_progress(
+        "Listing backups", lambda _: list_backups(session.project).backups, show, writes=False
+    )
 
 
 def _ask_to_restore(

@@ -64,7 +64,7 @@ class UpkeepCommands(Commands):
     def _is_possible(self, *, writes: bool = True) -> bool:
         """Whether the project has backups, and may be written. If not, the person is told why."""
         try:
-            self._session.project.keeper()
+            self._session.project.backup_support()
             if writes:
                 self._session.project.require_writable(self._session.snapshot)
         except SteroidsError as error:

@@ -54,6 +54,7 @@ class HookCommands(Commands):
     @handles(act.RUN_HOOKS)
     def do_run_hooks(self) -> None:
         from steroids_tui.project.hooks.events import sample_payload
+        from steroids_tui.services.hooks import prepare_run
 
         hooks = self._session.project.hooks
         events = dict.fromkeys(entry.hook["event"] for entry in hooks.entries if entry.hook["enabled"])
@@ -61,7 +62,10 @@ class HookCommands(Commands):
         def chosen(option: Option[str] | None) -> None:
             if option is None:
                 return
-            jobs = hooks.jobs(sample_payload(option.value, self._session.project.root, self._session.now))
+            project = self._session.project
+            jobs, warnings = prepare_run(
+                project, sample_payload(option.value, project.root, self._session.now)
+            )
 
             def run(agreed: bool | None) -> None:
                 if agreed:
@@ -73,9 +77,7 @@ class HookCommands(Commands):
                 page = paragraphs(lambda: self._previews(option.value))
                 self._app.push_screen(Reader(f"Run the hooks for {option.value}?", page, agree="Run"), run)
             else:
-                self._notifier.say(
-                    " ".join(hooks.skipped(option.value)) or "Hooks are switched off.", "warning"
-                )
+                self._notifier.say(" ".join(warnings), "warning")
 
         try:
             self._session.project.require_writable()

@@ -6,7 +6,7 @@ from typing import Any
 from textual.app import App
 
 from steroids_tui.config import action_table as act
-from steroids_tui.services.trust import grant, revoke
+from steroids_tui.services.trust import grant, revoke, waiting_claims
 from steroids_tui.system.grants import Claim
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.input.dispatch import Commands, handles
@@ -40,7 +40,7 @@ class TrustCommands(Commands):
     def do_trust(self) -> None:
         project, snapshot = self._session.project, self._session.snapshot
         self._jobs.run_with_progress(
-            "Checking trust", lambda _: project.trust.waiting(snapshot), self._ask, writes=False
+            "Checking trust", lambda _: waiting_claims(project, lambda: snapshot), self._ask, writes=False
         )
 
     @handles(act.REVOKE_TRUST)

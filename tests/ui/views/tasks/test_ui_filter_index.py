@@ -54,10 +54,10 @@ def test_following_changes_gives_what_asking_every_task_gives(files):
             case _:
                 tasks[key] = any_task(key)
         snapshot = Snapshot(tasks, {"s": section}, {one.id: one for one in chance.sample(all_disputes, 1)})
-        sightings = [RunnerStatus(pick(runners), pick(list(RunnerState)), is_here=True)]
-        index.follow(snapshot, now, sightings, None)
+        statuses = [RunnerStatus(pick(runners), pick(list(RunnerState)), is_here=True)]
+        index.follow(snapshot, now, statuses, None)
 
-        needs = needs_of(snapshot, now, TIMEOUT, sightings)
+        needs = needs_of(snapshot, now, TIMEOUT, statuses)
         assert list(index.needs(TIMEOUT).items()) == list(needs.items())
         assert index.ids(Group.NEEDY) == set(needs)
         assert index.select(Group.APPROVED) == approved_by_models(snapshot, None)
