@@ -71,7 +71,7 @@ class Statistics(NamedTuple):
     rejected_tasks: int
 
 
-class Tally:
+class StatisticsCache:
     """Keeps the counts between snapshots, and reads only the histories that changed."""
 
     def __init__(self, history: History, workflow: Workflow) -> None:

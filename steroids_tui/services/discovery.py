@@ -294,7 +294,7 @@ class Discovery:
 
     def start(self, *, only_here: bool = False, also: Path | None = None) -> None:
         """Counts the projects again and again, until `stop`. `also` is one more folder to list."""
-        threading.Thread(target=self._run, args=[only_here, also], name="survey", daemon=True).start()
+        threading.Thread(target=self._run, args=[only_here, also], name="discovery", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -336,7 +336,7 @@ class Discovery:
 
         earlier = self._steps.get(key)
         if not (self._stopped.is_set() or (earlier and earlier.is_alive())):
-            step = threading.Thread(target=run, name="survey step", daemon=True)
+            step = threading.Thread(target=run, name="discovery step", daemon=True)
             step.start()
             self._steps[key] = step
             step.join(STEP_PATIENCE if wait else 0)

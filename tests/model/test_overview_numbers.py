@@ -7,7 +7,7 @@ import pytest
 from steroids_tui.model.details import Usage
 from steroids_tui.model.health import health_of
 from steroids_tui.model.runners import Role, Runner, RunnerState, RunnerStatus
-from steroids_tui.model.statistics import Tally, costs_of, stages_by_section
+from steroids_tui.model.statistics import StatisticsCache, costs_of, stages_by_section
 from steroids_tui.model.tasks import AuditEntry, Verdict
 from steroids_tui.ui.views.overview.chart import percent
 from steroids_tui.ui.views.overview.day_chart import day_lines, days_shown
@@ -26,7 +26,7 @@ def seen(runner_id, state, task_id=None, *, is_here=True):
 
 def counted(files):
     project = files.open()
-    return Tally(project.history, project.workflow).statistics(project.load())
+    return StatisticsCache(project.history, project.workflow).statistics(project.load())
 
 
 def finished(task_id, *, coder="coder-model", rejected=False, days=0):
@@ -129,18 +129,18 @@ def test_a_history_without_statuses_dates_a_completion_by_its_approval(files):
         AuditEntry("", None, NOW - timedelta(days=3), TESTER),
         AuditEntry("", None, NOW, TESTER, Verdict.APPROVED),
     ]
-    found = Tally(lambda _: history, project.workflow).statistics(project.load())
+    found = StatisticsCache(lambda _: history, project.workflow).statistics(project.load())
     assert (found.completions, found.times) == ({TODAY: 1}, [])
 
 
 def test_only_changed_histories_are_read_again_and_the_result_is_as_if_afresh(files):
     files.write([finished("a"), finished("b", rejected=True), task("c", status="review")])
     project, read = files.open(), []
-    tally = Tally(lambda one: read.append(one.id) or project.history(one), project.workflow)
-    tally.statistics(project.load())
+    cache = StatisticsCache(lambda one: read.append(one.id) or project.history(one), project.workflow)
+    cache.statistics(project.load())
     files.update("c", entry("review", "in_progress", approved=False))
     files.write([one for one in files.read()["tasks"] if one["id"] != "b"])
-    assert tally.statistics(project.load()) == counted(files)
+    assert cache.statistics(project.load()) == counted(files)
     assert read == ["a", "b", "c", "c"]
 
 

@@ -187,22 +187,22 @@ def _start(call: Invocation) -> Result:
     given, project = call.arguments, call.project
     require_control(project)
     snapshot = call.load()
-    orders = run_options(project, snapshot, given.section, given.task)
-    orders = orders._replace(once=given.once, max_tasks=given.max_tasks)
+    options = run_options(project, snapshot, given.section, given.task)
+    options = options._replace(once=given.once, max_tasks=given.max_tasks)
     if given.dry_run:
-        control.require_startable(project, snapshot, orders)
+        control.require_startable(project, snapshot, options)
         return call.outcome(["A runner would start"], {"runner": None}, changed=True)
     if given.detach:
         if given.demo:
             raise BadArguments("The demo is removed when this command ends, so no runner can stay in it.")
-        runner_id = control.start_detached(project, orders)
+        runner_id = control.start_detached(project, options)
         return call.outcome(
             [f"Started runner {runner_id}"], {"runner": _shape(call, runner_id)}, changed=True
         )
     from steroids_tui.runner.run import run_runner  # The other commands need none of the loop.
 
     shows_log = not (given.quiet or call.prints_json)
-    finish = run_runner(project, orders, echo=LogEcho() if shows_log else None)
+    finish = run_runner(project, options, echo=LogEcho() if shows_log else None)
     if finish.stopped_by is signal.SIGINT:
         raise Interrupted(finish.message)
     data = {"runner": _shape(call, finish.runner_id), "reason": finish.reason, "summary": finish.summary}

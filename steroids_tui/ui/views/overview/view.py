@@ -12,7 +12,7 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.statistics import Statistics, Tally, costs_of, stages_by_section
+from steroids_tui.model.statistics import Statistics, StatisticsCache, costs_of, stages_by_section
 from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.jobs import LatestJob
@@ -80,7 +80,7 @@ class OverviewView(View):
         # Each is a column of its own, so that left and right go in reading order on any layout.
         self.columns = [[pane] for pane in (*self._first_page, *self._second_page)]
         self._pager = Pager(self._turn_page)
-        self._statistics = Tally(session.project.history, session.project.workflow)
+        self._statistics = StatisticsCache(session.project.history, session.project.workflow)
         # Apart, so that the score does not wait for 100,000 histories.
         self._present, self._past, self._spent = LatestJob(self), LatestJob(self), LatestJob(self)
         self._has_causes = asyncio.Event()
