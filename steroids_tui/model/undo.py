@@ -33,7 +33,7 @@ class _Move(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """One key press worth of changes."""
+    """One key press worth of changes. It has no moves if it cannot be undone."""
 
     summary: str
     moves: tuple[_Move, ...]
@@ -61,7 +61,7 @@ class UndoStack:
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._done)
+        return bool(self._done and self._done[-1].moves)
 
     @property
     def can_redo(self) -> bool:
@@ -73,6 +73,26 @@ class UndoStack:
             self._undone.clear()
         if moves := self._reversals(plan.steps):
             self._done.append(Entry(summary, moves, plan.hooks))
+        elif plan.changes_anything:
+            self.record_irreversible(summary)
+
+    def record_irreversible(self, summary: str, *, is_final: bool = False) -> None:
+        """Records a write that cannot be undone, so that an undo meant for it reaches no older change.
+
+        With `is_final` the older changes are forgotten: the tasks that they were made to may be gone.
+        """
+        if is_final:
+            self._done.clear()
+            self._undone.clear()
+        self._done.append(Entry(summary, ()))
+
+    def pass_irreversible(self) -> Entry | None:
+        """Steps back to the last change that can be undone, and returns it. Stays if there is none."""
+        if not any(entry.moves for entry in self._done):
+            return None
+        while not self._done[-1].moves:
+            self._done.pop()
+        return self._done[-1]
 
     def next_replay(self, *, undo: bool) -> Replay | None:
         stack = self._done if undo else self._undone

@@ -22,6 +22,7 @@ from steroids_tui.ui.state.intents import (
     skipped_note,
     summary_of,
 )
+from steroids_tui.ui.state.jobs import Write
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 
@@ -49,6 +50,9 @@ class ChangeController:
     def forget_own_changes(self) -> None:
         """Stop watching for overwrites of what is saved: a restore or a purge takes it back on purpose."""
         self._own_changes.forget()
+
+    def record_write(self, write: Write) -> None:
+        self.undo_stack.record_irreversible(write.title, is_final=write.changes_tasks)
 
     @property
     def _saved(self) -> str:

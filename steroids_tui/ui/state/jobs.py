@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from textual.widget import Widget
 from textual.worker import WorkType
@@ -73,6 +73,13 @@ class StoreJob:
     writes: bool
 
 
+class Write(NamedTuple):
+    """A job that the person asked for, which writes and cannot be undone."""
+
+    title: str
+    changes_tasks: bool = False
+
+
 class ProgressDisplay(Protocol):
     """The dialog that shows how far a slow job has come."""
 
@@ -95,19 +102,21 @@ class JobRunner:
         notifier: Notifier,
         typeahead: Typeahead,
         make_display: Callable[[str, str], ProgressDisplay],
-        before_writing: Callable[[], None],
+        before_writing: Callable[[], None] = lambda: None,
+        after_writing: Callable[[Write], None] = lambda _: None,
     ) -> None:
         self._submit = submit
         self._notifier = notifier
         self._typeahead = typeahead
         self._make_display = make_display
         self._before_writing = before_writing
+        self._after_writing = after_writing
 
     def run(
         self,
         work: Callable[[OnProgress], T],
         *,
-        writes: bool,
+        writes: bool | Write,
         on_progress: OnProgress = no_progress,
         after_exit: Callable[[T | SteroidsError], None] = lambda _: None,
     ) -> asyncio.Future[T]:
@@ -118,6 +127,8 @@ class JobRunner:
         outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
         def done(result: T | SteroidsError) -> None:
+            if isinstance(writes, Write) and not isinstance(result, SteroidsError):
+                self._after_writing(writes)
             if not self._notifier.is_on_screen:
                 after_exit(result)
             elif outcome.cancelled():
@@ -127,7 +138,7 @@ class JobRunner:
             else:
                 outcome.set_result(result)
 
-        self._submit(StoreJob(work, done, on_progress, writes))
+        self._submit(StoreJob(work, done, on_progress, bool(writes)))
         return outcome
 
     def read(self, work: Callable[[], T]) -> asyncio.Future[T]:
@@ -135,11 +146,18 @@ class JobRunner:
         return self.run(lambda _: work(), writes=False)
 
     def run_with_progress(
-        self, title: str, work: Callable[[OnProgress], T], then: Callable[[T], None], *, writes: bool
+        self,
+        title: str,
+        work: Callable[[OnProgress], T],
+        then: Callable[[T], None],
+        *,
+        writes: bool,
+        changes_tasks: bool = False,
     ) -> None:
         """`run`, for a key: later keys wait a moment, a slow job gets a dialog, and a failure is told.
 
         Escape leaves work that writes to finish unwatched. For other work it cancels `then`.
+        Undo goes no further back than work that `changes_tasks`.
         """
         display = self._make_display(title, "Hide" if writes else "Cancel")
 
@@ -161,7 +179,12 @@ class JobRunner:
         async def begin() -> None:
             if writes:
                 self._before_writing()
-            outcome = self.run(work, writes=writes, on_progress=display.advance, after_exit=tell_failure)
+            outcome = self.run(
+                work,
+                writes=writes and Write(title, changes_tasks),
+                on_progress=display.advance,
+                after_exit=tell_failure,
+            )
             await asyncio.wait([outcome], timeout=PATIENCE)
             if outcome.done():
                 conclude(outcome, was_shown=False)

@@ -1,4 +1,6 @@
-from tests.builders import dispute, entry, section, task
+import pytest
+
+from tests.builders import dispute, entry, lock, section, task
 from tests.ui.driver import opened
 
 
@@ -67,3 +69,37 @@ async def test_an_undo_that_meets_a_broken_file_can_be_tried_again(files):
         await ui.press("u")
 
         assert (files.column("status"), files.disputes()[0]["status"]) == (["review"], "open")
+
+
+@pytest.mark.parametrize("job", ["Importing", "Purging", "Restoring"])
+async def test_undo_stops_at_a_job_that_changed_the_tasks(files, job):
+    files.write([task("a", status="review"), task("b", status="completed")])
+    (files.root / "TODO.md").write_text("- [ ] Pay\n")
+    async with opened(files) as ui:
+        await ui.choose("back up")
+        await ui.press("e", "2", "enter")
+        if job == "Restoring":
+            await ui.press("B", "enter")
+        else:
+            await ui.choose("import" if job == "Importing" else "purge")
+        await ui.press("enter")
+        after = standing(files)
+        await ui.press("u", "u")
+        assert (ui.notice, standing(files)) == (f"Cannot be undone: {job}.", after)
+
+        await ui.press("g", "e", "3", "enter", "u", "u")
+        assert (ui.notice, standing(files)) == (f"Cannot be undone: {job}.", after)
+
+
+@pytest.mark.parametrize("write", ["back up", "export", "theme", "release"])
+async def test_undo_names_the_older_change_before_it_passes_another_write(files, write):
+    async with opened(files.write([task("a", status="review"), task("b", lock=lock())])) as ui:
+        await ui.press("a", "j")
+        await ui.choose(write)
+        if ui.has_dialog:
+            await ui.press("down", "enter")
+        await ui.press("u")
+        assert ui.notice.startswith("Cannot be undone") and "again to undo: Approved" in ui.notice
+        assert files.task("a")["status"] == "completed"
+        await ui.press("u")
+        assert files.task("a")["status"] == "review"

@@ -177,10 +177,14 @@ class UndoCommands(Commands):
             )
         elif obstacle := await self._wait_for_saves():
             self._notifier.say(f"{obstacle} Press {key_of(action)} again to {word}.", "warning")
-        elif replay := self._controller.undo_stack.next_replay(undo=action is act.UNDO):
+        elif not (replay := self._controller.undo_stack.next_replay(undo=action is act.UNDO)):
+            self._notifier.say(f"Nothing to {word}.")
+        elif replay.changes:
             self._replay(replay, word)
         else:
-            self._notifier.say(f"Nothing to {word}.")
+            older = self._controller.undo_stack.pass_irreversible()
+            onward = f" Press {key_of(action)} again to undo: {older.summary}." if older else ""
+            self._notifier.say(f"Cannot be undone: {replay.entry.summary}.{onward}", "warning")
 
     async def _wait_for_saves(self) -> str:
         """Wait until it is known what there is to take back. Returns why not to go on, if at all."""

@@ -12,7 +12,7 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import OnProgress
 from steroids_tui.services.settings import save_settings
 from steroids_tui.ui.dialogs.picker import Option, PreviewingPicker
-from steroids_tui.ui.state.jobs import JobRunner
+from steroids_tui.ui.state.jobs import JobRunner, Write
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 
@@ -32,7 +32,9 @@ def choose_theme(app: App[Any], session: ProjectSession, notifier: Notifier, job
     def answered(chosen: Option[str] | None) -> None:
         wear(chosen.value if chosen else before)
         if chosen:
-            saving = jobs.run(partial(_save, session, chosen.value), writes=True, after_exit=tell_late)
+            saving = jobs.run(
+                partial(_save, session, chosen.value), writes=Write("Choosing a theme"), after_exit=tell_late
+            )
             app.run_worker(tell(saving))
 
     async def tell(saving: Awaitable[list[str]]) -> None:

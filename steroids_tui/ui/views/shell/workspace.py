@@ -40,7 +40,12 @@ class Workspace:
         self.notifier = Notifier(app, self._notice)
         self.controller = ChangeController(self.session, self.notifier, typeahead, self._confirm)
         self.jobs = JobRunner(
-            store.run, self.notifier, typeahead, ProgressDialog, self.controller.forget_own_changes
+            store.run,
+            self.notifier,
+            typeahead,
+            ProgressDialog,
+            self.controller.forget_own_changes,
+            self.controller.record_write,
         )
         self.hooks, self.trust = (
             HookCommands(self._app, self.session, self.notifier),

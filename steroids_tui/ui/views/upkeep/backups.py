@@ -109,6 +109,7 @@ def _ask_to_restore(
                 ),
                 restored,
                 writes=True,
+                changes_tasks=True,
             )
 
     if not preview.changes_anything:

@@ -49,6 +49,7 @@ def ask_to_import(
                 lambda progress: import_checklist(session.project, path, link=link, progress=progress),
                 imported,
                 writes=True,
+                changes_tasks=True,
             )
 
     form = Form(

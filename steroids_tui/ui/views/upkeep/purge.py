@@ -60,6 +60,7 @@ def ask_to_purge(app: App[Any], session: ProjectSession, notifier: Notifier, job
                 ),
                 purged,
                 writes=True,
+                changes_tasks=True,
             )
 
     dialog = PurgeDialog(session, jobs)
