@@ -10,9 +10,10 @@ from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.times import format_age
 from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.views.tasks.filter_index import task_id
 from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, width_of
 from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
-from steroids_tui.ui.widgets.line_list import LineList
+from steroids_tui.ui.widgets.line_list import LineList, index_near
 
 _MOST_LABELS = 2000
 
@@ -136,6 +137,24 @@ class TaskRowRenderer:
         self._loop_labels = labels | (self._loop_labels if len(self._loop_labels) < _MOST_LABELS else {})
         self._unread = {key: task for key, task in self._unread.items() if key not in labels}
         self._redraw()
+
+
+def place_left_behind(
+    old_rows: Sequence[Task], cursor: int, rows: Sequence[Task], place: int, is_same: Callable[[Task], bool]
+) -> int | None:
+    """Where to go on working, if a change has moved the task at `cursor` past others, to `place`.
+
+    That is the next task that `is_same` as before, or else the previous one.
+    """
+
+    def nearest(tasks: Sequence[Task], indexes: range) -> Task | None:
+        return next(filter(is_same, map(tasks.__getitem__, indexes)), None)
+
+    following = nearest(old_rows, range(cursor + 1, len(old_rows)))
+    if following is nearest(rows, range(place + 1, len(rows))):
+        return None
+    neighbour = following or nearest(old_rows, range(cursor - 1, -1, -1))
+    return index_near(rows, neighbour.id, cursor, task_id) if neighbour else None
 
 
 class TaskList(LineList[Task]):

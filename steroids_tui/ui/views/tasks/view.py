@@ -30,7 +30,7 @@ from steroids_tui.ui.views.tasks.list_commands import ListCommands, MarkCommands
 from steroids_tui.ui.views.tasks.lists import ListKey, ListRow, Lists, Special
 from steroids_tui.ui.views.tasks.saved_views import ViewCommands
 from steroids_tui.ui.views.tasks.sections import SectionCommands, SectionList
-from steroids_tui.ui.views.tasks.task_list import TaskList, TaskRowRenderer
+from steroids_tui.ui.views.tasks.task_list import TaskList, TaskRowRenderer, place_left_behind
 from steroids_tui.ui.widgets.drawing.lines import caption
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
@@ -159,7 +159,12 @@ class TasksView(View):
         # While this view was hidden, agents may have had their part in the difference too.
         ours = self.session.store.moved_by_us and previous is self.session.store.before_our_change
         self.renderer.marks.follow(previous.tasks, self.session.snapshot.tasks, ours=ours)
+        old_rows, cursor, top = self.home.rows, self.home.cursor, self.task_list.top
         self._follow_sections(afresh=is_first)
+        if ours and (place := self._place_left_behind(old_rows, cursor)) is not None:
+            self.task_list.scroll_top_to(top)
+            self.home.move_to(place)
+            self._show_current_task()
         if (
             under_cursor
             and not self.session.store.moved_by_us
@@ -328,6 +333,23 @@ class TasksView(View):
             f"{key_of(act.NEXT_PANE)} Detail" if on_board and self.is_narrow else "",
             f"{key_of(act.NEEDS_ME)} Needs me ({self.lists.need_count:,})" if self.has_unshown_needs else "",
         ]
+
+    def _place_left_behind(self, old_rows: Sequence[Task], cursor: int) -> int | None:
+        """Where the cursor goes on, if the person's change has sent its task elsewhere in the list."""
+        before, after = self.session.store.before_our_change.tasks, self.session.snapshot.tasks
+        task = self.current_task
+        if not (old_rows and task) or task.id != (old := old_rows[cursor]).id or task is old:
+            return None
+        is_sorted = self.order is not SortOrder.ORDER or self.list_key is Special.NEEDS_ME
+        if not is_sorted and task.section_id == old.section_id:
+            return None  # It is being reordered, and the cursor goes along.
+        return place_left_behind(
+            old_rows,
+            cursor,
+            self.home.rows,
+            self.home.cursor,
+            lambda one: before.get(one.id) is after.get(one.id),
+        )
 
     def _what_became_of(self, task: Task) -> str:
         """Why the task that was under the cursor is no longer where it was seen, if so."""

@@ -1,4 +1,6 @@
-from tests.builders import entry, task
+import pytest
+
+from tests.builders import ago, entry, task
 from tests.repository import script
 from tests.ui.driver import opened
 
@@ -63,3 +65,27 @@ async def test_needs_me_gives_reasons_and_a_models_approval_can_be_reopened(file
         await ui.press("x", *"no", "enter")
         assert ui.notice == "Reopened “Task e”."
         assert (files.task("e")["status"], ui.listed_ids) == ("in_progress", [])
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        (["S", "s", "a"], "b"),
+        (["S", "s", "a", "a"], "c"),
+        (["S", "s", "x", "n", "enter"], "b"),
+        (["S", "s", "space", "space", "g", "a", "enter"], "c"),
+        (["S", "s", "j", "e", "2", "enter"], "b"),
+        (["S", "l", "j", "a"], "c"),
+        (["S", "l", "G", "a"], "c"),
+        (["S", "r", "j", "x", "n", "enter"], "c"),
+        (["a"], "a"),
+        (["J"], "a"),
+    ],
+    ids=lambda value: "".join(value),
+)
+async def test_the_cursor_takes_the_next_task_when_your_change_moves_its_own(files, keys, expected):
+    audit = [entry("in_progress", "review", at=ago(days=1))]
+    async with opened(files.write([task(key, status="review", audit=audit) for key in "abcd"])) as ui:
+        await ui.press(*keys)
+        assert ui.cursor_id == expected
+        assert f"Task {expected}" in ui.pane("detail")
