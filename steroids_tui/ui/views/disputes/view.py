@@ -153,7 +153,7 @@ class DisputesView(View):
 
     @handles(act.POSITIONS, offered=_is_open)
     def do_positions(self) -> None:
-        dispute = self.dispute_list.current
+        dispute = self._open_dispute()
         if dispute is None:
             return
         # The side that has not spoken comes first, since that is nearly always the one to fill in.
@@ -184,6 +184,14 @@ class DisputesView(View):
             dispute and dispute.id,
         )
 
+    def _open_dispute(self) -> Dispute | None:
+        """The dispute under the cursor. If it is not an open one, the person is told so instead."""
+        dispute = self.dispute_list.current
+        if dispute and dispute.is_open:
+            return dispute
+        self._notifier.say("This dispute is resolved already." if dispute else "There is no dispute here.")
+        return None
+
     def _disputed_task(self) -> Task | None:
         dispute = self.dispute_list.current
         return self.session.snapshot.tasks.get(dispute.task_id) if dispute else None
@@ -194,12 +202,11 @@ class DisputesView(View):
 
     def _resolve(self, decision: Decision) -> None:
         dispute, task, workflow = (
-            self.dispute_list.current,
+            self._open_dispute(),
             self._disputed_task(),
             self.session.project.workflow,
         )
         if dispute is None:
-            self._notifier.say("There is no dispute here.")
             return
         place = self.dispute_list.cursor
         status = workflow.done if decision is Decision.CODER else workflow.working

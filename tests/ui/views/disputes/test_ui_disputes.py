@@ -26,8 +26,9 @@ async def test_disputes_are_listed_completed_and_resolved_each_way(files):
         assert files.column("status") == ["completed", "in_progress", "in_progress", "review"]
         assert [one["resolution"] for one in files.disputes()] == ["coder", "coder", "reviewer", "custom"]
         assert "Split" in (files.root / "dispute.md").read_text()
-        await ui.press("c")
-        assert "resolved already" in ui.prose
+        for key in "cxde":
+            await ui.press(key)
+            assert (ui.notice, ui.has_dialog) == ("This dispute is resolved already.", False)
 
 
 async def test_a_minor_dispute_is_only_logged_and_a_major_one_holds_its_task(files):
