@@ -1,6 +1,6 @@
 """What a form asks. Its dialog and controls are imported only when one is opened."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from steroids_tui.model.text import clean, clean_line
@@ -19,6 +19,8 @@ class Field:
     multiline: bool = False
     # Labels by value, for a field that is a choice.
     options: Mapping[str, str] = field(default_factory=dict)
+    # Whether the value is a suggestion, which typing replaces.
+    is_suggested: bool = False
 
     @property
     def editable_value(self) -> str:
@@ -33,6 +35,8 @@ def clean_keeping_tabs(text: str) -> str:
 
 
 Values = Mapping[str, str]
+# What was typed and has not been saved, by a key that names the question.
+KeptForms = dict[Hashable, dict[str, str]]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A few fields to fill in, and the control for each kind. Enter sends them, from any field."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -15,7 +15,7 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import fold
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
 from steroids_tui.ui.dialogs.editor import edit_text
-from steroids_tui.ui.dialogs.fields import Field, Form, Values, clean_keeping_tabs
+from steroids_tui.ui.dialogs.fields import Field, Form, KeptForms, Values, clean_keeping_tabs
 from steroids_tui.ui.widgets.drawing.lines import Span, fit, paint, width_of
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.pane import DrawnWidget
@@ -25,8 +25,11 @@ class LineControl(Input):
     """A field of one line."""
 
     def __init__(self, spec: Field, value: str) -> None:
-        super().__init__(value, placeholder=spec.placeholder, select_on_focus=False, compact=True)
+        super().__init__(value, placeholder=spec.placeholder, select_on_focus=spec.is_suggested, compact=True)
         self.cursor_blink = False
+
+    def fill(self, text: str) -> None:
+        self.value, self.cursor_position = text, len(text)
 
 
 class NotesControl(TextArea):
@@ -115,22 +118,27 @@ class FormDialog(Dialog[Values]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+s", "send", priority=True),
         Binding("ctrl+o", "use_editor", priority=True),
+        Binding("ctrl+r", "start_over", priority=True),
     ]
 
-    def __init__(self, form: Form, kept: Values, objection: Callable[[Values], str], error: str = "") -> None:
+    def __init__(
+        self, form: Form, kept: KeptForms, key: Hashable, objection: Callable[[Values], str], error: str = ""
+    ) -> None:
         """Fill the form in.
 
-        `kept` was typed last time and not saved. While `objection` has one, the form stays open.
+        However it is closed, what was typed stays in `kept` under `key` for the next time, until whoever
+        saves it takes it out. While `objection` has one, the form stays open.
         """
         super().__init__(form.heading, [])
         self._form = form
         self._objection = objection
+        self._kept, self._key = kept, key
+        self._earlier = kept.get(key, {})
         self.controls = {
-            one.name: control_for(one, kept.get(one.name, one.editable_value)) for one in form.fields
+            one.name: control_for(one, self._earlier.get(one.name, one.editable_value)) for one in form.fields
         }
         self._error = Prose(error, classes="error apart")
         self._labels: dict[Widget, Prose] = {}
-        self.was_refused = False
 
     @property
     def values(self) -> Values:
@@ -153,15 +161,29 @@ class FormDialog(Dialog[Values]):
         self.hints.show(
             [
                 Hint("enter", self._form.verb, pinned=True),
+                *([Hint("ctrl+r", "Start over")] if self._earlier else []),
                 *([Hint("tab", "Next")] if len(self.controls) > 1 else []),
                 *(notes if isinstance(self.focused, NotesControl) else []),
                 CANCEL,
             ]
         )
 
+    def answer(self, answer: Values | None) -> None:
+        if self.is_active:
+            self._kept[self._key] = self._form.changed(self.values)
+        super().answer(answer)
+
+    def action_start_over(self) -> None:
+        """Drop what has come back from the last time."""
+        for one in self._form.fields if self._earlier else ():
+            control = self.controls[one.name]
+            if isinstance(control, ChoiceControl):
+                control.choose(one.value if one.value in one.options else next(iter(one.options)))
+            else:
+                control.fill(one.editable_value)
+
     def action_send(self) -> None:
         if objection := self._objection(self.values):
-            self.was_refused = True
             self._error.say(objection)
         else:
             self.answer(self.values)

@@ -1,4 +1,4 @@
-"""Changes that need something typed or chosen first. What is typed outlives a refusal."""
+"""Changes that need something typed or chosen first. What is typed outlives a refusal, and escape."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
@@ -49,21 +49,18 @@ def ask(
         error = controller.objection(changes(values))
         if error is None or isinstance(error, BadArguments):
             return reason(error) if error else ""
-        controller.kept_forms[key] = shown.changed(values)
         return f"{reason(error)} If you close this, what you typed is kept."
 
     def answered(values: Values | None) -> None:
         if values is not None:
-            typed = controller.kept_forms[key] = shown.changed(values)
+            typed = shown.changed(values)
             controller.attempt(changes(values), (intent or Intent())._replace(typed=typed, form_key=key))
-        elif dialog.was_refused and key in controller.kept_forms:
-            controller.kept_forms[key] = shown.changed(dialog.values)
 
     # A change that was never going to be accepted says so before anything is typed. Its form still opens,
     # because the notes of somebody who is not looking would otherwise run as commands.
     early = controller.objection(build(whole))
     warning = reason(early) if early and not isinstance(early, BadArguments) else ""
-    dialog = FormDialog(shown, controller.kept_forms.get(key, {}), objection, warning)
+    dialog = FormDialog(shown, controller.kept_forms, key, objection, warning)
     app.push_screen(dialog, answered)
 
 

@@ -17,6 +17,7 @@ from steroids_tui.config.value_reading import allowed
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.dialogs.confirm import Confirm
+from steroids_tui.ui.dialogs.fields import KeptForms
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.input.dispatch import Commands, handles
 from steroids_tui.ui.input.keys import key_of
@@ -63,6 +64,7 @@ class RowCommands(Commands):
         self._view = view
         self._app = app
         self._notifier = notifier
+        self._kept: KeptForms = {}
 
     def _can_change(self) -> bool:
         return self._view.settings.current is not None and not self._view.obstacle()
@@ -281,7 +283,9 @@ class RowCommands(Commands):
         parse, text = partial(parse_text, view.drafts.config.schema, path), format_text(setting, value)
         question = Question(setting, text, prompt or allowed(setting), parse, accept, setting.secret)
         if "\n" in text and not setting.secret:
-            ask_for_lines(self._app, question)
+            row = self._view.settings.current
+            key = (self._view.drafts.scope, row and row.path, question.text)
+            ask_for_lines(self._app, question, self._kept, key)
         else:
             view.editor.open(question)
 

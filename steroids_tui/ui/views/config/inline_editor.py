@@ -1,6 +1,6 @@
 """The text box that opens over a row's value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -13,7 +13,7 @@ from steroids_tui.config import action_table as act
 from steroids_tui.config.schema import Setting
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.text import clean_line
-from steroids_tui.ui.dialogs.fields import Field, Form, Values
+from steroids_tui.ui.dialogs.fields import Field, Form, KeptForms, Values
 from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.input.dispatch import handles
 
@@ -31,7 +31,7 @@ class Question:
     is_secret: bool = False
 
 
-def ask_for_lines(app: App[Any], question: Question) -> None:
+def ask_for_lines(app: App[Any], question: Question, kept: KeptForms, key: Hashable) -> None:
     """Ask in a dialog, for a text of several lines, which the one-line box would join."""
     form = Form(question.setting.name, "Accept", [Field("text", "", question.text, multiline=True)])
 
@@ -43,10 +43,10 @@ def ask_for_lines(app: App[Any], question: Question) -> None:
         return ""
 
     def answered(values: Values | None) -> None:
-        if values and form.changed(values):
+        if values and kept.pop(key):
             question.accept(question.parse(values["text"]))
 
-    app.push_screen(FormDialog(form, {}, objection), answered)
+    app.push_screen(FormDialog(form, kept, key, objection), answered)
 
 
 class InlineEditor(Input):

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from steroids_tui.project.last_look import read_last_look
 from steroids_tui.services.discovery import Discovery, Place, Summary, require_present, summary_of
 from steroids_tui.services.init import init_project
 from steroids_tui.system.crashes import report_crash
+from steroids_tui.ui.dialogs.fields import KeptForms
 from steroids_tui.ui.dialogs.progress import ProgressDialog
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.input.typeahead import Typeahead
@@ -86,7 +87,7 @@ class ProjectSwitcher:
         self._known_failures = 0
         self._refused: Place | None = None
         self._just_created: Path | None = None
-        self._kept_forms: dict[Place, dict[Hashable, dict[str, str]]] = {}
+        self._kept_forms: dict[Place, KeptForms] = {}
 
     def first_list(self, advice: str) -> ProjectsScreen:
         """The list for the first frame, made before there are any keys to keep waiting."""
@@ -261,7 +262,7 @@ class ProjectSwitcher:
 
     async def _enter(self, store: Store, last_look: datetime | None, remark: str) -> None:
         workspace = await self._host.enter(store, last_look)
-        workspace.controller.kept_forms = self._kept_forms.pop(_place_of(store.project), {})
+        workspace.controller.kept_forms.update(self._kept_forms.pop(_place_of(store.project), {}))
         if remark:
             workspace.notifier.say(remark, "warning")
         if store.project.root == self._just_created:

@@ -60,7 +60,7 @@ class Workspace:
             UndoCommands(self._app, self.session, self.notifier, self.controller),
             self.hooks,
             self.trust,
-            UpkeepCommands(self._app, self.session, self.notifier, self.jobs),
+            UpkeepCommands(self._app, self.session, self.notifier, self.jobs, self.controller.kept_forms),
             *others,
         ]
         self.main = MainScreen(
@@ -90,7 +90,7 @@ class Workspace:
     async def offer_to_import(self) -> None:
         from steroids_tui.ui.views.upkeep.checklists import offer_to_import
 
-        await offer_to_import(self._app, self.session, self.notifier, self.jobs)
+        await offer_to_import(self._app, self.session, self.notifier, self.jobs, self.controller.kept_forms)
 
     def _confirm(self, asked: Confirmation, answered: Callable[[Consent | None], None]) -> None:
         dialog = Confirm(

@@ -94,7 +94,6 @@ class ViewCommands(Commands):
                 return
             new = SavedView(values["name"].strip(), values["filter"].strip())
             chosen: Scope = "project" if values.get("file") == "project" else scope
-            self._controller.kept_forms[form_key] = form.changed(values)
 
             def show() -> None:
                 self._controller.kept_forms.pop(form_key, None)
@@ -104,10 +103,14 @@ class ViewCommands(Commands):
 
             self._write(chosen, old, new, f"Saved the view {quoted(new.name)} in {_FILES[chosen]}", show)
 
-        kept = self._controller.kept_forms.get(form_key, {})
         from steroids_tui.ui.dialogs.form import FormDialog
 
-        self._app.push_screen(FormDialog(form, kept, lambda values: self._objection(values, old)), answered)
+        self._app.push_screen(
+            FormDialog(
+                form, self._controller.kept_forms, form_key, lambda values: self._objection(values, old)
+            ),
+            answered,
+        )
 
     def _objection(self, values: Values, old: SavedView | None) -> str:
         name, text = values["name"].strip(), values["filter"].strip()

@@ -10,7 +10,7 @@ from textual.app import App
 from steroids_tui.model.text import counted
 from steroids_tui.services.plans import Imported, export_checklist, find_checklist, import_checklist
 from steroids_tui.ui.dialogs.confirm import Confirm
-from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
+from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, KeptForms, Values
 from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.state.jobs import JobRunner
 from steroids_tui.ui.state.notifier import Notifier
@@ -20,13 +20,19 @@ _USUAL_NAME = "TODO.md"
 
 
 async def offer_to_import(
-    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner
+    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
 ) -> None:
     """Offer to import a checklist into a project that has just been made, as `init` does."""
     if found := await jobs.read(partial(find_checklist, session.project.root)):
         path, count = found
         ask_to_import(
-            app, session, notifier, jobs, f"Import the {counted(count, 'task')} of {path.name}?", path.name
+            app,
+            session,
+            notifier,
+            jobs,
+            kept,
+            f"Import the {counted(count, 'task')} of {path.name}?",
+            path.name,
         )
 
 
@@ -35,10 +41,12 @@ def ask_to_import(
     session: ProjectSession,
     notifier: Notifier,
     jobs: JobRunner,
+    kept: KeptForms,
     heading: str = "Import a checklist",
     name: str = _USUAL_NAME,
 ) -> None:
     def imported(result: Imported) -> None:
+        kept.pop("import", None)
         notifier.report(result.summary, [*result.warnings, *result.plan.warnings, *result.plan.skipped_hooks])
 
     def answered(values: Values | None) -> None:
@@ -59,15 +67,21 @@ def ask_to_import(
         "Lines such as “- [ ] Title” become tasks, and headings become sections. Nothing is added twice. "
         "A file that is kept in step is rewritten as its tasks change.",
     )
-    app.push_screen(FormDialog(form, {}, _no_file), answered)
+    app.push_screen(FormDialog(form, kept, "import", _no_file), answered)
 
 
-def ask_to_export(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+def ask_to_export(
+    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
+) -> None:
     def export(name: str) -> None:
+        def exported(_: Path) -> None:
+            kept.pop("export", None)
+            notifier.report(f"Exported the tasks to {name}")
+
         jobs.run_with_progress(
             "Exporting",
             lambda _: export_checklist(session.project, Path(name)),
-            lambda _: notifier.report(f"Exported the tasks to {name}"),
+            exported,
             writes=True,
         )
 
@@ -80,12 +94,15 @@ def ask_to_export(app: App[Any], session: ProjectSession, notifier: Notifier, jo
             export(name)
 
     app.push_screen(
-        FormDialog(Form("Export a checklist", "Export", [_file_field(_USUAL_NAME)]), {}, _no_file), answered
+        FormDialog(
+            Form("Export a checklist", "Export", [_file_field(_USUAL_NAME)]), kept, "export", _no_file
+        ),
+        answered,
     )
 
 
 def _file_field(name: str) -> Field:
-    return Field("file", "File", name, "From the project's folder")
+    return Field("file", "File", name, "From the project's folder", is_suggested=True)
 
 
 def _no_file(values: Values) -> str:

@@ -6,6 +6,7 @@ from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.ui.dialogs.fields import KeptForms
 from steroids_tui.ui.input.dispatch import Commands, handles
 from steroids_tui.ui.state.jobs import JobRunner
 from steroids_tui.ui.state.notifier import Notifier
@@ -15,18 +16,21 @@ from steroids_tui.ui.state.session import ProjectSession
 class UpkeepCommands(Commands):
     """The actions that lead to purge, backups and checklists."""
 
-    def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+    def __init__(
+        self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
+    ) -> None:
         self._app = app
         self._session = session
         self._notifier = notifier
         self._jobs = jobs
+        self._kept = kept
 
     @handles(act.PURGE)
     def do_purge(self) -> None:
         from steroids_tui.ui.views.upkeep.purge import ask_to_purge
 
         if self._is_possible():
-            ask_to_purge(self._app, self._session, self._notifier, self._jobs)
+            ask_to_purge(self._app, self._session, self._notifier, self._jobs, self._kept)
 
     @handles(act.BACKUPS)
     def do_backups(self) -> None:
@@ -53,13 +57,13 @@ class UpkeepCommands(Commands):
     def do_import_checklist(self) -> None:
         from steroids_tui.ui.views.upkeep.checklists import ask_to_import
 
-        ask_to_import(self._app, self._session, self._notifier, self._jobs)
+        ask_to_import(self._app, self._session, self._notifier, self._jobs, self._kept)
 
     @handles(act.EXPORT_CHECKLIST)
     def do_export_checklist(self) -> None:
         from steroids_tui.ui.views.upkeep.checklists import ask_to_export
 
-        ask_to_export(self._app, self._session, self._notifier, self._jobs)
+        ask_to_export(self._app, self._session, self._notifier, self._jobs, self._kept)
 
     def _is_possible(self, *, writes: bool = True) -> bool:
         """Whether the project has backups, and may be written. If not, the person is told why."""

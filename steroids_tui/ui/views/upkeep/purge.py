@@ -22,7 +22,7 @@ from steroids_tui.services.purge import (
     purge,
     purge_options,
 )
-from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, Values
+from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, KeptForms, Values
 from steroids_tui.ui.dialogs.form import ChoiceControl, FormDialog
 from steroids_tui.ui.state.jobs import JobRunner, LatestJob, result_or_error
 from steroids_tui.ui.state.notifier import Notifier
@@ -35,8 +35,11 @@ _KINDS = {"tasks": "Completed tasks", "ids": "Orphaned ids", "logs": "Old logs",
 _EVERY_SECTION, _WITHOUT_SECTION = "", "-"
 
 
-def ask_to_purge(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
+def ask_to_purge(
+    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
+) -> None:
     def purged(result: Purged) -> None:
+        kept.pop("purge", None)
         parts = [
             f"Purged {result.done.amounts}",
             f"backed up as {result.backup.name}" if result.backup else "",
@@ -63,7 +66,7 @@ def ask_to_purge(app: App[Any], session: ProjectSession, notifier: Notifier, job
                 changes_tasks=True,
             )
 
-    dialog = PurgeDialog(session, jobs)
+    dialog = PurgeDialog(session, jobs, kept)
     app.push_screen(dialog, answered)
 
 
@@ -75,8 +78,8 @@ class PurgeDialog(FormDialog):
         Binding("pageup", "scroll(-1)", priority=True),
     ]
 
-    def __init__(self, session: ProjectSession, jobs: JobRunner) -> None:
-        super().__init__(_form(session), {}, self._objection_to)
+    def __init__(self, session: ProjectSession, jobs: JobRunner, kept: KeptForms) -> None:
+        super().__init__(_form(session), kept, "purge", self._objection_to)
         # What is on screen, and so all that may be purged. None while that is being worked out.
         self.shown: PurgePreview | None = None
         self._session = session
@@ -162,7 +165,7 @@ def _form(session: ProjectSession) -> Form:
             Field("backup", "Back up first", "yes" if backs_up else "no", options=NO_YES),
             Field("audit", "Keep history", "no", options=NO_YES),
             Field("archive", "Archive", "no", options=NO_YES),
-            Field("file", "Archive file", "ARCHIVE.md"),
+            Field("file", "Archive file", "ARCHIVE.md", is_suggested=True),
         ],
     )
 
