@@ -88,4 +88,4 @@ async def test_the_cursor_takes_the_next_task_when_your_change_moves_its_own(fil
     async with opened(files.write([task(key, status="review", audit=audit) for key in "abcd"])) as ui:
         await ui.press(*keys)
         assert ui.cursor_id == expected
-        assert f"Task {expected}" in ui.pane("detail")
+        assert f"· {expected} " in ui.pane("detail")
