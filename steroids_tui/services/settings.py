@@ -91,12 +91,17 @@ def _require_permitted(project: Project | None, scope: Scope) -> None:
         raise NotPermitted("An agent cannot change the person's global settings.")
 
 
-def _draft(target: Target) -> ConfigDraft:
+def require_editable(target: Target) -> None:
+    """Refuses a file that may not be changed from here."""
     if target.read_only:
         raise NotPermitted("Settings cannot be changed with --read-only.")
     if target.scope == "project" and not target.project:
         raise NoProject("There is no project here to configure.", "Add --global, or run `steroids-tui init`.")
     _require_permitted(target.project, target.scope)
+
+
+def _draft(target: Target) -> ConfigDraft:
+    require_editable(target)
     return ConfigDraft(target.scope, target.project.root if target.project else None)
 
 

@@ -43,7 +43,6 @@ _TICK_SECONDS = 2
 _SAVE_PATIENCE = 5.0
 # Quitting does not wait for a large project to load, only to close it again.
 _CLOSING_PATIENCE = 0.2
-_NO_FORM = "The settings form needs one; `steroids-tui config set --global KEY VALUE` does not."
 
 
 class SteroidsApp(PatchedApp[None]):
@@ -71,7 +70,7 @@ class SteroidsApp(PatchedApp[None]):
         last_look: datetime | None = None,
         first_view: str = "tasks",
     ) -> None:
-        """Open on the tasks, or on Config if `first_view` says so. With no store, on the projects."""
+        """Open on Config if `first_view` says so, or else on the tasks or, with no store, the projects."""
         config = store.project.config if store else opener.global_config()
         # Told late of the terminal's own colours, Textual would turn them all into black.
         super().__init__(TerminalDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
@@ -125,7 +124,9 @@ class SteroidsApp(PatchedApp[None]):
     def get_default_screen(self) -> Screen[None]:
         if self.workspace:
             return self._screen_for(self.workspace, self._first_view)
-        return self._switcher.first_list(_NO_FORM if self._first_view == "config" else "")
+        return (
+            self._switcher.global_settings() if self._first_view == "config" else self._switcher.first_list()
+        )
 
     def on_mount(self) -> None:
         if self.workspace:
@@ -137,7 +138,7 @@ class SteroidsApp(PatchedApp[None]):
     async def enter(self, store: Store, last_look: datetime | None) -> Workspace:
         """Show this project in place of whatever is on screen."""
         workspace = Workspace(self, self.typeahead, store, last_look)
-        screen = self._screen_for(workspace, "tasks" if self.workspace else self._first_view)
+        screen = self._screen_for(workspace, "tasks")
         self.workspace = workspace
         await self.replace_screens(screen)
         self._begin(workspace)

@@ -47,14 +47,12 @@ class DisputeWanted(Message):
 
 
 class View(Widget, HasCommands):
-    """A set of panes that fills the main screen, and follows the store while it is shown.
+    """A set of panes that fills the screen.
 
     Its stylesheet folds panes away on a small screen; the class `-at-<pane id>` says which to keep.
     """
 
     BLANK = True
-    # What `refresh_view` is called for.
-    CAUSES: ClassVar[Cause] = Cause.SNAPSHOT | Cause.CONFIG | Cause.CLOCK
 
     @dataclass
     class EdgeReached(Message):
@@ -66,9 +64,8 @@ class View(Widget, HasCommands):
     class Left(Message):
         """The split gives the focus back to the view above it."""
 
-    def __init__(self, session: ProjectSession) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.session = session
         # In tab order, and grouped into columns from left to right.
         self.columns: Sequence[Sequence[Pane]] = ()
         self._last_focused: Widget | None = None
@@ -86,10 +83,7 @@ class View(Widget, HasCommands):
     def is_narrow(self) -> bool:
         return self.app.size.width < NARROW_BELOW
 
-    def on_mount(self) -> None:
-        self.session.store.subscribe(self, self.CAUSES, self._refresh_if_shown)
-
-    def _refresh_if_shown(self) -> None:
+    def refresh_if_shown(self) -> None:
         if self.display:
             self.refresh_view()
 
@@ -179,3 +173,17 @@ class View(Widget, HasCommands):
         index = next(index for index, column in enumerate(self.columns) if pane in column) + step
         if 0 <= index < len(self.columns):
             self.focus_pane(self.columns[index][0])
+
+
+class ProjectView(View):
+    """A view of the open project, which follows the store while it is shown."""
+
+    # What `refresh_view` is called for.
+    CAUSES: ClassVar[Cause] = Cause.SNAPSHOT | Cause.CONFIG | Cause.CLOCK
+
+    def __init__(self, session: ProjectSession) -> None:
+        super().__init__()
+        self.session = session
+
+    def on_mount(self) -> None:
+        self.session.store.subscribe(self, self.CAUSES, self.refresh_if_shown)

@@ -20,7 +20,7 @@ from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause
-from steroids_tui.ui.views.base import TaskWanted, View
+from steroids_tui.ui.views.base import ProjectView, TaskWanted
 from steroids_tui.ui.widgets.drawing.lines import Line, column, fit, paint, width_of
 from steroids_tui.ui.widgets.drawing.task_text import actor_span, history_lines, what_happened
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
@@ -147,10 +147,10 @@ class _Listing(NamedTuple):
     is_complete: bool
 
 
-class ActivityView(View):
+class ActivityView(ProjectView):
     """The summary, the list of events, and the whole of the one under the cursor."""
 
-    CAUSES = View.CAUSES | Cause.LAST_LOOK
+    CAUSES = ProjectView.CAUSES | Cause.LAST_LOOK
 
     def __init__(self, session: ProjectSession) -> None:
         super().__init__(session)

@@ -18,10 +18,14 @@ FILE_NAMES: dict[Scope, str] = {
 Files = dict[Scope, ConfigDraft | SteroidsError]
 
 
-def read_files(config: Config, root: Path, held: Files) -> Files:
-    """The files as they now are, with the edits in `held` carried over. `held` is not touched."""
+def read_files(config: Config, root: Path | None, held: Files) -> Files:
+    """The files as they now are, with the edits in `held` carried over. `held` is not touched.
+
+    With no `root` there is only the global one.
+    """
     files: Files = {}
-    for scope in FILE_NAMES:
+    scopes: list[Scope] = [*FILE_NAMES] if root else ["global"]
+    for scope in scopes:
         earlier = held.get(scope)
         try:
             if isinstance(earlier, ConfigDraft) and earlier.is_changed:
@@ -41,9 +45,9 @@ class Drafts:
     A draft is replaced and never changed in place, which is what makes undo, and threads, simple.
     """
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, scope: Scope) -> None:
         self.config = config
-        self.scope: Scope = "project"
+        self.scope = scope
         self.files: Files = {}
         self._earlier: list[tuple[Scope, Files]] = []
         self._later: list[tuple[Scope, Files]] = []

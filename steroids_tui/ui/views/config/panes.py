@@ -137,7 +137,7 @@ def about_title(row: Row) -> str:
     return dotted(row.path)
 
 
-def about_lines(row: Row, drafts: Drafts, project: Project) -> Iterator[Line]:
+def about_lines(row: Row, drafts: Drafts, project: Project | None) -> Iterator[Line]:
     subject, preview, scope = row.holder or row, drafts.preview(), drafts.scope
     setting, item = subject.setting, row.item or row
     yield [(setting.description, "")]
@@ -152,9 +152,9 @@ def about_lines(row: Row, drafts: Drafts, project: Project) -> Iterator[Line]:
         yield [(f"Inherited. On its first row, {keys}", "muted")]
     if setting.only_read_by:
         yield [(f"Only {setting.only_read_by} reads this.", "warning")]
-    elif not setting.applies_to(project.format_name):
+    elif project and not setting.applies_to(project.format_name):
         yield [("It has no effect in a project of this format.", "warning")]
-    if setting.cli_ignores_in_project and scope == "project" and not project.uses_our_runner:
+    if setting.cli_ignores_in_project and scope == "project" and project and not project.uses_our_runner:
         yield [("steroids-cli ignores this in the project's file, and reads the global one.", "muted")]
     if row.kind is Kind.VALUE and (setting.options or setting.type not in ("string", "boolean")):
         yield [(f"Takes {allowed(setting)}.", "muted")]

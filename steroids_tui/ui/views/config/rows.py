@@ -61,7 +61,7 @@ class Row:
 class RowBuilder:
     """Works the form's rows out from the schema and the drafts."""
 
-    def __init__(self, drafts: Drafts, format_name: str, expanded: Set[KeyPath]) -> None:
+    def __init__(self, drafts: Drafts, format_name: str | None, expanded: Set[KeyPath]) -> None:
         self._scope, self._draft, self._beneath = drafts.scope, drafts.draft, drafts.beneath()
         self._format_name = format_name
         self._expanded = expanded
@@ -76,13 +76,16 @@ class RowBuilder:
         divider = [Row(Kind.HEADING, (), schema, 0, "Other formats", applies=False)] if others else []
         return [*self._group_rows(schema, (), 0, applies=True), *divider, *others]
 
+    def _applies(self, setting: Setting) -> bool:
+        return self._format_name is None or setting.applies_to(self._format_name)
+
     def _group_rows(self, group: Setting, path: KeyPath, depth: int, *, applies: bool) -> Iterator[Row]:
         # A group's own settings stay above its subgroups, or they would seem to belong to the last one.
         for child in sorted(group.children.values(), key=lambda child: bool(path) and child.type == "group"):
             inner, rows = (*path, child.name), []
             if child.type == "group":
                 rows = list(self._group_rows(child, inner, depth + 1, applies=applies))
-            elif child.applies_to(self._format_name) == applies:
+            elif self._applies(child) == applies:
                 rows = list(self._setting_rows(child, inner, depth + (not path)))
             if rows and (child.type == "group" or not path):
                 yield Row(
@@ -100,7 +103,7 @@ class RowBuilder:
         origin = self._beneath.origin(path) if own is None else self._scope
         if self._is_wanted(setting) and not (self._changed_only and origin == "default"):
             value = inherited if own is None else own
-            applies = setting.applies_to(self._format_name)
+            applies = self._applies(setting)
             row = Row(
                 Kind.VALUE,
                 path,

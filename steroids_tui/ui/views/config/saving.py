@@ -14,12 +14,12 @@ from steroids_tui.config.rebasing import Choice, Clash
 from steroids_tui.config.sources import Scope
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted
+from steroids_tui.project import Project
 from steroids_tui.services.settings import save_settings
 from steroids_tui.ui.dialogs.picker import Menu, Option
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.state.jobs import JobRunner, in_thread
 from steroids_tui.ui.state.notifier import Notifier
-from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.config.commands import ConfigForm
 from steroids_tui.ui.views.config.drafts import FILE_NAMES
 from steroids_tui.ui.widgets.drawing.lines import BLANK, wrap
@@ -36,11 +36,11 @@ class SaveFlow:
     """Takes unsaved edits through their diff and conflicts to the files."""
 
     def __init__(
-        self, view: ConfigForm, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner
+        self, view: ConfigForm, app: App[Any], project: Project | None, notifier: Notifier, jobs: JobRunner
     ) -> None:
         self._view = view
         self._app = app
-        self._session = session
+        self._project = project
         self._notifier = notifier
         self._jobs = jobs
 
@@ -120,9 +120,7 @@ class SaveFlow:
 
         def save(_: object) -> list[str] | None:
             try:
-                return [
-                    warning for draft in drafts for warning in save_settings(self._session.project, draft)
-                ]
+                return [warning for draft in drafts for warning in save_settings(self._project, draft)]
             except EditConflict:
                 return None
 

@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import Self
 
 from textual import on
 from textual.app import ComposeResult
@@ -14,13 +16,15 @@ from steroids_tui.config import action_table as act
 from steroids_tui.config.schema import KeyPath
 from steroids_tui.config.sources import Scope, config_path
 from steroids_tui.model.errors import NotPermitted, SteroidsError
+from steroids_tui.model.times import Clock
+from steroids_tui.services.settings import Target, require_editable
 from steroids_tui.ui.dialogs.editor import edit_file
 from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.jobs import JobRunner, LatestJob
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
-from steroids_tui.ui.state.store import Cause
+from steroids_tui.ui.state.store import Cause, Store
 from steroids_tui.ui.views.base import View
 from steroids_tui.ui.views.config.commands import RowCommands
 from steroids_tui.ui.views.config.drafts import FILE_NAMES, Drafts, Files, read_files
@@ -45,15 +49,24 @@ from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
 class ConfigView(View):
     """The form of settings, with its categories and the facts about the current one."""
 
-    CAUSES = Cause.CONFIG
-
-    def __init__(self, session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
-        super().__init__(session)
+    def __init__(
+        self,
+        target: Callable[[], Target],
+        clock: Clock,
+        notifier: Notifier,
+        jobs: JobRunner,
+        store: Store | None = None,
+    ) -> None:
+        """`target` gives the configuration as it now is, and the file to begin with."""
+        super().__init__()
+        first = target()
+        self._target, self._store, self._project = target, store, first.project
+        self._root = first.project.root if first.project else None
         self._notifier = notifier
-        self.drafts = Drafts(session.project.config)
+        self.drafts = Drafts(first.config, first.scope)
         # The items whose fields are shown.
         self.expanded: set[KeyPath] = set()
-        self.categories, self.settings = CategoryTree(), SettingList(session.project.config, self.expanded)
+        self.categories, self.settings = CategoryTree(), SettingList(first.config, self.expanded)
         self.about, self.editor = TextPane(id="about"), InlineEditor()
         self.search = FilterBox("Words from a setting's name or description", self.settings, str)
         self.search.border_title = "Search"
@@ -62,10 +75,21 @@ class ConfigView(View):
         self._commands = RowCommands(self, self.app, notifier)
         self.settings.commands = [
             self._commands,
-            HookPreview(self.app, session, notifier, self._current_item),
+            HookPreview(self.app, self._root or Path("project"), clock, notifier, self._current_item),
         ]
-        self._saving = SaveFlow(self, self.app, session, notifier, jobs)
+        self._saving = SaveFlow(self, self.app, self._project, notifier, jobs)
         self._reading = LatestJob(self)
+
+    @classmethod
+    def of_project(cls, session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> Self:
+        project = session.project
+        return cls(
+            lambda: Target("project", project.config, project), project.clock, notifier, jobs, session.store
+        )
+
+    def on_mount(self) -> None:
+        if self._store:
+            self._store.subscribe(self, Cause.CONFIG, self.refresh_if_shown)
 
     def compose(self) -> ComposeResult:
         yield self.categories
@@ -81,7 +105,7 @@ class ConfigView(View):
     def obstacle(self) -> SteroidsError | None:
         """Why the file in hand cannot be edited."""
         try:
-            self.session.project.require_writable()
+            require_editable(self._target()._replace(scope=self.drafts.scope))
         except NotPermitted as refusal:
             return refusal
         fault = self.drafts.fault
@@ -96,11 +120,11 @@ class ConfigView(View):
         return bool(self.drafts.unsaved)
 
     def refresh_view(self) -> None:
-        if self.drafts.config is not self.session.project.config or not self.drafts.files:
+        if self.drafts.config is not self._target().config or not self.drafts.files:
             self.read_files()
 
     def read_files(self) -> None:
-        config, held = self.session.project.config, self.drafts.files
+        config, held = self._target().config, self.drafts.files
 
         def take(files: Files) -> None:
             if self.drafts.files is not held:  # Edited meanwhile: those edits must be carried over too.
@@ -109,11 +133,11 @@ class ConfigView(View):
                 self.drafts.config, self.drafts.files = config, files
                 self.rebuild()
 
-        self._reading.run(partial(read_files, config, self.session.project.root, held), take)
+        self._reading.run(partial(read_files, config, self._root, held), take)
 
     def rebuild(self, cursor: KeyPath | None = None) -> None:
         drafts, settings = self.drafts, self.settings
-        builder = RowBuilder(drafts, self.session.project.format_name, self.expanded)
+        builder = RowBuilder(drafts, self._project.format_name if self._project else None, self.expanded)
         problems = drafts.draft.layer.problems if drafts.draft else ()
         errors = {problem.path: problem.cause for problem in problems if problem.kind == "invalid"}
         preview = drafts.preview()
@@ -160,8 +184,14 @@ class ConfigView(View):
         if self.editor.commit():
             self._saving.begin()
 
-    @handles(act.SWITCH_FILE)
+    def _has_project(self) -> bool:
+        return self._project is not None
+
+    @handles(act.SWITCH_FILE, offered=_has_project)
     def do_switch_file(self) -> None:
+        if not self._has_project():
+            self._notifier.say("There is no project here, and so only the global file.")
+            return
         self.drafts.scope = "global" if self.drafts.scope == "project" else "project"
         self.expanded.clear()
         self.rebuild()
@@ -181,7 +211,7 @@ class ConfigView(View):
 
     @handles(act.EDIT_FILE, offered=_is_broken)
     def do_edit_file(self) -> None:
-        path = config_path(self.drafts.scope, self.session.project.root)
+        path = config_path(self.drafts.scope, self._root)
         fault, row = self.drafts.fault, self.settings.current
         problems = self.drafts.draft.layer.problems if self.drafts.draft else ()
         here = (problem.line for problem in problems if row and problem.path[: len(row.path)] == row.path)
@@ -283,7 +313,7 @@ class ConfigView(View):
         if row is None:
             self.about.show(remark("What the setting under the cursor does, and where its value comes from."))
             return
-        lines = list(about_lines(row, self.drafts, self.session.project))
+        lines = list(about_lines(row, self.drafts, self._project))
         if self.drafts.fault and (obstacle := self.obstacle()):
             lines.insert(0, [(obstacle.explanation, "error")])
         self.about.show(paragraphs(lambda: filter(None, lines)), row.key)

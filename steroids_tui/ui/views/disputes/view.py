@@ -24,7 +24,7 @@ from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.intents import Intent
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
-from steroids_tui.ui.views.base import DisputeWanted, ReviewWanted, View
+from steroids_tui.ui.views.base import DisputeWanted, ProjectView, ReviewWanted
 from steroids_tui.ui.views.prompts import ask
 from steroids_tui.ui.views.tasks.detail import audit_page
 from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, column, fit, joined, wrap
@@ -80,7 +80,7 @@ def _seconds(time: datetime | None, oldest_first: bool) -> float:
     return 0.0 if time is None else time.timestamp() * (1 if oldest_first else -1)
 
 
-class DisputesView(View):
+class DisputesView(ProjectView):
     """The list of disputes, and the current one's positions and history."""
 
     def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:

@@ -19,7 +19,7 @@ from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause
-from steroids_tui.ui.views.base import TaskWanted, View
+from steroids_tui.ui.views.base import ProjectView, TaskWanted
 from steroids_tui.ui.views.overview import bar_charts
 from steroids_tui.ui.views.overview.bar_charts import health_drawing
 from steroids_tui.ui.views.overview.chart import Chart, Drawing
@@ -60,10 +60,10 @@ class Pager(DrawnWidget):
         self._turn()
 
 
-class OverviewView(View):
+class OverviewView(ProjectView):
     """The charts, on one page or two."""
 
-    CAUSES = View.CAUSES | Cause.RUNNER_STATE
+    CAUSES = ProjectView.CAUSES | Cause.RUNNER_STATE
 
     def __init__(self, session: ProjectSession, notifier: Notifier) -> None:
         super().__init__(session)

@@ -89,13 +89,25 @@ class ProjectSwitcher:
         self._just_created: Path | None = None
         self._kept_forms: dict[Place, KeptForms] = {}
 
-    def first_list(self, advice: str) -> ProjectsScreen:
+    def global_settings(self) -> Screen[None]:
+        """The first screen of `config browse`, where there is no project."""
+        from steroids_tui.ui.views.projects.global_settings import GlobalSettingsScreen
+
+        host = self._host
+        return GlobalSettingsScreen(
+            self._opener,
+            host.typeahead,
+            host.follow_settings,
+            lambda: host.typeahead.put(self._show_list_alone, first=True),
+        )
+
+    def first_list(self) -> ProjectsScreen:
         """The list for the first frame, made before there are any keys to keep waiting."""
-        screen = self._make_list(advice)
+        screen = self._make_list()
         _wait_for_rows(screen.discovery)
         return screen
 
-    def _make_list(self, advice: str = "", also: Path | None = None) -> ProjectsScreen:
+    def _make_list(self, also: Path | None = None) -> ProjectsScreen:
         """Make the list's screen.
 
         `also` is the project that the app was started in, if it has not been opened.
@@ -119,9 +131,7 @@ class ProjectSwitcher:
         discovery = Discovery(config, here, settings=opener.settings, clock=opener.clock, counters=counters)
         discovery.start(only_here=opener.is_in_demo, also=also)
         offers = [Offer.LEAVE_DEMO] if opener.is_in_demo else offers
-        return ProjectsScreen(
-            discovery, offers, f"{intro.strip()} {advice}".strip(), opener.clock, self._choose
-        )
+        return ProjectsScreen(discovery, offers, intro.strip(), opener.clock, self._choose)
 
     async def show_list(self) -> None:
         screen = self._make_list()
@@ -243,6 +253,9 @@ class ProjectSwitcher:
         self._host.workspace = None
         await in_thread(self._opener.leave_demo)
         self._host.follow_settings(self._opener.global_config())
+        await self._show_list_alone()
+
+    async def _show_list_alone(self) -> None:
         at_start = await in_thread(self._opener.folder_of_project_at_start)
         screen = self._make_list(also=at_start)
         await in_thread(partial(_wait_for_rows, screen.discovery))

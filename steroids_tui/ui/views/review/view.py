@@ -22,7 +22,7 @@ from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause
-from steroids_tui.ui.views.base import ReviewWanted, TaskWanted, View
+from steroids_tui.ui.views.base import ProjectView, ReviewWanted, TaskWanted
 from steroids_tui.ui.views.review.diff import DiffLines, DiffPane, FileList
 from steroids_tui.ui.views.tasks.commands import task_commands
 from steroids_tui.ui.views.tasks.detail import detail_page, heading
@@ -36,10 +36,10 @@ _GUIDELINES = "AGENTS.md"
 _SPEC_LINES = 3000
 
 
-class ReviewView(View):
+class ReviewView(ProjectView):
     """A task beside its spec and its diff."""
 
-    CAUSES = View.CAUSES | Cause.RUNNER_STATE | Cause.DOCUMENT
+    CAUSES = ProjectView.CAUSES | Cause.RUNNER_STATE | Cause.DOCUMENT
 
     def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
         super().__init__(session)

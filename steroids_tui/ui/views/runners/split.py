@@ -16,7 +16,7 @@ from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause
-from steroids_tui.ui.views.base import View
+from steroids_tui.ui.views.base import ProjectView
 from steroids_tui.ui.views.runners.log_pane import LogPane
 from steroids_tui.ui.views.runners.runner_list import RunnerCommands, RunnerList
 from steroids_tui.ui.widgets.drawing.lines import caption
@@ -29,10 +29,10 @@ _TALLEST_STACKED_LIST = 4
 _LONGEST_LABEL = 18
 
 
-class RunnerSplit(View):
+class RunnerSplit(ProjectView):
     """The runners and one's log, under whichever view is shown."""
 
-    CAUSES = View.CAUSES | Cause.RUNNERS
+    CAUSES = ProjectView.CAUSES | Cause.RUNNERS
 
     def __init__(self, session: ProjectSession, notifier: Notifier, controller: ChangeController) -> None:
         super().__init__(session)

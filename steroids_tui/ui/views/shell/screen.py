@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual import on
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.events import DescendantFocus
 from textual.message import Message
 from textual.screen import Screen
@@ -22,7 +22,15 @@ from steroids_tui.ui.state.jobs import JobRunner
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause
-from steroids_tui.ui.views.base import NARROW_BELOW, DisputeWanted, ReviewWanted, TaskWanted, View, ViewName
+from steroids_tui.ui.views.base import (
+    NARROW_BELOW,
+    DisputeWanted,
+    ProjectView,
+    ReviewWanted,
+    TaskWanted,
+    View,
+    ViewName,
+)
 from steroids_tui.ui.views.shell.alerts import Bell, HealthAlarm
 from steroids_tui.ui.views.shell.commands import DocumentCommands
 from steroids_tui.ui.views.shell.header import Banner, Header, Tab, status_of
@@ -43,7 +51,8 @@ _TABS: dict[ViewName, Action] = {
     "overview": act.VIEW_OVERVIEW,
 }
 
-_PINNED = (act.BACK.name, act.HELP.name)
+PINNED_HINTS = (act.BACK.name, act.HELP.name)
+WIDTH_CLASSES = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (132, "-wide")]
 
 
 class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
@@ -51,7 +60,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
 
     AUTO_FOCUS = ""
     BLANK = True
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (132, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = WIDTH_CLASSES
 
     def __init__(
         self,
@@ -94,7 +103,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
         await self.show_view(self._first_view)
         store, with_runners = self.session.store, Cause.SNAPSHOT | Cause.CONFIG | Cause.RUNNERS
         store.subscribe(self, with_runners, self._refresh_header)
-        store.subscribe(self, View.CAUSES | Cause.RUNNER_STATE, self._watch)
+        store.subscribe(self, ProjectView.CAUSES | Cause.RUNNER_STATE, self._watch)
         # What the footer offers rests on what the panes have come to show.
         store.subscribe(self, ~Cause.DOCUMENT, self.refresh_footer, last=True)
         self.call_later(self._watch)  # The first load may have been taken in before there was a screen.
@@ -129,7 +138,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
         if name not in self._views:
             view = self._views[name] = self._make_view(name)
             view.display = False
-            self._add_stylesheet(name)
+            add_stylesheet(self.app, name)
             await self._stage.mount(view)
         self.view_name = name
         for other in self._views.values():
@@ -159,7 +168,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
             case "config":
                 from steroids_tui.ui.views.config.view import ConfigView
 
-                return ConfigView(self.session, self._notifier, self._jobs)
+                return ConfigView.of_project(self.session, self._notifier, self._jobs)
             case "overview":
                 from steroids_tui.ui.views.overview.view import OverviewView
 
@@ -226,14 +235,10 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
             from steroids_tui.ui.views.runners.split import RunnerSplit
 
             self._split = RunnerSplit(self.session, self._notifier, self._controller)
-            self._add_stylesheet("runners")
+            add_stylesheet(self.app, "runners")
             await self.mount(self._split, after=self._stage)
         self._split.open()
         return self._split
-
-    def _add_stylesheet(self, folder: str) -> None:
-        path = Path(__file__).parent.with_name(folder) / f"{folder}.tcss"
-        self.app.stylesheet.add_source(path.read_text(encoding="utf-8"), (str(path), ""))
 
     def on_view_edge_reached(self, message: View.EdgeReached) -> None:
         """Move the focus on, so that tab goes round the view's panes and the open split's."""
@@ -262,6 +267,12 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
         await self.show_view("disputes", message)
 
 
+def add_stylesheet(app: App[Any], folder: str) -> None:
+    """Read a view's stylesheet, before the view is first mounted."""
+    path = Path(__file__).parent.with_name(folder) / f"{folder}.tcss"
+    app.stylesheet.add_source(path.read_text(encoding="utf-8"), (str(path), ""))
+
+
 def hints_for(
     screen: Screen[Any], session: ProjectSession, task: Task | None, marked: Sequence[Task]
 ) -> list[Hint]:
@@ -278,7 +289,7 @@ def hints_for(
         Hint(
             action.keys[0],
             verbs.get(action.change, action.hint) if action.change else action.hint,
-            name in _PINNED,
+            name in PINNED_HINTS,
         )
         for name, action in ACTIONS.items()
         if name in offered and action.keys

@@ -22,7 +22,7 @@ from steroids_tui.ui.state.jobs import JobRunner
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause
-from steroids_tui.ui.views.base import TaskWanted, View
+from steroids_tui.ui.views.base import ProjectView, TaskWanted
 from steroids_tui.ui.views.tasks.commands import task_commands
 from steroids_tui.ui.views.tasks.detail import TaskPages
 from steroids_tui.ui.views.tasks.filter_index import task_id
@@ -45,7 +45,7 @@ REACTION_SECONDS = 0.8
 _FILTER_EXAMPLE = "login status:review is:locked rejected:>2 age:>3d -word"
 
 
-class TasksView(View):
+class TasksView(ProjectView):
     """Sections, tasks, and the detail and history of the task under the cursor."""
 
     CAUSES = ~Cause.HEARTBEAT

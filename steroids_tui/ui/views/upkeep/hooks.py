@@ -2,15 +2,16 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from textual.app import App
 
 from steroids_tui.config import action_table as act
-from steroids_tui.config.schema import KeyPath
+from steroids_tui.config.schema import KeyPath, load_schema
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted, quoted
-from steroids_tui.model.times import format_local, parse_time
+from steroids_tui.model.times import Clock, format_local, parse_time
 from steroids_tui.project.hooks.jobs import HookResult, Job
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.dialogs.reader import Reader, hanging
@@ -173,12 +174,14 @@ class HookPreview(Commands):
     def __init__(
         self,
         app: App[Any],
-        session: ProjectSession,
+        root: Path,
+        clock: Clock,
         notifier: Notifier,
         current_item: Callable[[], FormItem | None],
     ) -> None:
         self._app = app
-        self._session = session
+        self._root = root
+        self._clock = clock
         self._notifier = notifier
         self._current_item = current_item
 
@@ -196,9 +199,7 @@ class HookPreview(Commands):
             return
 
         try:
-            lines = preview_hook(
-                self._session.project.config.schema, item.value, self._session.project.root, self._session.now
-            )
+            lines = preview_hook(load_schema(), item.value, self._root, self._clock())
         except SteroidsError as error:
             self._notifier.complain(error)
             return

@@ -56,3 +56,30 @@ async def test_the_form_tells_of_a_clash_before_it_is_saved(files):
         assert "clashes with reject over x" in form.line_below("approve")
         await form.press("enter", "A", "enter")
         assert "clashes" not in form.text
+
+
+def browsing(folder, **options):
+    return running(SteroidsApp(None, ProjectOpener(folder, **options), first_view="config"), (80, 24))
+
+
+async def test_outside_a_project_the_form_edits_the_global_file(tmp_path, home):
+    folder = tmp_path / "empty"
+    folder.mkdir()
+    async with browsing(folder) as ui:
+        assert "Global · ~/.steroids/config.yaml" in ui.text
+        await ui.press("/", *"retentionDays", "enter", "enter", *"12", "enter", "q")
+        assert "Unsaved edits" in ui.text
+        await ui.press("e", "ctrl+s", "enter")
+        assert "retentionDays: 12" in (home / ".steroids/config.yaml").read_text()
+        assert ui.notice == "Saved the global file."
+        await ui.sees("In effect: 12, from the global file")
+
+        await ui.press("?", "escape", "escape", "escape")
+        await ui.sees("Create a project here")
+    assert not list(folder.iterdir())
+
+
+async def test_outside_a_project_the_form_heeds_read_only(tmp_path):
+    async with browsing(tmp_path, read_only=True) as ui:
+        await ui.press("/", *"retentionDays", "enter", "enter")
+        assert "--read-only" in ui.notice
