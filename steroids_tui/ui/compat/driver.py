@@ -93,10 +93,11 @@ class TerminalDriver(LinuxDriver):
         Textual's own crashes on a byte that is not UTF-8, and spins once the terminal has closed.
         """
         parser, decode = XTermParser(), getincrementaldecoder("utf-8")("ignore").decode
+        keys = self._open_keys()
         try:
             while not self.exit_event.is_set():
-                if select.select([self.fileno], [], [], _TICK_SECONDS)[0]:
-                    if not (typed := self._read()):
+                if select.select([keys], [], [], _TICK_SECONDS)[0] and (typed := _read(keys)) is not None:
+                    if not typed:
                         self._shutdown.by_signal(signal.SIGHUP)
                         return
                     for message in parser.feed(text) if (text := decode(typed)) else ():
@@ -105,12 +106,19 @@ class TerminalDriver(LinuxDriver):
                     self.process_message(message)
         except Exception as error:  # noqa: BLE001 - raised again once the screen has gone
             self._shutdown.by_fault(error)
+        finally:
+            os.close(keys)
 
-    def _read(self) -> bytes:
+    def _open_keys(self) -> int:
+        """A descriptor of the terminal that never blocks, if it can be opened anew.
+
+        While the app is stopped, the shell may take the keys that `select` has reported. A read that waited
+        for more would hang the app. The inherited descriptor is the shell's too, and must stay blocking.
+        """
         try:
-            return os.read(self.fileno, 4096)
+            return os.open(os.ttyname(self.fileno), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
         except OSError:
-            return b""
+            return os.dup(self.fileno)
 
     def _wait_for_foreground(self) -> bool:
         """Wait until the terminal is ours.
@@ -151,6 +159,16 @@ class TerminalDriver(LinuxDriver):
     def _soon(self, callback: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(self._app.call_later, callback)
+
+
+def _read(keys: int) -> bytes | None:
+    """What has been typed. None if there is nothing after all, and empty once the terminal has closed."""
+    try:
+        return os.read(keys, 4096)
+    except BlockingIOError:
+        return None
+    except OSError:
+        return b""
 
 
 def stop_job(*, whole: bool = False) -> None:

@@ -36,12 +36,12 @@ def shop(files):
 
 
 @contextmanager
-def in_a_shell(shop):
+def in_a_shell(shop, command=APP):
     """The app behind a wrapper script, as a job of an interactive shell."""
     with Terminal(
         ["bash", "--norc", "--noediting", "-ib"], cwd=shop.root, env={"PS1": "ready> "}
     ) as terminal:
-        terminal.send(f"{shlex.join(['sh', '-c', f'trap : TERM; {shlex.join(APP)}; echo ended $?'])}\n")
+        terminal.send(f"{shlex.join(['sh', '-c', f'trap : TERM; {shlex.join(command)}; echo ended $?'])}\n")
         terminal.sees("0/1 done")
         app = psutil.Process(terminal.process.pid).children()[0].children()[0]
         try:
@@ -82,6 +82,31 @@ def test_the_job_can_be_stopped_continued_and_killed(shop):
         terminal.send("kill %1\n")
         terminal.sees("ended 143")
         assert terminal.is_restored
+
+
+STOP_BEFORE_READING = """
+import os, select, signal, threading
+real, has_stopped = select.select, threading.Event()
+def select_and_stop(*given):
+    ready = real(*given)
+    if ready[0] and not has_stopped.is_set():
+        has_stopped.set()
+        os.kill(os.getppid(), signal.SIGSTOP)
+        signal.raise_signal(signal.SIGSTOP)
+    return ready
+select.select = select_and_stop
+"""
+
+
+def test_the_app_comes_back_though_the_shell_took_a_key_that_it_was_about_to_read(shop):
+    script = shop.root / "app.py"
+    script.write_text(f"{STOP_BEFORE_READING}import steroids_tui.__main__")
+    with in_a_shell(shop, [sys.executable, str(script)]) as (terminal, app):
+        terminal.send(" ")
+        terminal.wait(lambda: b"Stopped" in terminal.output and app.status() == psutil.STATUS_STOPPED)
+        start = len(terminal.output)
+        terminal.send("\nfg\n")
+        terminal.wait(lambda: b"Task a" in terminal.output[start:] and not is_cooked(terminal), timeout=10)
 
 
 @pytest.mark.parametrize(
