@@ -7,8 +7,9 @@ from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.config.sources import Scope
-from steroids_tui.model.errors import Conflict, SteroidsError
+from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import quoted
+from steroids_tui.services.saved_views import NamedFilter, replace_view, require_savable, setting_of
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.input.dispatch import Commands, handles
@@ -77,7 +78,7 @@ class ViewCommands(Commands):
         return row.view if row else None
 
     def _scope_of(self, view: SavedView) -> Scope | None:
-        origin = self._session.project.config.origin(_key(view.name))
+        origin = self._session.project.config.origin(setting_of(view.name))
         scope = next((scope for scope in _FILES if scope == origin), None)
         if scope is None:
             source = "--set" if origin == "flag" else "the environment"
@@ -115,14 +116,11 @@ class ViewCommands(Commands):
     def _objection(self, values: Values, old: SavedView | None) -> str:
         name, text = values["name"].strip(), values["filter"].strip()
         try:
-            self._session.project.require_writable()
+            taken = self._view.lists.views.keys() - {old and old.name}
+            require_savable(self._session.project, NamedFilter(name, text), taken)
         except SteroidsError as error:
             return reason(error)
-        if not name or name.startswith("_"):
-            return "A view's name cannot start with an underscore." if name else "A view needs a name."
-        if name in self._view.lists.views and not (old and old.name == name):
-            return f"There is a view {quoted(name)} already."
-        return filter_fault(text, self._session) if text else "A view needs a filter, such as status:review."
+        return filter_fault(text, self._session)
 
     def _write(
         self,
@@ -132,23 +130,9 @@ class ViewCommands(Commands):
         done: str,
         then: Callable[[], None] = lambda: None,
     ) -> None:
-        project = self._session.project
-
         def save(_: object) -> list[str]:
-            from steroids_tui.config.draft import ConfigDraft  # The YAML editor is slow to import.
-
-            draft = ConfigDraft(scope, project.root)
-            seen = ({new.name: None} if new else {}) | ({old.name: old.filter_text} if old else {})
-            for name, text in seen.items():
-                if draft.layer.get(_key(name)) != text:
-                    raise Conflict(f"The view {quoted(name)} has changed in {_FILES[scope]} meanwhile.")
-            if new:
-                draft.set(_key(new.name), new.filter_text)
-            if old and not (new and new.name == old.name):
-                draft.unset(_key(old.name))
-            from steroids_tui.services.settings import save_settings
-
-            return save_settings(project, draft)
+            before, after = (NamedFilter(one.name, one.filter_text) if one else None for one in (old, new))
+            return replace_view(self._session.project, scope, before, after)
 
         def saved(warnings: list[str]) -> None:
             then()
@@ -159,7 +143,3 @@ class ViewCommands(Commands):
         self._jobs.run_with_progress(
             "Saving the view" if new else "Deleting the view", save, saved, writes=True
         )
-
-
-def _key(name: str) -> tuple[str, ...]:
-    return ("tui", "views", name)
