@@ -87,6 +87,10 @@ ai:
       _type: array
       _formats: [steroids-json]
       _description: Any program to run as the coder, one argument to an item. It takes the place of the provider.
+    cli:
+      _type: string
+      <<: &cli {_onlyReadBy: steroids-cli, _formats: [steroids-sqlite]}
+      _description: The executable that steroids-cli starts for the coder.
   reviewer:
     _category: Reviewer
     _description: The agent that judges the coder's work.
@@ -101,9 +105,13 @@ ai:
       _type: array
       _formats: [steroids-json]
       _description: Any program to run as the reviewer, one argument to an item. It takes the place of the provider.
+    cli:
+      _type: string
+      <<: *cli
+      _description: The executable that steroids-cli starts for the reviewer.
     customInstructions:
       _type: string
-      <<: &cli {_onlyReadBy: steroids-cli, _formats: [steroids-sqlite]}
+      <<: *cli
       _description: Extra guidance for the reviewer's prompt.
   orchestrator:
     _category: Orchestrator
@@ -118,6 +126,9 @@ ai:
       _type: string
       _default: claude-sonnet-4-6
       _description: The model that the orchestrator is asked to use.
+    cli:
+      _type: string
+      _description: The executable that steroids-cli starts for the orchestrator.
   reviewers:
     _type: array
     <<: *cli

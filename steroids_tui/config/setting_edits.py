@@ -9,7 +9,7 @@ from steroids_tui.config.value_reading import WRAPPED_KEY, ValueReader, is_wrapp
 from steroids_tui.config.yaml import editing
 from steroids_tui.config.yaml.layout import Layout
 from steroids_tui.config.yaml.nodes import Node, to_data
-from steroids_tui.config.yaml.reading import has_described_hooks, parse_yaml
+from steroids_tui.config.yaml.reading import hooks_description, parse_yaml
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _is_described_list(place: _Place, text: str) -> bool:
 
     Such a list can be emptied, but its key must stay above its description.
     """
-    return place.path == ("hooks",) and has_described_hooks(text)
+    return place.path == ("hooks",) and hooks_description(text) is not None
 
 
 def _find(schema: Setting, text: str, path: KeyPath) -> _Place:

@@ -134,3 +134,19 @@ def test_a_dry_run_changes_no_byte_where_the_real_one_does(cli, shop, home, line
     assert everything() == before
     cli.data(*line.split(), "--yes")
     assert everything() != before
+
+
+@pytest.mark.parametrize("role", ["coder", "reviewer", "orchestrator"])
+def test_the_executable_that_steroids_cli_starts_is_a_setting(files, role):
+    (files.write().folder / "config.yaml").write_text(f"ai:\n  {role}:\n    cli: /opt/tools/wrapper\n")
+    assert not files.open().config.problems
+
+
+@pytest.mark.parametrize("gap", ["", "\n", "# Soon\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_setting_is_added_below_the_description_of_empty_hooks(cli, files, gap, line_end):
+    path = files.write().folder / "config.yaml"
+    text = f'output:\nhooks:\n{gap}      _note: "later"\n'.replace("\n", line_end).encode()
+    path.write_bytes(text)
+    cli("config", "set", "runners.maxConcurrent", "3")
+    assert path.read_bytes().startswith(text) and files.open().config.get("runners.maxConcurrent") == 3

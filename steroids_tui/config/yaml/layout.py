@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from steroids_tui.config.yaml.nodes import Node
-from steroids_tui.config.yaml.reading import Unparsable, build_tree, parser_view
+from steroids_tui.config.yaml.reading import Unparsable, build_tree, hooks_description, parser_view
 from steroids_tui.config.yaml.rendering import Style
 
 _GAP = re.compile(r"(?:[ \t\r\n]|#.*)*")
@@ -129,6 +129,9 @@ class Layout:
         """The line after the slot, and after the comments that are indented as if they were inside it."""
         inside = re.compile(rf"(?: {{{self.column(slot.start) + 1},}}#.*\n)*")
         position = self.next_line(slot.end)
+        # The description of the hooks passes for comments only while it stays under its key.
+        if (description := hooks_description(self.text)) and description.start == position:
+            position = description.stop
         return found.end() if (found := inside.match(self.view, position)) else position
 
     def above(self, slot: Slot, limit: int) -> int:

@@ -66,8 +66,10 @@ def parser_view(text: str) -> str:
     return view
 
 
-def has_described_hooks(text: str) -> bool:
-    return bool(_DESCRIBED_HOOKS.search(_LONE_CARRIAGE_RETURN.sub("\n", text) + "\n"))
+def hooks_description(text: str) -> range | None:
+    """Where the older description under `hooks:` stands, if there is one."""
+    described = _DESCRIBED_HOOKS.search(_LONE_CARRIAGE_RETURN.sub("\n", text) + "\n")
+    return range(*described.span(1)) if described else None
 
 
 def build_tree(events: Iterable[Any]) -> Node:
