@@ -12,6 +12,7 @@ from steroids_tui.formats.rover import delegation
 from steroids_tui.model.changes import StopTask
 from steroids_tui.model.errors import WriteFailed
 from steroids_tui.system.logs import LogStream
+from tests.formats import ralph_project
 from tests.formats.conftest import Specimen
 from tests.formats.rover_project import install_stand_in, stand_in_calls
 from tests.ui.driver import DEADLINE, opened, until
@@ -165,3 +166,13 @@ def test_agent_settings_need_no_trust_where_we_start_no_agent(tmp_path):
     (database.root / ".steroids/config.yaml").write_text("ai: {coder: {provider: claude}}\n")
     with closing(database.open()) as project:
         assert project.trust.waiting() == []
+
+
+async def test_the_sections_of_a_run_with_a_long_scope_can_be_told_apart(tmp_path):
+    team = Specimen("ralph-team", tmp_path / "shop")
+    tickets = {"1": {"wave": 1}, "2": {"wave": 2}}
+    for name in ("team-state-security-hardening-a.json", "team-state-security-hardening-b.json"):
+        ralph_project.write(team.root, name, {"tickets": tickets})
+    async with opened(team) as ui:
+        for label in ("…a · Wave 1", "…a · Wave 2", "…b · Wave 1"):
+            await ui.sees(label)

@@ -24,7 +24,7 @@ from steroids_tui.ui.views.overview.chart import (
     share,
     widest,
 )
-from steroids_tui.ui.widgets.drawing.lines import Line, Span, bar, column, fit, width_of
+from steroids_tui.ui.widgets.drawing.lines import Line, Span, bar, column, fit, section_label, width_of
 from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
 
 _UNDER_WAY = (Stage.DOING, Stage.REVIEW, Stage.STUCK)
@@ -58,7 +58,11 @@ def progress_drawing(sections: Sequence[SectionStages]) -> Drawing:
         ]
         label, cells = share(width, name_width, len(count) + size * len(shown))
         return labelled(
-            (section.name, ""), label, *bar(done, total, cells, "success"), (count, "muted"), *others
+            (section_label(section.name, label), ""),
+            label,
+            *bar(done, total, cells, "success"),
+            (count, "muted"),
+            *others,
         )
 
     done, total = everything[Stage.DONE], everything.total()

@@ -8,7 +8,7 @@ from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import format_age
 from steroids_tui.ui.views.tasks.filter_index import task_id
 from steroids_tui.ui.views.tasks.task_list import TaskRowRenderer
-from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, width_of, wrap
+from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, section_label, width_of, wrap
 from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
 from steroids_tui.ui.widgets.line_list import place_after_change
@@ -171,5 +171,5 @@ def _facts(task: Task, renderer: TaskRowRenderer, width: int) -> Line:
     room = width - width_of([*left, *age])
     section = renderer.session.snapshot.section_of(task) if renderer.shows_sections else None
     if section and width >= _SECTION_FROM and room > _SHORTEST_NAME + 2:
-        left.append((f"  {section.name}", "muted"))
+        left.append((f"  {section_label(section.name, room - 2)}", "muted"))
     return fit(left, age if room >= 0 else [], width)

@@ -18,7 +18,7 @@ from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.prompts import ask
 from steroids_tui.ui.views.tasks import forms
 from steroids_tui.ui.views.tasks.lists import ListRow, Special
-from steroids_tui.ui.widgets.drawing.lines import Line, bar, fit
+from steroids_tui.ui.widgets.drawing.lines import Line, bar, fit, section_label, width_of
 from steroids_tui.ui.widgets.line_list import LineList
 
 _BAR_CELLS = 5
@@ -63,7 +63,9 @@ class SectionList(LineList[ListRow]):
         gauge = (
             [(" ", ""), *bar(done, total, _BAR_CELLS, "success")] if width - self._count_width >= 18 else []
         )
-        return fit([(f" {row.name}", "" if row.section else "muted")], [*locked, *gauge, count], width)
+        figures = [*locked, *gauge, count]
+        name = section_label(row.name, width - width_of(figures) - 1)
+        return fit([(f" {name}", "" if row.section else "muted")], figures, width)
 
 
 class SectionCommands(Commands):

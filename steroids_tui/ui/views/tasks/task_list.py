@@ -10,7 +10,7 @@ from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.times import format_age
 from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.state.session import ProjectSession
-from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, width_of
+from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, section_label, width_of
 from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
 from steroids_tui.ui.widgets.line_list import LineList
 
@@ -159,7 +159,8 @@ class TaskList(LineList[Task]):
         right = renderer.flags(row, in_words=is_wide)
         section = renderer.session.snapshot.section_of(row)
         if renderer.shows_sections and is_wide:
-            right.append((f"  {column(section.name if section else '', _SECTION_WIDTH)}", "muted"))
+            name = section_label(section.name, _SECTION_WIDTH) if section else ""
+            right.append((f"  {column(name, _SECTION_WIDTH)}", "muted"))
         if need := renderer.need(row):
             right.append((f"  {column(need[0], _NEED_WIDTH)}", need[1]))
         elif width >= 32:

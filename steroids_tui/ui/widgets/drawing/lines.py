@@ -34,6 +34,18 @@ def column(text: str, width: int) -> str:
     return set_cell_size(text, width) if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
 
 
+def section_label(name: str, width: int) -> str:
+    """A section's name for `width` cells.
+
+    In `scope · name` the scope gives way, down to its two ends, since its sections differ only after it.
+    """
+    scope, dot, own = clean_line(name[:_WIDEST]).rpartition(" · ")
+    room = max(width - cell_len(dot + own), width // 4, 3)
+    if cell_len(scope) <= room:
+        return name
+    return f"{column(scope, room - 1)}{scope[-1]}{dot}{own}"
+
+
 def fit(left: Line, right: Line, width: int) -> list[Span]:
     """A line of exactly `width` cells. `right` keeps its place at the edge, and `left` gives way."""
     room = max(width - width_of(right), 0)
