@@ -15,6 +15,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Actor, AuditEntry, History, Stage, Task, Verdict, Workflow, normal_status
 from steroids_tui.model.text import counted, fold
 from steroids_tui.model.times import LONG_AGO
+from steroids_tui.model.undone import void_places
 
 NO_TASK = ""
 # Up to this many events are put in or taken out one by one; more, and the list is sorted again.
@@ -28,6 +29,8 @@ class Event(NamedTuple):
     task_id: str
     reverse_index: int
     entry: AuditEntry
+    # An undo, or what one took back. It is listed, but not counted.
+    is_void: bool = False
 
 
 class ActivityLog:
@@ -80,7 +83,11 @@ class ActivityLog:
 
 
 def _events(task_id: str, history: Sequence[AuditEntry]) -> list[Event]:
-    return [Event(_recency(entry.time), task_id, -index, entry) for index, entry in enumerate(history)]
+    void = void_places(history)
+    return [
+        Event(_recency(entry.time), task_id, -index, entry, index in void)
+        for index, entry in enumerate(history)
+    ]
 
 
 def _merged(events: list[Event], added: list[Event], removed: list[Event]) -> list[Event]:
@@ -113,12 +120,17 @@ def summarise(
     stage_words = {Stage.DONE: "completed", Stage.REVIEW: "sent to review", Stage.DOING: "started"}
     kinds = Counter(
         (entry.verdict, entry.previous_status, entry.status, bool(entry.heading))
-        for _, _, _, entry in events[: count_since(events, since)]
+        for _, _, _, entry, is_void in events[: count_since(events, since)]
+        if not is_void
     )
     for (verdict, previous, status, heading), count in kinds.items():
         move = stage_words.get(workflow.stage_of(status)) if status != previous and not heading else None
         counts[verdict or move or "other"] += count
-    opened = sum(not since or (one.created_at or LONG_AGO) > since for one in snapshot.disputes.values())
+    opened = sum(
+        not since or (one.created_at or LONG_AGO) > since
+        for one in snapshot.disputes.values()
+        if not one.is_withdrawn
+    )
     parts = [f"{counts[word]:,} {word}" for word in Verdict if counts[word]]
     if opened:
         parts.append(counted(opened, "new dispute"))

@@ -12,6 +12,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Stage, Task, Verdict
 from steroids_tui.model.text import counted, fold
 from steroids_tui.model.times import format_age, format_ago
+from steroids_tui.model.undone import standing
 
 REJECTION_LOOP = 3
 # Two notes say the same thing when they share this much of their vocabulary.
@@ -96,7 +97,9 @@ def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
 
 def repeats_itself(history: Sequence[AuditEntry]) -> bool:
     """Whether the latest rejections all say much the same thing."""
-    notes = [entry.notes for entry in history if entry.verdict is Verdict.REJECTED][-REJECTION_LOOP:]
+    notes = [entry.notes for entry in standing(history) if entry.verdict is Verdict.REJECTED][
+        -REJECTION_LOOP:
+    ]
     words = [set(re.findall(r"\w+", fold(note))) for note in notes]
     return len(words) > 1 and all(
         one and other and 2 * len(one & other) >= _SAME_NOTE_OVERLAP * (len(one) + len(other))

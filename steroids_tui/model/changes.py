@@ -37,6 +37,8 @@ class Context:
 class Change:
     # Completes the sentence "This format cannot ...".
     ability: ClassVar[str]
+    # An undo that may make a task done again, which is no news.
+    reverts_status: ClassVar[bool] = False
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({vars(self)})"
@@ -84,6 +86,8 @@ class SetStatus(TaskChange):
 @change_class
 class RevertStatus(SetStatus):
     """An undo, which may also go back to a status that this program would never choose."""
+
+    reverts_status = True
 
 
 @change_class
@@ -264,6 +268,7 @@ class ReopenDispute(DisputeChange):
     """Undoes a resolution. `status` is what the task had before it."""
 
     ability = "reopen disputes"
+    reverts_status = True
     revision: Revision | None
     status: str
 

@@ -9,6 +9,7 @@ from steroids_tui.model.times import format_time
 
 MINOR = "minor"
 DISPUTE_TYPES = ("major", MINOR, "coder", "reviewer", "system")
+_WITHDRAWN = "Undo: withdrawn"
 
 
 class Side(StrEnum):
@@ -39,10 +40,17 @@ class Dispute(NamedTuple):
     stored: object = None
     # Its task has moved on without it, which some formats allow.
     is_outlived: bool = False
+    # Why the format cannot change it safely, if it cannot.
+    defect: str = ""
 
     @property
     def status(self) -> str:
         return "open" if self.is_open else "resolved"
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether it was closed by undoing its opening, so that nothing was decided."""
+        return not self.is_open and self.resolution_notes.startswith(_WITHDRAWN)
 
     @property
     def moves_task(self) -> bool:

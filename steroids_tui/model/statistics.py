@@ -23,6 +23,7 @@ from steroids_tui.model.tasks import (
     Verdict,
     Workflow,
 )
+from steroids_tui.model.undone import standing
 
 _MOST_REJECTED = 100
 _UNKNOWN = Actor(ActorKind.SYSTEM, "unknown")
@@ -86,7 +87,7 @@ class Tally:
         known, tasks = self._known, snapshot.tasks
         for key, task in tasks.items():
             if (earlier := known.get(key)) is None or earlier[0] is not task:
-                self._count(task, self._history(task))
+                self._count(task, standing(self._history(task)))
         if len(known) > len(tasks):
             for key in [key for key in known if key not in tasks]:
                 self._forget(key)

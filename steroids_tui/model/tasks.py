@@ -150,6 +150,8 @@ class Section(NamedTuple):
     lock: Lock | None = None
     stored: object = None
     details: tuple[Detail, ...] = ()
+    # As a task's.
+    defect: str = ""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from steroids_tui.system.reading import (
     read_text,
     stamp_of,
 )
+from steroids_tui.system.repeated_keys import refuse_repeats
 from steroids_tui.system.writing import make_folder_for, replace_file
 
 Record = dict[str, Any]
@@ -116,6 +117,8 @@ def change_state(edit: Callable[[Record], object]) -> None:
                 f"{path} has version {json.dumps(version)}, and only version 1 can be changed safely.",
                 "Update steroids-tui.",
             )
+        if file:
+            refuse_repeats(file)
         edit(state)
         replace_file(path, f"{json.dumps(state, indent=2)}\n".encode(), expected=file.stamp if file else None)
 

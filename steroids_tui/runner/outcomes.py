@@ -8,6 +8,7 @@ from steroids_tui.model.disputes import MINOR
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task, Verdict
 from steroids_tui.model.text import counted
+from steroids_tui.model.undone import standing
 from steroids_tui.project import Project
 from steroids_tui.runner.agents.prompts import Review, ReviewDecision
 from steroids_tui.runner.errors import WentBackwards
@@ -74,16 +75,18 @@ def _dispute_if_rejected_too_often(
 
 
 def _rejections_since_last_decision(project: Project, snapshot: Snapshot, task: Task) -> list[str]:
-    """The notes of each rejection since a dispute was last resolved.
+    """The notes of each standing rejection since a dispute was last resolved.
 
     A reviewer that only sets the status back has rejected the task too.
     """
-    decisions = (one.resolved_at for one in snapshot.disputes_of(task.id) if one.type != MINOR)
+    decisions = (
+        one.resolved_at for one in snapshot.disputes_of(task.id) if one.type != MINOR and not one.is_withdrawn
+    )
     since = max(filter(None, decisions), default=None)
     sent_back = (project.workflow.review, project.workflow.working)
     return [
         entry.notes
-        for entry in project.history(task)
+        for entry in standing(project.history(task))
         if entry.verdict is Verdict.REJECTED or (entry.previous_status, entry.status) == sent_back
         if since is None or (entry.time and entry.time > since)
     ]

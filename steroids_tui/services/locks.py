@@ -100,10 +100,14 @@ def release_lock(operation: Operation, *, task: str | None = None, section: str 
 
 
 def clean_up_locks(operation: Operation, states: LockStates) -> Released:
-    """Releases the expired locks, and those of dead runners."""
+    """Releases the expired locks, and those of dead runners. A flawed record keeps its lock."""
     return _release(
         operation,
-        lambda snapshot: [one for one in all_locks(snapshot) if states.of(one.lock) is not LockState.HELD],
+        lambda snapshot: [
+            one
+            for one in all_locks(snapshot)
+            if states.of(one.lock) is not LockState.HELD and not one.subject.defect
+        ],
     )
 
 

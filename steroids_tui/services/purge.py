@@ -19,6 +19,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, History, Task, Verdict, Workflow
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import format_ago, parse_duration
+from steroids_tui.model.undone import standing
 from steroids_tui.project import Project
 from steroids_tui.project.backups import Backup, backs_up_before_deleting
 from steroids_tui.project.checklist.editing import one_line
@@ -288,7 +289,8 @@ def _facts(history: Sequence[AuditEntry], workflow: Workflow) -> Iterator[str]:
 
 def _last_move_to(status: str, history: Sequence[AuditEntry]) -> AuditEntry | None:
     return next(
-        (entry for entry in reversed(history) if entry.status == status != entry.previous_status), None
+        (entry for entry in reversed(standing(history)) if entry.status == status != entry.previous_status),
+        None,
     )
 
 

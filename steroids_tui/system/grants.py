@@ -11,6 +11,7 @@ from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.system.home import global_folder, project_key
 from steroids_tui.system.locking import write_under_lock
 from steroids_tui.system.reading import LARGEST_RECORD, Stamp, TextFile, read_text, stamp_of
+from steroids_tui.system.repeated_keys import refuse_repeats
 from steroids_tui.system.writing import make_folder_for, replace_file, write_error
 
 HOW_TO_TRUST = "Run `steroids-tui trust` to see it and allow it."
@@ -83,6 +84,8 @@ def add_grants(root: Path, claims: Iterable[Claim], *, even_if_none: bool = Fals
     def write() -> None:
         file = read_text(path, limit=LARGEST_RECORD)
         record = {"version": 1, "project": str(root), "granted": _parse(file) | added}
+        if file:
+            refuse_repeats(file)
         replace_file(
             path, f"{json.dumps(record, indent=2)}\n".encode(), expected=file.stamp if file else None
         )

@@ -219,7 +219,7 @@ def test_an_edit_changes_its_own_characters_and_no_others(files):
     text = (
         '\n{ "tasks":[], "z" : [1.50, 1E+2, -0, 1e400, 123456789012345678901234567890],\n'
         '\t"tasks" : [ {"status":"pending", "t\\u0069tle" : "Old", '
-        '"x":"\\u00e9\\/\\ud800", "x":2, "id":"a"} ] }  '
+        '"x":"\\u00e9\\/\\ud800", "y":2, "id":"a"} ] }  '
     )
     put(files, text)
     assert "more than once" in files.open().load().problems[0].cause

@@ -70,6 +70,13 @@ class Document:
             raise BrokenFile(self.path, f'"{key}" must be a list', self.line_of(key))
         return found
 
+    def every_record(self, key: str) -> list[str]:
+        """The records of every list with that key, and not just of the last, which is the one that counts."""
+        if isinstance(self.root, JsonList):
+            return self.root.items
+        lists = (member.value for member in self.root.members if member.key == key)
+        return [item for one in lists if isinstance(one, JsonList) for item in one.items]
+
     def line_of(self, key: str) -> int:
         offset = self.root.line_offset(key) if isinstance(self.root, JsonObject) else 0
         return 1 + self.head.count("\n") + offset

@@ -63,6 +63,7 @@ class RestoreFields(TaskChange):
     """An undo, which puts values back as they were spelled."""
 
     ability = "undo a change to a ticket"
+    reverts_status = True
     values: tuple[tuple[str, str | None], ...]
     notes: str = ""
 

@@ -33,9 +33,9 @@ def build_snapshot(
     for run, state, _ in runs:
         problems = [*problems, *state.problems]
         firsts: dict[str | None, Task] = {}
-        for slot, (number, _, text, fields) in state.records.items():
+        for slot, (number, _, text, fields, defect) in state.records.items():
             history = tuple(histories.get((run.file, slot), ()))
-            ticket = Ticket(run, slot, number, text, fields, history, briefs.get(number, _NO_BRIEF))
+            ticket = Ticket(run, slot, number, text, fields, history, briefs.get(number, _NO_BRIEF), defect)
             if (task_id := run.id_of(slot)) in tasks and state.file:
                 problems.append(Problem(state.file.path, None, f"another file has a ticket named {task_id}"))
                 continue

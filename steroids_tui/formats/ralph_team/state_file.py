@@ -16,6 +16,7 @@ from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import parse_time
 from steroids_tui.system.reading import TextFile
+from steroids_tui.system.repeated_keys import UNIQUE_DECODER, RepeatedKey, Repeats, find_repeats
 
 # Finding a problem's line means counting from the top, and a file of nothing but problems must still open.
 _MOST_PLACED_PROBLEMS = 100
@@ -26,6 +27,7 @@ class Record(NamedTuple):
     start: int
     text: str
     fields: Fields
+    defect: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +85,10 @@ def _parse(file: TextFile, earlier: State) -> State:
     members = {key: (position, value) for key, position, value in _placed_members(root, start)}
     problems: list[Problem] = []
 
-    def report(position: int, cause: str) -> None:
-        line = text.count("\n", 0, position) + 1 if len(problems) < _MOST_PLACED_PROBLEMS else None
+    def report(position: int, cause: str, lines_below: int = 0) -> None:
+        line = (
+            text.count("\n", 0, position) + 1 + lines_below if len(problems) < _MOST_PLACED_PROBLEMS else None
+        )
         problems.append(Problem(file.path, line, cause))
 
     def value_of(key: str) -> Any:
@@ -95,6 +99,11 @@ def _parse(file: TextFile, earlier: State) -> State:
             report(members[key][0], f'"{key}" must be an object')
         return fields_of(value)
 
+    for name, place, value in _placed_members(root, start):
+        if place != members[name][0]:
+            report(place, f"{quoted(name)} is there twice, and only the later one counts")
+        elif name != "tickets" and (found := find_repeats(value)):
+            report(place, f"{quoted(name)} is flawed: {found.cause}", found.line_offset)
     position, tickets = members.get("tickets", (0, "null"))
     if tickets != "null" and tickets[0] not in "[{":
         line = text.count("\n", 0, position) + 1
@@ -103,7 +112,8 @@ def _parse(file: TextFile, earlier: State) -> State:
         report(start, 'it has no "tickets"')
     entries = list(_placed_tickets(text, position)) if tickets != "null" else []
     last_places = {key: place for key, place, _ in entries}
-    known = {record.text: record.fields for record in earlier.records.values()}
+    known = {record.text: record.fields for record in earlier.records.values() if not record.defect}
+    doubled = {key for key, place, _ in entries if key is not None and last_places[key] != place}
     records: dict[str, Record] = {}
     repeats: Counter[str] = Counter()
     for index, (key, place, item) in enumerate(entries, 1):
@@ -112,16 +122,27 @@ def _parse(file: TextFile, earlier: State) -> State:
         elif not item.startswith("{"):
             report(place, f"ticket {quoted(key) if key else f'{index} of the list'} is not a JSON object")
         else:
-            fields = known.get(item) or json.loads(item)
+            fields, found = (known[item], None) if item in known else _read_ticket(item)
             slot = number = number_of(fields.get("issue_number") if key is None else key) or f"item-{index}"
             while slot in records:
                 repeats[number] += 1
                 slot = f"{number}~{repeats[number] + 1}"
-            records[slot] = Record(number, place, item, fields)
+            defect = "another ticket has the same key" if key in doubled else ""
+            if found:
+                defect = found.cause
+                report(place, f"ticket {quoted(number)} is flawed: {defect}", found.line_offset)
+            records[slot] = Record(number, place, item, fields, defect)
     modified = datetime.fromtimestamp(file.stamp[2] / 1e9, UTC) if file.stamp else None
     agents, sprint = object_of("agents"), object_of("sprint")
     updated_at = parse_time(value_of("last_updated")) or modified
     return State(file, records, tickets[0] != "[", agents, sprint, updated_at, tuple(problems))
+
+
+def _read_ticket(item: str) -> tuple[Fields, Repeats | None]:
+    try:
+        return UNIQUE_DECODER.decode(item), None
+    except RepeatedKey:
+        return json.loads(item), find_repeats(item)
 
 
 def _placed_members(node: JsonObject, start: int) -> Iterator[tuple[str, int, str]]:

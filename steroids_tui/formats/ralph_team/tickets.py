@@ -84,6 +84,7 @@ class Ticket(NamedTuple):
     entries: tuple[Entry, ...]
     # What the architect last wrote for the role that got this ticket, if that is still there.
     brief: Fields
+    defect: str = ""
 
     @property
     def branch(self) -> str:
@@ -124,6 +125,7 @@ def task_of(ticket: Ticket) -> Task:
         actors=tuple(dict.fromkeys((*actors, *(entry.actor for entry in history)))),
         last_entry_by=history[-1].actor if history else None,
         last_verdict=history[-1].verdict if history else None,
+        defect=ticket.defect,
         stored=ticket,
         assignee=assignee,
         blocked_reason=text_of(fields.get("blocked_reason")),

@@ -6,13 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.formats.common import problem_of
-from steroids_tui.formats.rover.json_files import Fields, read_object, read_plain_object, text_of
+from steroids_tui.formats.rover.json_files import (
+    Fields,
+    parse_object,
+    read_plain_object,
+    text_of,
+)
+from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.formats.rover.records import RUN_STATES, Iteration, Record, run_state
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.text import quoted
 from steroids_tui.system.confinement import Boundary
-from steroids_tui.system.reading import Stamp, stamp_from
+from steroids_tui.system.reading import Stamp, read_text, stamp_from
+from steroids_tui.system.repeated_keys import find_repeats
 
 Watch = tuple[str, Stamp]
 _LONGEST_NUMBER = 15
@@ -66,6 +73,7 @@ class FolderReader:
         self._last = last
         self._problems: list[Problem] = []
         self._watches: list[Watch] = []
+        self._defect = ""
 
     def read(self, task_id: str, folder: str, store: str) -> Reading:
         record, description = None, f"{folder}/description.json"
@@ -76,6 +84,8 @@ class FolderReader:
         fields = self._object(description, self._last.fields if self._last else None)
         if fields is not None:
             record = Record.of(task_id, folder, store, fields, self._iterations(f"{folder}/iterations"))
+            if self._defect:
+                record = record._replace(defect=self._defect)
         return Reading(record, tuple(self._problems), tuple(self._watches))
 
     def _iterations(self, parent: str) -> tuple[Iteration, ...]:
@@ -108,7 +118,14 @@ class FolderReader:
         if plain := read_plain_object(path):
             self._watches.append((path, plain[1]))
             return plain[0]
-        return read_object(Path(path)) if self._watch(path) else None
+        file = read_text(Path(path), limit=LARGEST_FILE) if self._watch(path) else None
+        if file is None:
+            return None
+        fields = parse_object(file)
+        if repeats := find_repeats(file.text):
+            self._problems.append(Problem(file.path, repeats.line_offset + 1, repeats.cause))
+            self._defect = f"its {file.path.name} repeats a key, and Rover would keep only the last value"
+        return fields
 
     def _watch(self, path: str) -> int:
         """The mode of what is there, or 0 for nothing."""

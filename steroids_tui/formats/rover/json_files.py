@@ -9,18 +9,20 @@ from typing import Any
 
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.model.errors import BrokenFile
-from steroids_tui.system.reading import DEEPEST_JSON, Stamp, nests_too_deeply, read_text, stamp_from
+from steroids_tui.system.reading import DEEPEST_JSON, Stamp, TextFile, nests_too_deeply, read_text, stamp_from
+from steroids_tui.system.repeated_keys import UNIQUE_DECODER
 
 Fields = dict[str, Any]
 _LARGEST_NUMBER = 1e15
-_DECODER = json.JSONDecoder()
 
 
 def read_object(path: Path) -> Fields | None:
     """Reads a JSON object. None if there is no such file. Raises BrokenFile."""
     file = read_text(path, limit=LARGEST_FILE)
-    if file is None:
-        return None
+    return parse_object(file) if file else None
+
+
+def parse_object(file: TextFile) -> Fields:
     try:
         fields = json.loads(file.text)
     except (ValueError, RecursionError) as error:
@@ -28,9 +30,9 @@ def read_object(path: Path) -> Fields | None:
 
         raise diagnose(file, error) from error
     if not isinstance(fields, dict):
-        raise BrokenFile(path, "it is not a JSON object")
+        raise BrokenFile(file.path, "it is not a JSON object")
     if nests_too_deeply(fields):
-        raise BrokenFile(path, "its values are nested too deeply")
+        raise BrokenFile(file.path, "its values are nested too deeply")
     return fields
 
 
@@ -48,7 +50,7 @@ def read_plain_object(path: str) -> tuple[Fields, Stamp] | None:
             text = os.read(descriptor, status.st_size).decode().rstrip(" \r\n")
         finally:
             os.close(descriptor)
-        fields, end = _DECODER.raw_decode(text)
+        fields, end = UNIQUE_DECODER.raw_decode(text)
     except (OSError, ValueError, RecursionError):
         return None
     is_plain = (

@@ -73,6 +73,7 @@ class Record(NamedTuple):
     # The last iteration, if it has reported since the last restart.
     current: Iteration | None
     status: str
+    defect: str = ""
 
     @classmethod
     def of(

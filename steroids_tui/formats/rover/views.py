@@ -36,6 +36,7 @@ def task_of(record: Record) -> Task:
         actors=tuple(dict.fromkeys(entry.actor for entry in history)),
         last_entry_by=history[-1].actor,
         # No last verdict: nothing says who merged, so it must not pass for a model's approval.
+        defect=record.defect,
         stored=record,
     )
 

@@ -25,6 +25,7 @@ from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.home import STATE_FOLDER
 from steroids_tui.system.locking import write_in_project
 from steroids_tui.system.reading import Stamp, read_text
+from steroids_tui.system.repeated_keys import UNIQUE_DECODER, RepeatedKey, every_value, refuse_repeats
 from steroids_tui.system.writing import ChangedMeanwhile, staged_together
 
 IDS_FILE = f"{STATE_FOLDER}/ids.json"
@@ -37,6 +38,8 @@ class OldIds:
         file = read_text(boundary.root / IDS_FILE)
         self._stamp = file.stamp if file else None
         self._document = Document.parse(file, {}) if file else None
+        if file:
+            refuse_repeats(file)
 
     def orphans(self, known: Container[str]) -> Iterator[Orphan]:
         """The entries whose id is not known. An entry is as old as the latest time in it."""
@@ -102,7 +105,7 @@ class JsonBackupSupport(BackupSupport):
         found = [
             Orphan("dispute", one.id, f"the dispute {quoted(one.reason)}", one.resolved_at or one.created_at)
             for one in snapshot.disputes.values()
-            if one.task_id not in task_ids
+            if one.task_id not in task_ids and not one.defect
         ]
         found += [
             Orphan(
@@ -139,11 +142,13 @@ class JsonBackupSupport(BackupSupport):
     def _stored_ids(self, key: str, snapshot: Snapshot) -> set[str]:
         """The ids in one list of the file.
 
-        A record that cannot be shown is still there, and what points to it is no orphan.
+        A record that cannot be shown, or an id that a repeated key hides, is still there, and what points
+        to it is no orphan.
         """
         shown = snapshot.tasks if key == "tasks" else snapshot.sections
-        items = self._tasks.document.records(key).items
-        return set(shown) if len(items) == len(shown) else {*shown, *map(_id_of, items)}
+        sound = {one.stored for one in shown.values() if not one.defect}
+        others = (item for item in self._tasks.document.every_record(key) if item not in sound)
+        return {*shown, *(str(found) for item in others for found in every_value(item, "id"))}
 
     def _purged_documents(
         self, tasks: Sequence[Task], orphans: Sequence[Orphan], trails_at: datetime | None
@@ -194,5 +199,9 @@ def _with_trails(document: Document, tasks: Sequence[Task], time: datetime) -> D
 
 
 def _id_of(item: str) -> str:
-    record = json.loads(item)
+    """The id by which a record may be changed or removed. One with a repeated key has none."""
+    try:
+        record = UNIQUE_DECODER.decode(item)
+    except RepeatedKey:
+        return ""
     return str(record.get("id")) if isinstance(record, dict) else ""

@@ -23,6 +23,7 @@ from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.home import BACKUP_FOLDER, STATE_FOLDER
 from steroids_tui.system.locking import write_in_project
 from steroids_tui.system.reading import stamp_of
+from steroids_tui.system.repeated_keys import every_value
 from steroids_tui.system.writing import ChangedMeanwhile, replace_file, staged_together, write_error
 
 _BACKED_UP = (
@@ -30,6 +31,7 @@ _BACKED_UP = (
     DISPUTES_FILE,
     *(f"{STATE_FOLDER}/{name}" for name in ("config.yaml", "ids.json", "hooks.yaml")),
 )
+_IN_DOUBT = f"a dispute about it repeats a key in {DISPUTES_FILE}"
 
 
 class SteroidsJson(Format):
@@ -51,6 +53,7 @@ class SteroidsJson(Format):
         self._disputes_error: SteroidsError | None = None
         # The tasks that a dispute holds, kept so that an unchanged one stays the same object.
         self._held: dict[str, Task] = {}
+        self._doubtful: dict[str, Task] = {}
 
     def create(self) -> bool:
         """Write an empty `tasks.json`. False if somebody else was first."""
@@ -152,10 +155,18 @@ class SteroidsJson(Format):
         tasks, disputes = self._tasks.views, self._disputes.views
         if held := {dispute.task_id for dispute in disputes.values() if dispute.holds_task} & tasks.keys():
             fresh = {key: tasks[key]._replace(disputed=True, stage=Stage.STUCK) for key in held}
-            self._held = {
-                key: self._held[key] if self._held.get(key) == task else task for key, task in fresh.items()
-            }
+            self._held = _reusing(self._held, fresh)
             tasks = tasks | self._held
+        # Two disputes run together may hide the one that holds a task.
+        doubtful = {
+            views.text_of(key)
+            for item in self._disputes.with_repeats()
+            for key in every_value(item, "taskId")
+        }
+        if doubtful := doubtful & tasks.keys():
+            fresh = {key: tasks[key]._replace(defect=tasks[key].defect or _IN_DOUBT) for key in doubtful}
+            self._doubtful = _reusing(self._doubtful, fresh)
+            tasks = tasks | self._doubtful
         problems = [*self._tasks_file.problems, *self._disputes_file.problems]
         if self._disputes_error:
             problems.insert(0, problem_of(self._disputes_error, self._disputes_file.path))
@@ -167,6 +178,10 @@ class SteroidsJson(Format):
             read_only_reason=self._tasks_file.read_only_reason or self._disputes_file.read_only_reason,
             disputes_error=self._disputes_error,
         )
+
+
+def _reusing(known: Mapping[str, Task], fresh: Mapping[str, Task]) -> dict[str, Task]:
+    return {key: known[key] if known.get(key) == task else task for key, task in fresh.items()}
 
 
 def _commit_disputes(commit: Callable[[], None]) -> None:

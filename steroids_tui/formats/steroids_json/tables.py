@@ -8,22 +8,33 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.splitting import DECODER, ListReader
-from steroids_tui.formats.steroids_json.views import Malformed, Record
+from steroids_tui.formats.steroids_json.views import Malformed, Record, count_usual_keys
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.tasks import Section, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.system.reading import DEEPEST_JSON, nests_too_deeply
+from steroids_tui.system.repeated_keys import Repeats, find_repeats
 
 View = TypeVar("View", Task, Section, Dispute)
 
 # Records that are no longer in the file are forgotten once there are this many.
 _MOST_OUTDATED = 150
+# Capitals stay in an outline so that the colon of a time or a sentence does not follow its opening quote.
+_NOT_IN_OUTLINE = bytes(code for code in range(128) if chr(code) not in '":[' and not chr(code).isupper())
 
 
 class _Flawed(NamedTuple, Generic[View]):
     view: View | None
     causes: list[str]
+    # How many lines into the record to point.
+    line_offset: int = 0
+
+
+class _Complaint(NamedTuple):
+    place: int
+    line_offset: int
+    cause: str
 
 
 class _Unread(NamedTuple):
@@ -58,7 +69,7 @@ class Table(Generic[View]):
         self._items = items = document.records(self.key).items
         views: dict[str, View] = {}
         sound = self._sound
-        complaints: list[tuple[int, str]] = []
+        complaints: list[_Complaint] = []
         self._unread = []
         self._twin_numbers.clear()
         for index, item in enumerate(items):
@@ -72,6 +83,11 @@ class Table(Generic[View]):
         if len(sound) + len(self._flawed) > len(items) + _MOST_OUTDATED:
             self._sound = {item: sound[item] for item in items if item in sound}
             self._flawed = {item: self._flawed[item] for item in items if item in self._flawed}
+
+    def with_repeats(self) -> list[str]:
+        """The records that have a repeated key, shown or not."""
+        flawed = (item for item in self._items if item in self._flawed) if self.problems else ()
+        return [item for item in flawed if find_repeats(item)]
 
     def with_unread(self, items: Mapping[str, str], moved: Container[str]) -> list[str]:
         """The items, with each unreadable record back behind the nearest one that has stayed in place."""
@@ -90,29 +106,38 @@ class Table(Generic[View]):
 
     def _learn(self, item: str, value: Any) -> None:
         causes: list[str] = []
+        repeats = None
         try:
             if type(value) is not dict:
                 raise Malformed("it is not an object")
-            # Counting first spares nearly every record the walk.
-            if item.count("{") + item.count("[") > DEEPEST_JSON and nests_too_deeply(value):
-                raise Malformed(f"its values are nested more than {DEEPEST_JSON} deep")
+            if not _is_plain(item, value):
+                if item.count("{") + item.count("[") > DEEPEST_JSON and nests_too_deeply(value):
+                    raise Malformed(f"its values are nested more than {DEEPEST_JSON} deep")
+                if repeats := find_repeats(item):
+                    causes.append(self._repeats_cause(repeats))
             view = self._read(value, item, causes)
         except Malformed as error:
-            self._flawed[item] = _Flawed(None, [str(error)])
+            self._flawed[item] = _Flawed(None, [*causes, str(error)], repeats.line_offset if repeats else 0)
         else:
-            if causes:
+            if repeats:
+                self._flawed[item] = _Flawed(view._replace(defect=repeats.cause), causes, repeats.line_offset)
+            elif causes:
                 self._flawed[item] = _Flawed(view, causes)
             else:
                 self._sound[item] = view
 
+    def _repeats_cause(self, repeats: Repeats) -> str:
+        guess = f", so a merge may have run two {self.key} together" if "id" in repeats.keys else ""
+        return repeats.cause + guess
+
     def _add_with_care(
-        self, index: int, item: str, views: dict[str, View], complaints: list[tuple[int, str]]
+        self, index: int, item: str, views: dict[str, View], complaints: list[_Complaint]
     ) -> None:
         if item not in self._sound and item not in self._flawed:
             self._learn(item, DECODER.decode(item))
         view: View | None
         causes: list[str]
-        view, causes = self._flawed.get(item) or _Flawed(self._sound[item], [])
+        view, causes, line_offset = self._flawed.get(item) or _Flawed(self._sound[item], [])
         own_id = view.id if view else None
         if view is not None and view.id in views:
             causes = [*causes, f"its id {quoted(view.id)} is taken by an earlier {self._noun}"]
@@ -124,7 +149,11 @@ class Table(Generic[View]):
         if causes:
             state = "is kept but not shown" if view is None else "is flawed"
             complaints.append(
-                (index, f"{self._noun} {index + 1} {state}: {'; '.join(dict.fromkeys(causes))}")
+                _Complaint(
+                    index,
+                    line_offset,
+                    f"{self._noun} {index + 1} {state}: {'; '.join(dict.fromkeys(causes))}",
+                )
             )
 
     def _twin(self, view: View, views: dict[str, View]) -> View | None:
@@ -140,12 +169,25 @@ class Table(Generic[View]):
         names = (f"{view.id}~{number}" for number in self._twin_numbers[view.id])
         return view._replace(id=next(name for name in names if name not in views), defect=defect)
 
-    def _locate(self, document: Document, complaints: list[tuple[int, str]]) -> list[Problem]:
+    def _locate(self, document: Document, complaints: list[_Complaint]) -> list[Problem]:
         problems = []
         if document.count(self.key) > 1:
             cause = f'"{self.key}" stands here more than once, and only this last list is shown'
             problems.append(Problem(document.path, document.line_of(self.key), cause))
         if complaints:
             first, offsets = document.line_of(self.key), document.records(self.key).line_offsets()
-            problems += [Problem(document.path, first + offsets[index], cause) for index, cause in complaints]
+            problems += [
+                Problem(document.path, first + offsets[one.place] + one.line_offset, one.cause)
+                for one in complaints
+            ]
         return problems
+
+
+def _is_plain(item: str, record: Record) -> bool:
+    """Whether a record surely has no repeated key and no deep nesting. That spares most a second parse.
+
+    Its text has at least one colon behind a quote for each key, so no key hides if the usual ones make up
+    that number.
+    """
+    outline = item.encode(errors="replace").translate(None, _NOT_IN_OUTLINE)
+    return outline.count(b'":') == count_usual_keys(record) and outline.count(b"[") < DEEPEST_JSON // 2

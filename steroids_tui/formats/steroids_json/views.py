@@ -20,6 +20,7 @@ from steroids_tui.model.tasks import (
 )
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import parse_time
+from steroids_tui.model.undone import UNDONE_REJECTION, standing
 
 WORKFLOW = Workflow(
     stages={
@@ -66,19 +67,26 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
             flaws.append(defect := "its audit is not a list")
         audit = []
     created_at = changed_at = _time(record, "createdAt", flaws)
-    rejections = 0
+    rejections, has_undo = 0, False
     actors: list[Actor] = []
-    actor = verdict = last = None
+    actor = verdict = last = last_author = None
     for entry in audit:
         if type(entry) is not dict:
             flaws.append("an entry of its audit is not an object")
             continue
-        last, actor = entry, _actor(entry.get("actor") or _approval(entry).get("approvedBy"))
-        if actor not in actors:
-            actors.append(actor)
+        last, author = entry, entry.get("actor") or _approval(entry).get("approvedBy")
+        # Comparing is several times faster than reading an actor again.
+        if author != last_author or actor is None:
+            last_author, actor = author, _actor(author)
+            if actor not in actors:
+                actors.append(actor)
         verdict = _verdict(entry["approval"]) if "approval" in entry else None
         if verdict is _REJECTED:
             rejections += 1
+        elif rejections and entry.get("notes") == UNDONE_REJECTION:
+            has_undo = True
+    if has_undo:
+        rejections = sum(entry.verdict is _REJECTED for entry in standing(read_history(stored)))
     if last is not None:
         changed_at = (
             _time(last, "timestamp", flaws) or parse_time(_approval(last).get("approvedAt")) or created_at
@@ -103,6 +111,21 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         defect,
         stored,
     )
+
+
+def count_usual_keys(record: Record) -> int:
+    """Counts the keys of a record, its lock, and its audit entries with their actors and verdicts."""
+    count = len(record)
+    if type(lock := record.get("lock")) is dict:
+        count += len(lock)
+    for entry in audit if type(audit := record.get("audit")) is list else ():
+        if type(entry) is dict:
+            count += len(entry)
+            if type(actor := entry.get("actor")) is dict:
+                count += len(actor)
+            if "approval" in entry and type(entry["approval"]) is dict:
+                count += len(entry["approval"])
+    return count
 
 
 def read_history(stored: str) -> list[AuditEntry]:

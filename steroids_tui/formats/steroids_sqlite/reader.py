@@ -15,6 +15,7 @@ from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.snapshot import Problem, Snapshot
 from steroids_tui.model.tasks import Lock, Section, Stage, Task
 from steroids_tui.model.text import quoted
+from steroids_tui.model.undone import UNDO
 
 _ESSENTIAL = {
     "tasks": ("id", "title", "status"),
@@ -192,7 +193,7 @@ def _disputes(
         # A note may have been added since, and an undo says nothing of why.
         rest = (
             "WHERE task_id = ? AND to_status = 'disputed' ORDER BY"
-            f" from_status IS to_status OR ifnull(notes, '') GLOB '{views.UNDO}*', id DESC LIMIT 1"
+            f" from_status IS to_status OR ifnull(notes, '') GLOB '{UNDO}*', id DESC LIMIT 1"
         )
         entries = schema.select(connection, "audit", "actor notes created_at", "", rest, [task.id])
         dispute = views.implied_dispute(task, counts[task.id], *(entries[0] if entries else ("", "", "")))

@@ -26,6 +26,7 @@ from steroids_tui.model.rules import task_rules as standard
 from steroids_tui.model.rules.plan_builder import Outcome, required
 from steroids_tui.model.tasks import Task, Verdict
 from steroids_tui.model.text import quoted
+from steroids_tui.model.undone import UNDO
 
 MOST_REJECTIONS = 15
 _LONGEST_DESCRIPTION = 4000
@@ -122,7 +123,7 @@ def reset_rejections(builder: SqlitePlanBuilder, change: ResetRejections) -> Out
         return Outcome(f"The rejection count of {quoted(task.title)} is {change.count} already")
     notes = change.notes.strip() or f"Rejection count reset from {task.rejections} to {change.count}"
     reset = builder.record(builder.unlocked(task)._replace(rejections=change.count), task.status, notes)
-    undo = ResetRejections(task.id, reset.revision, f"{views.UNDO} rejection count reset.", task.rejections)
+    undo = ResetRejections(task.id, reset.revision, f"{UNDO} rejection count reset.", task.rejections)
     return Outcome(f"Reset the rejection count of {quoted(task.title)}", undo)
 
 

@@ -1,7 +1,7 @@
 """The changes that take ours back. They delete only rows that we added and nobody has built on."""
 
 from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder, with_extras
-from steroids_tui.formats.steroids_sqlite.views import UNDO, Counters, extras_of, section_extras_of
+from steroids_tui.formats.steroids_sqlite.views import Counters, extras_of, section_extras_of
 from steroids_tui.model.changes import Change, DeleteSection, DisputeChange, TaskChange, change_class
 from steroids_tui.model.disputes import Decision, Dispute
 from steroids_tui.model.errors import Conflict
@@ -10,6 +10,7 @@ from steroids_tui.model.rules import dispute_rules, section_rules
 from steroids_tui.model.rules.plan_builder import Outcome
 from steroids_tui.model.tasks import Lock, Task
 from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.undone import UNDO
 
 
 @change_class
@@ -17,6 +18,7 @@ class Revert(TaskChange):
     """Puts back a status with its counts, and closes or reopens the dispute that moved it."""
 
     ability = "undo a change of status"
+    reverts_status = True
     status: str
     rejections: int
     counters: Counters

@@ -11,6 +11,7 @@ from steroids_tui.formats.steroids_sqlite.schema import Row
 from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.tasks import Actor, ActorKind, Section, Stage, Task, Verdict, Workflow, normal_status
 from steroids_tui.model.times import LONG_AGO, parse_time
+from steroids_tui.model.undone import RESOLUTION, UNDO
 
 DISPUTED, FAILED, SKIPPED, PARTIAL, MERGING = "disputed", "failed", "skipped", "partial", "merge_pending"
 BLOCKED = ("blocked_error", "blocked_conflict")
@@ -30,9 +31,8 @@ WORKFLOW = Workflow(
     review="review",
     done="completed",
 )
-UNDO = "Undo:"
 # The notes of a move that looks like a verdict and is none.
-NO_VERDICT = (UNDO, "Dispute resolved")
+NO_VERDICT = (UNDO, RESOLUTION)
 _VERDICTS: Mapping[tuple[str | None, str], Verdict] = {
     ("review", "completed"): Verdict.APPROVED,
     (MERGING, "completed"): Verdict.APPROVED,

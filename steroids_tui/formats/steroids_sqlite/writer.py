@@ -14,6 +14,9 @@ from steroids_tui.model.plans import DisputeEdit, OwnEdit, Plan, SectionEdit, Ta
 from steroids_tui.model.tasks import AuditEntry, Lock, Section, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import format_time
+from steroids_tui.model.undone import UNDO, UNDONE_REJECTION
+
+_WITHDRAWN = "Withdrawn, so do not act on it. It said: "
 
 Values = Mapping[str, object]
 
@@ -66,10 +69,21 @@ class Writer:
                 del old["status"]  # This also mends one that was spelled in another way.
             self._update("tasks", after.id, old, _task_values(after))
             self._put_lock("task", after.id, before.lock, after.lock)
+        if entry and entry.notes == UNDONE_REJECTION:
+            self._withdraw_rejection(after.id, entry)
         if entry:
             move = {"task_id": after.id, "from_status": entry.previous_status, "to_status": entry.status}
             who = {"actor": actor_text(entry.actor), "actor_type": "human", "created_at": _time(entry.time)}
             self.insert("audit", {**move, **who, "notes": entry.notes or None})
+
+    def _withdraw_rejection(self, task_id: str, undo: AuditEntry) -> None:
+        """Marks the row of our rejection, whose notes steroids-cli goes on showing to the coder."""
+        self._connection.execute(
+            "UPDATE audit SET notes = ? || notes WHERE id = (SELECT max(id) FROM audit"
+            " WHERE task_id = ? AND from_status = ? AND to_status = ?"
+            " AND notes NOT GLOB ? AND notes NOT GLOB ?)",
+            [_WITHDRAWN, task_id, undo.status, undo.previous_status, f"{_WITHDRAWN}*", f"{UNDO} set to *."],
+        )
 
     def _put_section(self, before: Section | None, after: Section) -> None:
         if before is None:

@@ -10,9 +10,10 @@ from steroids_tui.model.changes import (
 )
 from steroids_tui.model.disputes import DISPUTE_TYPES, MINOR, Decision, Dispute, Side
 from steroids_tui.model.errors import BadArguments, Conflict, NotFound, WrongState
-from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
+from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, defect_error, required
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, quoted, short_id
+from steroids_tui.model.undone import RESOLUTION, UNDONE_RESOLUTION
 
 
 def open_dispute(builder: PlanBuilder, change: OpenDispute) -> Outcome:
@@ -75,7 +76,7 @@ def resolve_dispute(builder: PlanBuilder, change: ResolveDispute) -> Outcome:
     if dispute.moves_task and dispute.task_id in builder.tasks:
         task = builder.unlocked(builder.task(dispute.task_id, change.revision))
         status = builder.workflow.done if change.decision is Decision.CODER else builder.workflow.working
-        revision = builder.record(task, status, f"Dispute resolved {outcome}. {notes}".strip()).revision
+        revision = builder.record(task, status, f"{RESOLUTION} {outcome}. {notes}".strip()).revision
         previous_status = task.status
     resolved = builder.put_dispute(closed(builder, dispute, change.decision, notes))
     undo = ReopenDispute(dispute.id, resolved.revision, revision, previous_status)
@@ -94,7 +95,7 @@ def reopen_dispute(builder: PlanBuilder, change: ReopenDispute) -> Outcome:
     dispute = as_seen(builder, change)
     if dispute.task_id in builder.tasks:
         task = builder.task(dispute.task_id, change.revision)
-        notes = "Undo: the dispute is open again."
+        notes = UNDONE_RESOLUTION
         if dispute.type == MINOR:
             # Its resolution left no entry, and reopening clears it from the dispute: keep it here.
             was = (
@@ -113,6 +114,8 @@ def as_seen(builder: PlanBuilder, change: DisputeChange) -> Dispute:
     dispute = builder.disputes.get(change.dispute_id)
     if dispute is None:
         raise NotFound("The dispute has been deleted meanwhile.")
+    if dispute.defect:
+        raise defect_error(f"The dispute on {subject(builder, dispute)}", dispute.defect)
     if dispute.revision != change.seen:
         what = (
             "changed"

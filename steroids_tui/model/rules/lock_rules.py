@@ -14,7 +14,7 @@ def hold_lock(builder: PlanBuilder, change: HoldLock) -> Outcome:
 
 
 def hold_section_lock(builder: PlanBuilder, change: HoldSectionLock) -> Outcome:
-    section = builder.section(change.section_id)
+    section = builder.section_to_change(change.section_id)
     builder.put_section(section._replace(lock=_held(builder, section.lock, change, quoted(section.name))))
     return Outcome(f"Locked section {quoted(section.name)}")
 
@@ -28,7 +28,7 @@ def release_lock(builder: PlanBuilder, change: ReleaseLock) -> Outcome:
 
 
 def release_section_lock(builder: PlanBuilder, change: ReleaseSectionLock) -> Outcome:
-    section = builder.section(change.section_id)
+    section = builder.section_to_change(change.section_id)
     outcome = _released(section.lock, change.runner_id, f"section {quoted(section.name)}")
     if section.lock:
         builder.put_section(section._replace(lock=None))

@@ -55,9 +55,7 @@ class PlanBuilder:
             name = quoted(revision.title) if revision else "The task"
             raise NotFound(f"{name} has been deleted meanwhile.")
         if task.defect:
-            raise WrongState(
-                f"{quoted(task.title)} cannot be changed: {task.defect}.", "Mend the file first."
-            )
+            raise defect_error(quoted(task.title), task.defect)
         if revision is not None and task.revision != revision:
             raise Conflict(self._what_moved(task, revision), "Look at it again before you decide.")
         return task
@@ -66,6 +64,12 @@ class PlanBuilder:
         if section_id not in self.sections:
             raise NotFound("The section has been deleted meanwhile.")
         return self.sections[section_id]
+
+    def section_to_change(self, section_id: str) -> Section:
+        section = self.section(section_id)
+        if section.defect:
+            raise defect_error(f"Section {quoted(section.name)}", section.defect)
+        return section
 
     def unlocked(self, task: Task) -> Task:
         """The task without the locks that cover it, if the person may have it. A rule's last check."""
@@ -76,15 +80,14 @@ class PlanBuilder:
                 f"{quoted(task.title)} has been taken from your runner meanwhile.", "Stop work on it."
             )
         section = self.sections.get(task.section_id) if task.section_id is not None else None
-        if self._overrides(task.lock, quoted(task.title)):
-            task = self.put_task(task._replace(lock=None))
+        is_overridden = self._overrides(task.lock, quoted(task.title))
         if section:
             self.unlocked_section(section, f"{quoted(task.title)} is in {quoted(section.name)}, which")
-        return task
+        return self.put_task(task._replace(lock=None)) if is_overridden else task
 
     def unlocked_section(self, section: Section, subject: str) -> Section:
         if self._overrides(section.lock, subject):
-            return self.put_section(section._replace(lock=None))
+            return self.put_section(self.section_to_change(section.id)._replace(lock=None))
         return section
 
     def staged(self, task: Task) -> Task:
@@ -233,3 +236,7 @@ def required(text: str, complaint: str) -> str:
     if not text.strip():
         raise BadArguments(complaint)
     return text.strip()
+
+
+def defect_error(subject: str, defect: str) -> WrongState:
+    return WrongState(f"{subject} cannot be changed: {defect}.", "Mend the file first.")

@@ -32,7 +32,7 @@ def rename_section(builder: PlanBuilder, change: RenameSection) -> Outcome:
 
 
 def reorder_section(builder: PlanBuilder, change: ReorderSection) -> Outcome:
-    section, anchor = builder.section(change.section_id), builder.section(change.anchor_id)
+    section, anchor = builder.section_to_change(change.section_id), builder.section(change.anchor_id)
     reordered = placed(builder.sections, section.id, anchor.id, before=change.before)
     if list(reordered) == list(builder.sections):
         return Outcome(f"{quoted(section.name)} is there already")
@@ -46,7 +46,7 @@ def reorder_section(builder: PlanBuilder, change: ReorderSection) -> Outcome:
 def delete_section(builder: PlanBuilder, change: DeleteSection) -> Outcome:
     builder.refuse_coder("delete a section")
     section = _as_seen(builder, change)
-    members = [task for task in builder.tasks.values() if task.section_id == section.id]
+    members = [builder.task(key) for key, task in builder.tasks.items() if task.section_id == section.id]
     if members and change.only_if_empty:
         raise Conflict(f"{quoted(section.name)} has been given {counted(len(members), 'task')} meanwhile.")
     section = builder.unlocked_section(section, quoted(section.name))
@@ -74,7 +74,9 @@ def restore_section(builder: PlanBuilder, change: RestoreSection) -> Outcome:
         builder.sections = placed(builder.sections, section.id, change.after_id, before=False)
     members = [builder.tasks[task_id] for task_id in change.task_ids if task_id in builder.tasks]
     for task in members:
-        if task.section_id is None:
+        if task.defect:
+            builder.warnings.append(f"{quoted(task.title)} stays where it is: {task.defect}.")
+        elif task.section_id is None:
             builder.put_task(task._replace(section_id=section.id))
         else:
             builder.warnings.append(f"{quoted(task.title)} has another section by now, and stays there.")
@@ -82,7 +84,7 @@ def restore_section(builder: PlanBuilder, change: RestoreSection) -> Outcome:
 
 
 def _as_seen(builder: PlanBuilder, change: RenameSection | DeleteSection) -> Section:
-    section = builder.section(change.section_id)
+    section = builder.section_to_change(change.section_id)
     if section.name != change.seen_name:
         raise Conflict(f"{quoted(change.seen_name)} has been renamed to {quoted(section.name)} meanwhile.")
     return section

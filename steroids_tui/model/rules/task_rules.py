@@ -20,6 +20,7 @@ from steroids_tui.model.fields import TITLE
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
 from steroids_tui.model.tasks import NO_SECTION, Stage, Task, Verdict
 from steroids_tui.model.text import clean_line, quoted, short_id
+from steroids_tui.model.undone import UNDO, UNDONE_REJECTION
 
 _NEEDS_TITLE = "A task needs a title."
 
@@ -75,6 +76,8 @@ def set_status(builder: PlanBuilder, change: SetStatus) -> Outcome:
     if status == task.status:
         builder.record(builder.unlocked(task), status, notes)
         return Outcome(f"Added a note to {quoted(task.title)}")
+    if isinstance(change, RevertStatus) and notes == UNDONE_REJECTION:
+        task = task._replace(rejections=task.rejections - 1)
     outcome = _transition(
         builder, task, status, notes, None, f"Set {quoted(task.title)} to {clean_line(status)}"
     )
@@ -162,7 +165,7 @@ def _transition(
     builder: PlanBuilder, task: Task, status: str, notes: str, verdict: Verdict | None, summary: str
 ) -> Outcome:
     moved = builder.record(builder.unlocked(task), status, notes, verdict)
-    undone = f"Undo: {verdict or f'set to {status}'}."
+    undone = f"{UNDO} {verdict or f'set to {status}'}."
     return Outcome(summary, RevertStatus(task.id, moved.revision, task.status, undone))
 
 

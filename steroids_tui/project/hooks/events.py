@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from steroids_tui.model.changes import RestoreTask
 from steroids_tui.model.disputes import Dispute
-from steroids_tui.model.plans import DisputeEdit, Plan
+from steroids_tui.model.plans import DisputeEdit, Plan, TaskEdit
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Stage, Task, Workflow
 from steroids_tui.model.times import format_time
@@ -36,6 +36,8 @@ def events_of(plan: Plan, workflow: Workflow, wanted: Container[str]) -> list[Ev
     Only a wanted completion costs a look at tasks that the plan leaves alone.
     """
     restored = {step.change.task.id for step in plan.steps if isinstance(step.change, RestoreTask)}
+    undos = (edit for step in plan.steps if step.change.reverts_status for edit in step.edits)
+    reverted = {edit.after.id for edit in undos if isinstance(edit, TaskEdit) and edit.after}
     events: list[Event] = []
     finished: dict[str | None, None] = {}
     for before, after in plan.task_changes():
@@ -46,6 +48,8 @@ def events_of(plan: Plan, workflow: Workflow, wanted: Container[str]) -> list[Ev
             continue
         if before.status != after.status or _texts(before) != _texts(after):
             events.append(Event("task.updated", after, before.status))
+        if after.id in reverted:
+            continue  # If it is done again, that was announced the first time.
         if before.status != after.status and after.status == workflow.done:
             events.append(Event("task.completed", after, before.status))
         if before.stage is not Stage.DONE and after.stage is Stage.DONE:

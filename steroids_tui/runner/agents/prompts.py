@@ -9,6 +9,7 @@ from typing import NamedTuple
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task, Verdict
+from steroids_tui.model.undone import standing
 from steroids_tui.project import Project
 from steroids_tui.runner.log import plain_text
 
@@ -61,7 +62,7 @@ def _document(project: Project, link: str) -> str:
 
 
 def _notes(project: Project, task: Task) -> Iterator[str]:
-    for entry in project.history(task):
+    for entry in standing(project.history(task)):
         if entry.notes:
             kind = "Rejected by" if entry.verdict is Verdict.REJECTED else "Note from"
             yield f"{kind} {entry.actor.signature}:\n{entry.notes}"

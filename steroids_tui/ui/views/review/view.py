@@ -15,6 +15,7 @@ from steroids_tui.model.diffs import Work
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Stage, Task, Verdict
 from steroids_tui.model.text import quoted
+from steroids_tui.model.undone import standing
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.input.keys import key_of
@@ -213,7 +214,7 @@ class ReviewView(View):
         project, now, tasks = self.session.project, self.session.now, self.session.snapshot.tasks
 
         def notes(styles: ThemeStyles, width: int) -> list[Strip]:
-            said = [entry for entry in project.history(task) if entry.notes or entry.verdict]
+            said = [entry for entry in standing(project.history(task)) if entry.notes or entry.verdict]
             rejected = any(entry.verdict is Verdict.REJECTED for entry in said)
             title = heading("Earlier rejections and notes" if rejected else "Notes", styles, width)
             return [BLANK, title, *history_lines(said, project.workflow, now, styles, width)] if said else []
