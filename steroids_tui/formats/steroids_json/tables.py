@@ -189,5 +189,5 @@ def _is_plain(item: str, record: Record) -> bool:
     Its text has at least one colon behind a quote for each key, so no key hides if the usual ones make up
     that number.
     """
-    outline = item.encode(errors="replace").translate(None, _NOT_IN_OUTLINE)
+    outline = item.encode().translate(None, _NOT_IN_OUTLINE)
     return outline.count(b'":') == count_usual_keys(record) and outline.count(b"[") < DEEPEST_JSON // 2

@@ -106,7 +106,7 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         tuple(actors),
         actor,
         verdict,
-        _lock(record, flaws),
+        _lock(record, flaws) if "lock" in record else None,
         False,
         defect,
         stored,

@@ -40,7 +40,7 @@ def section_label(name: str, width: int) -> str:
     In `scope · name` the scope gives way, down to its two ends, since its sections differ only after it.
     """
     scope, dot, own = clean_line(name[:_WIDEST]).rpartition(" · ")
-    room = max(width - cell_len(dot + own), width // 4, 3)
+    room = max(width - cell_len(dot + own), width // 4, 5)
     if cell_len(scope) <= room:
         return name
     return f"{column(scope, room - 1)}{scope[-1]}{dot}{own}"
