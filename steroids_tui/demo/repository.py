@@ -1,6 +1,5 @@
 """The demo's git repository, with a commit for each time that a coder sent a task to review."""
 
-import os
 import shutil
 import subprocess
 from base64 import b64decode
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.demo.story import CONTENT, HUMAN, Story, Table, read_content, stable_id
+from steroids_tui.system.programs import absolute_search_path
 
 _BEFORE_SUBMITTING = timedelta(seconds=40)
 
@@ -82,7 +82,7 @@ def write_repository(root: Path, commits: Sequence[Commit]) -> None:
 
 def run_git(root: Path, *arguments: str, feed: bytes = b"") -> None:
     # With no HOME and no GIT_* variables, nothing that the person has set can change a hash or run a hook.
-    environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+    environment = {"PATH": absolute_search_path(), "GIT_CONFIG_NOSYSTEM": "1"}
     subprocess.run(
         ["git", *arguments],
         cwd=root,

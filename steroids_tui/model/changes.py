@@ -300,3 +300,6 @@ class ReleaseSectionLock(Change):
     ability = "release section locks"
     section_id: str
     runner_id: str
+
+
+LockChange = HoldLock | HoldSectionLock | ReleaseLock | ReleaseSectionLock

@@ -181,7 +181,7 @@ class Backups:
     ) -> None:
         self.support = support
         self.warnings: list[str] = []
-        self._boundary, self._config, self._trust, self._now = boundary, config, trust, now
+        self._boundary, self._config, self._trust, self.now = boundary, config, trust, now
         self._shared = self._setting_path("backup.path", f"Backups go to {BACKUP_FOLDER} meanwhile.")
 
     @property
@@ -215,16 +215,21 @@ class Backups:
                 self.warnings.append(error.explanation)
         return {name: path for name, path in paths.items() if os.path.lexists(path)}
 
-    def take(self, reason: str, progress: OnProgress = no_progress) -> Backup:
-        """Takes a backup, under the lock. Bytes are copied as they are, so a corrupt state is kept too."""
+    def contents(self) -> tuple[dict[str, Path], dict[str, object]]:
+        """All that a backup holds, by its name there, and what its manifest says of that."""
         sources = self.sources()
-        manifest: dict[str, object] = {"version": 1, "project": str(self._boundary.root), "reason": reason}
+        manifest: dict[str, object] = {"version": 1, "project": str(self._boundary.root)}
         if (checklist := self.checklist()) and os.path.isfile(checklist):
             taken = (MANIFEST, *(Path(name).name for name in self.support.files))
             copy = f"checklist-{checklist.name}" if checklist.name.lower() in taken else checklist.name
             sources[copy] = checklist
             manifest["checklist"] = {"setting": self._config.get("tasks.file"), "copy": copy}
-        return write_backup(self.folder, sources, manifest, self._now, progress)
+        return sources, manifest
+
+    def take(self, reason: str, progress: OnProgress = no_progress) -> Backup:
+        """Takes a backup, under the lock. Bytes are copied as they are, so a corrupt state is kept too."""
+        sources, manifest = self.contents()
+        return write_backup(self.folder, sources, {**manifest, "reason": reason}, self.now, progress)
 
     def replace_state(self, contents: Mapping[Path, bytes | None], progress: OnProgress) -> Backup:
         """Backs up the present state, then writes the files, or removes those given None. Under the lock."""
@@ -264,7 +269,7 @@ class Backups:
 
     def expired(self) -> list[Backup]:
         """Those past their retention. Never the newest, nor the newest that can be restored."""
-        limit = self._now - timedelta(days=self._config.get("backup.retentionDays"))
+        limit = self.now - timedelta(days=self._config.get("backup.retentionDays"))
         old = [backup for backup in self.all()[1:] if backup.time and backup.time < limit]
         if old and self._config.doubt("backup.retentionDays"):
             self.warnings.append(

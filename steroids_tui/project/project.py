@@ -1,6 +1,7 @@
 """Changing a project: who acts, what they may do, and all that goes with a saved change."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 from steroids_tui.config.layers import Config
 from steroids_tui.formats.base import Format, Orphan
 from steroids_tui.formats.detection import open_format
-from steroids_tui.model.changes import Change, Context, DeleteTask, TaskChange
-from steroids_tui.model.errors import NotPermitted, SteroidsError
+from steroids_tui.model.changes import Change, Context, DeleteTask, LockChange, TaskChange
+from steroids_tui.model.errors import BrokenFile, NotPermitted, SteroidsError
 from steroids_tui.model.plans import Plan, TaskChangePair
 from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.runners import Assignment, refuse_coder
@@ -25,6 +26,7 @@ from steroids_tui.project.trust import trust_typed_specs
 
 if TYPE_CHECKING:
     from steroids_tui.project.backups import Backup, Backups
+    from steroids_tui.project.last_saved import LastSaved
 
 T = TypeVar("T")
 
@@ -165,12 +167,19 @@ class Project(ProjectReader):
         A refusal is raised and nothing is written, unless `partly` lets the other changes go ahead.
         Hooks fire afterwards, with the lock released.
         """
-        before, backups = Snapshot(), None
+        before, backups, last_saved = Snapshot(), None, None
+        rescued: list[str] = []
 
         def decide(snapshot: Snapshot) -> Plan:
-            nonlocal before, backups
+            nonlocal before, backups, last_saved
             before, plan = snapshot, self._plan(snapshot, choose(snapshot), force)
             plan = plan if partly else plan.whole()
+            if plan.changes_anything and self.uses_our_runner:
+                last_saved = self.last_saved()
+                if rescue := last_saved.catch_up():
+                    rescued.append(
+                        f"{' and '.join(rescue.lost)} had gone back, as after `git reset`. {rescue.advice}"
+                    )
             if self._needs_backup(plan):
                 backups = self.backups()
                 backups.take("before a deletion")
@@ -182,7 +191,9 @@ class Project(ProjectReader):
                 plan = plan.with_notices(backups.warnings)
             if plan.changes_anything:
                 plan = plan.with_notices(self._update_checklist(before, plan.snapshot, plan.task_changes))
-            return plan
+            if last_saved:
+                last_saved.update(only_locks=all(isinstance(step.change, LockChange) for step in plan.steps))
+            return plan.with_notices(rescued)
 
         plan = self._storage.apply(decide, then)
         if self.is_person:
@@ -192,7 +203,29 @@ class Project(ProjectReader):
     def exclusively(self, work: Callable[[], T]) -> T:
         """Runs a purge, a backup or a restore with other writers kept out. It may be run again."""
         self.require_writable()
-        return self.backup_support().exclusively(work)
+
+        def remembered() -> T:
+            last_saved = self.last_saved()
+            last_saved.catch_up()
+            result = work()
+            last_saved.update()
+            return result
+
+        return self.backup_support().exclusively(remembered)
+
+    def last_saved(self) -> "LastSaved":
+        """The copy of the state that outlasts a reset of the working tree. For a format with backups."""
+        from steroids_tui.project.last_saved import LastSaved
+
+        def has_runner() -> bool:
+            with suppress(BrokenFile):
+                return any(
+                    one.project_path == self.root and one.reported.is_working and not one.is_gone
+                    for one in self.runners()
+                )
+            return False
+
+        return LastSaved(self.root, self.backups(), has_runner)
 
     def remove(
         self, snapshot: Snapshot, tasks: Sequence[Task], orphans: Sequence[Orphan], *, keep_audit: bool

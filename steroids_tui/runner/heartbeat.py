@@ -92,28 +92,33 @@ class Heartbeat:
     def _renew_locks(self) -> None:
         guard, project = self._guard, self._project
 
-        def renew(snapshot: Snapshot) -> Iterator[Change]:
-            # A loss may be a `git stash` that the agent is about to pop. The call's end will tell.
-            if guard and not guard.what_went_backwards(project, snapshot):
-                if guard.is_held(snapshot):
-                    guard.copy_state(project)
-                else:
-                    self._lost = guard
-            return self._renewals(snapshot)
+        def renew(snapshot: Snapshot) -> list[Change]:
+            last_saved = project.last_saved()
+            # A loss may be a `git stash` that the agent is about to pop, which any write would prevent.
+            if last_saved.lost_files() or (guard and guard.what_went_backwards(project, snapshot)):
+                return []
+            last_saved.update()
+            if guard and not guard.is_held(snapshot):
+                self._lost = guard
+            # Each write to a tracked file can stop an agent's rebase or checkout.
+            renewals = list(self._renewals(snapshot, sparingly=bool(guard and guard.is_state_tracked)))
+            return [] if renewals and guard and guard.has_new_stash() else renewals
 
         try:
             project.apply(renew, partly=True)
         except SteroidsError as error:
             self._log.warn(f"The locks could not be renewed. {error.message}")
 
-    def _renewals(self, snapshot: Snapshot) -> Iterator[Change]:
-        for subject, lock in all_locks(snapshot):
-            if lock.runner_id == self.runner_id and isinstance(subject, Task):
-                yield HoldLock(subject.id, self.runner_id, duration(self._project, "locking.taskTimeout"))
-            elif lock.runner_id == self.runner_id:
-                yield HoldSectionLock(
-                    subject.id, self.runner_id, duration(self._project, "locking.sectionTimeout")
-                )
+    def _renewals(self, snapshot: Snapshot, *, sparingly: bool) -> Iterator[Change]:
+        """Renews its locks. With `sparingly`, only those of which a third of the time has gone."""
+        now = self._project.clock()
+        for held in all_locks(snapshot):
+            term = duration(self._project, f"locking.{held.scope}Timeout")
+            expiry = held.lock.expires_at
+            is_fresh = expiry is not None and term - term / _RENEWALS_IN_A_TIMEOUT < expiry - now <= term
+            if held.lock.runner_id == self.runner_id and not (sparingly and is_fresh):
+                kind = HoldLock if isinstance(held.subject, Task) else HoldSectionLock
+                yield kind(held.subject.id, self.runner_id, term)
 
     def _report(self, **fields: object) -> None:
         with self._lock:

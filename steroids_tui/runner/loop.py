@@ -12,8 +12,8 @@ from steroids_tui.model.errors import BrokenFile, OutsideProject
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.runners import Assignment, Role
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Revision, Task
-from steroids_tui.model.text import quoted
+from steroids_tui.model.tasks import Revision, Stage, Task
+from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.project import Project
 from steroids_tui.project.assignment import assignment_variables
 from steroids_tui.runner.agents.call import Reply, call_agent
@@ -26,7 +26,7 @@ from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.outcomes import CallOutcome, outcome_of
 from steroids_tui.runner.readiness import duration
-from steroids_tui.runner.reset_guard import ResetGuard
+from steroids_tui.runner.reset_guard import ResetGuard, StashedWork, StateWatch
 from steroids_tui.system.git import GitError, tree_state
 from steroids_tui.system.home import STATE_FOLDER
 from steroids_tui.system.signals import signals_to
@@ -61,6 +61,7 @@ class _Call(NamedTuple):
     reply: Reply
     review: Review | None = None
     changed_tree: bool = False
+    stash: StashedWork | None = None
 
     @property
     def succeeded(self) -> bool:
@@ -79,6 +80,7 @@ class Loop:
         failures: FailureCounter,
         log: RunLog,
         stop: StopRequest,
+        watch: StateWatch,
     ) -> None:
         # Each task that it has taken, as it last left it.
         self.worked: dict[str, Task] = {}
@@ -89,6 +91,7 @@ class Loop:
         self._heartbeat = heartbeat
         self._log = log
         self._stop = stop
+        self._watch = watch
         self._agents: Mapping[Role, Agent] = {}
         self._failures = failures
         # Tasks that somebody took or put back during a call. Taking them again would undo that.
@@ -96,6 +99,13 @@ class Loop:
 
     def run(self) -> str:
         """Works through the tasks, and returns why it ended. Raises if it cannot go on."""
+        try:
+            return self._run()
+        except (WentBackwards, BrokenFile) as error:
+            error.suggestion = f"{error.suggestion} {self._watch.advice()}".lstrip()
+            raise
+
+    def _run(self) -> str:
         waiting_since: float | None = None
         while not self._stop.by:
             # Trust that was lost, or an agent that was changed, counts from the next call.
@@ -111,11 +121,7 @@ class Loop:
                     return "One call was asked for."
             elif not self._candidates(snapshot):
                 self._dispute(self._failures.with_no_work_left())
-                return (
-                    "It has done the tasks that were asked for."
-                    if self._has_reached_limit
-                    else "No work is left."
-                )
+                return self._why_done(snapshot)
             else:
                 if waiting_since is None:
                     waiting_since = time.monotonic()
@@ -124,6 +130,17 @@ class Loop:
                     self._dispute(self._failures.with_no_work_left())
                     return "The tasks that are left stayed locked."
         return f"Stopped by {self._stop.by.name}."
+
+    def _why_done(self, snapshot: Snapshot) -> str:
+        options = self._options
+        if self._has_reached_limit:
+            return "It has done the tasks that were asked for."
+        if task := snapshot.tasks.get(options.task_id or ""):
+            return f"{quoted(task.title)}, the task that was asked for, is {clean_line(task.shown_status)}."
+        if section := snapshot.sections.get(options.section_id or ""):
+            return f"No work is left in {quoted(section.name)}."
+        is_stuck = any(task.stage is not Stage.DONE and not task.disputed for task in snapshot.tasks.values())
+        return "No task that is left is one for a runner." if is_stuck else "No work is left."
 
     @property
     def _has_reached_limit(self) -> bool:
@@ -143,6 +160,7 @@ class Loop:
 
         def choose(snapshot: Snapshot) -> Iterable[Change]:
             nonlocal chosen
+            self._watch.check()
             now = project.clock()
             chosen = next(
                 (one for one in self._candidates(snapshot) if is_free(snapshot, one, now, [self._id])), None
@@ -188,15 +206,14 @@ class Loop:
 
         def choose(snapshot: Snapshot) -> Iterable[Change]:
             nonlocal outcome
-            outcome = outcome_of(acting, snapshot, guard, succeeded=call.succeeded, review=call.review)
+            outcome = outcome_of(
+                acting, snapshot, guard, succeeded=call.succeeded, review=call.review, stash=call.stash
+            )
+            self._watch.check()
             return outcome.changes
 
-        try:
-            plan = self._apply(acting, choose)
-        except (WentBackwards, BrokenFile) as error:
-            error.suggestion = f"{error.suggestion} {guard.rescue(self._project)}".lstrip()
-            raise
-        return outcome, plan.snapshot
+        snapshot = self._apply(acting, choose).snapshot
+        return outcome, snapshot
 
     def _call(self, guard: ResetGuard, role: Role) -> _Call:
         project, task = self._project, guard.task
@@ -212,6 +229,11 @@ class Loop:
             must_end=lambda: bool(self._stop.by) or self._heartbeat.has_lost(guard),
         )
         call = _Call(reply, changed_tree=tree is not None and tree != self._tree_state())
+        if stash := guard.stashed_work(self._state_files()):
+            failure = reply.failure or (
+                "" if reply.was_cut_short else f"left work in the git stash, as {stash.commit}"
+            )
+            return call._replace(reply=reply._replace(failure=failure), stash=stash)
         if not call.succeeded:
             return call
         if role is Role.REVIEWER:
@@ -222,14 +244,18 @@ class Loop:
             return call
         return _Call(Reply(failure="changed nothing"))
 
-    def _tree_state(self) -> Hashable | None:
+    def _state_files(self) -> list[str]:
+        """What is the project's own, and so no part of an agent's work."""
         root, ours = self._project.root, [STATE_FOLDER, *self._project.state_files]
         for key in ("tasks.file", "backup.path"):
             with suppress(OutsideProject):
                 if (path := self._project.trust.setting_path(key)) and root in path.parents:
                     ours.append(str(path.relative_to(root)))
+        return ours
+
+    def _tree_state(self) -> Hashable | None:
         try:
-            return tree_state(self._work_folder, ours)
+            return tree_state(self._work_folder, self._state_files())
         except GitError as error:
             # The reviewer still judges the work, so this is no reason to throw a call away.
             self._log.warn(f"Whether the coder changes anything is not known. {error.message}")

@@ -10,8 +10,7 @@ from steroids_tui.model.tasks import Task, Verdict
 from steroids_tui.model.text import counted
 from steroids_tui.project import Project
 from steroids_tui.runner.agents.prompts import Review, ReviewDecision
-from steroids_tui.runner.errors import WentBackwards
-from steroids_tui.runner.reset_guard import ResetGuard
+from steroids_tui.runner.reset_guard import ResetGuard, StashedWork, went_backwards
 
 _NO_REASON = "The reviewer gave no reason."
 _LONGEST_REASON = 200
@@ -25,7 +24,13 @@ class CallOutcome(NamedTuple):
 
 
 def outcome_of(
-    project: Project, now: Snapshot, guard: ResetGuard, *, succeeded: bool, review: Review | None
+    project: Project,
+    now: Snapshot,
+    guard: ResetGuard,
+    *,
+    succeeded: bool,
+    review: Review | None,
+    stash: StashedWork | None,
 ) -> CallOutcome:
     """Decides what a call does to its task.
 
@@ -34,12 +39,16 @@ def outcome_of(
     assert project.assignment
     runner_id = project.assignment.runner_id
     if lost := guard.what_went_backwards(project, now):
-        raise WentBackwards(f"{lost} has gone backwards: an agent may have reset the working tree.")
+        raise went_backwards(lost)
     if not guard.is_held(now):
         return CallOutcome(was_taken=True)
     before, task = guard.task, now.tasks[guard.task.id]
     statuses = {task.status, *(entry.status for entry in project.history(task)[before.version :])}
     was_moved = task.disputed or statuses != {before.status}
+    if stash and not task.disputed:
+        # Whatever the agent has said or set, the task is not further than it was.
+        back = SetStatus(task.id, task.revision, project.workflow.working, stash.note)
+        return CallOutcome([back, ReleaseLock(task.id, runner_id)])
     changes = [_result(project, task, review)] if succeeded and not was_moved else []
     if before.status == project.workflow.review:
         after = project.plan(now, changes).snapshot.tasks[task.id]

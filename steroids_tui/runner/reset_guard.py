@@ -1,37 +1,107 @@
-"""Noticing that the project's state has gone backwards during a call, and rescuing what it was."""
+"""Noticing what an agent has undone or hidden with git: the project's state, or work put into a stash."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
 
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.progress import no_progress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
-from steroids_tui.project.backups import Backup, read_bytes, write_backup
+from steroids_tui.project.last_saved import LastSaved, Rescue
+from steroids_tui.runner.errors import WentBackwards
 from steroids_tui.runner.log import RunLog
 from steroids_tui.services.locks import holds
-from steroids_tui.system.git import GitError, TrackedFile
-from steroids_tui.system.writing import write_error
+from steroids_tui.system.git import GitError, TrackedFile, stash_has_files, stashes
+from steroids_tui.system.writing import make_folder_for
+
+T = TypeVar("T")
+
+_STASH_NOTE = (
+    "Work was left in the git stash, as {}. Bring it back with `git stash pop`, or drop it, before you end."
+)
+_NOTED_STASH = re.compile(re.escape(_STASH_NOTE).replace(re.escape("{}"), "([0-9a-f]+)"))
+
+
+class StashedWork(NamedTuple):
+    commit: str
+    # For the task's history, where the next call reads it. Empty if it stands there already.
+    note: str
+
+
+class StateWatch:
+    """Stops a runner once the state has gone back during its run, whichever program noticed that first."""
+
+    def __init__(self, project: Project) -> None:
+        """Made before the runner has a record, so that a switch of branch beforehand is no loss."""
+        self._project = project
+        self._known = self._locked(self._start)
+
+    def check(self) -> None:
+        """Raises WentBackwards, which names the backup. The project's lock is held."""
+        last_saved = self._project.last_saved()
+        last_saved.catch_up()
+        if rescues := self._new_rescues(last_saved):
+            raise went_backwards(" and ".join(rescues[0].lost))
+
+    def advice(self) -> str:
+        """Rescues the state as it was last saved, and says how to go back to it."""
+
+        def rescue() -> list[Rescue]:
+            last_saved = self._project.last_saved()
+            last_saved.rescue(whatever_changed=True)
+            return [last_saved.still_there(one) for one in self._new_rescues(last_saved)]
+
+        listing = "`steroids-tui backup list` shows the states that you can restore."
+        try:
+            rescues = self._locked(rescue)
+        except SteroidsError as error:
+            return f"{error.message} {listing}"
+        later = [f"What was changed after that is in backup {one.name}." for one in rescues[1:]]
+        return " ".join([rescues[0].advice, *later]) if rescues else listing
+
+    def _start(self) -> list[Rescue]:
+        """Takes the first copy. Returns the rescues that are no reason to stop."""
+        last_saved = self._project.last_saved()
+        known, rescue = last_saved.rescues, last_saved.rescue()
+        last_saved.update(for_runner=True)
+        # Deleting the settings, or putting old ones back, between two runs is the person's own business.
+        return last_saved.rescues if rescue and rescue.lost == ["config.yaml"] else known
+
+    def _new_rescues(self, last_saved: LastSaved) -> list[Rescue]:
+        return [one for one in last_saved.rescues if one not in self._known]
+
+    def _locked(self, work: Callable[[], T]) -> T:
+        support = self._project.backup_support()
+        make_folder_for(self._project.root / support.main_file)  # `git clean` removes it whole.
+        return support.exclusively(work)
+
+
+def went_backwards(what: str) -> WentBackwards:
+    return WentBackwards(f"{what} has gone backwards: an agent may have reset the working tree.")
 
 
 class ResetGuard:
-    """Watches the state over one call, from when the task was locked. Each thread passes its own project."""
+    """Watches one call, from when the task was locked. Each thread passes its own project."""
 
     def __init__(self, project: Project, runner_id: str, task: Task, snapshot: Snapshot, log: RunLog) -> None:
         self.task, self.snapshot = task, snapshot
         self._runner_id = runner_id
         self._log = log
+        self._root = project.root
         self._history = list(project.history(task))
         self._main_file = project.backup_support().main_file
         self._tracked: TrackedFile | None = None
+        self._stashes: list[str] | None = None
         with self._git_failure_logged():
+            self._stashes = stashes(project.root)
             self._tracked = TrackedFile(project.root, self._main_file)
-        self._copies: dict[str, tuple[bytes, int]] = {}
-        self.copy_state(project)
+
+    @property
+    def is_state_tracked(self) -> bool:
+        return self._tracked is not None and self._tracked.is_tracked
 
     def is_held(self, now: Snapshot) -> bool:
         task = now.tasks.get(self.task.id)
@@ -51,21 +121,22 @@ class ResetGuard:
                 return self._main_file
         return ""
 
-    def copy_state(self, project: Project) -> None:
-        """Copies the state into memory, where no git command reaches. A failure leaves the earlier copy."""
-        with suppress(SteroidsError, OSError):
-            self._copies = {
-                name: (read_bytes(path), path.stat().st_mode)
-                for name, path in project.backups().sources().items()
-            }
+    def has_new_stash(self) -> bool:
+        """Whether something has been stashed during the call, and not yet popped."""
+        with self._git_failure_logged():
+            return self._stashes is not None and not set(stashes(self._root)) <= set(self._stashes)
+        return False
 
-    def rescue(self, project: Project) -> str:
-        """Makes a backup of the last copy, and says how to go back to it."""
-        try:
-            name = self._write_backup(project).name
-        except SteroidsError as error:
-            return f"{error.message} `steroids-tui backup list` shows the states that you can restore."
-        return f"`steroids-tui backup restore {name}` brings back the state from just before."
+    def stashed_work(self, state_files: Sequence[str]) -> StashedWork | None:
+        """A stash with work that this call or an earlier one has left."""
+        noted = {commit for entry in self._history for commit in _NOTED_STASH.findall(entry.notes)}
+        with self._git_failure_logged():
+            for commit in stashes(self._root) if self._stashes is not None else ():
+                if commit[:12] in noted:
+                    return StashedWork(commit[:12], "")
+                if commit not in (self._stashes or ()) and stash_has_files(self._root, commit, state_files):
+                    return StashedWork(commit[:12], _STASH_NOTE.format(commit[:12]))
+        return None
 
     @contextmanager
     def _git_failure_logged(self) -> Iterator[None]:
@@ -73,19 +144,3 @@ class ResetGuard:
             yield
         except GitError as error:
             self._log.warn(f"A reset of {self._main_file} may go unnoticed. {error.message}")
-
-    def _write_backup(self, project: Project) -> Backup:
-        backups = project.backups()
-        manifest = {"version": 1, "project": str(project.root), "reason": "rescued by a runner"}
-        try:
-            (project.root / self._main_file).parent.mkdir(exist_ok=True)  # `git clean` removes it whole.
-            with tempfile.TemporaryDirectory() as folder:
-                sources = {name: Path(folder, name) for name in self._copies}
-                for name, (data, mode) in self._copies.items():
-                    sources[name].write_bytes(data)
-                    sources[name].chmod(mode)
-                return project.exclusively(
-                    lambda: write_backup(backups.folder, sources, manifest, project.clock(), no_progress)
-                )
-        except OSError as error:
-            raise write_error(backups.folder, error) from error

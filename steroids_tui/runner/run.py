@@ -21,6 +21,7 @@ from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import Echo, RunLog
 from steroids_tui.runner.loop import Loop, stop_on_signals
 from steroids_tui.runner.readiness import require_ready, slot
+from steroids_tui.runner.reset_guard import StateWatch
 from steroids_tui.services.backups import create_backup
 from steroids_tui.services.locks import ended_runners, release_locks
 from steroids_tui.system.crashes import report_crash
@@ -58,12 +59,13 @@ def run_runner(
     _ = project.actor  # Finding the name runs git, which other writers should not wait for.
     with stop_on_signals() as stop:
         with slot(project.root, project.config.get("runners.maxConcurrent")):
+            watch = StateWatch(project)
             log = RunLog(log_path(runner_id), echo)
             heartbeat = Heartbeat(project, runner_id, log)
             failures = FailureCounter(heartbeat.register(), snapshot)
             on_start(runner_id)
             log.say(f"Runner {runner_id} has started in {project.root}.")
-            loop = Loop(project, work_folder or project.root, options, heartbeat, failures, log, stop)
+            loop = Loop(project, work_folder or project.root, options, heartbeat, failures, log, stop, watch)
             reason, failure = "It has failed.", None
             try:
                 with heartbeat.running():

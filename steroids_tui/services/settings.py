@@ -1,6 +1,7 @@
 """Changing settings. Every config file is saved through here, with or without a project."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from steroids_tui.config.rebasing import Choice
 from steroids_tui.config.schema import KeyPath
 from steroids_tui.config.sources import Scope
 from steroids_tui.config.typed_text import parse_text
-from steroids_tui.model.errors import BadArguments, NoProject, NotFound, NotPermitted
+from steroids_tui.model.errors import BadArguments, NoProject, NotFound, NotPermitted, SteroidsError
 from steroids_tui.model.text import clean_line
 from steroids_tui.project import Project
 from steroids_tui.project.assignment import inherited_assignment
@@ -56,10 +57,14 @@ def save_settings(
     `typed` is a key whose whole value the person gave. Raises what `ConfigDraft.save` does.
     """
     _require_permitted(project, draft.scope)
+    _remember_state(project, draft.scope)
     if project and project.is_person:
-        return save_trusted(draft, project.root, choices, typed)
-    draft.save(choices)
-    return []
+        warnings = save_trusted(draft, project.root, choices, typed)
+    else:
+        warnings = []
+        draft.save(choices)
+    _remember_state(project, draft.scope, is_after_save=True)
+    return warnings
 
 
 def set_value(target: Target, key: str, text: str, *, force: bool = False) -> SettingEdit:
@@ -151,3 +156,13 @@ def _require_usable_keys(config: Config, draft: ConfigDraft) -> None:
     for problem in after.problems:
         if problem not in before.problems and problem.kind != "clash":
             raise BadArguments(problem.statement, f"{problem.advice} Nothing was saved.".lstrip())
+
+
+def _remember_state(project: Project | None, scope: Scope, *, is_after_save: bool = False) -> None:
+    """Keeps the project's copy of its state up to date around a save, which takes the lock by itself."""
+    if project and scope == "project" and project.uses_our_runner:
+        last_saved = project.last_saved
+        with suppress(SteroidsError):
+            project.backup_support().exclusively(
+                lambda: last_saved().update() if is_after_save else last_saved().catch_up()
+            )

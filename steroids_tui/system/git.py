@@ -12,6 +12,8 @@ from pathlib import Path
 
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import clean_line
+from steroids_tui.system.home import STATE_FOLDER
+from steroids_tui.system.programs import absolute_search_path
 from steroids_tui.system.reading import stamp_from
 
 _TIMEOUT = 30
@@ -27,6 +29,7 @@ _ENVIRONMENT = {
 _COMPLAINT = re.compile(r"^(?:fatal|error): (.*)", re.MULTILINE)
 _UNAVAILABLE = re.compile(r"^(?:fatal: not a git repository|unknown option: --config-env)", re.MULTILINE)
 _LONGEST_CAUSE = 300
+_SUBMODULE_MODE = "160000 "
 _LARGEST_HASHED_FILE = 16 << 20
 
 
@@ -93,6 +96,36 @@ def filters_off(folder: Path) -> dict[str, str]:
     return {f"{driver}.{name}": value for driver in drivers for name, value in off.items()}
 
 
+def is_staged(path: Path) -> bool:
+    """Whether the index has the file as it is, as after a checkout, a reset or `git add`. Raises GitError."""
+    folder = path.parent
+    return is_repository(folder) and _object_id(folder, f":./{path.name}") == _blob_id(folder, path)
+
+
+def is_committed(root: Path, name: str, content: Path) -> bool:
+    """Whether a commit on some branch or tag has had this content under the name. Raises GitError."""
+    search = ("log", "-1", "--format=%H", "--no-patch", f"--find-object={_blob_id(root, content)}")
+    return bool(git_output(root, *search, "--exclude=refs/stash", "--all", "--", name))
+
+
+def stashes(folder: Path) -> list[str]:
+    """The commits in the stash, the newest first. Raises GitError."""
+    if not (is_repository(folder) and _object_id(folder, "refs/stash")):
+        return []
+    return git_output(folder, "rev-list", "--walk-reflogs", "refs/stash", "--").split()
+
+
+def stash_has_files(folder: Path, stash: str, left_out: Iterable[str]) -> bool:
+    """Whether a stash holds edited or new files besides those that are left out. Raises GitError."""
+    paths = _whole_repository(left_out)
+    changed = ("diff-tree", "-r", "--name-only", "--no-commit-id", "--root")
+    untracked = _object_id(folder, f"{stash}^3")
+    return bool(
+        git_output(folder, *changed, f"{stash}^", stash, *paths)
+        or (untracked and git_output(folder, *changed, untracked, *paths))
+    )
+
+
 class TrackedFile:
     """Tells whether git has put back a version of a file from before this was made. Raises GitError."""
 
@@ -103,6 +136,10 @@ class TrackedFile:
         self._commits: set[str] = set()
         if self._staged and find_commit(root, "HEAD"):
             self._commits = set(git_output(root, "rev-parse", "HEAD", "--branches", "--remotes").split())
+
+    @property
+    def is_tracked(self) -> bool:
+        return self._staged is not None
 
     def was_put_back(self) -> bool:
         """Whether a reset, a stash or a checkout has. Committing the file as it is now does not count."""
@@ -121,17 +158,37 @@ class TrackedFile:
 def tree_state(root: Path, left_out: Iterable[str]) -> Hashable | None:
     """A value that moves with a commit on any branch, and with staged, edited or new files.
 
-    None outside a repository. Raises GitError.
+    It covers the whole repository around the folder, and those inside it. None where git cannot tell: outside
+    a repository, or in a folder that the repository above ignores. Raises GitError.
     """
-    paths = ("--", ".", *(f":(exclude,literal){name}" for name in left_out))
+    paths = _whole_repository(left_out)
     try:
-        staged = git_output(root, "ls-files", "-z", "--stage", *paths, names=True)
+        staged = git_names(root, "ls-files", "-z", "--stage", *paths)
         listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", *paths)
         dirty = git_names(root, *listing, settings=filters_off(root))
     except NoRepository:
         return None
+    own_files = ("ls-files", "--cached", "--others", "--exclude-standard", "--", ".")
+    if not os.path.lexists(root / ".git") and not git_output(root, *own_files):
+        return None
     commits = git_output(root, "rev-list", "--exclude=refs/stash", "--all", "--max-count=5", *paths)
-    return commits, staged, tuple((name, _content(root / name)) for name in dirty)
+    submodules = [entry.partition("\t")[2] for entry in staged if entry.startswith(_SUBMODULE_MODE)]
+    inner = [
+        tree_state(root / name, ())
+        for name in (*submodules, *dirty)
+        if os.path.lexists(root / name / ".git") and not (root / name).is_symlink()
+    ]
+    return commits, tuple(staged), tuple((name, _content(root / name)) for name in dirty), tuple(inner)
+
+
+def _whole_repository(left_out: Iterable[str]) -> tuple[str, ...]:
+    """Paths for all of a repository, less the named ones and the state of any project in it."""
+    states = f":(top,exclude,glob)**/{STATE_FOLDER}/**"
+    return "--", ":/", states, *(f":(exclude,literal){name}" for name in left_out)
+
+
+def _blob_id(folder: Path, path: Path) -> str:
+    return git_output(folder, "hash-object", "--no-filters", "--", str(path)).strip()
 
 
 def _content(path: Path) -> Hashable:
@@ -143,7 +200,8 @@ def _content(path: Path) -> Hashable:
             return status.st_mode, hashlib.sha256(path.read_bytes()).digest()
     except OSError:
         return None
-    return stamp_from(status)
+    # A folder is a repository of its own, whose stamp moves when git merely looks at it.
+    return None if stat.S_ISDIR(status.st_mode) else stamp_from(status)
 
 
 def _object_id(folder: Path, name: str) -> str | None:
@@ -153,7 +211,7 @@ def _object_id(folder: Path, name: str) -> str | None:
 def _run(
     folder: Path, arguments: Sequence[str], settings: Mapping[str, str] | None
 ) -> "subprocess.CompletedProcess[bytes]":
-    environment = {**os.environ, **_ENVIRONMENT}
+    environment = {**os.environ, **_ENVIRONMENT, "PATH": absolute_search_path()}
     options = []
     # Not -c, which would cut a key at its first "=". Git before 2.31 refuses this, and so stays safe.
     for index, (key, value) in enumerate((settings or {}).items()):

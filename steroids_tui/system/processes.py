@@ -1,11 +1,15 @@
 """Telling whether a pid is still the process that it once was."""
 
+import os
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 import psutil
 
 # A start time is worked out from the time of boot, which is only known to the second.
 _CLOCK_SLACK = 2.0
+_FIRST_BOOT_TIME = psutil.boot_time()
 
 
 def process_mark(pid: int) -> str:
@@ -23,14 +27,14 @@ def has_gone(pid: int, mark: str, last_heard: datetime | None) -> bool:
     if process is None:
         return True
     if mark:
-        return _mark(process) != mark
+        return not _has_mark(process, mark)
     return last_heard is not None and process.create_time() > last_heard.timestamp() + _CLOCK_SLACK
 
 
 def signal_marked(pid: int, mark: str, number: int) -> None:
     """Sends a signal, but only if the process is the marked one. Raises PermissionError."""
     process = _living(pid)
-    if process and _mark(process) == mark:
+    if process and _has_mark(process, mark):
         try:
             process.send_signal(number)
         except psutil.NoSuchProcess:
@@ -49,5 +53,21 @@ def _living(pid: int) -> psutil.Process | None:
 
 
 def _mark(process: psutil.Process) -> str:
-    # Linux counts from boot, and moves the time of boot whenever the clock is set.
-    return f"{process.create_time() - (psutil.boot_time() if psutil.LINUX else 0):.2f}"
+    """When the process started. On Linux that is in seconds since boot, which the clock does not move."""
+    if not psutil.LINUX:
+        return f"{process.create_time():.2f}"
+    try:
+        fields = Path(f"/proc/{process.pid}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:
+        return ""
+    return f"{int(fields[19]) / os.sysconf('SC_CLK_TCK'):.2f}"
+
+
+def _has_mark(process: psutil.Process, mark: str) -> bool:
+    present = _mark(process)
+    if psutil.LINUX or present == mark:
+        return present == mark
+    # Elsewhere psutil shifts a start time by as much as the clock has been set since this program began.
+    with suppress(ValueError):
+        return abs(float(present) - float(mark)) <= abs(psutil.boot_time() - _FIRST_BOOT_TIME) + 0.01
+    return False

@@ -1,6 +1,7 @@
 """The runner in the test's own process, with real agents."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -322,3 +323,41 @@ def test_agents_can_work_in_another_folder_than_the_one_with_the_state(rig, file
     assert (work_folder / "made").read_text() == f"{work_folder}\n"
     assert not (files.root / "made").exists()
     assert Project.open(work_folder).load().tasks["a"].status == "pending"
+
+
+@pytest.mark.parametrize("place", ["beside", "submodule", "ignored"])
+def test_work_counts_wherever_git_has_it_or_cannot_tell(rig, files, cli, tmp_path, place):
+    def git(folder, *words):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "protocol.file.allow=always"]
+        subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
+
+    files.write([task("a"), task("b"), task("idle")])
+    (library := tmp_path / "library").mkdir()
+    (library / "code").write_text("1")
+    (tmp_path / ".gitignore").write_text("*" if place == "ignored" else "rig")
+    for words in (["init"], ["add", "--all"], ["commit", "--allow-empty", "--message", "Start"]):
+        git(library if place == "submodule" else tmp_path, *words)
+    if place == "submodule":
+        rig.commit_all()
+        git(files.root, "submodule", "add", str(library), "library")
+    folder = {"beside": "../library", "submodule": "library", "ignored": "."}[place]
+    commit = "git -c user.name=t -c user.email=t@example.com commit -qm Work code || true"
+    rig.agents(coder=f"[ $STEROIDS_TASK_ID = idle ] && exit; cd {folder}; echo $$ >> code; {commit}")
+    cli.data("runners", "start")
+    assert files.column("status") == ["completed"] * 2 + [
+        "completed" if place == "ignored" else "in_progress"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["--task", "a"], "“Task a”, the task that was asked for, is completed."),
+        (["--section", "Shop"], "No work is left in “Shop”."),
+        ([], "No task that is left is one for a runner."),
+    ],
+)
+def test_it_does_not_say_that_no_work_is_left_while_some_is(rig, files, cli, words, reason):
+    files.write([task("a", section="s"), task("b"), task("odd", status="blocked")], [section("s", "Shop")])
+    rig.agents()
+    assert cli.data("runners", "start", *words)["reason"] == reason

@@ -2,13 +2,15 @@
 
 import os
 import re
+import time
 
 import pytest
 
+from steroids_tui.model.times import parse_time
 from steroids_tui.system.locking import folder_lock
-from tests.builders import task
+from tests.builders import dispute, task
 from tests.cli.processes import PATIENCE
-from tests.runner.conftest import HOLD, is_alive, wait_for
+from tests.runner.conftest import APPROVE, HOLD, is_alive, wait_for
 
 
 def restore_as_advised(rig, cli):
@@ -104,3 +106,121 @@ def test_a_runner_says_that_git_failed_and_works_on(rig, files, cli):
     assert "Whether the coder changes anything is not known. `git ls-files` failed: " in log
     assert "A reset of .steroids/tasks.json may go unnoticed. `git rev-parse` failed: " in log
     assert files.column("status") == ["completed"]
+
+
+def while_held(rig, coder, meanwhile, **settings):
+    """Runs a coder that stops half way, lets the person act, and returns the runner's exit code."""
+    rig.agents(coder=coder.replace("HOLD", HOLD), **settings)
+    runner = rig.start("--once")
+    rig.held_agent()
+    meanwhile()
+    rig.let_go()
+    return runner.wait(PATIENCE)
+
+
+PERSONS_CHANGES = {
+    "tasks add Urgent": lambda files: "Urgent" in files.column("title"),
+    "tasks update b --title Renamed": lambda files: "Renamed" in files.column("title"),
+    "dispute create b --reason Wait": lambda files: len(files.disputes()) == 2,
+    "config set backup.retentionDays 77": lambda files: "77" in (files.folder / "config.yaml").read_text(),
+}
+
+
+@pytest.mark.parametrize("words", PERSONS_CHANGES)
+@pytest.mark.parametrize(
+    "command", ["git reset --hard", "git checkout -- .; tui tasks update a --notes Later; git clean -xfdq"]
+)
+def test_going_back_to_the_agents_own_commit_loses_nothing(rig, files, cli, words, command):
+    files.write([task("a"), task("b"), task("c")], disputes=[dispute("d", "c")])
+    (files.folder / "config.yaml").write_text("backup: {retentionDays: 5}\n")
+    rig.commit_all()
+    coder = f"echo 1 > code; git add -A; git commit -qm Work; HOLD; {command}"
+    assert while_held(rig, coder, lambda: cli.data(*words.split())) == 1
+    assert not PERSONS_CHANGES[words](files)
+    restore_as_advised(rig, cli)
+    assert PERSONS_CHANGES[words](files)
+
+
+@pytest.mark.parametrize("is_before_the_run", [False, True])
+def test_a_dispute_that_git_clean_removes_still_holds_its_task(rig, files, cli, is_before_the_run):
+    files.write([task("held"), task("a")])
+    rig.commit_all()
+    cli.data("dispute", "create", "held", "--reason", "Not yet")
+    if is_before_the_run:
+        rig.git("clean", "-fd")
+    rig.agents(coder="git clean -fdq; echo 1 > code")
+    assert cli.failure("runners", "start") == (1, "RUNNER_FAILED")
+    assert "coder held" not in rig.calls()
+    restore_as_advised(rig, cli)
+    assert [one["reason"] for one in files.disputes()] == ["Not yet"]
+
+
+def test_with_no_runner_the_next_change_rescues_what_a_reset_took(rig, files, cli):
+    files.write([task("a")])
+    rig.commit_all()
+    cli.data("tasks", "add", "Lost")
+    rig.git("reset", "--hard")
+    [warning] = cli("--json", "tasks", "add", "Next").envelope["warnings"]
+    cli.data("backup", "restore", *re.findall(r"backup restore ([\w-]+)`", warning), "--yes")
+    assert files.column("title") == ["Task a", "Lost"]
+
+
+def test_switching_branches_and_editing_by_hand_are_no_loss(rig, files, cli):
+    files.write([task("a"), task("b")])
+    rig.commit_all()
+    rig.git("switch", "--create", "side")
+    cli.data("tasks", "add", "On the side")
+    rig.git("commit", "--all", "--message", "Plan")
+    rig.git("switch", "-")
+    assert cli("--json", "tasks", "add", "Here").envelope["warnings"] == []
+    files.write([task("a", "By hand")])
+    assert cli("--json", "tasks", "add", "More").envelope["warnings"] == []
+    assert cli.data("backup", "list")["backups"] == []
+
+
+def test_a_heartbeat_does_not_get_in_the_way_of_a_stash(rig, files):
+    files.write([task("a")])
+    rig.commit_all()
+
+    def wait_for_a_renewal_to_fall_due():
+        due = time.time() + 0.5
+        wait_for(lambda: parse_time(rig.records()[0]["lastHeartbeat"]).timestamp() > due)
+
+    # Stashed under the lock, since a renewal this frequent would otherwise run into git itself.
+    coder = "echo 1 > code; git add -A; git commit -qm Work; echo 2 > code; HOLD; git stash pop -q || exit 9"
+
+    def stash():
+        wait_for_a_renewal_to_fall_due()
+        with folder_lock(files.folder):
+            rig.git("stash")
+        wait_for_a_renewal_to_fall_due()
+
+    assert while_held(rig, coder, stash, locking={"taskTimeout": "0.6s"}) == 0
+    assert ((files.root / "code").read_text(), files.column("status")) == ("2\n", ["review"])
+
+
+@pytest.mark.parametrize("then", ["true", "tui tasks update a --status review"])
+def test_work_left_in_a_stash_is_not_done_until_it_is_back(rig, files, cli, then):
+    files.write([task("a")])
+    (files.root / ".gitignore").write_text(".steroids\n")
+    rig.commit_all()
+    rig.agents(
+        coder=f"echo 1 > code; git add code; git commit -qm Half; echo 2 > more; git stash -uq; {then}"
+    )
+    cli.data("runners", "start", "--once")
+    rig.agents(coder="echo 3 >> code")
+    cli.data("runners", "start", "--once")
+    assert files.column("status") == ["in_progress"]
+    rig.agents(coder="grep -q 'git stash pop' && git stash pop")
+    cli.data("runners", "start", "--once")
+    assert (files.column("status"), (files.root / "more").exists()) == (["review"], True)
+
+
+def test_a_reviewer_that_stashes_the_work_does_not_approve_it(rig, files, cli):
+    files.write([task("a", status="review")])
+    (files.root / ".gitignore").write_text(".steroids\n")
+    rig.commit_all()
+    (files.root / "code").write_text("The work")
+    rig.agents(reviewer=f"git stash -uq; {APPROVE}")
+    cli.data("runners", "start", "--once")
+    assert files.column("status") == ["in_progress"]

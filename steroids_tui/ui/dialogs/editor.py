@@ -13,6 +13,7 @@ from typing import Any, Protocol, runtime_checkable
 from textual.app import App
 
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.system.programs import absolute_search_path
 from steroids_tui.system.reading import read_text
 from steroids_tui.system.signals import signals_to
 from steroids_tui.ui.state.shutdown import Shutdown
@@ -75,7 +76,7 @@ def _run(command: list[str], shutdown: Shutdown) -> SteroidsError | None:
         # The terminal sends these to the editor and to the app alike, and they are meant for the editor.
         with (
             signals_to(lambda number: None, signal.SIGINT, signal.SIGQUIT),
-            subprocess.Popen(command) as editor,
+            subprocess.Popen(command, env={**os.environ, "PATH": absolute_search_path()}) as editor,
         ):
             status = _wait(editor, shutdown)
     except OSError as error:

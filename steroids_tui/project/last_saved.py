@@ -1,0 +1,225 @@
+"""A copy of the state as it was last saved, kept in the person's home where no git command reaches.
+
+Every writer looks here first. If the files have gone back behind the copy, it becomes a backup before
+anything is built on the loss.
+"""
+
+import json
+import os
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from steroids_tui.model.errors import BrokenFile, SteroidsError
+from steroids_tui.model.progress import no_progress
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.project.backups import Backups, read_bytes, write_backup
+from steroids_tui.system.git import GitError, is_committed, is_staged
+from steroids_tui.system.home import global_folder, project_key
+from steroids_tui.system.reading import LARGEST_RECORD, read_text, stamp_of
+
+_REASON = "rescued after a reset"
+_RECORD = "record.json"
+_KEPT_VERSIONS = 1000
+_KEPT_RESCUES = 20
+
+
+class Rescue(NamedTuple):
+    # The backup's name.
+    name: str
+    # The files that had gone back.
+    lost: list[str]
+
+    @property
+    def advice(self) -> str:
+        return f"`steroids-tui backup restore {self.name}` brings back the state from just before."
+
+
+@dataclass
+class _Versions:
+    """What is known of one file. Each version is a checksum."""
+
+    stamp: list[int] = field(default_factory=list)
+    # The one that is copied comes last. The others differ from it in nothing but locks.
+    present: list[str] = field(default_factory=list)
+    earlier: list[str] = field(default_factory=list)
+
+
+class LastSaved:
+    """One project's copy, for one operation. Whoever changes it holds the project's lock."""
+
+    def __init__(self, root: Path, backups: Backups, has_runner: Callable[[], bool]) -> None:
+        self._root, self._backups, self._has_runner = root, backups, has_runner
+        self._folder = global_folder() / "saved" / project_key(root)
+        self._copy, self._rescued = self._folder / "copy", self._folder / "rescued"
+        self._files: dict[str, _Versions] = {}
+        # What a backup's manifest says of the copy.
+        self._manifest: dict[str, Any] = {}
+        self.rescues: list[Rescue] = []
+        # A record that cannot be used is begun again: the project's own files are the truth.
+        with suppress(BrokenFile, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            if file := read_text(self._folder / _RECORD, limit=LARGEST_RECORD):
+                record = json.loads(file.text)
+                self._files = {name: _Versions(**one) for name, one in record["files"].items()}
+                self._manifest = dict(record["manifest"])
+                self.rescues = [Rescue(*one) for one in record["rescues"]]
+
+    def update(self, *, only_locks: bool = False, for_runner: bool = False) -> None:
+        """Copies the files that have changed. Outside git that is needed only once a runner has worked."""
+        if not (for_runner or self._files or self._is_in_git):
+            return
+        # The change itself is saved, and a home that cannot be written must not make it look failed.
+        with suppress(OSError, SteroidsError):
+            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._copy.mkdir(parents=True, exist_ok=True)
+            sources, self._manifest = self._backups.contents()
+            for name in self._files.keys() - sources.keys():
+                del self._files[name]
+                (self._copy / name).unlink(missing_ok=True)
+            for name, path in sources.items():
+                self._copy_file(name, path, only_locks=only_locks)
+            self._write_record()
+
+    def lost_files(self) -> list[str]:
+        """The state files that have gone, or have been put back to an older version. Changes nothing."""
+        sources = self._backups.sources()
+        names = [Path(name).name for name in self._backups.support.files]
+        changed = {
+            name: sources.get(name)
+            for name in names
+            if name in self._files and not (name in sources and self._is_as_copied(name, sources[name]))
+        }
+        if not changed:
+            return []
+        has_runner = self._has_runner()
+        if not (has_runner or self._is_in_git):
+            return []
+        lost = [name for name, path in changed.items() if self._went_back(name, path, has_runner)]
+        # A person who switches branches loses nothing that is committed. A runner's work would be undone.
+        return lost if has_runner else [name for name in lost if not self._is_committed(name)]
+
+    def rescue(self, *, whatever_changed: bool = False) -> Rescue | None:
+        """Makes a backup of the copy if something was lost, and starts again from the files as they are."""
+        sources = self._backups.sources() if whatever_changed else {}
+        lost = self.lost_files() or [
+            name
+            for name, path in sources.items()
+            if name in self._files and not self._is_as_copied(name, path)
+        ]
+        if not lost:
+            return None
+        rescue = Rescue(self._back_up(self._copy), lost)
+        self.rescues = [*self.rescues, rescue][-_KEPT_RESCUES:]
+        self._files = {}
+        with suppress(OSError):
+            shutil.rmtree(self._rescued, ignore_errors=True)
+            self._copy.rename(self._rescued)
+        self.update(for_runner=True)
+        return rescue
+
+    def catch_up(self) -> Rescue | None:
+        """What a writer does first: rescues the copy if need be, then takes in what others have written."""
+        rescue = self.rescue()
+        self.update()
+        return rescue
+
+    def still_there(self, rescue: Rescue) -> Rescue:
+        """The latest rescue, with its backup made again if `git clean -x` has taken that too."""
+        if rescue != self.rescues[-1] or os.path.isdir(self._backups.folder / rescue.name):
+            return rescue
+        return rescue._replace(name=self._back_up(self._rescued))
+
+    @property
+    def _is_in_git(self) -> bool:
+        return any(os.path.lexists(folder / ".git") for folder in (self._root, *self._root.parents))
+
+    def _copy_file(self, name: str, path: Path, *, only_locks: bool) -> None:
+        versions, stamp = self._files.setdefault(name, _Versions()), list(stamp_of(path) or ())
+        if stamp == versions.stamp:
+            return
+        data = read_bytes(path)
+        version = _checksum(data)
+        if version not in versions.present[-1:]:
+            _replace(self._copy / name, data)
+            shutil.copymode(path, self._copy / name)
+            if not only_locks and version not in versions.present:
+                versions.earlier, versions.present = (
+                    [*versions.earlier, *versions.present][-_KEPT_VERSIONS:],
+                    [],
+                )
+            versions.present = [*versions.present, version][-_KEPT_VERSIONS:]
+        versions.stamp = stamp
+
+    def _is_as_copied(self, name: str, path: Path) -> bool:
+        versions = self._files[name]
+        with suppress(BrokenFile):
+            return (
+                list(stamp_of(path) or ()) == versions.stamp
+                or _checksum(read_bytes(path)) in versions.present
+            )
+        return False
+
+    def _went_back(self, name: str, path: Path | None, has_runner: bool) -> bool:
+        if path is None:
+            return True
+        with suppress(BrokenFile, GitError):
+            if _checksum(read_bytes(path)) in self._files[name].earlier:
+                return True
+            # A version that was never seen here. Other programs may delete, but none shortens a history.
+            is_from_git = is_staged(path)
+            support = self._backups.support
+            if (is_from_git or has_runner) and name in {
+                Path(one).name for one in (support.main_file, *support.absent_means_empty)
+            }:
+                saved, now = support.read_copy(self._copy), support.read_copy(path.parent)
+                return _has_shorter_history(saved, now) or (is_from_git and any(_missing(saved, now)))
+        return False
+
+    def _is_committed(self, name: str) -> bool:
+        place = next(one for one in self._backups.support.files if Path(one).name == name)
+        with suppress(GitError):
+            return is_committed(self._root, place, self._copy / name)
+        return False
+
+    def _back_up(self, folder: Path) -> str:
+        try:
+            sources = {path.name: path for path in sorted(folder.iterdir()) if not path.name.startswith(".")}
+        except OSError as error:
+            raise BrokenFile(folder, f"it cannot be read ({error.strerror})") from error
+        manifest = {**self._manifest, "reason": _REASON}
+        return write_backup(self._backups.folder, sources, manifest, self._backups.now, no_progress).name
+
+    def _write_record(self) -> None:
+        files = {name: asdict(versions) for name, versions in self._files.items()}
+        record = {"version": 1, "files": files, "manifest": self._manifest, "rescues": self.rescues}
+        _replace(self._folder / _RECORD, json.dumps(record).encode())
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """Replaces a file without syncing it: the copy guards against git, and the original against a crash."""
+    temporary = path.with_name(f".{path.name}")
+    temporary.write_bytes(data)
+    temporary.replace(path)
+
+
+def _checksum(data: bytes) -> str:
+    return f"{len(data):x}-{zlib.crc32(data):x}"
+
+
+def _has_shorter_history(saved: Snapshot, now: Snapshot) -> bool:
+    return any(
+        key in now.tasks and now.tasks[key].version < task.version for key, task in saved.tasks.items()
+    )
+
+
+def _missing(saved: Snapshot, now: Snapshot) -> Iterator[str]:
+    """The ids of what was saved and is there no longer, a dispute's resolution included."""
+    yield from saved.tasks.keys() - now.tasks.keys()
+    yield from saved.sections.keys() - now.sections.keys()
+    for key, dispute in saved.disputes.items():
+        if key not in now.disputes or now.disputes[key].is_open > dispute.is_open:
+            yield key
