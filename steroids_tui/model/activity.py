@@ -13,7 +13,7 @@ from typing import NamedTuple
 from steroids_tui.model.filters import Language, Scope, Test, actor_matches, age_test, choice, section_test
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Actor, AuditEntry, History, Stage, Task, Verdict, Workflow, normal_status
-from steroids_tui.model.text import counted, fold
+from steroids_tui.model.text import counted, matcher
 from steroids_tui.model.times import LONG_AGO
 
 NO_TASK = ""
@@ -127,11 +127,12 @@ def summarise(
 
 
 def _word(word: str, scope: Scope) -> Test[Event]:
-    task_ids = {task.id for task in scope.snapshot.tasks.values() if word in fold(task.title)}
+    holds = matcher(word)
+    task_ids = {task.id for task in scope.snapshot.tasks.values() if holds(task.title)}
 
     def matches(event: Event) -> bool:
         notes = event.entry.heading + event.entry.notes
-        return event.task_id in task_ids or (notes != "" and word in fold(notes))
+        return event.task_id in task_ids or (notes != "" and holds(notes))
 
     return matches
 

@@ -11,9 +11,10 @@ from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.lookup import partial_matches, whole_matches
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Actor, Stage, Task, normal_status
-from steroids_tui.model.text import fold, quoted
+from steroids_tui.model.text import caseless, fold, matcher, quoted
 from steroids_tui.model.times import parse_duration
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ class Scope(NamedTuple):
 
 
 Test = Callable[[T], bool]
-# Makes the test for one folded value, or raises BadArguments.
+# Makes the test for one caseless value, or raises BadArguments.
 Field = Callable[[str, Scope], Test[T]]
 
 
@@ -59,7 +60,7 @@ class Language(Generic[T]):
             else:
                 self._refuse_misspelt(name, rest)
                 field, values = self.word, [f"{name}:{rest}" if name else rest]
-            values = [fold(value.replace('"', "")) for value in values]
+            values = [caseless(value.replace('"', "")) for value in values]
             if options := [field(value, scope) for value in values if value.strip("<>= ")]:
                 tests.append(_combined(options, negated=bool(negated)))
         return tests
@@ -114,16 +115,15 @@ def section_test(value: str, snapshot: Snapshot) -> Test[str | None]:
 
     A whole name wins over a part of one, so that "Phase 2" does not bring "Phase 20".
     """
-    names = {key: fold(section.name) for key, section in snapshot.sections.items()}
-    wanted = {key for key, name in names.items() if value in (name, fold(key))}
-    if not wanted and value in ("none", fold(NO_SECTION)):
+    names = {key: caseless(section.name) for key, section in snapshot.sections.items()}
+    wanted = [*whole_matches(names, value), *(key for key in names if caseless(key) == value)]
+    if not wanted and value in ("none", caseless(NO_SECTION)):
         return lambda section_id: section_id not in names
-    wanted = wanted or {key for key, name in names.items() if value in name}
-    return wanted.__contains__
+    return set(wanted or partial_matches(names, value)).__contains__
 
 
 def actor_matches(actor: Actor, value: str) -> bool:
-    return value == actor.kind or value in fold(f"{actor.kind}:{actor.name}" if ":" in value else actor.name)
+    return value == actor.kind or matcher(value)(f"{actor.kind}:{actor.name}" if ":" in value else actor.name)
 
 
 # A shorter word would match the start of some random id by chance.
@@ -131,19 +131,20 @@ _SHORTEST_ID_PREFIX = 6
 
 
 def _word(word: str, scope: Scope) -> Test[Task]:
+    holds = matcher(word)
     if len(word) >= _SHORTEST_ID_PREFIX:
-        return lambda task: (
-            word in fold(task.title) or word in fold(task.description) or task.id.lower().startswith(word)
-        )
-    return lambda task: word in fold(task.title) or word in fold(task.description) or task.id.lower() == word
+        return lambda task: holds(task.title) or holds(task.description) or task.id.lower().startswith(word)
+    return lambda task: holds(task.title) or holds(task.description) or task.id.lower() == word
 
 
 def _status(value: str, scope: Scope) -> Test[Task]:
     start = normal_status(value).replace("_", "")
+    holds = matcher(start)
 
     @cache
     def matches(status: str) -> bool:
-        return fold(status).replace("_", "").startswith(start)
+        word = status.replace("_", "")
+        return fold(word).startswith(fold(start)) and holds(word)
 
     return lambda task: matches(task.status) or task.stage == start or (task.disputed and matches("disputed"))
 
@@ -195,7 +196,8 @@ def _age(value: str, scope: Scope) -> Test[Task]:
 
 
 def _spec(value: str, scope: Scope) -> Test[Task]:
-    return lambda task: value in fold(task.source_file)
+    holds = matcher(value)
+    return lambda task: holds(task.source_file)
 
 
 TASK_FILTER: Language[Task] = Language(

@@ -9,12 +9,14 @@ from steroids_tui.model.errors import Ambiguous, BadArguments, NotFound
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Task
-from steroids_tui.model.text import clean_line, fold, quoted
+from steroids_tui.model.text import caseless, clean_line, matcher, quoted
 
 T = TypeVar("T")
 
 # A shorter text is taken for the name of a new section, rather than for the start of an id.
 SHORTEST_PREFIX = 8
+# A shorter text, such as "2" or "DB", would start some section's random id by chance.
+_SHORTEST_DELIBERATE_PREFIX = 4
 _LISTED_MATCHES = 10
 # A number, perhaps with what tells it from another of that number.
 _NUMBERED = re.compile(r"\d+(?:[@~].*)?")
@@ -25,19 +27,35 @@ def find_task(snapshot: Snapshot, name: str) -> Task:
 
 
 def find_section(snapshot: Snapshot, name: str) -> Section:
-    # A name wins over an id prefix here: sections are called "2" or "DB" too often to leave it to chance.
-    return section_named(snapshot, name) or _find(
-        snapshot.sections, lambda section: section.name, name, "section", "sections list"
-    )
-
-
-def section_named(snapshot: Snapshot, name: str) -> Section | None:
-    """The section with just this id or name, ignoring case and accents."""
-    if name in snapshot.sections:
-        return snapshot.sections[name]
+    # A whole name wins over a short start of an id: sections are called "2" or "DB" too often.
     names = {key: section.name for key, section in snapshot.sections.items()}
-    matches = _exact_matches(names, name.strip())
-    return snapshot.sections[_only(matches, names, name, "section", "sections list")] if matches else None
+    is_whole = bool(whole_matches(names, name.strip()))
+    return _find_section(snapshot, name, _SHORTEST_DELIBERATE_PREFIX if is_whole else 1)
+
+
+def section_or_none(snapshot: Snapshot, name: str, *, by_part: bool) -> Section | None:
+    """The section that a name finds, or None if it is the name of a new one.
+
+    Without `by_part`, "API" is a new section even beside "API docs".
+    """
+    try:
+        if by_part:
+            return _find_section(snapshot, name, _SHORTEST_DELIBERATE_PREFIX)
+        return _find_section(snapshot, name, SHORTEST_PREFIX, by_part=False)
+    except NotFound:
+        return None
+
+
+def _find_section(snapshot: Snapshot, name: str, shortest_prefix: int, *, by_part: bool = True) -> Section:
+    return _find(
+        snapshot.sections,
+        lambda section: section.name,
+        name,
+        "section",
+        "sections list",
+        shortest_prefix=shortest_prefix,
+        by_part=by_part,
+    )
 
 
 def find_dispute(snapshot: Snapshot, name: str) -> Dispute:
@@ -56,35 +74,57 @@ def find_runner(runners: Iterable[Runner], name: str) -> Runner:
     return _find({runner.id: runner for runner in runners}, lambda runner: "", name, "runner", "runners list")
 
 
-def _find(items: Mapping[str, T], title_of: Callable[[T], str], name: str, noun: str, listing: str) -> T:
-    """Finds by id, then unique id prefix, then exact title, then a unique part of the title."""
+def _find(
+    items: Mapping[str, T],
+    title_of: Callable[[T], str],
+    name: str,
+    noun: str,
+    listing: str,
+    *,
+    shortest_prefix: int = 1,
+    by_part: bool = True,
+) -> T:
+    """Finds by whole id, or else by the start of an id and by title, which must agree on one.
+
+    A whole title wins over a part of another.
+    """
     wanted = name if name in items else name.strip()
     if wanted in items:
         return items[wanted]
     if not wanted:
         raise BadArguments(f"Name a {noun}: an empty text would match them all.")
     titles = {key: title_of(item) for key, item in items.items()}
+    by_title = whole_matches(titles, wanted)
     if wanted.lstrip("#").isdecimal() and all(map(_NUMBERED.fullmatch, items)):
         # Where ids are numbers, 1 is neither the start of 12 nor a part of a title.
-        matches = [key for key in items if re.split("[@~]", key)[0] == wanted.lstrip("#")]
-        return items[_only(matches, titles, name, noun, listing)]
-    by_prefix = [key for key in items if key.lower().startswith(wanted.lower())]
-    if len(by_prefix) == 1:
-        return items[by_prefix[0]]
-    part = fold(wanted)
-    matches = (
-        _exact_matches(titles, wanted)
-        or by_prefix
-        or [key for key, title in titles.items() if part in fold(title)]
+        by_id = [key for key in items if re.split("[@~]", key)[0] == wanted.lstrip("#")]
+    else:
+        by_id = _id_matches(items, wanted.lower(), shortest_prefix)
+        if by_part and not by_title:
+            by_title = partial_matches(titles, wanted)
+    return items[_only(list(dict.fromkeys([*by_id, *by_title])), titles, name, noun, listing)]
+
+
+def _id_matches(ids: Iterable[str], start: str, shortest_prefix: int) -> list[str]:
+    started = [key for key in ids if key.lower().startswith(start)]
+    whole = [key for key in started if key.lower() == start]
+    return whole or (started if len(start) >= shortest_prefix else [])
+
+
+def whole_matches(titles: Mapping[str, str], wanted: str) -> list[str]:
+    """The keys of the titles that are this text: as typed, or else in any case, or else with more accents."""
+    fits, name = matcher(wanted, whole=True), caseless(wanted)
+    found = [key for key, title in titles.items() if fits(title)]
+    return (
+        [key for key in found if titles[key] == wanted]
+        or [key for key in found if caseless(titles[key]) == name]
+        or found
     )
-    return items[_only(matches, titles, name, noun, listing)]
 
 
-def _exact_matches(titles: Mapping[str, str], wanted: str) -> list[str]:
-    folded = fold(wanted)
-    return [key for key, title in titles.items() if title == wanted] or [
-        key for key, title in titles.items() if fold(title) == folded
-    ]
+def partial_matches(titles: Mapping[str, str], wanted: str) -> list[str]:
+    holds = matcher(wanted)
+    return [key for key, title in titles.items() if holds(title)]
 
 
 def _only(matches: list[str], titles: Mapping[str, str], name: str, noun: str, listing: str) -> str:

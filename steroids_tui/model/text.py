@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
 
@@ -11,8 +12,12 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u20
 _LINE_END = re.compile("\r\n?|[\u2028\u2029]")
 _LINE_BREAKS_AND_TABS = re.compile("[\n\t]+")
 _SLICE = 1000
-# Letters whose accent Unicode does not take apart, and the quotes that editors curl.
-_PLAIN = str.maketrans("øłđħı‘’“”", "oldhi''\"\"")
+# The quotes that editors curl, and the i whose capital is the plain one's.
+_ALIKE = str.maketrans("ı‘’“”", "i''\"\"")
+# Letters whose accent Unicode does not take apart.
+_STROKES = str.maketrans({"ø": "o\u0338", "ł": "l\u0337", "đ": "d\u0335", "ħ": "h\u0335"})
+# The marks that people leave out: Latin, Greek, Cyrillic, Hebrew and Arabic ones. Others spell the word.
+_ACCENT = "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670]"
 
 
 def clean(text: str) -> str:
@@ -36,15 +41,48 @@ def spelled_out(text: str) -> str:
     return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text.replace("\n", "⏎"))
 
 
+def caseless(text: str) -> str:
+    """The form in which two names are the same name: no case, but every mark."""
+    return text.lower() if text.isascii() else _caseless_unicode(text)
+
+
 def fold(text: str) -> str:
-    """The form in which text is compared: no case, no accents."""
+    """Text with no case and no accents. Different words can fold alike, so it never tells names apart."""
     return text.lower() if text.isascii() else _fold_unicode(text)
+
+
+def matcher(typed: str, *, whole: bool = False) -> Callable[[str], bool]:
+    """Tests whether a text holds what was typed, or with `whole` is just that, in any case.
+
+    A plain letter stands for itself with any accent, and an accented one only for itself.
+    """
+    plain = fold(typed)
+    if plain != caseless(typed):
+        letters = re.findall(f"(?s).{_ACCENT}*", _decomposed(typed))
+        pattern = re.compile(
+            "".join(re.escape(one) + (f"(?!{_ACCENT})" if one[1:] else f"{_ACCENT}*+") for one in letters)
+        )
+        find = pattern.fullmatch if whole else pattern.search
+        return lambda text: plain in fold(text) and find(_decomposed(text)) is not None
+    if whole:
+        return lambda text: plain == fold(text)
+    # `fold` is spelled out, because a filter runs this for every task at every key.
+    return lambda text: plain in (text.lower() if text.isascii() else _fold_unicode(text))
+
+
+def _decomposed(text: str) -> str:
+    # A capital İ leaves its dot behind.
+    return normalized("NFKD", text).casefold().replace("i\u0307", "i").translate(_ALIKE).translate(_STROKES)
+
+
+@lru_cache(maxsize=1 << 17)
+def _caseless_unicode(text: str) -> str:
+    return normalized("NFC", _decomposed(text))
 
 
 @lru_cache(maxsize=1 << 17)
 def _fold_unicode(text: str) -> str:
-    decomposed = normalized("NFKD", text).casefold().translate(_PLAIN)
-    return "".join(character for character in decomposed if not unicodedata.combining(character))
+    return normalized("NFC", re.sub(_ACCENT, "", _decomposed(text)))
 
 
 def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:

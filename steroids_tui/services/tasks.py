@@ -22,11 +22,11 @@ from steroids_tui.model.changes import (
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.fields import EDITABLE_FIELDS, TITLE
 from steroids_tui.model.filters import TASK_FILTER, Scope, SortOrder, sort_tasks
-from steroids_tui.model.lookup import SHORTEST_PREFIX, find_task, section_id_named, section_named
+from steroids_tui.model.lookup import find_task, section_id_named, section_or_none
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Revision, Task, Workflow, normal_status
-from steroids_tui.model.text import fold, quoted
+from steroids_tui.model.text import matcher, quoted
 from steroids_tui.project import Project
 from steroids_tui.services.changes import Operation
 
@@ -70,8 +70,9 @@ def list_tasks(project: Project, snapshot: Snapshot, query: TaskQuery) -> list[T
     _require_known(statuses, project.workflow, snapshot)
     if ALL not in statuses:
         tasks = [task for task in tasks if task.status in statuses or task.shown_status in statuses]
-    if text := fold(query.search or ""):
-        tasks = [task for task in tasks if text in fold(task.title) or text in fold(task.description)]
+    if query.search:
+        holds = matcher(query.search)
+        tasks = [task for task in tasks if holds(task.title) or holds(task.description)]
     tasks = TASK_FILTER.select(query.filter or "", tasks, Scope(snapshot, project.clock()))
     return list(sort_tasks(tasks, SortOrder(query.sort or SortOrder.ORDER)))
 
@@ -92,12 +93,10 @@ def add_task(
     def choose(snapshot: Snapshot) -> list[Change]:
         changes: list[Change] = []
         anchor = None if after is None else find_task(snapshot, after)
-        section_id = None
         if section is None:
             section_id = anchor.section_id if anchor and snapshot.section_of(anchor) else None
-        elif section.strip() and not (section_id := _existing_section_id(snapshot, section)):
-            section_id = new_id()
-            changes.append(AddSection(section, section_id))
+        else:
+            section_id, changes = _destination(snapshot, section, by_part=False)
         return [*changes, new_task(values, section_id, new_id(), anchor.id if anchor else None)]
 
     return _result(operation.apply(choose))
@@ -113,7 +112,10 @@ def update_task(
     notes: str = "",
     reset_rejections: bool = False,
 ) -> TaskResult:
-    """Sets the fields that `values` names, the status and the section, in one write."""
+    """Sets the fields that `values` names, the status and the section, in one write.
+
+    A section that the name does not find is added.
+    """
     steps: list[TaskStep] = []
     if edited := {key: text for key, text in values.items() if key not in _FIELD_CHANGES}:
         steps.append(partial(EditTask, values=edited))
@@ -132,11 +134,12 @@ def update_task(
 
     def choose(snapshot: Snapshot) -> list[Change]:
         task = find_task(snapshot, name)
+        changes: list[Change] = []
         move: list[TaskStep] = []
         # Last, so that a lock on the section it goes to does not stand in the way of the other edits.
         if section is not None:
-            move.append(partial(MoveTask, section_id=section_id_named(snapshot, section)))
-        changes: list[Change] = []
+            section_id, changes = _destination(snapshot, section, by_part=True)
+            move.append(partial(MoveTask, section_id=section_id))
         for step in (*steps, *move):
             so_far = operation.preview(snapshot, changes).snapshot
             changes.append(step(task.id, so_far.tasks[task.id].revision))
@@ -174,13 +177,14 @@ def _result(plan: Plan) -> TaskResult:
     return TaskResult(plan, plan.snapshot.tasks[change.task_id])
 
 
-def _existing_section_id(snapshot: Snapshot, name: str) -> str | None:
-    """Finds a section more strictly than other lookups: "API" is a new section, even beside "API docs"."""
-    if section := section_named(snapshot, name):
-        return section.id
-    prefix = name.strip().lower()
-    matches = [key for key in snapshot.sections if key.lower().startswith(prefix)]
-    return matches[0] if len(prefix) >= SHORTEST_PREFIX and len(matches) == 1 else None
+def _destination(snapshot: Snapshot, name: str, *, by_part: bool) -> tuple[str | None, list[Change]]:
+    """The id of the section to put a task in, with the change that adds it if it is missing."""
+    if not name.strip():
+        return None, []
+    if section := section_or_none(snapshot, name, by_part=by_part):
+        return section.id, []
+    addition = AddSection(name)
+    return addition.section_id, [addition]
 
 
 def _require_known(statuses: Iterable[str], workflow: Workflow, snapshot: Snapshot) -> None:

@@ -108,7 +108,7 @@ def test_an_edit_may_go_with_a_move_into_a_locked_section(cli, files):
         ("tasks add New --section Fresh --after nothing", (4, "NOT_FOUND")),
         ("tasks update t4", (2, "INVALID_ARGUMENTS")),
         ("tasks update t4 --title New --status nonsense", (2, "INVALID_ARGUMENTS")),
-        ("tasks update t4 --title New --section Nowhere", (4, "NOT_FOUND")),
+        ("tasks update t4 --title New --section c", (2, "AMBIGUOUS")),
         ("tasks update t3 --status review", (6, "LOCKED")),
         ("tasks approve t4", (1, "INVALID_STATE")),
         ("tasks approve t4 --dry-run", (1, "INVALID_STATE")),

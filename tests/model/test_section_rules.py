@@ -41,7 +41,7 @@ def test_each_change_and_its_undo(files, change, expected):
     ("change", "error", "words"),
     [
         (AddSection(""), BadArguments, "needs a name"),
-        (AddSection("cafe"), WrongState, "already a section “Café”"),
+        (AddSection("CAFE\u0301"), WrongState, "already a section “Café”"),
         (AddSection("Mail", "1"), Conflict, "added already"),
         (RenameSection("2", "Pay", "ship"), WrongState, "already a section"),
         (RenameSection("2", "Old", "New"), Conflict, "renamed to “Pay”"),

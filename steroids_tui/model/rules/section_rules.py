@@ -10,7 +10,7 @@ from steroids_tui.model.changes import (
 from steroids_tui.model.errors import Conflict, WrongState
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, placed, present_place, required
 from steroids_tui.model.tasks import NO_SECTION, Section
-from steroids_tui.model.text import counted, fold, quoted
+from steroids_tui.model.text import caseless, counted, quoted
 
 
 def add_section(builder: PlanBuilder, change: AddSection) -> Outcome:
@@ -91,6 +91,6 @@ def _as_seen(builder: PlanBuilder, change: RenameSection | DeleteSection) -> Sec
 def _free_name(builder: PlanBuilder, name: str, owner_id: str | None) -> str:
     name = required(name, "A section needs a name.")
     for other in builder.sections.values():
-        if other.id != owner_id and fold(other.name) == fold(name):
+        if other.id != owner_id and caseless(other.name) == caseless(name):
             raise WrongState(f"There is already a section {quoted(other.name)}.", "Choose another name.")
     return name

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.tasks import NO_SECTION, Stage
-from steroids_tui.model.text import clean_line, fold, normalized
+from steroids_tui.model.text import caseless, clean_line, normalized
 from steroids_tui.system.reading import TextFile, read_text
 
 LARGEST_CHECKLIST = 64 << 20
@@ -90,7 +90,7 @@ def key_of(section: str, title: str) -> Key:
 
 
 def section_key(name: str) -> str:
-    key = fold(_spaced(_without_closing_marks(name.strip())))
+    key = caseless(_spaced(_without_closing_marks(name.strip())))
     return "" if key == NO_SECTION.lower() else key
 
 

@@ -9,7 +9,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from steroids_tui.config import action_table as act
-from steroids_tui.model.text import fold
+from steroids_tui.model.text import fold, matcher
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
 from steroids_tui.ui.input.dispatch import pressed
 from steroids_tui.ui.input.keys import keys_of
@@ -111,10 +111,11 @@ class Picker(_Chooser[T]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         query = fold(event.value).strip()
+        words = [matcher(word) for word in event.value.split()]
         matching = [
             option
             for option in self._options
-            if all(word in fold(f"{option.label} {option.aliases}") for word in query.split())
+            if all(holds(f"{option.label} {option.aliases}") for holds in words)
         ]
         if query or len(matching) != len(self._list.rows):
             self._list.reset_rows(sorted(matching, key=lambda option: _rank(option, query)))

@@ -11,7 +11,7 @@ from textual.screen import Screen
 from steroids_tui.config import action_table as act
 from steroids_tui.config.action_table import Action
 from steroids_tui.model.attention import Need
-from steroids_tui.model.text import counted, fold
+from steroids_tui.model.text import counted, matcher
 from steroids_tui.model.times import Clock, format_ago
 from steroids_tui.services.discovery import Discovery, Entry, State, Summary
 from steroids_tui.ui.dialogs.base import Prose
@@ -107,10 +107,10 @@ class ProjectList(LineList[Row]):
 
 def matches(entry: Entry, filter_text: str) -> bool:
     place = entry.place
-    text = fold(f"{place.short_path} {place.name} {place.format_name} {place.format_title}")
+    text = f"{place.short_path} {place.name} {place.format_name} {place.format_title}"
     return all(
-        word[1:] not in text if word.startswith("-") and word[1:] else word in text
-        for word in fold(filter_text).split()
+        not matcher(word[1:])(text) if word.startswith("-") and word[1:] else matcher(word)(text)
+        for word in filter_text.split()
     )
 
 
