@@ -143,3 +143,60 @@ def test_a_stray_byte_does_not_hide_a_spec(document):
 
 def test_an_edited_spec_is_read_again(document):
     assert [document("a.md", "a.md", data).text for data in (b"old", b"newer")] == ["old", "newer"]
+
+
+MARKED = """\
+## कम
+## काम
+## Tools
+## ⚙️ Tools
+## bán
+## bàn
+## 5 m²
+<div align="center">
+  <!-- <h2>Hidden</h2> -->
+  <H2 class="x" data-id="no" id=cost>
+    <b>Prices</b> &amp; tax
+  </H2>
+  <h3>Tools</h3>
+</div>
+
+Write `<h2>Code</h2>` for one.
+
+<a name="old"></a><h2>Inline</h2>
+
+<h2>Last</h2>
+"""
+
+
+@pytest.mark.parametrize(
+    ("anchor", "first", "last"),
+    [
+        ("कम", 1, 1),
+        ("काम", 2, 2),
+        ("tools", 3, 3),
+        ("\ufe0f-tools", 4, 4),
+        ("-tools", 4, 4),
+        ("BÀN", 6, 6),
+        ("ba\u0300n", 6, 6),
+        ("5-m", 7, 9),
+        ("5-m²", 7, 9),
+        ("prices--tax", 10, 17),
+        ("cost", 10, 17),
+        ("tools-1", 13, 17),
+        ("inline", 18, 19),
+        ("old", 18, 19),
+        ("last", 20, 20),
+    ],
+)
+def test_anchors_keep_their_marks_and_find_html_headings(anchor, first, last):
+    expected = "\n".join(MARKED.splitlines()[first - 1 : last])
+    assert excerpt_of(MARKED, anchor, is_markdown=True) == (expected, first, True, "")
+
+
+@pytest.mark.parametrize(
+    ("anchor", "words"),
+    [("ban", "#bán or #bàn"), *((anchor, "no heading") for anchor in ("bạn", "कीम", "hidden", "code", "no"))],
+)
+def test_an_anchor_is_not_taken_for_a_heading_that_only_resembles_it(anchor, words):
+    assert words in excerpt_of(MARKED, anchor, is_markdown=True).problem
