@@ -50,7 +50,10 @@ class Invocation:
 
     @cached_property
     def project(self) -> Project:
-        return self.open_project()
+        project = self.open_project()
+        if not self.arguments.project and (warning := project.copy_warning()):
+            self.warn(warning)
+        return project
 
     @cached_property
     def project_if_any(self) -> Project | None:

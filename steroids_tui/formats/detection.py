@@ -15,6 +15,7 @@ from steroids_tui.model.errors import BadArguments, NoProject, NotPermitted
 from steroids_tui.model.text import quoted
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.home import STATE_FOLDER, global_folder
+from steroids_tui.system.worktrees import in_main_checkout
 
 
 class KnownFormat(NamedTuple):
@@ -27,6 +28,8 @@ class KnownFormat(NamedTuple):
     class_name: str
     # The folders that the format's own tool has on record.
     registered_projects: Callable[[], list[Path]] = list
+    # Whether a project's folder holds its tasks too. A worktree may have only the settings that git tracks.
+    has_state: Callable[[Path], bool] = lambda folder: True
 
     def open(self, folder: Path) -> Format:
         module = import_module(f"{__package__}.{self.name.replace('-', '_')}.storage")
@@ -46,8 +49,12 @@ FORMATS = (
         steroids_sqlite.registered_projects,
     ),
     NATIVE_FORMAT,
-    KnownFormat(rover.NAME, rover.TITLE, rover.is_project, "Rover", rover.registered_projects),
-    KnownFormat(ralph_team.NAME, ralph_team.TITLE, ralph_team.is_project, "RalphTeam"),
+    KnownFormat(
+        rover.NAME, rover.TITLE, rover.is_project, "Rover", rover.registered_projects, rover.has_state
+    ),
+    KnownFormat(
+        ralph_team.NAME, ralph_team.TITLE, ralph_team.is_project, "RalphTeam", has_state=ralph_team.has_state
+    ),
 )
 
 
@@ -63,26 +70,48 @@ def open_format(start: Path, name: str | None = None) -> Format:
         raise BadArguments(
             f"{quoted(name or '')} is not a format that can be opened.", f"Choose from {known}."
         )
+    folder = project_folder(start, name)
+    if folder is None:
+        raise NoProject(
+            f"No project in {_existing(start)} or above it.",
+            "Run `steroids-tui init` to start one, or `steroids-tui --demo` to look around.",
+        )
+    found = formats_in(folder) or [NATIVE_FORMAT]
+    for kind in found:
+        if name in (None, kind.name):
+            return kind.open(folder)
+    raise NoProject(f"{folder} is not a {name} project, but {' and '.join(one.name for one in found)}.")
+
+
+def project_folder(start: Path, name: str | None = None) -> Path | None:
+    """The nearest project's folder. A linked worktree with no copy of the state uses the main checkout's."""
     start = _existing(start)
     for folder in (start, *start.parents):
-        found = formats_in(folder)
-        for kind in found:
-            if name in (None, kind.name):
-                return kind.open(folder)
-        if found:
-            raise NoProject(
-                f"{folder} is not a {name} project, but {' and '.join(one.name for one in found)}."
-            )
-        # Its tasks.json has gone, which is to be said rather than some project above it opened.
-        if (
-            name in (None, NATIVE_FORMAT.name)
-            and os.path.isdir(folder / STATE_FOLDER)
-            and not _is_home(folder)
-        ):
-            return NATIVE_FORMAT.open(folder)
-    raise NoProject(
-        f"No project in {start} or above it.",
-        "Run `steroids-tui init` to start one, or `steroids-tui --demo` to look around.",
+        main = in_main_checkout(folder)
+        if main and _has_state(main, name) and not _has_state(folder, name):
+            return main
+        for place in filter(None, (folder, main)):
+            if formats_in(place) or _has_lost_its_tasks(place, name):
+                return place
+    return None
+
+
+def original_of(root: Path, name: str) -> Path | None:
+    """The main checkout's project, if the one in `root` is a linked worktree's own copy of it."""
+    main = in_main_checkout(root)
+    # Rover's central store is the same from every worktree.
+    is_shared = name == rover.NAME and not os.path.isdir(root / rover.TASKS_FOLDER)
+    return main if main and not is_shared and _has_state(main, None) else None
+
+
+def _has_state(folder: Path, name: str | None) -> bool:
+    return any(name in (None, kind.name) and kind.has_state(folder) for kind in formats_in(folder))
+
+
+def _has_lost_its_tasks(folder: Path, name: str | None) -> bool:
+    """Whether its tasks.json has gone, which is to be said rather than some project above it opened."""
+    return (
+        name in (None, NATIVE_FORMAT.name) and os.path.isdir(folder / STATE_FOLDER) and not _is_home(folder)
     )
 
 
@@ -103,6 +132,12 @@ def hidden_by_new_project(folder: Path) -> list[KnownFormat]:
     """The folder's projects that a new one of ours would be preferred to."""
     found = formats_in(_existing(folder))
     return found if found and FORMATS.index(found[0]) > FORMATS.index(NATIVE_FORMAT) else []
+
+
+def project_hidden_from(folder: Path) -> Path | None:
+    """The project elsewhere that opens from this folder, and would not once it has one of its own."""
+    found = project_folder(folder)
+    return None if found == _existing(folder) else found
 
 
 def create_project(folder: Path, *, dry_run: bool = False) -> bool:

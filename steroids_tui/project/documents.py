@@ -15,14 +15,23 @@ _LARGEST_DOCUMENT = 8 << 20
 _MARKDOWN_SUFFIXES = ("", ".md", ".markdown", ".mdx", ".mdown", ".txt")
 
 
+def is_web_address(link: str) -> bool:
+    return re.match(r"[a-z][a-z0-9+.-]*://", link.strip()) is not None
+
+
+def readings_of(link: str) -> tuple[tuple[str, str], ...]:
+    """The paths and anchors that a link may mean, the likeliest first."""
+    name, anchor = split_source(link)
+    # The whole link may be a file's name, as C#/notes.md is, or be written for Windows or for a browser.
+    return (name, anchor), (link.strip(), ""), (unquote(name).replace("\\", "/"), anchor)
+
+
 def locate_document(boundary: Boundary, source_file: str) -> tuple[Path, str]:
     """The file and the anchor that a link such as `docs/SPEC.md#login` names."""
-    if re.match(r"[a-z][a-z0-9+.-]*://", source_file.strip()):
+    if is_web_address(source_file):
         raise NotFound("This is a web address; only files in the project are opened.")
-    name, anchor = split_source(source_file)
-    # The whole link may be a file's name, as C#/notes.md is, or be written for Windows or for a browser.
-    readings = ((name, anchor), (source_file.strip(), ""), (unquote(name).replace("\\", "/"), anchor))
-    for spelling, fragment in readings:
+    name = split_source(source_file)[0]
+    for spelling, fragment in readings_of(source_file):
         path = boundary.resolve(spelling)
         if os.path.exists(path) and not os.path.isdir(path):
             return path, fragment

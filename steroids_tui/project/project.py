@@ -1,6 +1,7 @@
 """Changing a project: who acts, what they may do, and all that goes with a saved change."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -114,6 +115,16 @@ class Project(ProjectReader):
         if self.assignment:
             return NotPermitted("An agent cannot start or stop runners.")
         return self._why_read_only(None)
+
+    def copy_warning(self) -> str:
+        warning = super().copy_warning()
+        if warning and self.assignment:
+            # An agent whose runner works on this copy must not be sent to another.
+            with suppress(SteroidsError):
+                own = (one for one in self.runners() if one.id == self.assignment.runner_id)
+                if any(one.project_path == self.root for one in own):
+                    return ""
+        return warning
 
     def require_may_force(self) -> None:
         refuse_coder(self.assignment, "use --force", "Leave other runners' locks alone.")

@@ -1,5 +1,6 @@
 """All that looking at a project takes: its settings, its trust, and what its format holds."""
 
+import shlex
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from steroids_tui.config.keys import Key, locate
 from steroids_tui.config.layers import Config, config_stamp, load_config
 from steroids_tui.formats.base import BackupSupport, Format
-from steroids_tui.formats.detection import formats_in
+from steroids_tui.formats.detection import formats_in, original_of
 from steroids_tui.model.details import Detail, Document, Usage
 from steroids_tui.model.diffs import Work
 from steroids_tui.model.runners import Runner
@@ -100,6 +101,16 @@ class ProjectReader:
     def other_formats(self) -> list[str]:
         """The titles of the other formats that the folder held when this was first asked."""
         return [kind.title for kind in formats_in(self.root) if kind.name != self.format_name]
+
+    def copy_warning(self) -> str:
+        """What to say if the state is a linked worktree's copy of the main checkout's. Otherwise empty."""
+        original = original_of(self.root, self.format_name)
+        if original is None:
+            return ""
+        return (
+            "This git worktree has its own copy of the tasks. "
+            f"For the main checkout's, give --project {shlex.quote(str(original))}"
+        )
 
     def stamp(self) -> Hashable:
         # With trust, a linked file that could not be opened may now be.

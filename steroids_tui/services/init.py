@@ -2,7 +2,12 @@
 
 from pathlib import Path
 
-from steroids_tui.formats.detection import NATIVE_FORMAT, create_project, hidden_by_new_project
+from steroids_tui.formats.detection import (
+    NATIVE_FORMAT,
+    create_project,
+    hidden_by_new_project,
+    project_hidden_from,
+)
 from steroids_tui.model.errors import BadArguments, NotPermitted
 
 
@@ -17,6 +22,16 @@ def preview_init(folder: Path, *, format_name: str | None = None, read_only: boo
         f"A tasks.json beside it is opened in its place, unless you give --format {other.name}."
         for other in hidden_by_new_project(folder)
     ]
+
+
+def hiding_warning(folder: Path) -> str:
+    """What to say before a project is started in a folder that belongs to another. Empty for any other."""
+    hidden = project_hidden_from(folder)
+    if hidden is None:
+        return ""
+    return (
+        f"This folder belongs to the project in {hidden}. A new one here hides it, unless you give --project."
+    )
 
 
 def init_project(folder: Path, *, read_only: bool = False, dry_run: bool = False) -> bool:

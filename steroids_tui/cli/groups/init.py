@@ -8,7 +8,7 @@ from steroids_tui.cli.results import Result
 from steroids_tui.cli.terminal import agrees, can_ask, confirm
 from steroids_tui.formats.detection import NATIVE_FORMAT
 from steroids_tui.model.text import counted
-from steroids_tui.services.init import init_project, preview_init
+from steroids_tui.services.init import hiding_warning, init_project, preview_init
 from steroids_tui.services.plans import find_checklist, import_checklist
 
 
@@ -19,6 +19,12 @@ def _init(call: Invocation) -> Result:
             call.warn(effect)
         else:
             confirm(f"{effect} Create one?")
+    if hiding := hiding_warning(call.start):
+        # A script may well mean to nest projects, so it is only told.
+        if can_ask() and not (given.yes or given.dry_run):
+            confirm(f"{hiding} Create one?")
+        else:
+            call.warn(hiding)
     created = init_project(call.start, read_only=given.read_only, dry_run=given.dry_run)
     root = call.start.expanduser().resolve()
     summary = f"Created a project in {root}" if created else f"{root} is a project already"

@@ -25,6 +25,7 @@ from steroids_tui.model.filters import SortOrder
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.text import counted
 from steroids_tui.services import tasks
+from steroids_tui.services.spec_links import typed_link
 
 SELECTION_FLAGS = (
     Argument("--status", "statuses with commas between, disputed, or all (default: pending)", "S"),
@@ -41,9 +42,6 @@ SELECTION_FLAGS = (
     Argument("--limit", "show at most this many", "N", convert=whole_number),
     Argument("--offset", "skip this many first", "N", convert=whole_number),
 )
-
-
-# A change that lacks only its task's id and revision.
 
 
 def _add(call: Invocation) -> Result:
@@ -69,7 +67,11 @@ def _update(call: Invocation) -> Result:
 def _values(call: Invocation) -> dict[str, str]:
     """The task's fields that the line gives."""
     typed = {one.name: vars(call.arguments).get(one.flag[2:].replace("-", "_")) for one in TASK_FIELDS}
-    return {name: text for name, text in typed.items() if text is not None}
+    values = {name: text for name, text in typed.items() if text is not None}
+    if "source_file" in values:
+        values["source_file"], warnings = typed_link(call.project, values["source_file"])
+        call.warn(*warnings)
+    return values
 
 
 def _approve(call: Invocation) -> Result:
@@ -128,7 +130,9 @@ CHANGE_COMMANDS = (
             TASK,
             Argument("--status", "the new status, such as in_progress or review", "S"),
             *(_field_flag(one, clears=True) for one in TASK_FIELDS),
-            Argument("--section", "the section to move it to; '' for none", "SECTION"),
+            Argument(
+                "--section", "the section to move it to, created if none matches; '' for none", "SECTION"
+            ),
             Argument("--notes", "a note for its history, with or without --status", "TEXT"),
             Argument("--reset-rejections", "start its count of rejections again (steroids-cli)"),
         ),

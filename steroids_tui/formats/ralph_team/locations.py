@@ -24,6 +24,10 @@ def is_project(folder: Path) -> bool:
     return os.path.isdir(folder / TEAM_FOLDER)
 
 
+def has_state(folder: Path) -> bool:
+    return any(is_state_file(path.name) for path in (folder / TEAM_FOLDER).glob("*.json"))
+
+
 def is_state_file(name: str) -> bool:
     return name == MAIN_STATE or (name.startswith("team-state-") and name.endswith(".json"))
 

@@ -10,6 +10,7 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.grants import Claim, grants_stamp, read_grants
 from steroids_tui.system.reading import stamp_of
+from steroids_tui.system.worktrees import main_checkout
 
 
 class Access(NamedTuple):
@@ -35,7 +36,7 @@ def find_access(boundary: Boundary) -> Access:
     root = boundary.root
     stamp = access_stamp(root)
     # The repository, and the worktrees that its agents write, must not supply the program or its tools.
-    barred = [root, locations.main_checkout(root), Path(os.path.realpath(Path.home() / ".rover/data"))]
+    barred = [root, main_checkout(root), Path(os.path.realpath(Path.home() / ".rover/data"))]
 
     def is_allowed(path: str) -> bool:
         spellings = (Path(os.path.normpath(path)), Path(os.path.realpath(path)))

@@ -2,11 +2,11 @@
 
 import json
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.system.reading import read_text
+from steroids_tui.system.worktrees import main_checkout
 
 NAME = "rover"
 TITLE = "Rover"
@@ -29,6 +29,10 @@ def is_project(folder: Path) -> bool:
     )
 
 
+def has_state(folder: Path) -> bool:
+    return os.path.isdir(folder / TASKS_FOLDER) or central_store(folder) is not None
+
+
 def registered_projects() -> list[Path]:
     return [Path(path) for path in _registry() or ()]
 
@@ -45,19 +49,6 @@ def central_store(root: Path) -> Path | None:
         (name for path, name in registry.items() if os.path.realpath(path) == checkout), None
     )
     return stores / name if name else None
-
-
-def main_checkout(root: Path) -> Path:
-    """A linked worktree shares the tasks of the checkout that it was made from."""
-    with suppress(BrokenFile, ValueError):
-        if file := read_text(root / ".git", limit=LARGEST_FILE):
-            folder = Path(os.path.realpath(root / file.text.removeprefix("gitdir:").strip()))
-            # Git records the link at both ends, and only this end is the folder's own word.
-            back = read_text(folder / "gitdir", limit=LARGEST_FILE)
-            is_linked = back and os.path.realpath(folder / back.text.strip()) == str(file.path)
-            if is_linked and folder.parts[-3:-1] == (".git", "worktrees"):
-                return folder.parents[2]
-    return root
 
 
 def _registry() -> dict[str, str] | None:

@@ -15,6 +15,7 @@ from steroids_tui.model.errors import NotFound
 from steroids_tui.model.text import spelled_out
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.grants import Claim
+from steroids_tui.system.worktrees import main_checkout
 
 # They make Rover run nothing of the repository's choosing, and it rewrites them when it migrates the file.
 _HARMLESS = ("version", "languages", "packageManagers", "taskManagers", "attribution")
@@ -46,7 +47,7 @@ def rover_claim(boundary: Boundary, program: str) -> Claim:
     Raises SteroidsError while the settings cannot be read, since what Rover would run is then unknown.
     """
     paths = [boundary.resolve(locations.PROJECT_SETTINGS)]
-    if (checkout := locations.main_checkout(boundary.root)) != boundary.root:
+    if (checkout := main_checkout(boundary.root)) != boundary.root:
         paths.append(checkout / locations.PROJECT_SETTINGS)
     settings = [_in_force(path) for path in paths]
     lines = (line for one in settings for line in _lines("", hidden(one)))

@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from steroids_tui.config.layers import Config, load_config
-from steroids_tui.formats.detection import formats_in, why_no_new_project
+from steroids_tui.formats.detection import formats_in, project_folder, why_no_new_project
 from steroids_tui.model.tasks import Actor
 from steroids_tui.model.times import Clock, utc_now
 from steroids_tui.project import Project
@@ -48,7 +48,8 @@ class ProjectOpener:
         return load_config(None, flags=self.settings)
 
     def folder_of_project_at_start(self) -> Path | None:
-        return next((folder for folder in (self.start, *self.start.parents) if formats_in(folder)), None)
+        folder = project_folder(self.start) if self.start.is_dir() else None
+        return folder if folder and formats_in(folder) else None
 
     def why_not_create(self) -> str:
         if self.read_only:

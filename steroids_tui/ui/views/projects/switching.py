@@ -17,7 +17,7 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
 from steroids_tui.project.last_look import read_last_look
 from steroids_tui.services.discovery import Discovery, Place, Summary, require_present, summary_of
-from steroids_tui.services.init import init_project
+from steroids_tui.services.init import hiding_warning, init_project
 from steroids_tui.system.crashes import report_crash
 from steroids_tui.ui.dialogs.progress import ProgressDialog
 from steroids_tui.ui.input.keys import key_of
@@ -150,6 +150,9 @@ class ProjectSwitcher:
 
     async def _create(self, screen: ProjectsScreen) -> None:
         start = self._opener.start
+        if (hiding := await in_thread(partial(hiding_warning, start))) and self._refused != Place(start):
+            self._refused = Place(start)
+            raise SteroidsError(hiding, "Choose it again to create one.")
         await in_thread(partial(init_project, start, read_only=self._opener.read_only))
         self._just_created = start
         await self._open(screen, start.name, partial(self._opener.open, start))

@@ -7,6 +7,7 @@ from typing import Any
 
 from textual.app import App
 
+from steroids_tui.model.text import clean
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.progress import ProgressDialog
 from steroids_tui.ui.input.dispatch import Available, Commands
@@ -72,6 +73,8 @@ class Workspace:
 
     def start(self) -> None:
         self.session.start(partial(self._app.call_later, self.session.store.take_reports))
+        if warning := self.session.project.copy_warning():
+            self._app.notify(clean(warning), severity="warning", timeout=30, markup=False)
 
     async def ready(self) -> None:
         """Wait until the first load is on screen."""

@@ -3,6 +3,7 @@
 from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.state.opener import ProjectOpener
 from tests.builders import NOW, Files, dispute, task
+from tests.repository import Repository
 from tests.ui.driver import opened, running
 from tests.ui.views.config.config_form import config_form
 
@@ -56,3 +57,25 @@ async def test_the_form_tells_of_a_clash_before_it_is_saved(files):
         assert "clashes with reject over x" in form.line_below("approve")
         await form.press("enter", "A", "enter")
         assert "clashes" not in form.text
+
+
+async def test_creating_a_project_that_would_hide_another_takes_a_second_yes(files):
+    folder = files.root / "docs"
+    folder.mkdir(parents=True)
+    async with running(SteroidsApp(None, ProjectOpener(folder)), (80, 24)) as ui:
+        await ui.sees("Create a project here")
+        files.write()
+        await ui.press("n")
+        await ui.sees("belongs to the project")
+        assert not (folder / ".steroids").exists()
+        await ui.press("n")
+        await ui.until((folder / ".steroids/tasks.json").exists)
+
+
+async def test_a_worktrees_copy_opens_with_a_warning(files, tmp_path_factory):
+    files.write([task("a")])
+    linked, repository = tmp_path_factory.mktemp("linked"), Repository(files.root)
+    repository.commit("Start")
+    repository.git("worktree", "add", "-q", "-b", "side", str(linked))
+    async with opened(Files(linked)) as ui:
+        await ui.sees("has its own copy")
