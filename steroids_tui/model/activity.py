@@ -13,8 +13,9 @@ from typing import NamedTuple
 from steroids_tui.model.filters import Language, Scope, Test, actor_matches, age_test, choice, section_test
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Actor, AuditEntry, History, Stage, Task, Verdict, Workflow, normal_status
-from steroids_tui.model.text import counted, fold
+from steroids_tui.model.text import counted, matcher
 from steroids_tui.model.times import LONG_AGO
+from steroids_tui.model.undone import void_places
 
 NO_TASK = ""
 # Up to this many events are put in or taken out one by one; more, and the list is sorted again.
@@ -28,6 +29,8 @@ class Event(NamedTuple):
     task_id: str
     reverse_index: int
     entry: AuditEntry
+    # An undo, or what one took back. It is listed, but not counted.
+    is_void: bool = False
 
 
 class ActivityLog:
@@ -80,7 +83,11 @@ class ActivityLog:
 
 
 def _events(task_id: str, history: Sequence[AuditEntry]) -> list[Event]:
-    return [Event(_recency(entry.time), task_id, -index, entry) for index, entry in enumerate(history)]
+    void = void_places(history)
+    return [
+        Event(_recency(entry.time), task_id, -index, entry, index in void)
+        for index, entry in enumerate(history)
+    ]
 
 
 def _merged(events: list[Event], added: list[Event], removed: list[Event]) -> list[Event]:
@@ -113,12 +120,17 @@ def summarise(
     stage_words = {Stage.DONE: "completed", Stage.REVIEW: "sent to review", Stage.DOING: "started"}
     kinds = Counter(
         (entry.verdict, entry.previous_status, entry.status, bool(entry.heading))
-        for _, _, _, entry in events[: count_since(events, since)]
+        for _, _, _, entry, is_void in events[: count_since(events, since)]
+        if not is_void
     )
     for (verdict, previous, status, heading), count in kinds.items():
         move = stage_words.get(workflow.stage_of(status)) if status != previous and not heading else None
         counts[verdict or move or "other"] += count
-    opened = sum(not since or (one.created_at or LONG_AGO) > since for one in snapshot.disputes.values())
+    opened = sum(
+        not since or (one.created_at or LONG_AGO) > since
+        for one in snapshot.disputes.values()
+        if not one.is_withdrawn
+    )
     parts = [f"{counts[word]:,} {word}" for word in Verdict if counts[word]]
     if opened:
         parts.append(counted(opened, "new dispute"))
@@ -127,11 +139,12 @@ def summarise(
 
 
 def _word(word: str, scope: Scope) -> Test[Event]:
-    task_ids = {task.id for task in scope.snapshot.tasks.values() if word in fold(task.title)}
+    holds = matcher(word)
+    task_ids = {task.id for task in scope.snapshot.tasks.values() if holds(task.title)}
 
     def matches(event: Event) -> bool:
         notes = event.entry.heading + event.entry.notes
-        return event.task_id in task_ids or (notes != "" and word in fold(notes))
+        return event.task_id in task_ids or (notes != "" and holds(notes))
 
     return matches
 
