@@ -191,6 +191,7 @@ hooks:
         - task.created
         - task.updated
         - task.completed
+        - task.merged
         - task.failed
         - section.completed
         - project.completed
@@ -277,12 +278,46 @@ runners:
     _type: integer
     _min: 1
     _default: 1
-    _description: How many runners may work on one project. They share its working tree.
+    _description: How many runners may work on one project. Raise it only with worktrees.
+  isolation:
+    _type: string
+    _options: [shared, worktree]
+    _default: shared
+    _description: Agents work in the project's own folder, or each task in a git worktree that is merged once it is approved.
+  target:
+    _type: string
+    _description: The branch that work is merged into, which is made if it is missing. Unset, the one that is checked out when a task starts.
+  setup:
+    _type: string
+    _description: A shell line that is run once in each new worktree, such as npm ci.
+  checks:
+    _type: array
+    _description: Commands that must pass before a review, and again on the very tree that is merged. They run the agents' code with your rights.
+    _itemSchema:
+      name:
+        _type: string
+        _required: true
+        _description: Names the check, such as tests.
+      run:
+        _type: string
+        _required: true
+        _description: A shell line, run in the project's folder. It passes if it exits with 0.
+      timeout:
+        _type: duration
+        _bareUnit: s
+        _min: 0.01s
+        _default: 10m
+        _description: How long the check may take before it counts as failed. A plain number is seconds.
+  approval:
+    _type: string
+    _options: [model, person, both]
+    _default: model
+    _description: Who approves. With person no reviewer agent is needed; both is the model first, and then a person.
   maxRejections:
     _type: integer
     _min: 1
     _default: 5
-    _description: After this many rejections of a task, the runner opens a dispute and moves on.
+    _description: After this many rejections of a task, by a reviewer or the checks, the runner opens a dispute. It bounds failed merges too.
   section:
     _type: string
     _description: The section that a runner works on when it is given no section and no task.

@@ -40,6 +40,7 @@ GROUP_NAMES = (
     "sections",
     "dispute",
     "runners",
+    "worktrees",
     "locks",
     "config",
     "trust",

@@ -2,8 +2,8 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -115,7 +115,12 @@ class Invocation:
         """How the common flags want changes made."""
         flags = self.arguments
         asks = None if flags.yes else confirm
-        return Operation(self.project, flags.dry_run, flags.force, asks, self._see, self.note)
+        return Operation(self.project, flags.dry_run, flags.force, asks, self._see, self.note, self._steps)
+
+    @contextmanager
+    def _steps(self) -> Iterator[Callable[[str], object]]:
+        with self.progress() as progress:
+            yield lambda step: progress(step, 0, 0)
 
     def _see(self, snapshot: Snapshot) -> None:
         self._latest = snapshot

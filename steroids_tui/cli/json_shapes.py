@@ -31,6 +31,9 @@ def task_json(task: Task, snapshot: Snapshot, now: datetime) -> Json:
         "updatedAt": time_json(task.changed_at),
         "rejections": task.rejections,
         "disputed": task.disputed,
+        "work": task.work.json_fields() if task.work else None,
+        "checks": [one._asdict() for one in task.checks],
+        "reviewedBy": task.reviewed_by or None,
         "lock": lock_json(lock, "task" if lock is task.lock else "section") if lock else None,
     }
 

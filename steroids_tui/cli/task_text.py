@@ -10,6 +10,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import AuditEntry, Lock, Stage, Task, Verdict
 from steroids_tui.model.times import format_age, format_ago, format_local
+from steroids_tui.model.work import checks_summary
 
 _STAGE_STYLES = {
     Stage.TODO: Style.PLAIN,
@@ -41,6 +42,8 @@ def task_table(
         section = snapshot.section_of(task)
         flags = (
             f"rejected:{task.rejections}" if task.rejections else "",
+            task.work.summary if task.work else "",
+            "checks failed" if not all(one.passed for one in task.checks) else "",
             "locked" if snapshot.live_lock(task, now) else "",
         )
         return (
@@ -76,6 +79,8 @@ def task_detail(
             "Assignee": task.assignee,
             "Section": snapshot.section_name(task),
             "Spec": task.source_file,
+            "Branch": f"{task.work.branch} → {task.work.target} ({task.work.summary})" if task.work else "",
+            "Checks": checks_summary(task.checks),
             "Rejections": str(task.rejections or ""),
             "Created": time_text(task.created_at, now),
             "Updated": time_text(task.changed_at, now) if task.changed_at != task.created_at else "",

@@ -124,7 +124,7 @@ def progress_line(*, quiet: bool) -> Iterator[OnProgress]:
         write_err(f"\r{clean_line(text)[: width - 1]:{width - 1}}\r")
 
     try:
-        yield lambda doing, done, total: show(f"[{done + 1}/{total}] {doing}…")
+        yield lambda doing, done, total: show(f"[{done + 1}/{total}] {doing}…" if total else f"{doing}…")
     finally:
         show("")
 

@@ -14,7 +14,7 @@ from steroids_tui.formats.steroids_sqlite import locations as steroids_sqlite
 from steroids_tui.model.errors import BadArguments, NoProject, NotPermitted
 from steroids_tui.model.text import quoted
 from steroids_tui.system.confinement import Boundary
-from steroids_tui.system.home import STATE_FOLDER, global_folder
+from steroids_tui.system.home import STATE_FOLDER, global_folder, project_of_worktree
 from steroids_tui.system.worktrees import in_main_checkout
 
 
@@ -85,6 +85,8 @@ def open_format(start: Path, name: str | None = None) -> Format:
 
 def project_folder(start: Path, name: str | None = None) -> Path | None:
     """The nearest project's folder. A linked worktree with no copy of the state uses the main checkout's."""
+    # A task's worktree may hold a copy too, if git tracks the state. There is one state all the same.
+    start = project_of_worktree(_existing(start)) or start
     start = _existing(start)
     for folder in (start, *start.parents):
         main = in_main_checkout(folder)

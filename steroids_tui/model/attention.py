@@ -13,6 +13,7 @@ from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Stage, Task, V
 from steroids_tui.model.text import counted, fold
 from steroids_tui.model.times import format_age, format_ago
 from steroids_tui.model.undone import standing
+from steroids_tui.model.work import WorkState, files_in_the_way
 
 REJECTION_LOOP = 3
 # Two notes say the same thing when they share this much of their vocabulary.
@@ -26,13 +27,15 @@ class Need(IntEnum):
     STALE_DISPUTE = 0
     DISPUTE = 1
     STUCK = 2
-    RUNNER_GONE = 3
-    RUNNER_STALE = 4
-    RUNNER_SILENT = 5
-    REJECTION_LOOP = 6
-    REVIEW = 7
-    EXPIRED_LOCK = 8
-    MINOR_DISPUTE = 9
+    MERGE_BLOCKED = 3
+    RUNNER_GONE = 4
+    RUNNER_STALE = 5
+    RUNNER_SILENT = 6
+    REJECTION_LOOP = 7
+    REVIEW = 8
+    NOT_MERGED = 9
+    EXPIRED_LOCK = 10
+    MINOR_DISPUTE = 11
 
 
 _RUNNER_NEEDS = {RunnerState.STALE: Need.RUNNER_STALE, RunnerState.SILENT: Need.RUNNER_SILENT}
@@ -58,6 +61,11 @@ def needs_of(
             continue
         if stage is stuck:
             found[Need.STUCK].append(task.id)
+        elif task.work and task.work.is_approved and stage is review:
+            if task.work.state is WorkState.BLOCKED:
+                found[Need.MERGE_BLOCKED].append(task.id)
+            elif not snapshot.live_lock(task, now):
+                found[Need.NOT_MERGED].append(task.id)
         elif task.rejections >= REJECTION_LOOP:
             found[Need.REJECTION_LOOP].append(task.id)
         elif stage is review:
@@ -82,7 +90,11 @@ def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
     """A few words for a row of the list. The history matters only for a rejection loop."""
     if need is Need.REJECTION_LOOP:
         return "same rejection" if repeats_itself(history) else "rejection loop"
+    if need is Need.MERGE_BLOCKED and task.work and (files := files_in_the_way(task.work)):
+        return f"blocked by {files}"
     return {
+        Need.MERGE_BLOCKED: "merge blocked",
+        Need.NOT_MERGED: "approved, not merged",
         Need.STALE_DISPUTE: "stale dispute",
         Need.DISPUTE: "open dispute",
         Need.STUCK: task.status if len(task.status) > 7 else f"stuck: {task.status}",
@@ -138,6 +150,8 @@ def why_waiting(
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
     if seen := abandoned_tasks(snapshot, statuses).get(task.id):
         return _why_abandoned(task, seen, snapshot.live_lock(task, now), now)
+    if task.awaits_merge and task.work:
+        return f"Approved, not merged. {task.work.reason or _merge_progress(task, statuses)}"
     if lock := snapshot.live_lock(task, now):
         subject = "Locked" if lock is task.lock else "Its section is locked"
         return f"{subject} by runner {lock.runner_id[:8]} {lock.term(now)}."
@@ -151,11 +165,20 @@ def why_waiting(
         expired = format_age(lock.expires_at, now)
         when = "has just expired" if expired == "now" else f"expired {expired} ago"
         return f"The lock of runner {lock.runner_id[:8]} {when}; another runner may take over."
+    if task.reviewed_by and task.stage is Stage.REVIEW:
+        return f"{task.reviewed_by} has approved it, and it waits for a person."
     if task.stage is Stage.REVIEW:
         return "Waiting for a review; no runner holds it."
     ahead = _queue_places(snapshot).get(task.id, 0)
     place = f"behind {counted(ahead, 'task')}" if ahead else "and next in line"
     return f"Waiting for a runner, {place}."
+
+
+def _merge_progress(task: Task, statuses: Sequence[RunnerStatus]) -> str:
+    for seen in statuses:
+        if seen.is_here and seen.state.is_working and seen.runner.task_id == task.id:
+            return f"{seen.runner.step or 'A runner has it'}."
+    return "A runner or `steroids-tui tasks merge` merges it."
 
 
 def _why_abandoned(task: Task, seen: RunnerStatus, live_lock: Lock | None, now: datetime) -> str:

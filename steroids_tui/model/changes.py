@@ -9,6 +9,7 @@ from typing import ClassVar, TypeVar, dataclass_transform
 from steroids_tui.model.disputes import Decision, Side
 from steroids_tui.model.runners import Assignment
 from steroids_tui.model.tasks import Actor, Revision, Section, Task
+from steroids_tui.model.work import CheckResult, TaskWork
 
 T = TypeVar("T")
 
@@ -31,6 +32,8 @@ class Context:
     now: datetime
     force: bool = False
     assignment: Assignment | None = None
+    # Whether a model's approval is only advice.
+    needs_person: bool = False
 
 
 @change_class
@@ -180,6 +183,56 @@ class RestoreTask(Change):
     ability = "restore deleted tasks"
     task: Task
     after_id: str | None
+
+
+@change_class
+class RecordWork(Change):
+    """Notes a task's branch and its checks, for a runner that holds it. It makes no history."""
+
+    ability = "record a task's work"
+    task_id: str
+    work: TaskWork | None
+    checks: tuple[CheckResult, ...]
+
+
+@change_class
+class SendBack(TaskChange):
+    """A rejection by the checks or a commit hook, which needs no review first."""
+
+    ability = "send work back to the coder"
+    notes: str
+
+
+@change_class
+class RecordMerge(TaskChange):
+    """How an attempt at merging has ended. The task's status follows from the work's state."""
+
+    ability = "merge tasks"
+    work: TaskWork
+    notes: str
+    checks: tuple[CheckResult, ...] | None = None
+    # For work that is open again: whether it goes to the coder, rather than to another review.
+    needs_coder: bool = False
+
+
+@change_class
+class RetryMerge(TaskChange):
+    """Puts approved work back in the queue."""
+
+    ability = "merge tasks"
+
+
+@change_class
+class DiscardWork(TaskChange):
+    ability = "discard a task's work"
+
+
+@change_class
+class RevertWork(TaskChange):
+    """Records that `commit` has taken a merged task out again. With none, it is a preview."""
+
+    ability = "revert tasks"
+    commit: str = ""
 
 
 @change_class

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from steroids_tui.model.changes import Change
+from steroids_tui.model.changes import Change, RetryMerge
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Section, Task
+from steroids_tui.model.work import APPROVED_NOT_MERGED
 
 
 class TaskEdit(NamedTuple):
@@ -95,6 +96,18 @@ class Plan:
             if isinstance(edit, TaskEdit) and (task := edit.before or edit.after):
                 first.setdefault(task.id, edit.before)
         return [(before, self.snapshot.tasks.get(key)) for key, before in first.items()]
+
+    def queued_tasks(self) -> list[Task]:
+        """The tasks that it has put in the merge queue."""
+        ids = {
+            edit.after.id: None
+            for step in self.steps
+            for edit in step.edits
+            if isinstance(edit, TaskEdit) and edit.after
+            if isinstance(step.change, RetryMerge)
+            or (edit.entry and edit.entry.notes.startswith(APPROVED_NOT_MERGED))
+        }
+        return [task for key in ids if (task := self.snapshot.tasks.get(key)) and task.awaits_merge]
 
     def with_notices(self, notices: Iterable[str]) -> "Plan":
         added = tuple(notices)

@@ -91,6 +91,8 @@ class Runner(NamedTuple):
     render_log_line: Callable[[str], str] | None = None
     # A program that prints its log, for one that keeps no file. It needs the trust that its format claims.
     log_command: tuple[str, ...] = ()
+    # False for one that only merges, which runners.maxConcurrent does not count.
+    takes_slot: bool = True
 
     @property
     def label(self) -> str:

@@ -17,6 +17,7 @@ from steroids_tui.model.details import Detail
 from steroids_tui.model.fields import EDITABLE_FIELDS, TASK_FIELDS, TITLE, TaskField
 from steroids_tui.model.text import clean_line, short_id
 from steroids_tui.model.times import format_local
+from steroids_tui.model.work import CheckResult, TaskWork
 
 NO_SECTION = "No section"
 _field_values = attrgetter(*(field.name for field in TASK_FIELDS))
@@ -121,6 +122,20 @@ class Task(NamedTuple):
     stored: object = None
     assignee: str = ""
     blocked_reason: str = ""
+    work: TaskWork | None = None
+    # Of the work that was last handed in or merged.
+    checks: tuple[CheckResult, ...] = ()
+    # The model that has approved it, where a person must approve it too.
+    reviewed_by: str = ""
+
+    @property
+    def has_unmerged_work(self) -> bool:
+        return self.work is not None and self.work.is_unmerged
+
+    @property
+    def awaits_merge(self) -> bool:
+        """Whether it is approved, not merged and held by no dispute. It may be blocked."""
+        return self.work is not None and self.work.is_approved and self.stage is Stage.REVIEW
 
     @property
     def revision(self) -> Revision:

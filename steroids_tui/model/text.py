@@ -140,3 +140,8 @@ def colours_after(line: str) -> str:
     for code in _COLOUR.findall(line):
         codes = [] if code in _RESETS else [*codes, code]
     return "".join(codes[-_MOST_CARRIED:])
+
+
+def plain_text(output: str) -> str:
+    """A program's output as the log pane shows it, without the colours."""
+    return "\n".join(without_colours(tidy_line(line)) for line in output.split("\n"))

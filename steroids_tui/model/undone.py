@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from steroids_tui.model.tasks import AuditEntry
+from steroids_tui.model.work import APPROVED_NOT_MERGED
 
 UNDO = "Undo:"
 UNDONE_REJECTION = f"{UNDO} rejected."
@@ -44,9 +45,9 @@ def _taken_back(history: Sequence[AuditEntry], place: int, void: set[int]) -> in
         return None
     for earlier in reversed(range(place)):
         entry = history[earlier]
-        # A resolution may leave the status as it was.
-        is_move = entry.status != entry.previous_status or (
-            of_resolution and entry.notes.startswith(RESOLUTION)
+        # A resolution, or an approval that waits for its merge, may leave the status as it was.
+        is_move = entry.status != entry.previous_status or entry.notes.startswith(
+            (APPROVED_NOT_MERGED, RESOLUTION) if of_resolution else APPROVED_NOT_MERGED
         )
         if is_move and earlier not in void:
             is_reversed = (entry.previous_status, entry.status) == (undo.status, undo.previous_status)

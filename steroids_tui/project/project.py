@@ -167,7 +167,9 @@ class Project(ProjectReader):
             task_id = change.task_id if isinstance(change, TaskChange) else ""
             if refusal := self.forbids(kind, snapshot, task_id):
                 raise refusal
-        return self._storage.plan(snapshot, batch, Context(self.actor, self.clock(), force, self.assignment))
+        needs_person = self.uses_our_runner and self.config.get("runners.approval") != "model"
+        context = Context(self.actor, self.clock(), force, self.assignment, needs_person)
+        return self._storage.plan(snapshot, batch, context)
 
     def apply(
         self, choose: Callable[[Snapshot], Iterable[Change]], *, force: bool = False, partly: bool = False

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
@@ -13,16 +14,19 @@ from steroids_tui.config.layers import Config, config_stamp, load_config
 from steroids_tui.formats.base import BackupSupport, Format
 from steroids_tui.formats.detection import formats_in, original_of
 from steroids_tui.model.details import Detail, Document, Usage
-from steroids_tui.model.diffs import Work
+from steroids_tui.model.diffs import Work, WorkPlace
+from steroids_tui.model.errors import OutsideProject
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
-from steroids_tui.model.tasks import AuditEntry, Task, Workflow
+from steroids_tui.model.tasks import AuditEntry, Stage, Task, Workflow
 from steroids_tui.model.times import Clock
+from steroids_tui.model.work import WorkState, worktree_name
 from steroids_tui.project.documents import locate_document, read_excerpt
-from steroids_tui.project.trust import SPEC_USE, Trust
+from steroids_tui.project.trust import PATH_SETTINGS, SPEC_USE, Trust
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.grants import grants_stamp
+from steroids_tui.system.home import STATE_FOLDER, worktrees_folder
 
 if TYPE_CHECKING:
     from steroids_tui.model.runners import RunnerStatus
@@ -167,10 +171,19 @@ class ProjectReader:
         from steroids_tui.system.git import GitError
 
         try:
-            place = self._storage.work_place(task)
+            place = _own_work_place(self.root, task) or self._storage.work_place(task)
         except GitError as error:
             return unknown_work(error)
         return task_work(self.root, task.id, place)
+
+    def own_files(self) -> list[str]:
+        """What holds the project's state, from its root. None of it is part of an agent's work."""
+        names = [STATE_FOLDER, *self.state_files]
+        for key in PATH_SETTINGS:
+            with suppress(OutsideProject):
+                if (path := self.trust.setting_path(key)) and self.root in path.parents:
+                    names.append(str(path.relative_to(self.root)))
+        return names
 
     def working_tree(self) -> Work:
         from steroids_tui.project.task_work import working_tree
@@ -184,3 +197,16 @@ class ProjectReader:
         from steroids_tui.project.runner_registry import read_runners
 
         return read_runners()
+
+
+def _own_work_place(root: Path, task: Task) -> WorkPlace | None:
+    """Where the work is of a task that has had a worktree of ours."""
+    work = task.work
+    if work is None or work.state is WorkState.DISCARDED:
+        return None
+    if not work.is_unmerged:
+        return WorkPlace(commits=(work.merged_as,), is_only_place=True)
+    # Once it is handed in, the folder may be lent to a reviewer or a merge, and shows their changes.
+    name = None if task.stage is Stage.REVIEW else worktree_name(work.branch)
+    worktree = worktrees_folder(root) / name if name else None
+    return WorkPlace((), work.branch, work.target, worktree, is_only_place=True)

@@ -60,21 +60,23 @@ def read_runners() -> list[Runner]:
     return [with_liveness(runner) for runner in _recorded(path, stamp_of(path))]
 
 
-def register(root: Path, runner_id: str, fields: Record) -> Record:
+def register(root: Path, runner_id: str, fields: Record, *, takes_over: bool = True) -> Record:
     """Adds a runner's record, and returns the tasks that the project's earlier runners left unfinished.
 
-    It lifts any hold on `wakeup`, which cannot have started this runner.
+    It lifts any hold on `wakeup`, which cannot have started this runner. One that only merges does not take
+    over: it leaves both to the next that calls agents.
     """
     unfinished: Record = {}
 
     def edit(state: Record) -> None:
         ended = _ended_records(state, root)
-        for record in ended.values():
+        for record in ended.values() if takes_over else ():
             record.pop(_HOLDS_WAKEUP, None)
             if isinstance(left := record.pop(_UNFINISHED, None), dict):
                 unfinished.update(left)
         for key in list(ended)[:-_KEPT_ENDED_RUNNERS]:
-            del state["runners"][key]
+            if not ended[key].keys() & {_HOLDS_WAKEUP, _UNFINISHED}:
+                del state["runners"][key]
         _merge_fields(state, runner_id, fields)
 
     change_state(edit)
@@ -193,6 +195,8 @@ def _runner(key: str, record: Record) -> Runner:
         completed_at=parse_time(record.get("completedAt")),
         error=_text(record.get("error")) or unknown,
         log_path=log_path(key),
+        step=_text(record.get("step")),
+        takes_slot=record.get("onlyMerges") is not True,
         process_mark=_text(record.get("processMark")),
     )
 

@@ -22,6 +22,7 @@ from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.grants import Claim, add_grants_or_warn, read_grants
 
 PATH_SETTINGS = ("backup.path", "tasks.file")
+COMMAND_SETTINGS = ("runners.setup", "runners.checks")
 SPEC_USE = "spec"
 
 Values = Mapping[str, Any]
@@ -36,13 +37,22 @@ def hook_claim(hook: Values, origin: Origin) -> Claim | None:
 
 
 def agent_claims(layer: Layer) -> Iterator[tuple[str, Claim]]:
-    """What a layer's agent settings need trust for, each with its key."""
+    """What a layer's agents, set-up and checks need trust for, each with its key."""
     for setting in layer.schema.child("ai").settings():
         value = None if setting.only_read_by else layer.get(setting.key)
         if value and _needs_trust(layer.origin, value[0] if isinstance(value, list) else ""):
             shown = shlex.join(value) if isinstance(value, list) else value
             line = spelled_out(f"Runners start agents with {setting.key}: {shown}")
             yield setting.key, Claim.of(setting.key, value, [line])
+    if layer.origin == "project":
+        setup, checks = map(layer.get, COMMAND_SETTINGS)
+        commands = (
+            (setup, [f"Each new worktree is set up with: {setup}"]),
+            (checks, [f"The check {quoted(one['name'])} runs: {one['run']}" for one in checks or ()]),
+        )
+        for key, (value, lines) in zip(COMMAND_SETTINGS, commands, strict=True):
+            if value:
+                yield key, Claim.of(key, value, map(spelled_out, lines))
 
 
 def path_claim(root: Path, key: str, layer: Layer) -> Claim | None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from steroids_tui.model.lookup import find_section, find_task
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Task, Workflow
+from steroids_tui.model.tasks import Task
+from steroids_tui.model.work import WorkState
 from steroids_tui.project import Project
 
 
@@ -17,6 +18,9 @@ class RunOptions(NamedTuple):
     task_id: str | None = None
     once: bool = False
     max_tasks: int | None = None
+    # For the app: call no agent, but merge what is approved, or revert the task.
+    only_merges: bool = False
+    reverts: bool = False
 
     def covers(self, task: Task) -> bool:
         return self.section_id in (None, task.section_id) and self.task_id in (None, task.id)
@@ -32,17 +36,26 @@ def run_options(project: Project, snapshot: Snapshot, section: str | None, task:
     )
 
 
-def open_tasks(snapshot: Snapshot, workflow: Workflow, options: RunOptions) -> list[Task]:
-    """The tasks that a runner with these options may take, in the order of work, locked or not."""
+def open_tasks(project: Project, snapshot: Snapshot, options: RunOptions) -> list[Task]:
+    """What a runner could do something about, in the order of work, locked or not."""
     if snapshot.disputes_error:  # Any task may be held.
         raise snapshot.disputes_error
-    ranks = {workflow.review: 0, workflow.working: 1, workflow.initial: 2}
+    workflow, approval = project.workflow, project.config.get("runners.approval")
+    ranks = {workflow.review: 1, workflow.working: 2, workflow.initial: 3}
+
+    def is_for_a_runner(task: Task) -> bool:
+        if task.awaits_merge:
+            return task.work is not None and task.work.state is WorkState.APPROVED
+        is_for_a_person = approval == "person" or (approval == "both" and task.reviewed_by)
+        return not (options.only_merges or (task.status == workflow.review and is_for_a_person))
+
     tasks = (
         task
         for task in snapshot.tasks.values()
         if task.status in ranks and not (task.disputed or task.defect) and options.covers(task)
+        if is_for_a_runner(task)
     )
-    return sorted(tasks, key=lambda task: ranks[task.status])
+    return sorted(tasks, key=lambda task: 0 if task.awaits_merge else ranks[task.status])
 
 
 def is_free(snapshot: Snapshot, task: Task, now: datetime, passed_runners: Container[str]) -> bool:

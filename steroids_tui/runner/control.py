@@ -5,13 +5,14 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from steroids_tui.model.errors import Locked, NoProject, NotPermitted, SteroidsError
 from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, short_id
 from steroids_tui.project import Project
 from steroids_tui.project.runner_registry import remove_record
@@ -23,6 +24,7 @@ from steroids_tui.system.processes import has_gone, signal_marked
 
 # Longer than an agent is given to end.
 _STOP_TIMEOUT = 10.0
+_WAIT_INTERVAL = 0.1
 _POLL_INTERVAL = 0.02
 
 
@@ -69,19 +71,67 @@ def start_detached(project: Project, options: RunOptions | None = None) -> str:
     raise failure(reply["message"], reply["suggestion"])
 
 
+def start_several(project: Project, options: RunOptions, count: int) -> tuple[list[str], list[str]]:
+    """Starts up to `count` detached runners. Returns their ids, and why there are fewer, if there are."""
+    require_room_for(project, count)
+    started = [start_detached(project, options)]
+    try:
+        while len(started) < count:
+            started.append(start_detached(project, options))
+    except SteroidsError as error:
+        return started, [f"Only {counted(len(started), 'runner')} started. {error.message}"]
+    return started, []
+
+
+def require_room_for(project: Project, count: int) -> None:
+    if count > (limit := project.config.get("runners.maxConcurrent")):
+        raise NoSlot(
+            f"{count} runners are more than runners.maxConcurrent, which is {limit}.",
+            f"Raise it with `steroids-tui config set runners.maxConcurrent {count}`.",
+        )
+
+
+def start_merging(project: Project) -> str:
+    """Starts a process that merges all that is approved, and outlives this one. Returns its runner's id."""
+    return start_detached(project, RunOptions(only_merges=True))
+
+
+def start_reverting(project: Project, task: Task) -> str:
+    """Starts a process that reverts a merged task, and outlives this one. Returns its runner's id."""
+    return start_detached(project, RunOptions(task_id=task.id, only_merges=True, reverts=True))
+
+
+def wait_for_runners(project: Project, runner_ids: Collection[str]) -> list[Runner]:
+    """Waits until the runners have ended, and returns their records. An interruption stops them."""
+
+    def records() -> list[Runner]:
+        return [runner for runner in project.runners() if runner.id in runner_ids]
+
+    try:
+        while any(runner.reported.is_working and not runner.is_gone for runner in records()):
+            time.sleep(_WAIT_INTERVAL)
+    except KeyboardInterrupt:
+        for runner in records():
+            stop_runner(project, runner)
+        raise
+    return records()
+
+
 def require_startable(
     project: Project, snapshot: Snapshot, options: RunOptions, dead: Iterable[str] = ()
 ) -> None:
     """Raises the reason why a runner would have nothing to do at once. The locks of `dead` do not count."""
-    require_ready(project, snapshot)
+    require_ready(project, snapshot, options)
+    if options.only_merges:
+        return
     working = sum(
         runner.project_path == project.root and runner.process_mark != "" and not runner.is_gone
         for runner in project.runners()
-        if runner.reported.is_working
+        if runner.reported.is_working and runner.takes_slot
     )
     if working >= (limit := project.config.get("runners.maxConcurrent")):
         raise no_slot(working, limit)
-    tasks, now = open_tasks(snapshot, project.workflow, options), project.clock()
+    tasks, now = open_tasks(project, snapshot, options), project.clock()
     if not tasks:
         raise NoWork("No task waits for a runner.", "Add one, or resolve a dispute.")
     passed = ended_runners(project).union(dead)

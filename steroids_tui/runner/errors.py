@@ -15,8 +15,9 @@ class RunnerFailed(SteroidsError):
     code = "RUNNER_FAILED"
 
 
-class WentBackwards(RunnerFailed):
-    """The project's state has been reset.
+class NeedsPerson(RunnerFailed):
+    """Another runner would fail in the same way, so cron starts none until a person has looked."""
 
-    Another runner would do finished work again, so none starts until a person has looked.
-    """
+
+class WentBackwards(NeedsPerson):
+    """The project's state has been reset, and another runner would do finished work again."""

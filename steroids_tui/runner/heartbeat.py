@@ -2,8 +2,9 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock
 from steroids_tui.model.errors import SteroidsError
@@ -20,6 +21,7 @@ from steroids_tui.services.locks import all_locks
 from steroids_tui.system.processes import process_mark
 
 _RENEWALS_IN_A_TIMEOUT = 3
+_LOOK_INTERVAL = 0.5
 
 
 class Heartbeat:
@@ -28,6 +30,7 @@ class Heartbeat:
     def __init__(self, project: Project, runner_id: str, log: RunLog) -> None:
         self._project = project.reopened()
         self.runner_id = runner_id
+        self._has_worktrees = project.config.get("runners.isolation") == "worktree"
         self._log = log
         self._lock = threading.Lock()
         self._guard: ResetGuard | None = None
@@ -41,25 +44,40 @@ class Heartbeat:
             "startedAt": format_time(utc_now()),
         }
 
-    def register(self) -> Record:
+    def register(self, *, only_merges: bool) -> Record:
         """Adds the runner's record. Returns the tasks that earlier runners have left unfinished."""
-        return runner_registry.register(self._project.root, self.runner_id, self._stamped_fields())
+        self._fields["onlyMerges"] = only_merges or None
+        fields = self._stamped_fields()
+        return runner_registry.register(
+            self._project.root, self.runner_id, fields, takes_over=not only_merges
+        )
 
     def work_on(self, guard: ResetGuard, role: Role) -> None:
         self._guard = guard
         self._report(status=RunnerState.RUNNING, currentTask=guard.task.id, role=role)
 
+    def merge(self, task: Task) -> None:
+        self._guard = None
+        self._report(status=RunnerState.RUNNING, currentTask=task.id, role="merging")
+
+    def note_step(self, step: str) -> None:
+        """Records what it is doing besides calling an agent."""
+        if (step or None) != self._fields.get("step"):
+            self._report(step=step or None)
+
     def idle(self) -> None:
-        if self._guard:
+        if self._fields.get("currentTask"):
             self._guard = None
-            self._report(status=RunnerState.IDLE, currentTask=None, role=None)
+            self._report(status=RunnerState.IDLE, currentTask=None, role=None, step=None)
 
     def end(self, error: str, unfinished: Record, *, holds_wakeup: bool) -> Record:
         """Records that the runner has ended, with what the next one must know. Returns that record."""
         status = RunnerState.FAILED if error else RunnerState.COMPLETED
         now = format_time(utc_now())
         self._fields.update(runner_registry.fields_for_next_runner(unfinished, holds_wakeup=holds_wakeup))
-        self._report(status=status, currentTask=None, role=None, completedAt=now, error=error or None)
+        self._report(
+            status=status, currentTask=None, role=None, step=None, completedAt=now, error=error or None
+        )
         return self._fields
 
     def has_lost(self, guard: ResetGuard) -> bool:
@@ -72,9 +90,14 @@ class Heartbeat:
         ended = threading.Event()
 
         def beat() -> None:
-            while not ended.wait(self._interval()):
-                self._renew_locks()
-                self._report()
+            due, stamp = time.monotonic() + self._interval(), None
+            while not ended.wait(max(min(due - time.monotonic(), _LOOK_INTERVAL), 0)):
+                if time.monotonic() >= due:
+                    self._renew_locks()
+                    self._report()
+                    due = time.monotonic() + self._interval()
+                elif self._has_worktrees and stamp != (stamp := self._project.stamp()):
+                    self._notice_loss()
 
         thread = threading.Thread(target=beat, name="heartbeat")
         thread.start()
@@ -83,6 +106,17 @@ class Heartbeat:
         finally:
             ended.set()
             thread.join()
+
+    def _notice_loss(self) -> None:
+        """Ends a call early whose task has been taken, since a merge or a discard waits for its worktree."""
+        guard = self._guard
+        with suppress(SteroidsError):
+            if (
+                guard
+                and not guard.is_held(self._project.load())
+                and not self._project.last_saved().lost_files()
+            ):
+                self._lost = guard
 
     def _interval(self) -> float:
         timeouts = ("locking.taskTimeout", "locking.sectionTimeout", "runners.staleTimeout")

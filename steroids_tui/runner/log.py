@@ -5,16 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from steroids_tui.model.text import clean_line, tidy_line, without_colours
+from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import utc_now
 from steroids_tui.system.writing import write_error
 
 Echo = Callable[[bytes], object]
-
-
-def plain_text(output: str) -> str:
-    """An agent's output as the log pane shows it, without the colours."""
-    return "\n".join(without_colours(tidy_line(line)) for line in output.split("\n"))
 
 
 class RunLog:

@@ -2,36 +2,40 @@
 
 import signal
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, ReleaseLock, SetStatus
-from steroids_tui.model.errors import BrokenFile, OutsideProject
+from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, RecordWork, ReleaseLock, SetStatus
+from steroids_tui.model.errors import BrokenFile, Busy
+from steroids_tui.model.lookup import find_task
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.runners import Assignment, Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Revision, Stage, Task
-from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.project import Project
-from steroids_tui.project.assignment import assignment_variables
-from steroids_tui.runner.agents.call import Reply, call_agent
+from steroids_tui.project.checks import Stopped, Watcher
+from steroids_tui.project.worktrees import LostWork, SetUpFailed
 from steroids_tui.runner.agents.programs import Agent, configured_agents
-from steroids_tui.runner.agents.prompts import Review, prompt_for, read_review
 from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks
-from steroids_tui.runner.errors import WentBackwards
+from steroids_tui.runner.errors import NeedsPerson, WentBackwards
 from steroids_tui.runner.failures import FailingTask, FailureCounter
 from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.outcomes import CallOutcome, outcome_of
 from steroids_tui.runner.readiness import duration
-from steroids_tui.runner.reset_guard import ResetGuard, StashedWork, StateWatch
-from steroids_tui.system.git import GitError, tree_state
-from steroids_tui.system.home import STATE_FOLDER
+from steroids_tui.runner.reset_guard import ResetGuard, StateWatch
+from steroids_tui.runner.steps import AgentStep, StepResult
+from steroids_tui.runner.workplaces import SharedFolder
+from steroids_tui.services.merging import merge_task, revert_task
+from steroids_tui.system.git import GitError
 from steroids_tui.system.signals import signals_to
+from steroids_tui.system.supervision import Reply
 
 _POLL_INTERVAL = 0.05
+# Who sends work back, in the history, when no agent has judged it.
+_CHECKS = "checks"
 
 
 class StopRequest:
@@ -57,19 +61,8 @@ def stop_on_signals() -> Iterator[StopRequest]:
         yield stop
 
 
-class _Call(NamedTuple):
-    reply: Reply
-    review: Review | None = None
-    changed_tree: bool = False
-    stash: StashedWork | None = None
-
-    @property
-    def succeeded(self) -> bool:
-        return not (self.reply.failure or self.reply.was_cut_short)
-
-
 class Loop:
-    """Hands tasks to agents. The state is in `project.root`, and the agents work in `work_folder`."""
+    """Hands tasks to agents, and merges them. A task with no worktree is worked on in `work_folder`."""
 
     def __init__(
         self,
@@ -85,7 +78,9 @@ class Loop:
         # Each task that it has taken, as it last left it.
         self.worked: dict[str, Task] = {}
         self._project = project
-        self._work_folder = work_folder
+        self._shared = SharedFolder(project, heartbeat.runner_id, work_folder, log)
+        # The task that it has just moved on from pending.
+        self._begun = ""
         self._id = heartbeat.runner_id
         self._options = options
         self._heartbeat = heartbeat
@@ -100,7 +95,7 @@ class Loop:
     def run(self) -> str:
         """Works through the tasks, and returns why it ended. Raises if it cannot go on."""
         try:
-            return self._run()
+            return self._revert() if self._options.reverts else self._run()
         except (WentBackwards, BrokenFile) as error:
             error.suggestion = f"{error.suggestion} {self._watch.advice()}".lstrip()
             raise
@@ -110,16 +105,19 @@ class Loop:
         while not self._stop.by:
             # Trust that was lost, or an agent that was changed, counts from the next call.
             self._project.refresh_config()
-            self._agents = configured_agents(self._project)
+            self._agents = {} if self._options.only_merges else configured_agents(self._project)
             snapshot, task = self._take_next()
             if task:
                 waiting_since = None
+                if task.awaits_merge:
+                    self._merge(task)
+                    continue
                 self._work(ResetGuard(self._project, self._id, task, snapshot, self._log))
                 if self._options.once and not self._stop.by:
                     if not self._candidates(self._project.load()):
                         self._dispute(self._failures.with_no_work_left())
                     return "One call was asked for."
-            elif not self._candidates(snapshot):
+            elif self._options.only_merges or not self._candidates(snapshot):
                 self._dispute(self._failures.with_no_work_left())
                 return self._why_done(snapshot)
             else:
@@ -139,6 +137,10 @@ class Loop:
             return f"{quoted(task.title)}, the task that was asked for, is {clean_line(task.shown_status)}."
         if section := snapshot.sections.get(options.section_id or ""):
             return f"No work is left in {quoted(section.name)}."
+        if options.only_merges:
+            return "Nothing more waits to be merged."
+        if waiting := sum(task.stage is Stage.REVIEW for task in snapshot.tasks.values()):
+            return f"{counted(waiting, 'task')} in review {'waits' if waiting == 1 else 'wait'} for a person."
         is_stuck = any(task.stage is not Stage.DONE and not task.disputed for task in snapshot.tasks.values())
         return "No task that is left is one for a runner." if is_stuck else "No work is left."
 
@@ -149,9 +151,9 @@ class Loop:
     def _candidates(self, snapshot: Snapshot) -> list[Task]:
         return [
             task
-            for task in open_tasks(snapshot, self._project.workflow, self._options)
+            for task in open_tasks(self._project, snapshot, self._options)
             if task.id in self.worked or not self._has_reached_limit
-            if not (task.id in self._left_alone and self._left_alone[task.id] == task.revision)
+            if task.awaits_merge or self._left_alone.get(task.id) != task.revision
             if not self._failures.is_set_aside(task)
         ]
 
@@ -170,7 +172,8 @@ class Loop:
             if section_id := self._options.section_id:
                 yield HoldSectionLock(section_id, self._id, duration(project, "locking.sectionTimeout"))
             yield HoldLock(chosen.id, self._id, duration(project, "locking.taskTimeout"))
-            if chosen.status == project.workflow.initial:
+            self._begun = chosen.id if chosen.status == project.workflow.initial else ""
+            if self._begun:
                 yield SetStatus(chosen.id, chosen.revision, project.workflow.working)
 
         plan = self._acting(Role.CODER).apply(choose)
@@ -188,83 +191,100 @@ class Loop:
         task = self.worked[guard.task.id] = guard.task
         role = Role.REVIEWER if task.status == self._project.workflow.review else Role.CODER
         self._heartbeat.work_on(guard, role)
-        self._log.say(f"Calling the {role} ({self._agents[role].model}) on {quoted(task.title, 200)}.")
-        call = self._call(guard, role)
-        outcome, snapshot = self._record_outcome(guard, role, call)
+        result = self._step(guard, role)
+        self._log.warn(*filter(None, [result.warning]))
+        outcome, snapshot = self._record_outcome(guard, role, result)
         after = self.worked[task.id] = snapshot.tasks.get(task.id, task)
         if outcome.was_taken or outcome.was_moved:
             self._keep_outside_change(task, after, was_taken=outcome.was_taken)
-        elif not call.succeeded:
-            if failure := call.reply.failure:
+        elif not result.succeeded:
+            if failure := result.reply.failure:
                 self._log.warn(f"The {role} {failure}.")
-            self._failures.unfinished(task, after, role, failure, left_work=call.changed_tree)
-        if call.succeeded or outcome.was_moved:
+            self._failures.unfinished(task, after, role, failure, left_work=result.left_work)
+        if result.succeeded or outcome.was_moved:
             self._dispute(self._failures.succeeded(task, role))
+        if after.awaits_merge and not (self._stop.by or outcome.was_taken):
+            self._merge(after)
 
-    def _record_outcome(self, guard: ResetGuard, role: Role, call: _Call) -> tuple[CallOutcome, Snapshot]:
-        acting, outcome = self._acting(role, guard.task.id), CallOutcome()
+    def _step(self, guard: ResetGuard, role: Role) -> StepResult:
+        task = guard.task
+        step = AgentStep(self._acting(role, task.id), guard, self._agents[role], self._watcher(guard))
+        try:
+            with step.workplace(self._shared) as place:
+                if role is Role.REVIEWER:
+                    return step.review(place)
+                return step.code(
+                    place,
+                    is_new=self._begun == task.id,
+                    may_start_red=self._options.task_id is not None,
+                    has_work_left_over=self._failures.has_work_left_over(task),
+                )
+        except (Stopped, Busy):
+            return StepResult(Reply(was_cut_short=True))
+        except (NeedsPerson, SetUpFailed) as error:
+            self._put_back(task)
+            raise NeedsPerson(error.message, error.suggestion) from error
+        except (GitError, LostWork) as error:
+            return StepResult(Reply(failure=f"has no worktree to work in: {error.explanation.rstrip('.')}"))
+
+    def _put_back(self, task: Task) -> None:
+        """Makes a task pending again that the runner has taken, but could not begin."""
+        if self._begun == task.id:
+            back = SetStatus(task.id, task.revision, self._project.workflow.initial)
+            self._apply(self._acting(Role.CODER, task.id), lambda _: [back], partly=True)
+
+    def _merge(self, task: Task) -> None:
+        """Merges an approved task under its lock, so that other runners go on to other work."""
+        project = self._project
+        hold = HoldLock(task.id, self._id, duration(project, "locking.taskTimeout"))
+        if project.apply(lambda _: [hold], partly=True).refusals:
+            return
+        self._heartbeat.merge(task)
+        with suppress(Stopped, Busy):
+            plan, problem = merge_task(project, task.id, self._watcher())
+            for step in plan.steps:
+                self._log.say(f"{step.summary}.")
+            self._log.warn(*filter(None, [problem]), *plan.warnings, *plan.skipped_hooks)
+        snapshot = project.apply(lambda _: [ReleaseLock(task.id, self._id)], partly=True).snapshot
+        self.worked[task.id] = snapshot.tasks.get(task.id, task)
+
+    def _revert(self) -> str:
+        task = find_task(self._project.load(), self._options.task_id or "")
+        self._heartbeat.merge(task)
+        plan = revert_task(self._project, task, self._watcher())
+        self._log.warn(*plan.warnings, *plan.skipped_hooks)
+        return f"{plan.steps[0].summary}."
+
+    def _watcher(self, guard: ResetGuard | None = None) -> Watcher:
+        def say(step: str) -> None:
+            self._log.say(f"{step}.")
+            self._heartbeat.note_step("" if step.startswith("Calling") else step)
+
+        return Watcher(
+            say, self._log.write, lambda: bool(self._stop.by or (guard and self._heartbeat.has_lost(guard)))
+        )
+
+    def _record_outcome(
+        self, guard: ResetGuard, role: Role, result: StepResult
+    ) -> tuple[CallOutcome, Snapshot]:
+        assignment, outcome = self._assignment(role, guard.task.id), CallOutcome()
+        acting = self._project.acting_for(
+            assignment._replace(model=_CHECKS) if result.complaint else assignment
+        )
 
         def choose(snapshot: Snapshot) -> Iterable[Change]:
             nonlocal outcome
-            outcome = outcome_of(
-                acting, snapshot, guard, succeeded=call.succeeded, review=call.review, stash=call.stash
-            )
+            outcome = outcome_of(acting, snapshot, guard, result)
             self._watch.check()
             return outcome.changes
 
         snapshot = self._apply(acting, choose).snapshot
         return outcome, snapshot
 
-    def _call(self, guard: ResetGuard, role: Role) -> _Call:
-        project, task = self._project, guard.task
-        prompt = prompt_for(project, guard.snapshot, task, role)
-        tree = self._tree_state() if role is Role.CODER else None
-        reply = call_agent(
-            self._agents[role].arguments,
-            prompt,
-            folder=self._work_folder,
-            variables=assignment_variables(self._assignment(role, task.id)),
-            timeout=duration(project, "runners.agentTimeout").total_seconds(),
-            log=self._log,
-            must_end=lambda: bool(self._stop.by) or self._heartbeat.has_lost(guard),
-        )
-        call = _Call(reply, changed_tree=tree is not None and tree != self._tree_state())
-        if stash := guard.stashed_work(self._state_files()):
-            failure = reply.failure or (
-                "" if reply.was_cut_short else f"left work in the git stash, as {stash.commit}"
-            )
-            return call._replace(reply=reply._replace(failure=failure), stash=stash)
-        if not call.succeeded:
-            return call
-        if role is Role.REVIEWER:
-            review = read_review(reply.text, prompt)
-            return _Call(reply if review else Reply(failure="did not end its reply with a verdict"), review)
-        # One that was stopped, or failed at its last step, may have left nothing more to do.
-        if tree is None or call.changed_tree or self._failures.has_work_left_over(task):
-            return call
-        return _Call(Reply(failure="changed nothing"))
-
-    def _state_files(self) -> list[str]:
-        """What is the project's own, and so no part of an agent's work."""
-        root, ours = self._project.root, [STATE_FOLDER, *self._project.state_files]
-        for key in ("tasks.file", "backup.path"):
-            with suppress(OutsideProject):
-                if (path := self._project.trust.setting_path(key)) and root in path.parents:
-                    ours.append(str(path.relative_to(root)))
-        return ours
-
-    def _tree_state(self) -> Hashable | None:
-        try:
-            return tree_state(self._work_folder, self._state_files())
-        except GitError as error:
-            # The reviewer still judges the work, so this is no reason to throw a call away.
-            self._log.warn(f"Whether the coder changes anything is not known. {error.message}")
-            return None
-
     def _keep_outside_change(self, before: Task, after: Task, *, was_taken: bool) -> None:
         workflow = self._project.workflow
         changes_hands = {before.status, after.status} == {workflow.working, workflow.review}
-        if was_taken or not (changes_hands or after.disputed):
+        if was_taken or not (changes_hands or after.disputed or after.awaits_merge):
             self._left_alone[after.id] = after.revision
         what = "taken from this runner" if was_taken else f"set to {after.shown_status}"
         self._log.say(f"{quoted(before.title)} was {what} during the call, and stays as it is.")
@@ -280,13 +300,15 @@ class Loop:
     ) -> Plan:
         plan = acting.apply(choose, partly=partly)
         for step in plan.steps:
-            if not isinstance(step.change, ReleaseLock):
+            if not isinstance(step.change, ReleaseLock | RecordWork):
                 self._log.say(f"{step.summary}.")
         self._log.warn(*plan.warnings, *plan.skipped_hooks)
         return plan
 
     def _assignment(self, role: Role, task_id: str) -> Assignment:
-        return Assignment(self._id, role, self._agents[role].model, task_id)
+        return Assignment(
+            self._id, role, self._agents[role].model if role in self._agents else "runner", task_id
+        )
 
     def _acting(self, role: Role, task_id: str = "") -> Project:
         return self._project.acting_for(self._assignment(role, task_id))

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from steroids_tui.model.changes import Approve, Change, OpenDispute, Reject, ReleaseLock, SetStatus
+from steroids_tui.model.changes import Approve, Change, OpenDispute, Reject, ReleaseLock, SendBack, SetStatus
 from steroids_tui.model.disputes import MINOR
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task, Verdict
 from steroids_tui.model.text import counted
 from steroids_tui.model.undone import standing
 from steroids_tui.project import Project
-from steroids_tui.runner.agents.prompts import Review, ReviewDecision
-from steroids_tui.runner.reset_guard import ResetGuard, StashedWork, went_backwards
+from steroids_tui.runner.agents.prompts import ReviewDecision
+from steroids_tui.runner.reset_guard import ResetGuard, went_backwards
+from steroids_tui.runner.steps import StepResult
 
 _NO_REASON = "The reviewer gave no reason."
 _LONGEST_REASON = 200
@@ -24,42 +25,43 @@ class CallOutcome(NamedTuple):
     was_moved: bool = False
 
 
-def outcome_of(
-    project: Project,
-    now: Snapshot,
-    guard: ResetGuard,
-    *,
-    succeeded: bool,
-    review: Review | None,
-    stash: StashedWork | None,
-) -> CallOutcome:
-    """Decides what a call does to its task.
+def outcome_of(project: Project, now: Snapshot, guard: ResetGuard, result: StepResult) -> CallOutcome:
+    """Decides what a step does to its task.
 
     `project` acts for the agent that was called. Raises WentBackwards.
     """
     assert project.assignment
-    runner_id = project.assignment.runner_id
     if lost := guard.what_went_backwards(project, now):
         raise went_backwards(lost)
     if not guard.is_held(now):
         return CallOutcome(was_taken=True)
-    before, task = guard.task, now.tasks[guard.task.id]
-    statuses = {task.status, *(entry.status for entry in project.history(task)[before.version :])}
-    was_moved = task.disputed or statuses != {before.status}
-    if stash and not task.disputed:
+    before, task, workflow = guard.task, now.tasks[guard.task.id], project.workflow
+    release = ReleaseLock(task.id, project.assignment.runner_id)
+    if result.stash and not task.disputed:
         # Whatever the agent has said or set, the task is not further than it was.
-        back = SetStatus(task.id, task.revision, project.workflow.working, stash.note)
-        return CallOutcome([back, ReleaseLock(task.id, runner_id)])
-    changes = [_result(project, task, review)] if succeeded and not was_moved else []
-    if before.status == project.workflow.review:
+        return CallOutcome([SetStatus(task.id, task.revision, workflow.working, result.stash.note), release])
+    statuses = {task.status, *(entry.status for entry in project.history(task)[before.version :])}
+    has_verdict = task.awaits_merge or task.reviewed_by != before.reviewed_by
+    was_moved = task.disputed or has_verdict or statuses != {before.status}
+    changes: list[Change] = [result.evidence] if result.evidence else []
+    # A coder that has handed its task in itself must pass the checks like any other.
+    is_handed_in = before.status == workflow.working and task.status == workflow.review and not task.disputed
+    if result.complaint and (is_handed_in or not was_moved):
+        changes.append(SendBack(task.id, task.revision, result.complaint))
+    elif is_handed_in and task.has_unmerged_work and not result.succeeded:
+        return CallOutcome([SetStatus(task.id, task.revision, workflow.working), release])
+    elif result.succeeded and not was_moved:
+        changes.append(_result(project, task, result))
+    if before.status == workflow.review or result.complaint:
         after = project.plan(now, changes).snapshot.tasks[task.id]
-        changes += _dispute_if_rejected_too_often(project, now, task, after, review)
-    return CallOutcome([*changes, ReleaseLock(task.id, runner_id)], was_moved=was_moved)
+        notes = result.complaint or (result.review.notes if result.review else None)
+        changes += _dispute_if_rejected_too_often(project, now, task, after, notes)
+    return CallOutcome([*changes, release], was_moved=was_moved and not result.complaint)
 
 
-def _result(project: Project, task: Task, review: Review | None) -> Change:
-    if review is None:
-        return SetStatus(task.id, task.revision, project.workflow.review)
+def _result(project: Project, task: Task, result: StepResult) -> Change:
+    if (review := result.review) is None:
+        return SetStatus(task.id, task.revision, project.workflow.review, result.warning)
     if review.decision is ReviewDecision.APPROVE:
         return Approve(task.id, task.revision, review.notes)
     notes = review.notes or _NO_REASON
@@ -70,13 +72,13 @@ def _result(project: Project, task: Task, review: Review | None) -> Change:
 
 
 def _dispute_if_rejected_too_often(
-    project: Project, now: Snapshot, before: Task, after: Task, review: Review | None
+    project: Project, now: Snapshot, before: Task, after: Task, latest: str | None
 ) -> list[Change]:
     if after.disputed or after.status != project.workflow.working:
         return []
     notes = _rejections_since_last_decision(project, now, before)
-    if review and after.version > before.version:
-        notes.append(review.notes)
+    if latest is not None and after.version > before.version:
+        notes.append(latest)
     if len(notes) < project.config.get("runners.maxRejections"):
         return []
     reason = f"Rejected {counted(len(notes), 'time')}"

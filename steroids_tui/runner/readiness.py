@@ -13,8 +13,11 @@ from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import counted
 from steroids_tui.project import Project
+from steroids_tui.project.checks import require_sound_commands
 from steroids_tui.project.runner_registry import runners_folder
+from steroids_tui.project.worktrees import repository_of, target_of
 from steroids_tui.runner.agents.programs import configured_agents
+from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.errors import NoSlot
 from steroids_tui.system.home import project_key
 from steroids_tui.system.locking import folder_lock
@@ -26,14 +29,19 @@ def require_control(project: Project) -> None:
         raise refusal
 
 
-def require_ready(project: Project, snapshot: Snapshot) -> None:
+def require_ready(project: Project, snapshot: Snapshot, options: RunOptions | None = None) -> None:
     require_control(project)
     project.require_writable(snapshot)
     for problem in project.config.problems:
         # Passing over the file could start another agent than the one that it names.
         if problem.kind == "broken":
             raise BadConfig(problem.message, "No runner starts until then.")
+    if options and options.only_merges:
+        return
     configured_agents(project)
+    require_sound_commands(project)
+    if project.config.get("runners.isolation") == "worktree":
+        target_of(project, repository_of(project))
 
 
 def duration(project: Project, key: str) -> timedelta:
@@ -70,7 +78,7 @@ def slot(root: Path, limit: int) -> Iterator[None]:
 def no_slot(working: int, limit: int) -> NoSlot:
     return NoSlot(
         f"This project has {counted(working, 'runner')} at work, and runners.maxConcurrent is {limit}.",
-        "Stop one, or raise the limit if your agents keep their work apart.",
+        "Stop one, or raise the limit with runners.isolation: worktree.",
     )
 
 

@@ -9,6 +9,7 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
+from steroids_tui.model.work import BRANCH_PREFIX
 from steroids_tui.project import Project
 from steroids_tui.project.last_saved import LastSaved, Rescue
 from steroids_tui.runner.errors import WentBackwards
@@ -94,7 +95,7 @@ class ResetGuard:
         self._history = list(project.history(task))
         self._main_file = project.backup_support().main_file
         self._tracked: TrackedFile | None = None
-        self._stashes: list[str] | None = None
+        self._stashes: dict[str, str] | None = None
         with self._git_failure_logged():
             self._stashes = stashes(project.root)
             self._tracked = TrackedFile(project.root, self._main_file)
@@ -127,11 +128,16 @@ class ResetGuard:
             return self._stashes is not None and not set(stashes(self._root)) <= set(self._stashes)
         return False
 
-    def stashed_work(self, state_files: Sequence[str]) -> StashedWork | None:
-        """A stash with work that this call or an earlier one has left."""
+    def stashed_work(self, state_files: Sequence[str], branch: str) -> StashedWork | None:
+        """A stash with work that this call or an earlier one has left.
+
+        All worktrees share the stash. `branch` is the task's own, or empty in the shared folder.
+        """
         noted = {commit for entry in self._history for commit in _NOTED_STASH.findall(entry.notes)}
         with self._git_failure_logged():
-            for commit in stashes(self._root) if self._stashes is not None else ():
+            for commit, made_on in stashes(self._root).items() if self._stashes is not None else ():
+                if made_on != branch if branch else made_on.startswith(BRANCH_PREFIX):
+                    continue
                 if commit[:12] in noted:
                     return StashedWork(commit[:12], "")
                 if commit not in (self._stashes or ()) and stash_has_files(self._root, commit, state_files):

@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from steroids_tui.project.hooks.events import runner_payload
 from steroids_tui.project.hooks.registry import run_now
 from steroids_tui.project.runner_registry import log_path
 from steroids_tui.runner.backlog import RunOptions, open_tasks
-from steroids_tui.runner.errors import RunnerFailed, WentBackwards
+from steroids_tui.runner.errors import NeedsPerson, RunnerFailed
 from steroids_tui.runner.failures import FailureCounter
 from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import Echo, RunLog
@@ -24,6 +25,7 @@ from steroids_tui.runner.readiness import require_ready, slot
 from steroids_tui.runner.reset_guard import StateWatch
 from steroids_tui.services.backups import create_backup
 from steroids_tui.services.locks import ended_runners, release_locks
+from steroids_tui.services.work import clean_worktrees
 from steroids_tui.system.crashes import report_crash
 
 
@@ -54,15 +56,19 @@ def run_runner(
     Raises the reason why it did not start, or RunnerFailed.
     """
     snapshot, runner_id = project.load(), runner_id or new_id()
-    require_ready(project, snapshot)
-    has_work = bool(open_tasks(snapshot, project.workflow, options))
+    require_ready(project, snapshot, options)
+    has_work = bool(open_tasks(project, snapshot, options)) and not options.only_merges
     _ = project.actor  # Finding the name runs git, which other writers should not wait for.
     with stop_on_signals() as stop:
-        with slot(project.root, project.config.get("runners.maxConcurrent")):
+        with (
+            nullcontext()
+            if options.only_merges
+            else slot(project.root, project.config.get("runners.maxConcurrent"))
+        ):
             watch = StateWatch(project)
             log = RunLog(log_path(runner_id), echo)
             heartbeat = Heartbeat(project, runner_id, log)
-            failures = FailureCounter(heartbeat.register(), snapshot)
+            failures = FailureCounter(heartbeat.register(only_merges=options.only_merges), snapshot)
             on_start(runner_id)
             log.say(f"Runner {runner_id} has started in {project.root}.")
             loop = Loop(project, work_folder or project.root, options, heartbeat, failures, log, stop, watch)
@@ -83,10 +89,11 @@ def run_runner(
             record = heartbeat.end(
                 failure.explanation if failure else "",
                 failures.record(),
-                holds_wakeup=isinstance(failure, WentBackwards),
+                holds_wakeup=isinstance(failure, NeedsPerson),
             )
         # With the slot free, so that a hook can start the next runner.
-        _fire_end_hooks(project, record, result, log)
+        if not options.only_merges:
+            _fire_end_hooks(project, record, result, log)
     if failure:
         raise failure
     return result
@@ -97,6 +104,8 @@ def _prepare(project: Project, log: RunLog) -> None:
         log.warn(*create_backup(project, reason="before a run").warnings)
     ended = ended_runners(project)
     release_locks(project, lambda lock: lock.runner_id in ended)
+    # A process that was killed after a merge has left its worktree.
+    log.warn(*clean_worktrees(project, only_merged=True).warnings)
 
 
 def _is_backed_up(project: Project) -> bool:

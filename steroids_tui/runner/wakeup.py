@@ -45,7 +45,7 @@ def wake(project: Project, *, dry_run: bool) -> WakeupResult:
         snapshot = project.load()
         options = run_options(project, snapshot, None, None)
         # Before the settings are looked at: a finished project needs no agents.
-        if not open_tasks(snapshot, project.workflow, options):
+        if not open_tasks(project, snapshot, options):
             return WakeupResult(project.root, "No task waits for a runner.", cleared)
         if dry_run:
             require_startable(project, snapshot, options, cleared)

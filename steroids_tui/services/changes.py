@@ -1,11 +1,13 @@
 """Carrying out a batch of changes as the caller asks: as a preview, after a question, or at once."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 
 from steroids_tui.model.changes import Change
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
 
 # Picks the changes to make. It runs under the lock, and may run again.
@@ -24,6 +26,11 @@ class Operation:
     # Hears of each state that is read and each plan that is made, whose warnings outlast a refusal.
     on_snapshot: Callable[[Snapshot], object] = lambda snapshot: None
     on_plan: Callable[[Plan], object] = lambda plan: None
+
+    # While it is open, what it gives is told each step of a merge.
+    watch: Callable[[], AbstractContextManager[Callable[[str], object]]] = lambda: nullcontext(
+        lambda step: None
+    )
 
     def preview(self, snapshot: Snapshot, changes: Iterable[Change]) -> Plan:
         """What the changes would do. Raises the first refusal."""
@@ -52,4 +59,23 @@ class Operation:
             _ = self.project.actor  # Finding the name runs git, which other writers should not wait for.
             plan = self.project.apply(choose_from, force=self.force)
         self.on_plan(plan)
-        return plan.whole()  # Another program may fail after all our checks have passed.
+        plan = plan.whole()  # Another program may fail after all our checks have passed.
+        # An agent's approval is merged by its runner, once the agent has left the worktree.
+        return plan if self.dry_run or self.project.assignment else self._merged(plan)
+
+    def _merged(self, plan: Plan) -> Plan:
+        """The plan, with the merge of each task that it has approved. Raises NotMerged."""
+        for task in plan.queued_tasks():
+            from steroids_tui.project.checks import Watcher  # Most changes need no git.
+            from steroids_tui.services.merging import NotMerged, merge_task
+
+            with self.watch() as say:
+                merged, problem = merge_task(self.project, task.id, Watcher(say))
+            self.on_plan(merged)
+            after = merged.snapshot.tasks.get(task.id, task)
+            if after.has_unmerged_work:
+                cause = problem or (after.work and after.work.reason) or f"It is {after.shown_status} by now."
+                advice = "`steroids-tui tasks merge` tries again." if after.awaits_merge else ""
+                raise NotMerged(f"{quoted(task.title)} was approved, but is not merged. {cause}", advice)
+            plan = replace(plan, steps=(*plan.steps, *merged.steps), snapshot=merged.snapshot)
+        return plan

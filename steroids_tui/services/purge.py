@@ -17,7 +17,7 @@ from steroids_tui.model.progress import OnProgress, no_progress
 from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, History, Task, Verdict, Workflow
-from steroids_tui.model.text import counted, quoted
+from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.model.times import format_ago, parse_duration
 from steroids_tui.model.undone import standing
 from steroids_tui.project import Project
@@ -142,6 +142,8 @@ def _sorted_out(
     def why_it_stays(task: Task) -> str:
         if lock := snapshot.live_lock(task, now):
             return f"locked by {lock.holder}"
+        if task.work and task.work.is_unmerged:
+            return f"has unmerged work on {clean_line(task.work.branch)}"
         if task.id in disputed:
             return "has an open dispute"
         if task.defect or not age:

@@ -148,9 +148,11 @@ def update_task(
     return _result(operation.apply(choose))
 
 
-def change_task(operation: Operation, name: str, step: TaskStep) -> TaskResult:
+def change_task(
+    operation: Operation, name: str, step: TaskStep, *, is_destructive: bool = False
+) -> TaskResult:
     """Makes one change, such as an approval, to the task as it now is."""
-    return _result(operation.apply(partial(_one_change, name, step)))
+    return _result(operation.apply(partial(_one_change, name, step), is_destructive=is_destructive))
 
 
 def add_note(operation: Operation, name: str, text: str) -> TaskResult:

@@ -1,6 +1,6 @@
-"""Running git for reading, and telling from it what has changed in a repository.
+"""Running git, and telling from it what has changed in a repository.
 
-No program that the repository's configuration names is ever started.
+Reading never starts a program that the repository's configuration names.
 """
 
 import os
@@ -9,15 +9,22 @@ import stat
 import subprocess
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import clean_line
 from steroids_tui.system.home import STATE_FOLDER
-from steroids_tui.system.programs import absolute_search_path
+from steroids_tui.system.programs import program_environment
 from steroids_tui.system.reading import stamp_from
 
 _TIMEOUT = 30
 _SAFE_SETTINGS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "log.showSignature": "false"}
+_WRITING_SETTINGS = {
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "submodule.recurse": "false",
+    "core.quotePath": "false",
+}
 _ENVIRONMENT = {
     # A partial clone would fetch what it lacks, through whichever transport it is configured with.
     "GIT_NO_LAZY_FETCH": "1",
@@ -29,14 +36,21 @@ _ENVIRONMENT = {
 _COMPLAINT = re.compile(r"^(?:fatal|error): (.*)", re.MULTILINE)
 _UNAVAILABLE = re.compile(r"^(?:fatal: not a git repository|unknown option: --config-env)", re.MULTILINE)
 _LONGEST_CAUSE = 300
-_SUBMODULE_MODE = "160000 "
+SUBMODULE_MODE = "160000 "
+_OWN_REFS_ONLY = (
+    "--exclude=refs/stash",
+    "--exclude=refs/steroids/*",
+    "--exclude=refs/heads/steroids/*",
+    "--single-worktree",
+)
 _LARGEST_HASHED_FILE = 16 << 20
 
 
 class GitError(SteroidsError):
     """git could not answer. The message has its own words."""
 
-    def __init__(self, command: str, cause: str) -> None:
+    def __init__(self, command: str, cause: str, output: str = "") -> None:
+        self.output = output
         super().__init__(f"`git {command}` failed: {clean_line(cause[:_LONGEST_CAUSE]).rstrip('.')}.")
 
 
@@ -62,6 +76,19 @@ def git_answer(folder: Path, *arguments: str, settings: Mapping[str, str] | None
     if result.returncode == 1 and not _COMPLAINT.search(result.stderr.decode(errors="replace")):
         return None
     raise _error(arguments[0], result)
+
+
+def git_write(
+    folder: Path, *arguments: str, variables: Mapping[str, str] | None = None, may_conflict: bool = False
+) -> str:
+    """Runs a command that changes the repository, without its hooks. Raises GitError.
+
+    With `may_conflict`, exit code 1 is no failure.
+    """
+    result = _run(folder, arguments, _WRITING_SETTINGS, variables, writes=True)
+    if result.returncode and not (may_conflict and result.returncode == 1):
+        raise _error(arguments[0], result)
+    return os.fsdecode(result.stdout).rstrip("\n")
 
 
 def git_names(folder: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> list[str]:
@@ -108,16 +135,17 @@ def is_committed(root: Path, name: str, content: Path) -> bool:
     return bool(git_output(root, *search, "--exclude=refs/stash", "--all", "--", name))
 
 
-def stashes(folder: Path) -> list[str]:
-    """The commits in the stash, the newest first. Raises GitError."""
+def stashes(folder: Path) -> dict[str, str]:
+    """The commits in the stash, each with the branch that it was made on. Raises GitError."""
     if not (is_repository(folder) and _object_id(folder, "refs/stash")):
-        return []
-    return git_output(folder, "rev-list", "--walk-reflogs", "refs/stash", "--").split()
+        return {}
+    entries = git_output(folder, "log", "--walk-reflogs", "--format=%H %s", "refs/stash", "--").splitlines()
+    return {entry.split()[0]: entry.partition(":")[0].split()[-1] for entry in entries}
 
 
 def stash_has_files(folder: Path, stash: str, left_out: Iterable[str]) -> bool:
     """Whether a stash holds edited or new files besides those that are left out. Raises GitError."""
-    paths = _whole_repository(left_out)
+    paths = whole_repository(left_out)
     changed = ("diff-tree", "-r", "--name-only", "--no-commit-id", "--root")
     untracked = _object_id(folder, f"{stash}^3")
     return bool(
@@ -155,13 +183,23 @@ class TrackedFile:
         return present == self._staged or bool(git_output(root, *search, *self._commits, "--", name))
 
 
-def tree_state(root: Path, left_out: Iterable[str]) -> Hashable | None:
-    """A value that moves with a commit on any branch, and with staged, edited or new files.
+class TreeState(NamedTuple):
+    """What a repository holds at one moment. It moves with a commit on any branch, and with any edit."""
 
-    It covers the whole repository around the folder, and those inside it. None where git cannot tell: outside
-    a repository, or in a folder that the repository above ignores. Raises GitError.
+    commits: tuple[str, ...]
+    staged: tuple[str, ...]
+    # The edited and new files, by their path from the folder that was asked about.
+    dirty: Mapping[str, Hashable]
+    inner: tuple[object, ...]
+
+
+def tree_state(root: Path, left_out: Iterable[str]) -> TreeState | None:
+    """The state of the whole repository around the folder, and of those inside it.
+
+    None where git cannot tell: outside a repository, or in a folder that the repository above ignores. Raises
+    GitError.
     """
-    paths = _whole_repository(left_out)
+    paths = whole_repository(left_out)
     try:
         staged = git_names(root, "ls-files", "-z", "--stage", *paths)
         listing = ("ls-files", "-z", "--modified", "--others", "--exclude-standard", *paths)
@@ -171,17 +209,19 @@ def tree_state(root: Path, left_out: Iterable[str]) -> Hashable | None:
     own_files = ("ls-files", "--cached", "--others", "--exclude-standard", "--", ".")
     if not os.path.lexists(root / ".git") and not git_output(root, *own_files):
         return None
-    commits = git_output(root, "rev-list", "--exclude=refs/stash", "--all", "--max-count=5", *paths)
-    submodules = [entry.partition("\t")[2] for entry in staged if entry.startswith(_SUBMODULE_MODE)]
+    commits = git_output(root, "rev-list", *_OWN_REFS_ONLY, "--all", "--max-count=50", *paths).split()
+    submodules = [entry.partition("\t")[2] for entry in staged if entry.startswith(SUBMODULE_MODE)]
     inner = [
         tree_state(root / name, ())
         for name in (*submodules, *dirty)
         if os.path.lexists(root / name / ".git") and not (root / name).is_symlink()
     ]
-    return commits, tuple(staged), tuple((name, _content(root / name)) for name in dirty), tuple(inner)
+    return TreeState(
+        tuple(commits), tuple(staged), {name: _content(root / name) for name in dirty}, tuple(inner)
+    )
 
 
-def _whole_repository(left_out: Iterable[str]) -> tuple[str, ...]:
+def whole_repository(left_out: Iterable[str]) -> tuple[str, ...]:
     """Paths for all of a repository, less the named ones and the state of any project in it."""
     states = f":(top,exclude,glob)**/{STATE_FOLDER}/**"
     return "--", ":/", states, *(f":(exclude,literal){name}" for name in left_out)
@@ -209,9 +249,14 @@ def _object_id(folder: Path, name: str) -> str | None:
 
 
 def _run(
-    folder: Path, arguments: Sequence[str], settings: Mapping[str, str] | None
+    folder: Path,
+    arguments: Sequence[str],
+    settings: Mapping[str, str] | None,
+    variables: Mapping[str, str] | None = None,
+    *,
+    writes: bool = False,
 ) -> "subprocess.CompletedProcess[bytes]":
-    environment = {**os.environ, **_ENVIRONMENT, "PATH": absolute_search_path()}
+    environment = {**program_environment(), **_ENVIRONMENT, **(variables or {})}
     options = []
     # Not -c, which would cut a key at its first "=". Git before 2.31 refuses this, and so stays safe.
     for index, (key, value) in enumerate((settings or {}).items()):
@@ -226,7 +271,9 @@ def _run(
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_TIMEOUT,
+            # A write is left to finish, even if this program is interrupted or killed.
+            timeout=None if writes else _TIMEOUT,
+            start_new_session=writes,
             check=False,
         )
     except FileNotFoundError as error:
@@ -241,4 +288,4 @@ def _error(command: str, result: "subprocess.CompletedProcess[bytes]") -> GitErr
     said = result.stderr.decode(errors="replace").strip()
     cause = "; ".join(_COMPLAINT.findall(said)) or said.partition("\n")[0]
     kind = NoRepository if _UNAVAILABLE.search(said) else GitError
-    return kind(command, cause or f"it exited with {result.returncode}")
+    return kind(command, cause or f"it exited with {result.returncode}", said)

@@ -1,11 +1,15 @@
 """Where the user's own state lives."""
 
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 STATE_FOLDER = ".steroids"
 BACKUP_FOLDER = f"{STATE_FOLDER}/backup"
+_WORKTREES = "worktrees"
+# Beside a project's worktrees, it leads to the project.
+PROJECT_LINK = ".project"
 
 
 def global_folder() -> Path:
@@ -24,3 +28,16 @@ def project_key(root: Path) -> str:
     import hashlib  # Slow to import, and most commands never come here.
 
     return hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+
+
+def worktrees_folder(root: Path) -> Path:
+    """Where a project's worktrees are."""
+    return global_folder() / _WORKTREES / project_key(root)
+
+
+def project_of_worktree(folder: Path) -> Path | None:
+    """The project whose worktree a folder is in, if that is one of this program's."""
+    with suppress(ValueError, IndexError, OSError):
+        inside = folder.relative_to(os.path.realpath(global_folder() / _WORKTREES))
+        return (global_folder() / _WORKTREES / inside.parts[0] / PROJECT_LINK).readlink()
+    return None

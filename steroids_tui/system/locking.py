@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from steroids_tui.model.errors import Busy
-from steroids_tui.system.writing import ChangedMeanwhile, clear_leftovers, write_error
+from steroids_tui.system.writing import ChangedMeanwhile, clear_leftovers, make_folder_for, write_error
 
 T = TypeVar("T")
 
 LOCK_TIMEOUT = 30.0
 _RETRY_INTERVAL = 0.005
+_LONG_RETRY_INTERVAL = 0.05
 # How long a git checkout may take between removing the folder and making it again.
 _MISSING_FOLDER_PATIENCE = 1.0
 
@@ -84,3 +85,21 @@ def _try_lock(folder: Path) -> int | None:
         if not held:
             os.close(descriptor)
     return descriptor if held else None
+
+
+@contextmanager
+def waited_lock(path: Path, must_end: Callable[[], bool] = bool) -> Iterator[None]:
+    """Holds a lock file for long work. Waits until it is free, or raises Busy on `must_end`."""
+    from filelock import lock_descriptor
+
+    make_folder_for(path, 0o700)
+    try:
+        file = path.open("ab")
+    except OSError as error:
+        raise write_error(path, error) from error
+    with file:
+        while not lock_descriptor(file.fileno(), blocking=False):
+            if must_end():
+                raise Busy(f"Another process holds {path}.", "Try again once it has finished.")
+            time.sleep(_LONG_RETRY_INTERVAL)
+        yield

@@ -5,6 +5,8 @@ import signal
 import subprocess
 from contextlib import suppress
 
+_GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
 
 def absolute_search_path() -> str:
     """PATH, less its relative entries.
@@ -20,3 +22,12 @@ def end_group(process: "subprocess.Popen[bytes]", grace: float) -> None:
             os.killpg(process.pid, ending)
         with suppress(subprocess.TimeoutExpired):
             process.wait(grace)
+
+
+def program_environment() -> dict[str, str]:
+    """Our environment, for a program that works in a folder of its own.
+
+    Started from a git hook, this program inherits variables that would point git at that hook's repository.
+    """
+    inherited = {name: value for name, value in os.environ.items() if name not in _GIT_PLACES}
+    return {**inherited, "PATH": absolute_search_path()}

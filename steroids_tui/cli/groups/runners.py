@@ -20,12 +20,11 @@ from steroids_tui.model.errors import BadArguments, BrokenFile, NotFound
 from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean_line, counted
+from steroids_tui.model.text import clean_line, counted, plain_text, short_id
 from steroids_tui.model.times import format_age
 from steroids_tui.runner import control
-from steroids_tui.runner.backlog import run_options
+from steroids_tui.runner.backlog import RunOptions, run_options
 from steroids_tui.runner.errors import RunnerFailed
-from steroids_tui.runner.log import plain_text
 from steroids_tui.runner.readiness import require_control, state_of
 from steroids_tui.runner.wakeup import WakeupResult, wake, wake_all
 from steroids_tui.system.logs import LogTail
@@ -189,12 +188,20 @@ def _start(call: Invocation) -> Result:
     snapshot = call.load()
     options = run_options(project, snapshot, given.section, given.task)
     options = options._replace(once=given.once, max_tasks=given.max_tasks)
+    count = given.count or 1
+    control.require_room_for(project, count)
     if given.dry_run:
         control.require_startable(project, snapshot, options)
-        return call.outcome(["A runner would start"], {"runner": None}, changed=True)
+        return call.outcome(
+            ["A runner would start" if count == 1 else f"{count} runners would start"],
+            {"runner": None},
+            changed=True,
+        )
+    if given.demo and given.detach:
+        raise BadArguments("The demo is removed when this command ends, so no runner can stay in it.")
+    if count > 1:
+        return _start_several(call, options, count)
     if given.detach:
-        if given.demo:
-            raise BadArguments("The demo is removed when this command ends, so no runner can stay in it.")
         runner_id = control.start_detached(project, options)
         return call.outcome(
             [f"Started runner {runner_id}"], {"runner": _shape(call, runner_id)}, changed=True
@@ -207,6 +214,27 @@ def _start(call: Invocation) -> Result:
         raise Interrupted(finish.message)
     data = {"runner": _shape(call, finish.runner_id), "reason": finish.reason, "summary": finish.summary}
     return call.outcome([finish.message.rstrip(".")], data, changed=True)
+
+
+def _start_several(call: Invocation, options: RunOptions, count: int) -> Result:
+    given, project = call.arguments, call.project
+    started, warnings = control.start_several(project, options, count)
+    call.warn(*warnings)
+    summary = f"Started {counted(len(started), 'runner')}"
+    if not given.detach:
+        if not (given.quiet or call.prints_json):
+            ids = ", ".join(map(short_id, started))
+            write_err(f"{summary}: {ids}. `steroids-tui runners logs ID --follow` shows one.\n")
+        ended = control.wait_for_runners(project, started)
+        if failed := [runner for runner in ended if state_of(project, runner) is not RunnerState.COMPLETED]:
+            causes = dict.fromkeys(runner.error or f"Runner {runner.label} has died." for runner in failed)
+            raise RunnerFailed("\n".join(causes))
+        done, total = call.load().progress
+        summary = (
+            f"{counted(len(started), 'runner')} ended with {done:,} of {counted(total, 'task')} completed"
+        )
+    shapes = [_shape(call, runner_id) for runner_id in started]
+    return call.outcome([summary], {"runner": shapes[0], "runners": shapes}, changed=True)
 
 
 def _stop(call: Invocation) -> Result:
@@ -293,6 +321,9 @@ GROUP = Group(
             _start,
             (
                 Argument("--detach", "go on in the background"),
+                Argument(
+                    "--count", "start this many, up to runners.maxConcurrent", "N", convert=positive_number
+                ),
                 Argument("--once", "end after one call of an agent"),
                 Argument("--max-tasks", "take no more than this many tasks", "N", convert=positive_number),
                 Argument("--section", "lock this section, and work only on it", "SECTION"),

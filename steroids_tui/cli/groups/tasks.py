@@ -98,6 +98,13 @@ def _delete(call: Invocation) -> Result:
     return _report(call, tasks.delete_task(call.operation, call.arguments.task))
 
 
+def _on_its_work(name: str, call: Invocation) -> Result:
+    from steroids_tui.services import work  # Most commands need no git.
+
+    use_case = {"merge": work.merge, "discard": work.discard, "revert": work.revert}[name]
+    return _report(call, use_case(call.operation, call.arguments.task))
+
+
 def _report(call: Invocation, result: tasks.TaskResult, new_id: str = "") -> Result:
     plan, task = result
     return call.report(plan, {"task": task_json(task, plan.snapshot, call.project.clock())}, new_id)
@@ -139,7 +146,7 @@ CHANGE_COMMANDS = (
     ),
     Command(
         "approve",
-        "Complete a task that is in review.",
+        "Complete a task that is in review. One with a branch is merged first.",
         'tasks approve refund --notes "Matches the spec"',
         _approve,
         (TASK, Argument("--notes", "a note for its history", "TEXT")),
@@ -150,6 +157,27 @@ CHANGE_COMMANDS = (
         'tasks reject refund --notes "Partial refunds are missing"',
         _reject,
         (TASK, Argument("--notes", "what the coder should change", "TEXT", required=True)),
+    ),
+    Command(
+        "merge",
+        "Try again to merge a task that is approved, but not merged.",
+        "tasks merge refund",
+        partial(_on_its_work, "merge"),
+        (TASK,),
+    ),
+    Command(
+        "discard",
+        "Drop a task's unmerged work, and make it pending. Git keeps a copy.",
+        "tasks discard refund --yes",
+        partial(_on_its_work, "discard"),
+        (TASK,),
+    ),
+    Command(
+        "revert",
+        "Take a merged task out with a new commit, and reopen it.",
+        "tasks revert refund --yes",
+        partial(_on_its_work, "revert"),
+        (TASK,),
     ),
     Command("delete", "Delete a task and its history.", "tasks delete refund --yes", _delete, (TASK,)),
     Command(

@@ -10,9 +10,10 @@ from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Section, Task, Verdict
 from steroids_tui.model.times import format_time
+from steroids_tui.model.work import TaskWork
 
 # A value of None or "" leaves these members out; any other member is then null.
-_OPTIONAL = [field.key for field in EDITABLE_FIELDS if not field.is_required]
+_OPTIONAL = [*(field.key for field in EDITABLE_FIELDS if not field.is_required), "checks", "reviewedBy"]
 
 Fields = dict[str, object]
 # Gives an id as its own record spells it, since a hand-made one may be a number.
@@ -40,6 +41,7 @@ def task_text(text: str | None, edit: TaskEdit, layout: Layout, section_id: IdSp
     )
     if before:
         _put_lock(record, before.lock, task.lock, layout)
+        _put_work(record, before.work, task.work, layout)
     if entry:
         _append_to_audit(record, entry, layout)
     return record.text()
@@ -86,6 +88,17 @@ def _put_lock(record: JsonObject, before: Lock | None, lock: Lock | None, layout
         record.set_value("lock", {"runnerId": lock.runner_id, **times}, layout)
 
 
+def _put_work(record: JsonObject, before: TaskWork | None, work: TaskWork | None, layout: Layout) -> None:
+    if work is None or work == before:
+        return
+    text = record.get("work")
+    if before and isinstance(text, str):  # Members that another program has added stay.
+        inner = record.value_layout("work", layout)
+        record.set("work", _changed(text, before.json_fields(), work.json_fields(), inner).text(), layout)
+    else:
+        record.set_value("work", work.json_fields(), layout)
+
+
 def _append_to_audit(record: JsonObject, entry: AuditEntry, layout: Layout) -> None:
     audit = record.get("audit")
     audit = audit if isinstance(audit, JsonList) else JsonList()
@@ -97,7 +110,8 @@ def _append_to_audit(record: JsonObject, entry: AuditEntry, layout: Layout) -> N
 def _task_fields(task: Task, section_id: IdSpeller) -> Fields:
     # The title is named first only for its place in a new record.
     fields: Fields = {"title": task.title, "status": task.status, "sectionId": section_id(task.section_id)}
-    return {**fields, **task.json_fields(EDITABLE_FIELDS)}
+    review = {"checks": [one._asdict() for one in task.checks] or "", "reviewedBy": task.reviewed_by}
+    return {**fields, **task.json_fields(EDITABLE_FIELDS), **review}
 
 
 def _entry_fields(entry: AuditEntry) -> Fields:

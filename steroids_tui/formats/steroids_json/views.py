@@ -21,6 +21,7 @@ from steroids_tui.model.tasks import (
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import parse_time
 from steroids_tui.model.undone import UNDONE_REJECTION, standing
+from steroids_tui.model.work import CheckResult, TaskWork, WorkState
 
 WORKFLOW = Workflow(
     stages={
@@ -91,7 +92,7 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         changed_at = (
             _time(last, "timestamp", flaws) or parse_time(_approval(last).get("approvedAt")) or created_at
         )
-    return Task(
+    task = Task(
         task_id,
         title,
         status,
@@ -111,6 +112,41 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         defect,
         stored,
     )
+    return (
+        _with_work(task, record, flaws)
+        if "work" in record or "checks" in record or "reviewedBy" in record
+        else task
+    )
+
+
+def _with_work(task: Task, record: Record, flaws: list[str]) -> Task:
+    checks = tuple(
+        CheckResult(text_of(one.get("name")), one.get("passed") is True, _number(one.get("seconds")))
+        for one in (record["checks"] if type(record.get("checks")) is list else ())
+        if type(one) is dict
+    )
+    task = task._replace(checks=checks, reviewed_by=text_of(record.get("reviewedBy")))
+    if (work := record.get("work")) is None:
+        return task
+    state = normal_status(text_of(work.get("state"))) or WorkState.OPEN if type(work) is dict else ""
+    if state not in tuple(WorkState) or not text_of(work.get("branch")):
+        # Taking it for a task with no branch would let it be completed unmerged.
+        flaws.append(defect := "its work has no branch, or a state that is not known")
+        return task._replace(defect=task.defect or defect)
+    branch, target, base, head, reason, merged_as, approved_by = (
+        text_of(work.get(key))
+        for key in ("branch", "target", "base", "head", "reason", "mergedAs", "approvedBy")
+    )
+    failed_merges = int(_number(work.get("failedMerges")))
+    return task._replace(
+        work=TaskWork(
+            branch, target, base, head, WorkState(state), reason, merged_as, approved_by, failed_merges
+        )
+    )
+
+
+def _number(value: Any) -> float:
+    return float(value) if type(value) in (int, float) and 0 <= value < 1e9 else 0.0
 
 
 def count_usual_keys(record: Record) -> int:

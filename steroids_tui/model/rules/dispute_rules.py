@@ -104,7 +104,7 @@ def reopen_dispute(builder: PlanBuilder, change: ReopenDispute) -> Outcome:
             builder.record(task, task.status, f"{notes} {was}".strip())
         else:
             require_undisputed(builder, task)
-            builder.record(builder.unlocked(task), change.status or task.status, notes)
+            builder.record(builder.unapproved(builder.unlocked(task)), change.status or task.status, notes)
     builder.put_dispute(reopened(dispute))
     return Outcome(f"Reopened the dispute on {subject(builder, dispute)}")
 

@@ -11,9 +11,21 @@ from steroids_tui.model.errors import BadArguments, Conflict, Locked, NotFound, 
 from steroids_tui.model.plans import DisputeEdit, Edit, SectionEdit, TaskEdit
 from steroids_tui.model.runners import refuse_coder
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import AuditEntry, Lock, Revision, Section, Stage, Task, Verdict, Workflow
+from steroids_tui.model.tasks import (
+    Actor,
+    ActorKind,
+    AuditEntry,
+    Lock,
+    Revision,
+    Section,
+    Stage,
+    Task,
+    Verdict,
+    Workflow,
+)
 from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.model.times import format_ago
+from steroids_tui.model.work import APPROVED_BY_MODEL, APPROVED_NOT_MERGED, WorkState
 
 T = TypeVar("T")
 
@@ -103,10 +115,42 @@ class PlanBuilder:
         return task
 
     def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
-        """Give the task a status, with the history entry that says so."""
-        if status == self.workflow.done and status != task.status:
+        """Gives the task a status, with the history entry that says so.
+
+        Every way to complete a task passes here. One that must first be merged, or approved by a person, goes
+        to review instead.
+        """
+        workflow, work, actor = self.workflow, task.work, self.context.actor
+        if status == workflow.done and status != task.status:
             self.refuse_coder("approve or complete a task")
-        actor, now = self.context.actor, self.context.now
+            if self.context.needs_person and actor.kind is not ActorKind.HUMAN:
+                reviewed = task._replace(reviewed_by=actor.name)
+                return self.append_entry(reviewed, workflow.review, f"{APPROVED_BY_MODEL} {notes}".strip())
+            if work and work.is_unmerged:
+                head = work.head if task.status == workflow.review else ""
+                work = work._replace(
+                    state=WorkState.APPROVED, reason="", head=head, approved_by=actor.signature
+                )
+                notes = f"{APPROVED_NOT_MERGED} {notes}".strip()
+                return self.append_entry(task._replace(work=work), workflow.review, notes)
+        elif status != task.status and status != workflow.review:
+            task = self.unapproved(task)._replace(checks=(), reviewed_by="")
+        if work and work.state is WorkState.MERGED and task.status == workflow.done != status:
+            self.warnings.append(
+                f"The code of {quoted(task.title)} stays in {clean_line(work.target)}; "
+                "`steroids-tui tasks revert` takes it out."
+            )
+        return self.append_entry(task, status, notes, verdict)
+
+    def unapproved(self, task: Task) -> Task:
+        """The task out of the merge queue."""
+        return task._replace(work=task.work.reopened()) if task.work and task.work.is_approved else task
+
+    def append_entry(
+        self, task: Task, status: str, notes: str, verdict: Verdict | None = None, actor: Actor | None = None
+    ) -> Task:
+        """Gives the task that very status, with its history entry. Rules call `record`."""
+        actor, now = actor or self.context.actor, self.context.now
         moved = task._replace(
             status=status,
             changed_at=now,

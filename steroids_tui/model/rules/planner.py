@@ -7,7 +7,7 @@ from steroids_tui.model import changes
 from steroids_tui.model.changes import Change, Context
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan, Refusal, Step
-from steroids_tui.model.rules import dispute_rules, lock_rules, section_rules, task_rules
+from steroids_tui.model.rules import dispute_rules, lock_rules, section_rules, task_rules, work_rules
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Workflow
@@ -26,6 +26,12 @@ STANDARD_RULES: Rules = {
     changes.ReorderTask: task_rules.reorder_task,
     changes.DeleteTask: task_rules.delete_task,
     changes.RestoreTask: task_rules.restore_task,
+    changes.RecordWork: work_rules.record_work,
+    changes.SendBack: work_rules.send_back,
+    changes.RecordMerge: work_rules.record_merge,
+    changes.RetryMerge: work_rules.retry_merge,
+    changes.DiscardWork: work_rules.discard_work,
+    changes.RevertWork: work_rules.revert_work,
     changes.AddSection: section_rules.add_section,
     changes.RenameSection: section_rules.rename_section,
     changes.ReorderSection: section_rules.reorder_section,

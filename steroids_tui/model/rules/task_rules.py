@@ -71,6 +71,8 @@ def set_status(builder: PlanBuilder, change: SetStatus) -> Outcome:
             f"{quoted(change.status)} is not a status that can be set.",
             f"Choose from {', '.join(builder.workflow.settable)}.",
         )
+    if isinstance(change, RevertStatus):
+        task = builder.unapproved(task)
     if status == task.status and not notes:
         return Outcome(f"{quoted(task.title)} is already {clean_line(status)}")
     if status == task.status:
@@ -132,6 +134,8 @@ def delete_task(builder: PlanBuilder, change: DeleteTask) -> Outcome:
     builder.refuse_coder("delete a task")
     task = builder.unlocked(builder.task(change.task_id, change.revision))
     undo = RestoreTask(task, builder.drop_task(task))
+    if task.work and task.work.is_unmerged:
+        builder.warnings.append(f"Its unmerged work stays on the branch {clean_line(task.work.branch)}.")
     if task.disputed:
         builder.warnings.append(f"The dispute about {quoted(task.title)} stays open.")
     return Outcome(f"Deleted {quoted(task.title)}", undo, f"Delete {quoted(task.title)} and its history?")
@@ -165,6 +169,9 @@ def _transition(
     builder: PlanBuilder, task: Task, status: str, notes: str, verdict: Verdict | None, summary: str
 ) -> Outcome:
     moved = builder.record(builder.unlocked(task), status, notes, verdict)
+    if moved.status != status:
+        waits_for = "is queued for merging" if moved.awaits_merge else "waits for a person"
+        summary = f"Approved {quoted(task.title)}, which {waits_for}"
     undone = f"{UNDO} {verdict or f'set to {status}'}."
     return Outcome(summary, RevertStatus(task.id, moved.revision, task.status, undone))
 

@@ -14,12 +14,14 @@ from steroids_tui.model.plans import DisputeEdit, Plan, TaskEdit
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Stage, Task, Workflow
 from steroids_tui.model.times import format_time
+from steroids_tui.model.work import TaskWork, WorkState
 from steroids_tui.project.hooks.jobs import Payload
 
 if TYPE_CHECKING:
     from steroids_tui.model.health import Health
 
 
+TASK_MERGED = "task.merged"
 SECTION_COMPLETED = "section.completed"
 PROJECT_COMPLETED = "project.completed"
 
@@ -52,12 +54,18 @@ def events_of(plan: Plan, workflow: Workflow, wanted: Container[str]) -> list[Ev
             continue  # If it is done again, that was announced the first time.
         if before.status != after.status and after.status == workflow.done:
             events.append(Event("task.completed", after, before.status))
+        if _is_merged(after) and not _is_merged(before):
+            events.append(Event(TASK_MERGED, after, before.status))
         if before.stage is not Stage.DONE and after.stage is Stage.DONE:
             finished[after.section_id] = None
     events += _dispute_events(plan)
     if finished and (SECTION_COMPLETED in wanted or PROJECT_COMPLETED in wanted):
         events += _completions(plan.snapshot, list(finished))
     return [event for event in events if event.name in wanted]
+
+
+def _is_merged(task: Task) -> bool:
+    return task.work is not None and task.work.state is WorkState.MERGED
 
 
 def _texts(task: Task) -> tuple[str | None, ...]:
@@ -129,6 +137,10 @@ def sample_payload(name: str, root: Path, now: datetime) -> Payload:
         record = {"id": "sample-runner", "status": "completed", **times, **ending}
         return runner_payload(record, {"completed": 3, "disputed": 1, "left": 2}, root, now)
     task = _SAMPLE_TASK._replace(status=_SAMPLE_STATUSES.get(name, _SAMPLE_TASK.status))
+    if name == TASK_MERGED:
+        task = task._replace(
+            work=TaskWork("steroids/sample-task", "main", state=WorkState.MERGED, merged_as="0" * 40)
+        )
     event = Event(name)
     if name.startswith("task."):
         event = Event(name, task, None if name == "task.created" else "review")
@@ -152,7 +164,8 @@ def _sample_health() -> "Health":
 def _details(event: Event, snapshot: Snapshot) -> dict[str, Any]:
     match event.subject:
         case Task() as task:
-            return {"task": _task(task, snapshot, event.previous_status)}
+            work = {"work": task.work and task.work.json_fields()} if event.name == TASK_MERGED else {}
+            return {"task": _task(task, snapshot, event.previous_status), **work}
         case Section() as section:
             tasks = [{"id": task.id, "title": task.title} for task in snapshot.tasks_in(section.id)]
             return {

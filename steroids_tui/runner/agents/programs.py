@@ -12,7 +12,7 @@ from steroids_tui.project import Project
 from steroids_tui.system.grants import HOW_TO_TRUST
 from steroids_tui.system.programs import absolute_search_path
 
-_EXAMPLE = """Use the app's Config view, or put this in ~/.steroids/config.yaml or the project's:
+_EXAMPLE = """Run `steroids-tui setup`, or put this in ~/.steroids/config.yaml or the project's:
 
 ai:
   coder:
@@ -41,26 +41,31 @@ class Agent(NamedTuple):
     arguments: tuple[str, ...]
     # Its name in the history.
     model: str
+    # Whether it is called by its provider's shorthand, which does not let it commit.
+    is_provider: bool = False
 
 
 def configured_agents(project: Project) -> Mapping[Role, Agent]:
-    """The coder and the reviewer. Raises an error that says what to set, trust or install."""
+    """The coder and, unless a person approves, the reviewer. Raises what to set, trust or install."""
     if waiting := project.trust.waiting_agent_claims():
         keys = ", ".join(claim.key for claim in waiting)
         raise NotPermitted(f"The agent settings of this project are not trusted: {keys}.", HOW_TO_TRUST)
-    return {role: _agent(project, role) for role in Role}
+    roles = [Role.CODER] if project.config.get("runners.approval") == "person" else list(Role)
+    return {role: _agent(project, role) for role in roles}
 
 
 def _agent(project: Project, role: Role) -> Agent:
     command, name, model = (
         project.config.get(f"ai.{role}.{key}") for key in ("command", "provider", "model")
     )
-    if not command:
+    if is_provider := not command:
         command = _shorthand(role, name, model)
     program, *arguments = command
     if any("\0" in word for word in (*command, model or "")):
         raise BadConfig(f"The settings of ai.{role} hold a NUL character, which no program can be given.")
-    return Agent((_located(project, role, program), *arguments), model or program.rpartition("/")[2])
+    return Agent(
+        (_located(project, role, program), *arguments), model or program.rpartition("/")[2], is_provider
+    )
 
 
 def _shorthand(role: Role, name: str | None, model: str | None) -> list[str]:

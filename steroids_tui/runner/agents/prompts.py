@@ -2,18 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from steroids_tui.model.diffs import FileDiff, Patch
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task, Verdict
+from steroids_tui.model.text import clean_line, counted, plain_text
 from steroids_tui.model.undone import standing
+from steroids_tui.model.work import checks_summary
 from steroids_tui.project import Project
-from steroids_tui.runner.log import plain_text
 
 _GUIDELINES = "AGENTS.md"
+_LONGEST_DIFF = 60_000
+_LONGEST_DIFF_LINE = 500
+_MOST_FILES = 300
 
 _OPENINGS = {
     Role.CODER: "You are the coder. Carry out the task below in this project, and only that task.",
@@ -26,12 +31,10 @@ _LEAVE_STATE = """\
 _INSTRUCTIONS = {
     Role.CODER: """\
 - Deal with every note above that still applies. A decision on a dispute is final.
-- Commit your work, and end each commit message with the line `Task: {id}`.
 - If the task cannot be done as it is written, say why with
   `steroids-tui dispute create {id} --type coder --reason TEXT`, and stop.
 - When you exit, the task goes to review. You cannot approve or complete it.""",
     Role.REVIEWER: """\
-- The work is in the commits whose message has the line `Task: {id}`, and in any uncommitted changes.
 - Change no file. A decision on a dispute is final.
 - Write your notes first. The coder works from them, so say what is wrong and how to see it.
 - Then end your reply with one line: `VERDICT: approve` if the task is done, `VERDICT: reject` if the coder
@@ -39,14 +42,21 @@ _INSTRUCTIONS = {
 }
 
 
-def prompt_for(project: Project, snapshot: Snapshot, task: Task, role: Role) -> str:
+def prompt_for(project: Project, snapshot: Snapshot, task: Task, role: Role, told: Sequence[str] = ()) -> str:
+    """`told` is what the agent must know of the place that it works in."""
+    is_review = role is Role.REVIEWER
+    place = [_where_the_work_is(task)] if is_review else told
     parts = {
         "Task": _task(snapshot, task),
         f"Spec: {task.source_file}": _document(project, task.source_file) if task.source_file else "",
         _GUIDELINES: _document(project, _GUIDELINES) if os.path.lexists(project.root / _GUIDELINES) else "",
         "Earlier rejections and notes, oldest first": "\n\n".join(_notes(project, task)),
         "Decisions on disputes": "\n\n".join(_decisions(snapshot, task)),
-        "Instructions": f"{_LEAVE_STATE}\n{_INSTRUCTIONS[role].format(id=task.id)}",
+        "Checks, as the runner ran them": checks_summary(task.checks) if is_review else "",
+        "The change": _change(project, task) if is_review else "",
+        "Instructions": "\n".join(
+            [_LEAVE_STATE, *(f"- {line}" for line in place), _INSTRUCTIONS[role].format(id=task.id)]
+        ),
     }
     sections = (f"# {heading}\n\n{text.strip()}" for heading, text in parts.items() if text.strip())
     return without_verdicts("\n\n".join([_OPENINGS[role], *sections])) + "\n"
@@ -54,6 +64,45 @@ def prompt_for(project: Project, snapshot: Snapshot, task: Task, role: Role) -> 
 
 def _task(snapshot: Snapshot, task: Task) -> str:
     return f"Title: {task.title}\nId: {task.id}\nSection: {snapshot.section_name(task)}\n\n{task.description}"
+
+
+def _where_the_work_is(task: Task) -> str:
+    if task.work and task.work.is_unmerged:
+        return f"The work is this worktree's branch: `git diff {task.work.base} HEAD` shows all of it."
+    commits = f"the commits whose message has the line `Task: {task.id}`"
+    return f"The work is in {commits}, and in any uncommitted changes."
+
+
+def _change(project: Project, task: Task) -> str:
+    """The task's diff. Small files are whole, and the large ones share what room is left."""
+    works = [project.work(task), *([] if task.has_unmerged_work else [project.working_tree()])]
+    files = [(patch, file) for work in works for patch in reversed(work.patches) for file in patch.files]
+    texts = [
+        "\n".join(
+            f"{'@@ ' if line.kind == '@' else line.kind}{line.text[:_LONGEST_DIFF_LINE]}"
+            for line in file.lines
+        )
+        for _, file in files
+    ]
+    room, left = _LONGEST_DIFF, len(texts)
+    for index in sorted(range(len(texts)), key=lambda index: len(texts[index])):
+        if len(text := texts[index]) > (share := room // left):
+            shown = text[:share].rpartition("\n")[0]
+            rest = counted(text.count("\n") - shown.count("\n"), "more line")
+            texts[index] = f"{shown}\n… and {rest}; read the file for those"
+        room, left = max(room - len(texts[index]), 0), left - 1
+    blocks = [
+        f"## {clean_line(file.path)} ({_facts(patch, file)})\n\n{text}"
+        for (patch, file), text in zip(files[:_MOST_FILES], texts, strict=False)
+    ]
+    unnamed = [f"And {counted(len(files) - _MOST_FILES, 'more file')}."] if len(files) > _MOST_FILES else []
+    return "\n\n".join(
+        [*(work.remark for work in works if work.remark and work.has_working_tree), *blocks, *unnamed]
+    )
+
+
+def _facts(patch: Patch, file: FileDiff) -> str:
+    return ", ".join([patch.name, f"+{file.added} -{file.removed}", *file.remarks])
 
 
 def _document(project: Project, link: str) -> str:
@@ -70,7 +119,7 @@ def _notes(project: Project, task: Task) -> Iterator[str]:
 
 def _decisions(snapshot: Snapshot, task: Task) -> Iterator[str]:
     for dispute in snapshot.disputes_of(task.id):
-        if not dispute.is_open:
+        if not (dispute.is_open or dispute.is_withdrawn):
             fields = {
                 "Dispute": dispute.reason,
                 "The coder's position": dispute.coder_position,

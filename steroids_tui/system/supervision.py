@@ -1,4 +1,4 @@
-"""One call of an agent, in a process group that does not outlive it."""
+"""Running an agent, a check or a commit hook, in a process group that does not outlive its caller."""
 
 import os
 import selectors
@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.runner.log import RunLog, plain_text
-from steroids_tui.system.programs import absolute_search_path, end_group
+from steroids_tui.model.text import plain_text
+from steroids_tui.system.programs import end_group, program_environment
 
 _GRACE = 3.0
 _POLL_INTERVAL = 0.05
@@ -31,16 +31,17 @@ class Reply(NamedTuple):
     was_cut_short: bool = False
 
 
-def call_agent(
+def run_supervised(
     arguments: Sequence[str],
     prompt: str,
     *,
     folder: Path,
     variables: Mapping[str, str],
     timeout: float,
-    log: RunLog,
+    log: Callable[[bytes], object],
     must_end: Callable[[], bool],
 ) -> Reply:
+    """Runs a program to its end, its timeout or `must_end`, and passes its output to `log` as it comes."""
     with ExitStack() as stack:
         # A file and not a pipe, so that an agent need not read it all.
         given = stack.enter_context(tempfile.TemporaryFile())
@@ -50,7 +51,7 @@ def call_agent(
             process = subprocess.Popen(
                 arguments,
                 cwd=folder,
-                env={**os.environ, "PATH": absolute_search_path(), "PWD": str(folder), **variables},
+                env={**program_environment(), "PWD": str(folder), **variables},
                 stdin=given,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -68,10 +69,10 @@ def call_agent(
     if code is None and must_end():
         return Reply(was_cut_short=True)
     if code is None:
-        return Reply(failure=f"timed out after {timeout:g} s")
+        return Reply(output.text, f"timed out after {timeout:g} s")
     if code:
         ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"
-        return Reply(failure=f"{ending}: {output.last_line}" if output.last_line else ending)
+        return Reply(output.text, f"{ending}: {output.last_line}" if output.last_line else ending)
     return Reply(output.text)
 
 
@@ -97,7 +98,10 @@ class _Output:
     """Passes both streams to the log, and keeps the end of each."""
 
     def __init__(
-        self, process: "subprocess.Popen[bytes]", selector: selectors.BaseSelector, log: RunLog
+        self,
+        process: "subprocess.Popen[bytes]",
+        selector: selectors.BaseSelector,
+        log: Callable[[bytes], object],
     ) -> None:
         assert process.stdout and process.stderr
         self._process, self._selector, self._log = process, selector, log
@@ -123,7 +127,7 @@ class _Output:
         ready = self._selector.select(timeout)
         for key, _ in ready:
             if data := os.read(key.fd, _CHUNK):
-                self._log.write(data)
+                self._log(data)
                 key.data.extend(data)
                 del key.data[:-_KEPT_OUTPUT]
             else:

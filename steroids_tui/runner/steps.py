@@ -1,0 +1,155 @@
+"""One step on a task: a coder's or a reviewer's call, with the commit and the checks that go with it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from steroids_tui.model.changes import RecordWork
+from steroids_tui.model.runners import Role
+from steroids_tui.model.tasks import Task
+from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.work import CheckResult, TaskWork
+from steroids_tui.project import Project
+from steroids_tui.project.assignment import assignment_variables
+from steroids_tui.project.checks import CheckRun, Checks, Stopped, Watcher
+from steroids_tui.project.worktrees import Worktree, new_work
+from steroids_tui.runner.agents.programs import Agent
+from steroids_tui.runner.agents.prompts import Review, prompt_for, read_review
+from steroids_tui.runner.errors import NeedsPerson
+from steroids_tui.runner.readiness import duration
+from steroids_tui.runner.reset_guard import ResetGuard, StashedWork
+from steroids_tui.runner.workplaces import OwnWorktree, SharedFolder, Workplace
+from steroids_tui.system.supervision import Reply, run_supervised
+
+
+class StepResult(NamedTuple):
+    reply: Reply
+    review: Review | None = None
+    # A call that did not end well has changed the repository.
+    left_work: bool = False
+    stash: StashedWork | None = None
+    # The branch and the checks' results, as they are to be recorded.
+    evidence: RecordWork | None = None
+    # Why the work goes back to the coder without a review.
+    complaint: str = ""
+    warning: str = ""
+
+    @property
+    def succeeded(self) -> bool:
+        return not (self.reply.failure or self.reply.was_cut_short)
+
+
+class AgentStep:
+    """Made for a task that the runner holds. `project` acts for the step's agent."""
+
+    def __init__(self, project: Project, guard: ResetGuard, agent: Agent, watcher: Watcher) -> None:
+        assert project.assignment
+        self._project, self._assignment = project, project.assignment
+        self._guard, self._task, self._agent, self._watcher = guard, guard.task, agent, watcher
+        self._checks = Checks(project, watcher)
+
+    @contextmanager
+    def workplace(self, shared: SharedFolder) -> Iterator[Workplace]:
+        """The task's worktree if it has or should have one, and otherwise the shared folder."""
+        project, task = self._project, self._task
+        wants_one = (
+            self._assignment.role is Role.CODER and project.config.get("runners.isolation") == "worktree"
+        )
+        if not (task.has_unmerged_work or wants_one):
+            yield shared.for_task(task, self._checks, self._watcher, commits=self._agent.is_provider)
+            return
+        work = task.work if task.work and task.work.is_unmerged else new_work(project, task)
+        # Recorded first, so that no worktree is ever made that the task does not lead to.
+        self._record(work, task.checks)
+        worktree = Worktree(project, work, self._watcher)
+        with worktree.held():
+            yield OwnWorktree(worktree, task, self._checks)
+
+    def code(
+        self, place: Workplace, *, is_new: bool, may_start_red: bool, has_work_left_over: bool
+    ) -> StepResult:
+        """Calls the coder, commits, and runs the checks. Raises NeedsPerson if they are red to begin with."""
+        red = place.red_before_any_work() if is_new or place.own_work else None
+        if red and not may_start_red:
+            where = place.own_work.target if place.own_work else "The project"
+            raise NeedsPerson(
+                f"{clean_line(where)} fails the check {red.failed_names} before any work. {red.complaint}",
+                "Mend that, or give the task that mends it to `steroids-tui runners start --task`.",
+            )
+        told = [
+            *place.before_coding(),
+            *([f"The checks fail before you begin. {red.complaint}"] if red else []),
+        ]
+        reply = self._call(
+            place, prompt_for(self._project, self._guard.snapshot, self._task, Role.CODER, told)
+        )
+        result = self._unless_stashed(place, StepResult(reply))
+        if self._watcher.must_end():
+            result = result._replace(reply=Reply(was_cut_short=True))
+        handed = place.hand_in(succeeded=result.succeeded)
+        result = result._replace(left_work=bool(handed.has_work), warning=handed.warning)
+        if not result.succeeded:
+            return result
+        # One that was stopped, or failed at its last step, may have left nothing more to do.
+        if handed.has_work is False and not has_work_left_over:
+            return StepResult(Reply(failure="changed nothing"))
+        try:
+            run = CheckRun(complaint=handed.complaint) if handed.complaint else place.check()
+        except Stopped:
+            return result._replace(reply=Reply(was_cut_short=True))
+        return result._replace(
+            evidence=RecordWork(self._task.id, place.work, run.results), complaint=run.complaint
+        )
+
+    def review(self, place: Workplace) -> StepResult:
+        """Calls the reviewer, unless work that the checks have not seen fails them."""
+        project, task = self._project, self._task
+        is_checked = place.before_review() and all(one.passed for one in task.checks)
+        run = CheckRun(task.checks) if is_checked and task.checks else place.check()
+        task = self._record(place.work, run.results)
+        if run.complaint:
+            return StepResult(Reply(), complaint=run.complaint)
+        prompt = prompt_for(project, self._guard.snapshot, task, Role.REVIEWER)
+        with place.lent():
+            result = self._unless_stashed(place, StepResult(self._call(place, prompt)))
+        if not result.succeeded:
+            return result
+        review = read_review(result.reply.text, prompt)
+        return StepResult(
+            result.reply if review else Reply(failure="did not end its reply with a verdict"), review
+        )
+
+    def _call(self, place: Workplace, prompt: str) -> Reply:
+        role, title = self._assignment.role, quoted(self._task.title, 200)
+        self._watcher.say(f"Calling the {role} ({self._agent.model}) on {title}")
+        return run_supervised(
+            self._agent.arguments,
+            prompt,
+            folder=place.folder,
+            variables=assignment_variables(self._assignment),
+            timeout=duration(self._project, "runners.agentTimeout").total_seconds(),
+            log=self._watcher.output,
+            must_end=self._watcher.must_end,
+        )
+
+    def _unless_stashed(self, place: Workplace, result: StepResult) -> StepResult:
+        branch = place.own_work.branch if place.own_work else ""
+        # In a worktree the reviewer has only committed work, so what it stashes is its own.
+        if branch and self._assignment.role is Role.REVIEWER:
+            return result
+        if not (stash := self._guard.stashed_work(self._project.own_files(), branch)):
+            return result
+        failure = (
+            f"left work in the git stash, as {stash.commit}" if result.succeeded else result.reply.failure
+        )
+        return result._replace(reply=result.reply._replace(failure=failure), stash=stash)
+
+    def _record(self, work: TaskWork | None, checks: tuple[CheckResult, ...]) -> Task:
+        """Saves the branch and the checks. Raises Stopped if the task has been taken from this runner."""
+        task = self._task
+        if (work, checks) != (task.work, task.checks):
+            plan = self._project.apply(lambda _: [RecordWork(task.id, work, checks)], partly=True)
+            if plan.refusals:
+                raise Stopped(plan.refusals[0].error.message)
+            self._task = plan.snapshot.tasks[task.id]
+        return self._task

@@ -1,0 +1,150 @@
+"""Merging, discarding and reverting a task's work when a person asks, and the worktrees that are on disk."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from steroids_tui.model.changes import DiscardWork, RetryMerge, RevertWork
+from steroids_tui.model.errors import Busy, NotPermitted, SteroidsError, WrongState
+from steroids_tui.model.lookup import find_task
+from steroids_tui.model.plans import Plan
+from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.tasks import Task
+from steroids_tui.model.text import quoted
+from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, WorkState, worktree_name
+from steroids_tui.project import Project
+from steroids_tui.project.checks import Watcher
+from steroids_tui.project.worktrees import Worktree, repository_of
+from steroids_tui.services.changes import Operation
+from steroids_tui.services.merging import later_tasks, revert_task
+from steroids_tui.services.tasks import TaskResult, change_task
+from steroids_tui.system.git import is_repository
+from steroids_tui.system.home import worktrees_folder
+from steroids_tui.system.repository import listed
+
+
+class WorktreeEntry(NamedTuple):
+    branch: str
+    # None for a branch whose folder is gone.
+    path: Path | None
+    # None if no task has this branch any more.
+    task: Task | None
+
+    @property
+    def state(self) -> str:
+        return self.task.work.state.value if self.task and self.task.work else "orphaned"
+
+    @property
+    def is_needed(self) -> bool:
+        return self.task is not None and self.task.has_unmerged_work
+
+
+class Cleaned(NamedTuple):
+    removed: list[WorktreeEntry]
+    warnings: list[str]
+
+
+def merge(operation: Operation, name: str) -> TaskResult:
+    """Tries again to merge an approved task. Raises NotMerged if it stays unmerged."""
+    return change_task(operation, name, RetryMerge)
+
+
+def discard(operation: Operation, name: str) -> TaskResult:
+    """Drops a task's unmerged work, and makes it pending. Git keeps the commits under a ref."""
+    plan, task = change_task(operation, name, DiscardWork, is_destructive=True)
+    if not operation.dry_run:
+        operation.on_plan(plan := plan.with_notices(remove_discarded(operation.project, task)))
+    return TaskResult(plan, task)
+
+
+def remove_discarded(project: Project, task: Task) -> list[str]:
+    """Removes the worktree of work that was just discarded, once its agent has ended. Returns warnings."""
+    assert task.work
+    try:
+        worktree = Worktree(project, task.work, Watcher())
+        with worktree.held():
+            return worktree.remove()
+    except SteroidsError as error:
+        return [f"Its branch {task.work.branch} is still there. {error.message}"]
+
+
+def preview_revert(project: Project, snapshot: Snapshot, task: Task, *, force: bool = False) -> Plan:
+    """What a revert would record, with a warning of the tasks that may build on this one."""
+    plan = project.rehearse(snapshot, [RevertWork(task.id, task.revision)], force=force).whole()
+    later = [quoted(one.title) for one in later_tasks(project, snapshot, task)]
+    return plan.with_notices([f"Completed after it, in the same files: {listed(later)}."] if later else [])
+
+
+def revert(operation: Operation, name: str) -> TaskResult:
+    project = operation.project
+    operation.on_snapshot(snapshot := project.load())
+    task = find_task(snapshot, name)
+    plan = preview_revert(project, snapshot, task, force=operation.force)
+    operation.on_plan(replace(plan, steps=(), snapshot=snapshot))
+    if not operation.dry_run:
+        if operation.confirm:
+            operation.confirm(" ".join([*plan.notices, plan.steps[0].confirmation]))
+        with operation.watch() as say:
+            plan = revert_task(project, task, Watcher(say), force=operation.force)
+        operation.on_plan(plan)
+    return TaskResult(plan, plan.snapshot.tasks[task.id])
+
+
+def list_worktrees(project: Project, snapshot: Snapshot) -> list[WorktreeEntry]:
+    """The project's worktrees on disk, and the branches of its tasks that have none."""
+    owners = {task.work.branch: task for task in snapshot.tasks.values() if task.work}
+    folder = worktrees_folder(project.root)
+    found = {
+        BRANCH_PREFIX + path.name: path for path in sorted(folder.glob("*")) if not path.name.startswith(".")
+    }
+    refs = (
+        repository_of(project).refs(f"refs/heads/{BRANCH_PREFIX}")
+        if owners and is_repository(project.root)
+        else {}
+    )
+    branches = [*found, *(one for one in owners if one not in found and f"refs/heads/{one}" in refs)]
+    return [WorktreeEntry(one, found.get(one), owners.get(one)) for one in branches if worktree_name(one)]
+
+
+def clean_worktrees(project: Project, *, dry_run: bool = False, only_merged: bool = False) -> Cleaned:
+    """Removes the worktrees that no task needs. Work that is not merged stays in git."""
+    project.require_writable()
+    if project.assignment:
+        raise NotPermitted("An agent cannot remove worktrees.", "That is for a person.")
+    snapshot, cleaned = project.load(), Cleaned([], [])
+    if snapshot.problems and not only_merged:
+        raise WrongState(
+            "Some records cannot be read, and may be those of the worktrees.", "Mend them first."
+        )
+    for entry in list_worktrees(project, snapshot):
+        if entry.is_needed or (only_merged and entry.state != WorkState.MERGED):
+            continue
+        try:
+            if dry_run or _remove(project, entry, cleaned.warnings):
+                cleaned.removed.append(entry)
+        except Busy:
+            cleaned.warnings.extend([] if only_merged else [f"{entry.branch} is in use, and stays."])
+        except SteroidsError as error:
+            cleaned.warnings.append(f"{entry.branch} stays. {error.message}")
+    return cleaned
+
+
+def _remove(project: Project, entry: WorktreeEntry, warnings: list[str]) -> bool:
+    work = entry.task.work if entry.task and entry.task.work else TaskWork(entry.branch)
+    worktree = Worktree(project, work, Watcher())
+    if entry.path and not worktree.is_ours:
+        warnings.append(f"{entry.path} was not made by this program, and stays.")
+        return False
+    with worktree.held(wait=False):
+        # A runner may have made it since the tasks were read.
+        if any(
+            one.branch == entry.branch and one.is_needed for one in list_worktrees(project, project.load())
+        ):
+            return False
+        is_merged = work.state in (WorkState.MERGED, WorkState.REVERTED)
+        warnings += worktree.remove(
+            merged_head=work.head if is_merged else "", keeps_branch=entry.task is None
+        )
+    if entry.task is None:
+        warnings.append(f"No task has the branch {entry.branch}. It stays, with all that its worktree held.")
+    return not worktree.path.exists()
