@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from steroids_tui.model.changes import Change, Context
-from steroids_tui.model.details import Detail, Document, Usage
+from steroids_tui.model.details import CallCost, Detail, Document
 from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.plans import Plan
@@ -146,7 +146,7 @@ class Format(ABC):
         """Lists a task's documents, or with None the project's. Listing them reads none."""
         return ()
 
-    def usage(self) -> Sequence[Usage]:
+    def usage(self) -> Sequence[CallCost]:
         """Every call of an agent that has tokens or a cost on record."""
         return ()
 

@@ -25,7 +25,7 @@ class Document(NamedTuple):
     is_inline: bool = False
 
 
-class Usage(NamedTuple):
+class CallCost(NamedTuple):
     """What one call of an agent consumed."""
 
     task_id: str

@@ -9,7 +9,7 @@ from datetime import date, datetime
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from steroids_tui.model.details import Usage
+from steroids_tui.model.details import CallCost
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import (
@@ -239,7 +239,7 @@ def stages_by_section(snapshot: Snapshot) -> list[SectionStages]:
     return [*sections.values(), *([outside] if outside.stages else [])]
 
 
-def costs_of(usage: Sequence[Usage], snapshot: Snapshot) -> Costs:
+def costs_of(usage: Sequence[CallCost], snapshot: Snapshot) -> Costs:
     """Adds up the calls. Amounts in different currencies are never added up."""
     models = sorted(_summed(usage, lambda call: call.model or "unknown"), key=_weight, reverse=True)
     totals: defaultdict[str, float] = defaultdict(float)
@@ -251,7 +251,7 @@ def costs_of(usage: Sequence[Usage], snapshot: Snapshot) -> Costs:
     return Costs(dict(totals), models, heapq.nlargest(_COSTLIEST, priced, key=_weight))
 
 
-def _summed(usage: Iterable[Usage], subject_of: Callable[[Usage], str]) -> list[Spending]:
+def _summed(usage: Iterable[CallCost], subject_of: Callable[[CallCost], str]) -> list[Spending]:
     sums: dict[tuple[str, str], tuple[float, int, int]] = {}
     for call in usage:
         price = call.cost if call.cost is not None and 0 <= call.cost < math.inf else None

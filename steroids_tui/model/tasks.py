@@ -18,6 +18,7 @@ from steroids_tui.model.fields import EDITABLE_FIELDS, TASK_FIELDS, TITLE, TaskF
 from steroids_tui.model.text import clean_line, short_id
 from steroids_tui.model.times import format_local
 from steroids_tui.model.work import CheckResult, TaskWork
+from steroids_tui.ui.state.disk_worker import Call
 
 NO_SECTION = "No section"
 _field_values = attrgetter(*(field.name for field in TASK_FIELDS))
@@ -127,6 +128,8 @@ class Task(NamedTuple):
     checks: tuple[CheckResult, ...] = ()
     # The model that has approved it, where a person must approve it too.
     reviewed_by: str = ""
+    # Oldest first. A format may parse them only when they are read.
+    calls: Sequence[Call] = ()
 
     @property
     def has_unmerged_work(self) -> bool:

@@ -13,7 +13,7 @@ from steroids_tui.config.keys import Key, locate
 from steroids_tui.config.layers import Config, config_stamp, load_config
 from steroids_tui.formats.base import BackupSupport, Format
 from steroids_tui.formats.detection import formats_in, original_of
-from steroids_tui.model.details import Detail, Document, Usage
+from steroids_tui.model.details import CallCost, Detail, Document
 from steroids_tui.model.diffs import Work, WorkPlace
 from steroids_tui.model.errors import OutsideProject
 from steroids_tui.model.runners import Runner
@@ -149,7 +149,7 @@ class ProjectReader:
     def documents(self, task: Task | None) -> Sequence[Document]:
         return self._storage.documents(task)
 
-    def usage(self) -> Sequence[Usage]:
+    def usage(self) -> Sequence[CallCost]:
         return self._storage.usage()
 
     def close(self) -> None:

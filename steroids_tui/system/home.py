@@ -35,6 +35,18 @@ def worktrees_folder(root: Path) -> Path:
     return global_folder() / _WORKTREES / project_key(root)
 
 
+def project_logs_folder(root: Path) -> Path:
+    """Where the logs of a project's tasks are, in a folder for each."""
+    return global_folder() / "runners" / "logs" / project_key(root)
+
+
+def task_logs_folder(root: Path, task_id: str) -> Path:
+    """Where a task's transcripts and its checks' output are. An id may hold anything, so it is hashed."""
+    import hashlib
+
+    return project_logs_folder(root) / hashlib.sha256(task_id.encode(errors="replace")).hexdigest()[:16]
+
+
 def project_of_worktree(folder: Path) -> Path | None:
     """The project whose worktree a folder is in, if that is one of this program's."""
     with suppress(ValueError, IndexError, OSError):

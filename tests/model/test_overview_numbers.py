@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from steroids_tui.model.details import Usage
+from steroids_tui.model.details import CallCost
 from steroids_tui.model.health import health_of
 from steroids_tui.model.runners import Role, Runner, RunnerState, RunnerStatus
 from steroids_tui.model.statistics import StatisticsCache, costs_of, stages_by_section
@@ -152,11 +152,11 @@ def test_a_task_of_a_missing_section_is_outside_any(files):
 
 def test_currencies_and_unpriced_calls_stay_apart(files):
     usage = [
-        Usage("a", "big", None, 10, 1.5),
-        Usage("a", "big", None, 10, 0.5),
-        Usage("deleted", "big", None, 5, 3.0, "EUR"),
-        Usage("a", "local", None, 7),
-        Usage("a", "local", None, 1, float("nan")),
+        CallCost("a", "big", None, 10, 1.5),
+        CallCost("a", "big", None, 10, 0.5),
+        CallCost("deleted", "big", None, 5, 3.0, "EUR"),
+        CallCost("a", "local", None, 7),
+        CallCost("a", "local", None, 1, float("nan")),
     ]
     costs = costs_of(usage, files.write([task("a")]).open().load())
     assert costs.totals == {"USD": 2.0, "EUR": 3.0}

@@ -9,7 +9,7 @@ from steroids_tui.formats.rover.event_log import log_path, read_events
 from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, fields_of, number_of, text_of
 from steroids_tui.formats.rover.records import Iteration, Record
 from steroids_tui.formats.rover.views import agent_of, usage_of
-from steroids_tui.model.details import Detail, Usage
+from steroids_tui.model.details import CallCost, Detail
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.system.confinement import Boundary
@@ -81,7 +81,7 @@ def _duration(record: Record) -> str:
     return f"{span(sum(spans))}{' up to this step' if record.is_running else ''}" if any(spans) else ""
 
 
-def _spent(usages: list[Usage]) -> str:
+def _spent(usages: list[CallCost]) -> str:
     costs: defaultdict[str, float] = defaultdict(float)
     for usage in usages:
         if usage.cost is not None:
@@ -91,13 +91,13 @@ def _spent(usages: list[Usage]) -> str:
     return " · ".join([*parts, *([counted(tokens, "token")] if tokens else [])])
 
 
-def _logged_usage(boundary: Boundary, record: Record) -> Iterator[Usage]:
+def _logged_usage(boundary: Boundary, record: Record) -> Iterator[CallCost]:
     """Usage from the logs of iterations that have no sum: a running one, or one from Rover 2.2 or 2.3."""
     unsummed = (one for one in record.iterations if "usage" not in (one.brief or {}))
     for event in (event for one in unsummed for event in _events(boundary, record, one)):
         if event.get("event") == "step_complete":
             tokens, cost = count_of(event.get("tokens")), number_of(event.get("cost"))
-            yield Usage(record.id, "", None, tokens, cost, currency_of(event))
+            yield CallCost(record.id, "", None, tokens, cost, currency_of(event))
 
 
 def _failed_step(boundary: Boundary, record: Record) -> str:

@@ -14,7 +14,7 @@ from steroids_tui.formats.rover.records import WORKFLOW
 from steroids_tui.formats.rover.rules import RULES, VERBS, is_unanswered, unanswered, why_not
 from steroids_tui.formats.rover.task_index import TaskIndex
 from steroids_tui.model.changes import Change
-from steroids_tui.model.details import Detail, Document, Usage
+from steroids_tui.model.details import CallCost, Detail, Document
 from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.plans import Plan
@@ -74,7 +74,7 @@ class Rover(Format):
             return list(settings_documents(self.boundary))
         return list(documents_of(self.boundary, views.record_of(task)))
 
-    def usage(self) -> Sequence[Usage]:
+    def usage(self) -> Sequence[CallCost]:
         tasks, _ = self._index.read_all()
         return [usage for task in tasks.values() for usage in views.usage_of(views.record_of(task))]
 

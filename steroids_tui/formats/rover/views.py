@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from steroids_tui.formats.rover.json_files import count_of, currency_of, fields_of, number_of, text_of
 from steroids_tui.formats.rover.records import LANDED, WORKFLOW, Iteration, Record
-from steroids_tui.model.details import Usage
+from steroids_tui.model.details import CallCost
 from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Task, Verdict
 
 # Rover does not record who gave a command.
@@ -102,7 +102,7 @@ def agent_of(record: Record) -> str:
     return ":".join(filter(None, (record.text("agent"), record.text("agentModel"))))
 
 
-def usage_of(record: Record) -> list[Usage]:
+def usage_of(record: Record) -> list[CallCost]:
     """What the task's agents consumed.
 
     The task's own sum lags behind its iterations, but outlasts them when a stop erases them.
@@ -111,7 +111,7 @@ def usage_of(record: Record) -> list[Usage]:
     if not any(fields_of(usage) for usage, _ in found):
         found = [(record.fields.get("usage"), record.time("completedAt") or record.time("createdAt"))]
     return [
-        Usage(
+        CallCost(
             record.id,
             text_of(usage.get("model")) or text_of(usage.get("agent")) or agent_of(record),
             time,

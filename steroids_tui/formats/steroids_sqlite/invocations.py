@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
 from steroids_tui.formats.steroids_sqlite.views import read_time
-from steroids_tui.model.details import Usage
+from steroids_tui.model.details import CallCost
 
 _TABLE = "task_invocations"
 _TEXTS = "task_id role model status created_at token_usage_json"
@@ -37,12 +37,12 @@ class UsageReader:
     """What all calls consumed. A call that has ended never changes, so it is read once."""
 
     def __init__(self) -> None:
-        self._by_call: dict[int, Usage] = {}
+        self._by_call: dict[int, CallCost] = {}
         self._running: list[int] = []
         self._count = 0
         self._last: Invocation | None = None
 
-    def read(self, connection: sqlite3.Connection, schema: Schema) -> list[Usage]:
+    def read(self, connection: sqlite3.Connection, schema: Schema) -> list[CallCost]:
         if not schema.has(_TABLE, "id"):
             return []
         (count,) = connection.execute(f"SELECT count(*) FROM {_TABLE}").fetchone()
@@ -51,7 +51,7 @@ class UsageReader:
             calls = _select(connection, schema, "", [])
             self._by_call = {}
         self._by_call |= {
-            call.id: Usage(call.task_id, call.model, call.time, call.tokens, call.cost)
+            call.id: CallCost(call.task_id, call.model, call.time, call.tokens, call.cost)
             for call in calls
             if call.tokens or call.cost is not None
         }

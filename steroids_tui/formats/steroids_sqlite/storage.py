@@ -21,7 +21,7 @@ from steroids_tui.formats.steroids_sqlite.schema import Schema
 from steroids_tui.formats.steroids_sqlite.task_rules import too_old
 from steroids_tui.formats.steroids_sqlite.writer import Writer
 from steroids_tui.model.changes import AddNote, Change, Context, DeleteSection, DeleteTask, ReorderTask, Skip
-from steroids_tui.model.details import Detail, Document, Usage
+from steroids_tui.model.details import CallCost, Detail, Document
 from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted, SteroidsError
 from steroids_tui.model.plans import Plan
@@ -106,7 +106,7 @@ class SteroidsSqlite(Format):
     def work_place(self, task: Task) -> WorkPlace:
         return self._try(partial(read_work_place, task=task)) or WorkPlace()
 
-    def usage(self) -> Sequence[Usage]:
+    def usage(self) -> Sequence[CallCost]:
         return self._try(self._usage.read) or ()
 
     def runners(self) -> Sequence[Runner]:

@@ -1,0 +1,68 @@
+"""The calls that runners have made to agents for a task, and what they cost."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from steroids_tui.model.times import format_time
+
+# The members of `Usage`, as files and commands spell them.
+USAGE_KEYS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd")
+
+
+class Usage(NamedTuple):
+    """What a call has consumed. None is unknown, which is not 0."""
+
+    # Without what was read from the cache.
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cost_usd: float | None = None
+
+    @property
+    def tokens(self) -> int:
+        """All the tokens that are known, of the cache too."""
+        counts = (self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens)
+        return sum(count or 0 for count in counts)
+
+
+class CallOutcome(StrEnum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    # Ended from outside: by a person, a note or a budget.
+    STOPPED = "stopped"
+    # Refused by the program's usage limit, which is nobody's failure.
+    LIMITED = "limited"
+    QUESTION = "question"
+
+
+class Call(NamedTuple):
+    role: str
+    model: str
+    started_at: datetime | None
+    seconds: float | None = None
+    # A `CallOutcome`. Empty while the call runs, and for good if its runner was killed.
+    outcome: str = ""
+    usage: Usage = Usage()
+
+    def json_fields(self) -> dict[str, object]:
+        return {
+            "role": self.role,
+            "model": self.model,
+            "startedAt": self.started_at and format_time(self.started_at),
+            "seconds": self.seconds,
+            "outcome": self.outcome or None,
+            **dict(zip(USAGE_KEYS, self.usage, strict=True)),
+        }
+
+
+def total_cost(calls: Iterable[Call]) -> float | None:
+    """The dollars that are known to be spent. None if no call has a price."""
+    prices = [call.usage.cost_usd for call in calls if call.usage.cost_usd is not None]
+    return round(sum(prices), 6) if prices else None
+
+
+def format_dollars(amount: float) -> str:
+    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
