@@ -13,12 +13,12 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
+from steroids_tui.model.calls import Call
 from steroids_tui.model.details import Detail
 from steroids_tui.model.fields import EDITABLE_FIELDS, TASK_FIELDS, TITLE, TaskField
 from steroids_tui.model.text import clean_line, short_id
 from steroids_tui.model.times import format_local
 from steroids_tui.model.work import CheckResult, TaskWork
-from steroids_tui.ui.state.disk_worker import Call
 
 NO_SECTION = "No section"
 _field_values = attrgetter(*(field.name for field in TASK_FIELDS))
