@@ -191,8 +191,8 @@ hooks:
         - task.created
         - task.updated
         - task.completed
-        - task.merged
         - task.failed
+        - task.merged
         - section.completed
         - project.completed
         - dispute.created

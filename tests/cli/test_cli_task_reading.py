@@ -60,6 +60,9 @@ def test_the_shape_of_a_task(cli, files):
             "disputed": False,
             "assignee": None,
             "blockedReason": None,
+            "work": None,
+            "checks": [],
+            "reviewedBy": None,
             "lock": {
                 "runnerId": "runner-1",
                 "acquiredAt": "2026-03-10T11:55:00.000Z",

@@ -70,7 +70,7 @@ def test_no_runner_takes_it_and_deleting_or_restoring_its_section_leaves_it(file
     repeat(files.write([task("a", section="s")], [section("s", "S")]).tasks_path, '"id": "a"', '"id": "b"')
     refused(files, WrongState, changes.DeleteSection("s", "S"))
     project = files.open()
-    assert open_tasks(project.load(), project.workflow, RunOptions()) == []
+    assert open_tasks(project, project.load(), RunOptions()) == []
 
 
 def test_a_section_is_never_changed(files):

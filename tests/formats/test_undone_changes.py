@@ -7,7 +7,7 @@ from steroids_tui.model.activity import ActivityLog, summarise
 from steroids_tui.model.attention import repeats_itself
 from steroids_tui.model.disputes import Decision
 from steroids_tui.model.runners import Role
-from steroids_tui.model.statistics import Tally
+from steroids_tui.model.statistics import StatisticsCache
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.project.hooks.events import events_of
 from steroids_tui.runner.agents.prompts import prompt_for
@@ -39,7 +39,7 @@ class Person:
 def what_counts(project, task_id):
     snapshot = project.load()
     one = snapshot.tasks[task_id]
-    statistics = Tally(project.history, project.workflow).statistics(snapshot)
+    statistics = StatisticsCache(project.history, project.workflow).statistics(snapshot)
     return {
         "rejections": one.rejections,
         "towards the limit": _rejections_since_last_decision(project, snapshot, one),

@@ -136,7 +136,7 @@ def test_no_repository_no_git_and_no_commit_yet(files, monkeypatch):
     Repository(files.root).write({"new.py": "1\n"})
     assert "No commit names" in task_work(files.root, "t-1", WorkPlace()).remark
     assert changed(working_tree(files.root)) == [{"new.py": ["untracked"]}]
-    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("PATH", str(files.root))
     assert "git 2.31 or later is missing" in working_tree(files.root).remark
 
 

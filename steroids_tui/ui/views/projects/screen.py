@@ -64,11 +64,13 @@ _NEEDS_WORDS = {
     Need.STALE_DISPUTE: "in a stale dispute",
     Need.DISPUTE: "disputed",
     Need.STUCK: "stuck",
+    Need.MERGE_BLOCKED: "with the merge blocked",
     Need.RUNNER_GONE: "with the runner gone",
     Need.RUNNER_STALE: "with a stale runner",
     Need.RUNNER_SILENT: "with a silent runner",
     Need.REJECTION_LOOP: "in a rejection loop",
     Need.REVIEW: "to review",
+    Need.NOT_MERGED: "approved, not merged",
     Need.EXPIRED_LOCK: "with an expired lock",
     Need.MINOR_DISPUTE: "in a minor dispute",
 }
