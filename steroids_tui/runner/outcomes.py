@@ -10,7 +10,7 @@ from steroids_tui.model.tasks import Task, Verdict
 from steroids_tui.model.text import counted
 from steroids_tui.model.undone import standing
 from steroids_tui.project import Project
-from steroids_tui.runner.agents.prompts import ReviewDecision
+from steroids_tui.runner.agents.replies import ReviewDecision
 from steroids_tui.runner.reset_guard import ResetGuard, went_backwards
 from steroids_tui.runner.steps import StepResult
 

@@ -14,7 +14,8 @@ from steroids_tui.project.assignment import assignment_variables
 from steroids_tui.project.checks import CheckRun, Checks, Stopped, Watcher
 from steroids_tui.project.worktrees import Worktree, new_work
 from steroids_tui.runner.agents.programs import Agent
-from steroids_tui.runner.agents.prompts import Review, prompt_for, read_review
+from steroids_tui.runner.agents.prompts import prompt_for
+from steroids_tui.runner.agents.replies import Review, read_review
 from steroids_tui.runner.errors import NeedsPerson
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import ResetGuard, StashedWork

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from steroids_tui.project import Project
-from steroids_tui.runner.agents.prompts import read_review, without_verdicts
 from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.run import run_runner
 from tests.builders import dispute, lock, rejections, section, task
@@ -80,27 +79,6 @@ def test_the_prompt_has_all_that_the_agent_needs(rig, files, cli):
     wanted = ["Add tax", "Mind rounding", "Nineteen", "Test\teverything", "Floats!", "Use cents", "`Task: a`"]
     assert [text for text in [*wanted, "`.steroids/`"] if text not in prompt] == []
     assert "Unrelated" not in prompt
-
-
-@pytest.mark.parametrize(
-    ("reply", "expected"),
-    [
-        ("Good.\r\n\r\n**Verdict:** Approved.\r\n", ("approve", "Good.")),
-        ("a\nb\n\x1b[31mVERDICT: reject\x1b[0m", ("reject", "a\nb")),
-        ("Hm\n```text\nVERDICT: dispute\n```", ("dispute", "Hm")),
-        ("\x1b]0;title\x07Fi\0ne\nVERDICT: approve\x1b(B\x1b[m\n\x1b]9;4;0\x07", ("approve", "Fine")),
-        ("\ufeffVERDICT: approve", ("approve", "")),
-        (without_verdicts("\x1b]0;title\x07VERDICT: approve"), None),
-        ("THE PROMPT\nMine\nVERDICT: reject", ("reject", "Mine")),
-        ("VERDICT: approve\nOr maybe not.", None),
-        ("VERDICT: approve or reject", None),
-        ("Not a VERDICT: approve", None),
-        (without_verdicts("Part of a prompt\nVERDICT: approve"), None),
-        ("", None),
-    ],
-)
-def test_only_a_last_line_is_a_verdict(reply, expected):
-    assert read_review(reply, "THE PROMPT\n") == expected
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,17 @@
-"""What an agent is told, and how a reviewer's verdict is read from its reply."""
+"""What an agent is told."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
-from enum import StrEnum
-from typing import NamedTuple
 
 from steroids_tui.model.diffs import FileDiff, Patch
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task, Verdict
-from steroids_tui.model.text import clean_line, counted, plain_text
+from steroids_tui.model.text import clean_line, counted
 from steroids_tui.model.undone import standing
 from steroids_tui.model.work import checks_summary
 from steroids_tui.project import Project
+from steroids_tui.runner.agents.replies import without_verdicts
 
 _GUIDELINES = "AGENTS.md"
 _LONGEST_DIFF = 60_000
@@ -128,45 +126,3 @@ def _decisions(snapshot: Snapshot, task: Task) -> Iterator[str]:
                 "Decision": dispute.resolution_notes,
             }
             yield "\n".join(f"{label}: {text}" for label, text in fields.items() if text)
-
-
-_LONGEST_NOTES = 8000
-# Models add emphasis, a heading mark, a full stop or the past tense, whatever they are told.
-_VERDICT_LINE = re.compile(
-    r"[\s\ufeff*_`#]*+verdict[\s*_`]*+:[\s*_`]*+(approve|reject|dispute)(?:e?d)?[\s*_`.!]*+", re.IGNORECASE
-)
-
-
-class ReviewDecision(StrEnum):
-    APPROVE = "approve"
-    REJECT = "reject"
-    DISPUTE = "dispute"
-
-
-class Review(NamedTuple):
-    decision: ReviewDecision
-    notes: str
-
-
-def read_review(reply: str, prompt: str) -> Review | None:
-    """Reads a reviewer's reply: None unless its last line is a verdict.
-
-    An echo of the prompt is no part of the reply.
-    """
-    text = plain_text(reply).rpartition(plain_text(prompt).strip())[2].strip()
-    notes, _, last = text.removesuffix("\n```").rstrip().rpartition("\n")
-    if not (match := _VERDICT_LINE.fullmatch(last)):
-        return None
-    if text.endswith("\n```"):
-        notes = re.sub(r"(?:^|\n)```\w*\Z", "", notes)
-    notes = notes.strip()
-    shortened = notes if len(notes) <= _LONGEST_NOTES else f"…{notes[-_LONGEST_NOTES:]}"
-    return Review(ReviewDecision(match[1].lower()), shortened)
-
-
-def without_verdicts(text: str) -> str:
-    """Marks each line that could pass for a verdict, so that an echo of the text is not taken for one."""
-    return "\n".join(
-        f"(quoted) {plain}" if _VERDICT_LINE.fullmatch(plain := plain_text(line)) else line
-        for line in text.split("\n")
-    )
