@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import ClassVar, TypeVar, dataclass_transform
 
 from steroids_tui.model.disputes import Decision, Side
+from steroids_tui.model.fields import Hold, Origin, Priority
 from steroids_tui.model.runners import Assignment
 from steroids_tui.model.tasks import Actor, Revision, Section, Task
 from steroids_tui.model.work import CheckResult, TaskWork
@@ -43,6 +44,11 @@ class Change:
     # An undo that may make a task done again, which is no news.
     reverts_status: ClassVar[bool] = False
 
+    @property
+    def kinds(self) -> tuple[type["Change"], ...]:
+        """The kinds of change that a format must take in order to take this one."""
+        return (type(self),)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({vars(self)})"
 
@@ -65,6 +71,58 @@ class AddTask(Change):
     after_id: str | None = None
     # Chosen up front, so that the task on screen and the task that is saved are the same one.
     task_id: str = field(default_factory=new_id)
+    priority: Priority = Priority.NORMAL
+    # These may be tasks that the same batch adds, earlier or later.
+    depends_on: tuple[str, ...] = ()
+    hold: Hold | None = None
+    origin: Origin | None = None
+
+    @property
+    def kinds(self) -> tuple[type[Change], ...]:
+        parts = {
+            SetPriority: self.priority is not Priority.NORMAL,
+            SetDependencies: self.depends_on,
+            SetHold: self.hold,
+            SetOrigin: self.origin,
+        }
+        return (type(self), *(kind for kind, is_used in parts.items() if is_used))
+
+
+@change_class
+class PlanningChange(Change):
+    """Sets one of the `PLANNING_FIELDS`. If it no longer has the value that was `seen`, it is refused."""
+
+    task_id: str
+
+
+@change_class
+class SetPriority(PlanningChange):
+    ability = "give a task a priority"
+    seen: Priority
+    priority: Priority
+
+
+@change_class
+class SetDependencies(PlanningChange):
+    ability = "make a task depend on another"
+    seen: tuple[str, ...]
+    depends_on: tuple[str, ...]
+    # For an undo, which may put back an unknown id or a cycle that the file had.
+    verbatim: bool = False
+
+
+@change_class
+class SetHold(PlanningChange):
+    ability = "put tasks on hold"
+    seen: Hold | None
+    hold: Hold | None
+
+
+@change_class
+class SetOrigin(PlanningChange):
+    ability = "record where a task was imported from"
+    seen: Origin | None
+    origin: Origin | None
 
 
 @change_class
@@ -183,6 +241,8 @@ class RestoreTask(Change):
     ability = "restore deleted tasks"
     task: Task
     after_id: str | None
+    # The tasks that depended on it, each with the place that it had among their dependencies.
+    dependents: tuple[tuple[str, int], ...] = ()
 
 
 @change_class

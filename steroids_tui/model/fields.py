@@ -1,5 +1,6 @@
-"""The table of a task's text fields. Revisions, edits, forms, flags and JSON all go by it."""
+"""The tables of a task's fields. Revisions, edits, forms, flags and JSON all go by them."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 
@@ -62,3 +63,44 @@ TASK_FIELDS = (
     ),
 )
 EDITABLE_FIELDS = tuple(field for field in TASK_FIELDS if field.is_editable)
+
+
+class Priority(StrEnum):
+    """The most pressing first."""
+
+    URGENT = "urgent"
+    HIGH = "high"
+    NORMAL = "normal"
+    LOW = "low"
+
+
+class Hold(NamedTuple):
+    """Runners pass over a task that has one."""
+
+    reason: str = ""
+
+
+class Origin(NamedTuple):
+    """The plan that a task was imported from, and its id there."""
+
+    file: str
+    id: str
+
+
+PRIORITY = TaskField(
+    "priority", "priority", "Priority", "--priority", f"one of {', '.join(Priority)}", "P", is_editable=False
+)
+DEPENDS_ON = TaskField(
+    "depends_on",
+    "dependsOn",
+    "Depends on",
+    "--depends-on",
+    "a task that must be completed first; give it once for each",
+    "TASK",
+    is_editable=False,
+)
+HOLD = TaskField("hold", "hold", "On hold", "--reason", "why it must wait", is_editable=False)
+ORIGIN = TaskField("origin", "origin", "Imported from", "", "", is_editable=False)
+# These place a task in the plan, and decide nothing about its work. So they are no part of its revision, and
+# can be set while a runner holds it. Each has a change of its own, which a format may take or lack.
+PLANNING_FIELDS = (PRIORITY, DEPENDS_ON, HOLD, ORIGIN)

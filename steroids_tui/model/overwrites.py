@@ -81,6 +81,8 @@ class OwnChanges(Generic[T]):
 
 
 def _gist(thing: Thing | None) -> object:
+    if isinstance(thing, Task):
+        return thing.revision, thing.planning_values
     return thing.name if isinstance(thing, Section) else thing and thing.revision
 
 
@@ -94,7 +96,7 @@ def _same(ours: AuditEntry, other: AuditEntry) -> bool:
 
 
 def _texts_went_back(before: Task, ours: Task, present: Task) -> bool:
-    def texts(task: Task) -> Iterable[str | None]:
-        return task.section_id, *task.revision.values
+    def texts(task: Task) -> Iterable[object]:
+        return task.section_id, *task.revision.values, *task.planning_values
 
     return any(old == now != new for old, new, now in zip(*map(texts, (before, ours, present)), strict=True))

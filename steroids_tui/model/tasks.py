@@ -15,13 +15,23 @@ from typing import NamedTuple
 
 from steroids_tui.model.calls import Call
 from steroids_tui.model.details import Detail
-from steroids_tui.model.fields import EDITABLE_FIELDS, TASK_FIELDS, TITLE, TaskField
+from steroids_tui.model.fields import (
+    EDITABLE_FIELDS,
+    PLANNING_FIELDS,
+    TASK_FIELDS,
+    TITLE,
+    Hold,
+    Origin,
+    Priority,
+    TaskField,
+)
 from steroids_tui.model.text import clean_line, short_id
 from steroids_tui.model.times import format_local
 from steroids_tui.model.work import CheckResult, TaskWork
 
 NO_SECTION = "No section"
 _field_values = attrgetter(*(field.name for field in TASK_FIELDS))
+_planning_values = attrgetter(*(field.name for field in PLANNING_FIELDS))
 
 
 class Stage(StrEnum):
@@ -130,6 +140,11 @@ class Task(NamedTuple):
     reviewed_by: str = ""
     # Oldest first. A format may parse them only when they are read.
     calls: Sequence[Call] = ()
+    priority: Priority = Priority.NORMAL
+    # The ids of the tasks that must be completed first.
+    depends_on: tuple[str, ...] = ()
+    hold: Hold | None = None
+    origin: Origin | None = None
 
     @property
     def has_unmerged_work(self) -> bool:
@@ -143,6 +158,11 @@ class Task(NamedTuple):
     @property
     def revision(self) -> Revision:
         return Revision(self.status, self.version, self.section_id, _field_values(self))
+
+    @property
+    def planning_values(self) -> tuple[object, ...]:
+        """In the order of `PLANNING_FIELDS`."""
+        return tuple(_planning_values(self))
 
     @property
     def editable_values(self) -> dict[str, str]:

@@ -163,7 +163,7 @@ class Project(ProjectReader):
         if force:
             self.require_may_force()
         batch = list(changes)
-        for kind, change in {type(change): change for change in batch}.items():
+        for kind, change in {kind: one for one in batch for kind in one.kinds}.items():
             task_id = change.task_id if isinstance(change, TaskChange) else ""
             if refusal := self.forbids(kind, snapshot, task_id):
                 raise refusal

@@ -7,7 +7,7 @@ import pytest
 from steroids_tui.formats.detection import formats_in
 from steroids_tui.model import changes
 from steroids_tui.model.errors import Conflict, NotPermitted
-from steroids_tui.model.fields import TASK_FIELDS
+from steroids_tui.model.fields import TASK_FIELDS, Priority
 from steroids_tui.model.tasks import Stage, normal_status
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.project import Project
@@ -127,6 +127,16 @@ def test_a_field_is_saved_shown_and_part_of_the_revision_or_else_refused(specime
         return
     assert command.data("tasks", "show", task.id)["task"][field.key] == text
     assert task._replace(**{field.name: text}).revision != task.revision
+
+
+def test_a_new_task_keeps_its_priority_or_is_refused(specimen):
+    project, change = specimen.open(), changes.AddTask("Soon", priority=Priority.HIGH)
+    if project.can(changes.SetPriority):
+        project.apply(lambda _: [change])
+        assert specimen.open().load().tasks[change.task_id].priority is Priority.HIGH
+    else:
+        with pytest.raises(NotPermitted, match=project.format_title):
+            project.apply(lambda _: [change])
 
 
 def test_read_only_forbids_every_change(specimen):

@@ -6,14 +6,18 @@ from datetime import datetime
 
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import ListReader, split_object
-from steroids_tui.model.fields import EDITABLE_FIELDS
+from steroids_tui.model.fields import EDITABLE_FIELDS, PLANNING_FIELDS, Priority
 from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Section, Task, Verdict
 from steroids_tui.model.times import format_time
 from steroids_tui.model.work import TaskWork
 
 # A value of None or "" leaves these members out; any other member is then null.
-_OPTIONAL = [*(field.key for field in EDITABLE_FIELDS if not field.is_required), "checks", "reviewedBy"]
+_OPTIONAL = [
+    *(field.key for field in EDITABLE_FIELDS + PLANNING_FIELDS if not field.is_required),
+    "checks",
+    "reviewedBy",
+]
 
 Fields = dict[str, object]
 # Gives an id as its own record spells it, since a hand-made one may be a number.
@@ -29,16 +33,20 @@ def spelled_ids(views: Mapping[str, Task] | Mapping[str, Section]) -> IdSpeller:
     return spell
 
 
-def task_text(text: str | None, edit: TaskEdit, layout: Layout, section_id: IdSpeller) -> str:
+def task_text(
+    text: str | None, edit: TaskEdit, layout: Layout, section_id: IdSpeller, task_id: IdSpeller
+) -> str:
     """`text` is the record so far, or None for a new task."""
     before, task, entry = edit
     assert task is not None
+
+    def fields_of(task: Task) -> Fields:
+        return _task_fields(task, section_id) | _planning_fields(task, task_id)
+
     if text is None:
-        fields = {key: value for key, value in _task_fields(task, section_id).items() if value != ""}
+        fields = {key: value for key, value in fields_of(task).items() if value != ""}
         return layout.spell({"id": task.id, **fields, "createdAt": _time(task.created_at), "audit": []})
-    record = _changed(
-        text, before and _task_fields(before, section_id), _task_fields(task, section_id), layout
-    )
+    record = _changed(text, before and fields_of(before), fields_of(task), layout)
     if before:
         _put_lock(record, before.lock, task.lock, layout)
         _put_work(record, before.work, task.work, layout)
@@ -112,6 +120,15 @@ def _task_fields(task: Task, section_id: IdSpeller) -> Fields:
     fields: Fields = {"title": task.title, "status": task.status, "sectionId": section_id(task.section_id)}
     review = {"checks": [one._asdict() for one in task.checks] or "", "reviewedBy": task.reviewed_by}
     return {**fields, **task.json_fields(EDITABLE_FIELDS), **review}
+
+
+def _planning_fields(task: Task, task_id: IdSpeller) -> Fields:
+    return {
+        "priority": "" if task.priority is Priority.NORMAL else task.priority.value,
+        "dependsOn": list(map(task_id, task.depends_on)) or "",
+        "hold": task.hold._asdict() if task.hold else "",
+        "origin": task.origin._asdict() if task.origin else "",
+    }
 
 
 def _entry_fields(entry: AuditEntry) -> Fields:

@@ -138,7 +138,11 @@ class SteroidsJson(Format):
             self._tasks,
             [edit for edit in edits if isinstance(edit, TaskEdit)],
             result.tasks,
-            partial(records.task_text, section_id=records.spelled_ids(result.sections)),
+            partial(
+                records.task_text,
+                section_id=records.spelled_ids(result.sections),
+                task_id=records.spelled_ids(result.tasks),
+            ),
         )
         disputes, _ = edited(
             self._disputes_file.document,

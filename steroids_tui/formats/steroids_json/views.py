@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.fields import PLANNING_FIELDS, Hold, Origin, Priority
 from steroids_tui.model.tasks import (
     Actor,
     ActorKind,
@@ -47,6 +48,8 @@ _APPROVALS: dict[object, Verdict] = {
     **dict.fromkeys((True, "true", "1"), Verdict.APPROVED),
     **dict.fromkeys((False, "false", "0"), Verdict.REJECTED),
 }
+_PLANNING_KEYS = frozenset(field.key for field in PLANNING_FIELDS)
+_PRIORITIES = {**{one.value: one for one in Priority}, "medium": Priority.NORMAL}
 
 
 class Malformed(Exception):
@@ -112,11 +115,44 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         defect,
         stored,
     )
+    if not _PLANNING_KEYS.isdisjoint(record):
+        task = _with_planning(task, record, flaws)
     return (
         _with_work(task, record, flaws)
         if "work" in record or "checks" in record or "reviewedBy" in record
         else task
     )
+
+
+def _with_planning(task: Task, record: Record, flaws: list[str]) -> Task:
+    spelled = record.get("priority")
+    priority = _PRIORITIES.get(text_of(spelled).strip().lower())
+    if priority is None and spelled not in (None, ""):
+        flaws.append(f"its priority {quoted(str(spelled))} is none of {', '.join(Priority)}")
+    named = record.get("dependsOn")
+    keys = tuple(map(text_of, named if type(named) is list else () if named in (None, "") else [named]))
+    defect = task.defect
+    if not all(keys):
+        # Passing over what cannot be read would let the task start too early.
+        flaws.append(defect := "its dependsOn is not a list of ids")
+    origin = record.get("origin")
+    return task._replace(
+        priority=priority or Priority.NORMAL,
+        depends_on=tuple(dict.fromkeys(filter(None, keys))),
+        hold=_hold(record.get("hold")),
+        origin=Origin(text_of(origin.get("file")), text_of(origin.get("id")))
+        if type(origin) is dict
+        else None,
+        defect=task.defect or defect,
+    )
+
+
+def _hold(value: Any) -> Hold | None:
+    """People also write `true`, or just the reason."""
+    if type(value) is dict:
+        return Hold(text_of(value.get("reason")))
+    word = str(value).strip().lower()
+    return None if not value or word in ("false", "no") else Hold("" if word == "true" else text_of(value))
 
 
 def _with_work(task: Task, record: Record, flaws: list[str]) -> Task:
@@ -150,10 +186,12 @@ def _number(value: Any) -> float:
 
 
 def count_usual_keys(record: Record) -> int:
-    """Counts the keys of a record, its lock, and its audit entries with their actors and verdicts."""
+    """Counts the keys of a record, lock, origin, and audit entries with their actors and verdicts."""
     count = len(record)
     if type(lock := record.get("lock")) is dict:
         count += len(lock)
+    if type(origin := record.get("origin")) is dict:
+        count += len(origin)
     for entry in audit if type(audit := record.get("audit")) is list else ():
         if type(entry) is dict:
             count += len(entry)

@@ -1,8 +1,9 @@
 """What rules edit a snapshot through, with the checks that several of them share."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from steroids_tui.model.changes import Change, Context
@@ -52,6 +53,10 @@ class PlanBuilder:
         self.disputes = dict(snapshot.disputes)
         self.edits: list[Edit] = []
         self.warnings: list[str] = []
+        # The ids of the tasks that the batch adds, which a dependency may name before they are there.
+        self.arriving: Container[str] = ()
+        # May name tasks that have dropped the dependency since. Made on first use.
+        self._dependents: dict[str, dict[str, None]] | None = None
         self._previous_ids: Mapping[str, str | None] | None = None
         # Restored tasks, by the task that each follows. Placing them all at once keeps a bulk undo linear.
         self._restored_after: dict[str | None, list[str]] = {}
@@ -71,6 +76,15 @@ class PlanBuilder:
         if revision is not None and task.revision != revision:
             raise Conflict(self._what_moved(task, revision), "Look at it again before you decide.")
         return task
+
+    def dependents(self, task_id: str) -> list[Task]:
+        """The tasks that depend on it directly."""
+        if self._dependents is None:
+            self._dependents = {}
+            for task in filter(attrgetter("depends_on"), self.tasks.values()):
+                self._note_dependencies(task)
+        tasks = map(self.tasks.get, self._dependents.get(task_id, ()))
+        return [task for task in tasks if task and task_id in task.depends_on]
 
     def section(self, section_id: str) -> Section:
         if section_id not in self.sections:
@@ -112,6 +126,7 @@ class PlanBuilder:
             self._previous_ids = None
         self.edits.append(TaskEdit(self.tasks.get(task.id), task, entry))
         self.tasks[task.id] = task
+        self._note_dependencies(task)
         return task
 
     def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
@@ -210,6 +225,11 @@ class PlanBuilder:
     def require_disputes(self) -> None:
         if self.original.disputes_error:
             raise self.original.disputes_error
+
+    def _note_dependencies(self, task: Task) -> None:
+        if self._dependents is not None:
+            for key in task.depends_on:
+                self._dependents.setdefault(key, {})[task.id] = None
 
     def _place_restored(self) -> None:
         followers, self._restored_after = self._restored_after, {}

@@ -7,7 +7,14 @@ from steroids_tui.model import changes
 from steroids_tui.model.changes import Change, Context
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan, Refusal, Step
-from steroids_tui.model.rules import dispute_rules, lock_rules, section_rules, task_rules, work_rules
+from steroids_tui.model.rules import (
+    dispute_rules,
+    lock_rules,
+    planning_rules,
+    section_rules,
+    task_rules,
+    work_rules,
+)
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Workflow
@@ -18,6 +25,10 @@ Rules = Mapping[type[Change], Callable[[PlanBuilder, Any], Outcome]]
 STANDARD_RULES: Rules = {
     changes.AddTask: task_rules.add_task,
     changes.EditTask: task_rules.edit_task,
+    changes.SetPriority: planning_rules.set_priority,
+    changes.SetDependencies: planning_rules.set_dependencies,
+    changes.SetHold: planning_rules.set_hold,
+    changes.SetOrigin: planning_rules.set_origin,
     changes.SetStatus: task_rules.set_status,
     changes.RevertStatus: task_rules.set_status,
     changes.Approve: task_rules.approve,
@@ -59,6 +70,8 @@ def plan_in(builder: PlanBuilder, batch: Iterable[Change], rules: Rules) -> Plan
     """Plans a batch. Each change sees the ones before it. A refused one does not stop the rest."""
     steps: list[Step] = []
     refusals: list[Refusal] = []
+    batch = list(batch)
+    builder.arriving = {change.task_id for change in batch if isinstance(change, changes.AddTask)}
     for change in batch:
         builder.edits, builder.warnings = [], []
         try:

@@ -18,8 +18,9 @@ from steroids_tui.model.changes import (
 from steroids_tui.model.errors import BadArguments, Conflict, WrongState
 from steroids_tui.model.fields import TITLE
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
+from steroids_tui.model.rules.planning_rules import check_dependencies, rejoin_dependents, release_dependents
 from steroids_tui.model.tasks import NO_SECTION, Stage, Task, Verdict
-from steroids_tui.model.text import clean_line, quoted, short_id
+from steroids_tui.model.text import clean_line, listed, quoted, short_id
 from steroids_tui.model.undone import UNDO, UNDONE_REJECTION
 
 _NEEDS_TITLE = "A task needs a title."
@@ -40,7 +41,12 @@ def add_task(builder: PlanBuilder, change: AddTask) -> Outcome:
         change.section_id,
         created_at=now,
         changed_at=now,
+        priority=change.priority,
+        depends_on=tuple(dict.fromkeys(change.depends_on)),
+        hold=change.hold,
+        origin=change.origin,
     )
+    check_dependencies(builder, task, task.depends_on)
     task = builder.put_task(_with_values(task, {name: text.strip() for name, text in change.values.items()}))
     if change.after_id is not None and change.after_id in builder.tasks:
         builder.place_task(task.id, change.after_id, before=False)
@@ -133,12 +139,18 @@ def reorder_task(builder: PlanBuilder, change: ReorderTask) -> Outcome:
 def delete_task(builder: PlanBuilder, change: DeleteTask) -> Outcome:
     builder.refuse_coder("delete a task")
     task = builder.unlocked(builder.task(change.task_id, change.revision))
-    undo = RestoreTask(task, builder.drop_task(task))
+    undo = RestoreTask(task, builder.drop_task(task), release_dependents(builder, task))
     if task.work and task.work.is_unmerged:
         builder.warnings.append(f"Its unmerged work stays on the branch {clean_line(task.work.branch)}.")
     if task.disputed:
         builder.warnings.append(f"The dispute about {quoted(task.title)} stays open.")
-    return Outcome(f"Deleted {quoted(task.title)}", undo, f"Delete {quoted(task.title)} and its history?")
+    question = f"Delete {quoted(task.title)} and its history?"
+    waiting = [builder.tasks[key] for key, _ in undo.dependents] if task.stage is not Stage.DONE else []
+    if names := [quoted(other.title) for other in waiting if other.stage is not Stage.DONE]:
+        freed = f"{listed(names)} will no longer wait for {quoted(task.title)}, which is not completed."
+        builder.warnings.append(freed)
+        question += f" {freed}"
+    return Outcome(f"Deleted {quoted(task.title)}", undo, question)
 
 
 def restore_task(builder: PlanBuilder, change: RestoreTask) -> Outcome:
@@ -146,6 +158,7 @@ def restore_task(builder: PlanBuilder, change: RestoreTask) -> Outcome:
     if task.id in builder.tasks:
         raise Conflict(f"{quoted(task.title)} is back already.")
     builder.restore_task(task, change.after_id)
+    rejoin_dependents(builder, task, change.dependents)
     return Outcome(f"Restored {quoted(task.title)}", DeleteTask(task.id, task.revision))
 
 

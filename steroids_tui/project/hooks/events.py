@@ -68,8 +68,8 @@ def _is_merged(task: Task) -> bool:
     return task.work is not None and task.work.state is WorkState.MERGED
 
 
-def _texts(task: Task) -> tuple[str | None, ...]:
-    return task.section_id, *task.editable_values.values()
+def _texts(task: Task) -> tuple[object, ...]:
+    return task.section_id, *task.editable_values.values(), *task.planning_values
 
 
 def _dispute_events(plan: Plan) -> Iterator[Event]:
