@@ -28,6 +28,7 @@ from steroids_tui.ui.widgets.drawing.task_text import (
     excerpt_lines,
     facts,
     history_lines,
+    work_details,
 )
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
 from steroids_tui.ui.widgets.text_pane import Page, TextPane, remark
@@ -74,6 +75,8 @@ def detail_page(
 
     def page(styles: ThemeStyles, width: int) -> list[Strip]:
         lines = [line for remark in remarks(width) for line in wrap(remark, styles, width)]
+        if work := work_details(task):
+            lines += detail_lines(work, styles, width)
         if task.description:
             lines += [BLANK, *wrap([(task.description, "")], styles, width)]
         if details := project.details(task, snapshot):

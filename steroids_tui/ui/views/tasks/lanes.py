@@ -9,7 +9,7 @@ from steroids_tui.model.times import format_age
 from steroids_tui.ui.views.tasks.filter_index import task_id
 from steroids_tui.ui.views.tasks.task_list import TaskRowRenderer
 from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, section_label, width_of, wrap
-from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
+from steroids_tui.ui.widgets.drawing.task_text import GLYPHS, merge_state
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
 from steroids_tui.ui.widgets.line_list import place_after_change
 from steroids_tui.ui.widgets.pane import thumb_lines
@@ -156,8 +156,12 @@ def _facts(task: Task, renderer: TaskRowRenderer, width: int) -> Line:
 
     What does not fit is left out: the section first, then the age, then the assignee.
     """
-    status, role = renderer.need(task) or (task.shown_status, task.stage)
-    flags = renderer.flags(task, in_words=False)
+    flags, need = renderer.flags(task, in_words=False), renderer.need(task)
+    merge = merge_state(task) if task.awaits_merge or task.stage is Stage.DONE else None
+    status, role = need or merge or (task.shown_status, task.stage)
+    if merge and task.awaits_merge:  # That implies a branch, and needs the room.
+        flags = []
+        status = status.removeprefix("approved, ") if len(status) + 2 > width else status
     left = [(f"{GLYPHS[task.stage]} {status}", role)]
     # The column says nearly as much as the status does, so the status gives way to an assignee.
     if task.assignee and not renderer.needs and width_of([*left, (f" @{task.assignee}", ""), *flags]) > width:

@@ -12,7 +12,7 @@ from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.tasks.filter_index import task_id
 from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, section_label, width_of
-from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
+from steroids_tui.ui.widgets.drawing.task_text import GLYPHS, merge_state, work_flag
 from steroids_tui.ui.widgets.line_list import LineList, index_near
 
 _MOST_LABELS = 2000
@@ -22,7 +22,7 @@ _NEED_WIDTH = 14
 _SECTION_WIDTH = 14
 _SECTION_COLUMN_FROM = 76
 _LONGEST_ASSIGNEE = 16
-# An assignee may cut a title down to this, and no further.
+# An assignee or a merged commit may cut a title down to this, and no further.
 _ENOUGH_TITLE = 40
 
 
@@ -107,7 +107,7 @@ class TaskRowRenderer:
         return "muted" if task.stage is Stage.DONE else ""
 
     def flags(self, task: Task, *, in_words: bool) -> list[Span]:
-        flags: list[Span] = []
+        flags = work_flag(task, in_words=in_words)
         if self.session.snapshot.live_lock(task, self.session.now):
             flags.append((" ⊘ locked" if in_words else " ⊘", "secondary"))
         if task.rejections:
@@ -177,19 +177,26 @@ class TaskList(LineList[Task]):
         ]
         right = renderer.flags(row, in_words=is_wide)
         section = renderer.session.snapshot.section_of(row)
-        if renderer.shows_sections and is_wide:
-            name = section_label(section.name, _SECTION_WIDTH) if section else ""
-            right.append((f"  {column(name, _SECTION_WIDTH)}", "muted"))
-        if need := renderer.need(row):
-            right.append((f"  {column(need[0], _NEED_WIDTH)}", need[1]))
-        elif width >= 32:
-            right.append(
-                (f"  {column(row.shown_status, self._status_width if is_wide else _BRIEF_STATUS)}", row.stage)
-            )
+        need, merge = renderer.need(row), merge_state(row)
+        status_width = _NEED_WIDTH if need else self._status_width if is_wide else _BRIEF_STATUS
+        has_section = renderer.shows_sections and is_wide
+        if row.awaits_merge and (state := need or merge):
+            # It may name files, so it takes the section's place too, and up to half of the row.
+            least = status_width + (_SECTION_WIDTH + 2) * has_section
+            right.append((f"  {column(state[0], max(min(width_of([state]), width // 2), least))}", state[1]))
+        else:
+            if has_section:
+                name = section_label(section.name, _SECTION_WIDTH) if section else ""
+                right.append((f"  {column(name, _SECTION_WIDTH)}", "muted"))
+            if need or width >= 32:
+                status, role = need or (row.shown_status, row.stage)
+                right.append((f"  {column(status, status_width)}", role))
         if width >= 40:
             right.append((f" {format_age(row.changed_at, renderer.session.now):>4}", "muted"))
+        extras = [(f" {merge[0]}", merge[1])] if merge and not row.awaits_merge else []
         if row.assignee and row.assignee != (section and section.name):
-            assignee = [(f" @{column(row.assignee, _LONGEST_ASSIGNEE).rstrip()}", "muted"), *right]
-            if width - width_of(assignee) >= min(width_of(left), _ENOUGH_TITLE):
-                right = assignee
+            extras.append((f" @{column(row.assignee, _LONGEST_ASSIGNEE).rstrip()}", "muted"))
+        for extra in extras:
+            if width - width_of([extra, *right]) >= min(width_of(left), _ENOUGH_TITLE):
+                right = [extra, *right]
         return fit(left, right, width)

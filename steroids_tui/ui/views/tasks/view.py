@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from textual import on
@@ -98,6 +99,13 @@ class TasksView(ProjectView):
             yield Box(self.task_list, self.filter_box, id="list")
             yield Box(self.detail, self.audit, id="side")
 
+    def on_mount(self) -> None:
+        self.session.store.subscribe(self, Cause.HEARTBEAT, self._show_merge_step)
+
+    def _show_merge_step(self) -> None:
+        if self.display and (task := self.current_task) and task.awaits_merge:
+            self.detail.redraw()
+
     @property
     def home(self) -> "TaskList | Board":
         return self._pane
@@ -132,6 +140,15 @@ class TasksView(ProjectView):
     def acted(self, plan: Plan) -> None:
         self.renderer.marks.clear()
         self.show_marks()
+        if self.shows_board or self.list_key is Special.NEEDS_ME:
+            self._pass_queued(plan)
+
+    def _pass_queued(self, plan: Plan) -> None:
+        """Go on from a task that was just approved, which stays where it is until it is merged."""
+        rows, cursor = self.home.rows, self.home.cursor
+        if rows and rows[cursor].awaits_merge and rows[cursor].id in map(task_id, plan.queued_tasks()):
+            places = chain(range(cursor + 1, len(rows)), reversed(range(cursor)))
+            self.home.move_to(next((place for place in places if not rows[place].awaits_merge), cursor))
 
     def enter(self, wish: Message | None) -> None:
         super().enter(wish)

@@ -12,11 +12,13 @@ from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import Actor, ActorKind, AuditEntry, Stage, Task, Verdict, Workflow
 from steroids_tui.model.text import clean, short_id
 from steroids_tui.model.times import format_age, format_local
+from steroids_tui.model.work import WorkState, checks_summary
 from steroids_tui.ui.state.intents import shortened
 from steroids_tui.ui.widgets.drawing.lines import Span, column, fit, joined, paint, width_of, wrap
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
 
 GLYPHS = {Stage.TODO: "○", Stage.DOING: "▶", Stage.REVIEW: "◆", Stage.STUCK: "▲", Stage.DONE: "✓"}
+BRANCH = "⎇"
 _LONGEST_HISTORY = 1000
 _LONGEST_NAME = 100
 # Some marks take the parser quadratic time.
@@ -41,6 +43,35 @@ def facts(task: Task, snapshot: Snapshot) -> list[Span]:
             ),
         ]
     )
+
+
+def work_flag(task: Task, *, in_words: bool) -> list[Span]:
+    """Marks a task's unmerged branch, and whether its checks have passed."""
+    flag = [(f" {BRANCH}", "secondary")] if task.has_unmerged_work else []
+    if task.checks and task.stage is not Stage.DONE:
+        mark, role = ("✓", "success") if all(one.passed for one in task.checks) else ("✗", "error")
+        flag.append((f" checks {mark}" if in_words else f" {mark}", role))
+    return flag
+
+
+def merge_state(task: Task) -> Span | None:
+    """What has become of a task's work since its approval, if anything."""
+    if task.work is None or task.work.state is WorkState.OPEN:
+        return None
+    roles = {WorkState.APPROVED: "warning", WorkState.BLOCKED: "error"}
+    return (task.work.summary, roles.get(task.work.state, "muted"))
+
+
+def work_details(task: Task) -> list[Detail]:
+    details = []
+    if work := task.work:
+        details.append(Detail("Branch", f"{work.branch} → {work.target}" if work.target else work.branch))
+    if state := merge_state(task):
+        details.append(Detail("Work", state[0], state[1] == "error"))
+    if task.checks:
+        has_failed = not all(one.passed for one in task.checks)
+        details.append(Detail("Checks", checks_summary(task.checks), has_failed))
+    return details
 
 
 def actor_span(actor: Actor) -> Span:

@@ -1,0 +1,38 @@
+"""How the list, the board and the detail show a task's branch, checks and merge."""
+
+from tests.builders import task
+from tests.ui.driver import opened
+
+IN_THE_WAY = "Uncommitted edits are in the way: shop/cart.py, README.md. Commit or move them."
+
+
+def with_work(key, status, state, passed=True, **work):
+    work = {"branch": f"steroids/{key}", "target": "main", "state": state} | work
+    return task(key, status=status, work=work, checks=[{"name": "tests", "passed": passed, "seconds": 3}])
+
+
+async def test_the_branch_the_checks_and_the_merge_are_shown_everywhere(files):
+    files.write(
+        [
+            with_work("red", "in_progress", "open", passed=False),
+            with_work("green", "review", "open"),
+            with_work("queued", "review", "approved"),
+            with_work("held", "review", "blocked", reason=IN_THE_WAY),
+            with_work("done", "completed", "merged", mergedAs="abc1234def"),
+        ]
+    )
+    async with opened(files, size=(200, 40)) as ui:
+        rows = ui.pane("tasks")
+        assert "Task red ⎇ checks ✗ in_progress" in rows
+        assert "Task green ⎇ checks ✓ review" in rows
+        assert "Task queued ⎇ checks ✓ approved, not merged" in rows
+        assert "Task held ⎇ checks ✓ merge blocked" in rows
+        assert "Task done merged as abc1234 completed" in rows
+        assert "Branch steroids/red → main Checks tests failed (3 s)" in ui.pane("detail")
+        await ui.press("G")
+        assert "Work merged as abc1234" in ui.pane("detail")
+        await ui.press("b")
+        for words in ("in_progress ⎇ ✗", "review ⎇ ✓", "not merged", "merge blocked", "merged as abc1234"):
+            assert words in ui.pane("board")
+        await ui.press("b", "i")
+        assert "blocked by shop/cart.py, README.md" in ui.pane("tasks")
