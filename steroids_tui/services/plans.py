@@ -22,7 +22,7 @@ from steroids_tui.project.checklist.parsing import (
     read_checklist_text,
     section_key,
 )
-from steroids_tui.project.checklist.sync import key_of_task
+from steroids_tui.project.checklist.sections import key_of_task, with_sections
 from steroids_tui.services.destinations import require_own_file
 from steroids_tui.services.settings import save_settings
 from steroids_tui.system.confinement import Boundary
@@ -93,13 +93,18 @@ def import_checklist(
     # Prepared first, so that a config file which cannot take the link stops the import too.
     draft = _link_draft(project, path) if link else None
     progress(f"Importing {counted(len(items), 'task')}", 1, 2)
+    is_linked = _is_linked(project, path)
+
+    def changes(snapshot: Snapshot) -> list[Change]:
+        return _changes(project, snapshot, with_sections(checklist, snapshot, is_linked=is_linked))
+
     if dry_run:
         snapshot = project.load()
         project.require_writable(snapshot)
-        plan = project.plan(snapshot, _changes(project, snapshot, items)).whole()
+        plan = project.plan(snapshot, changes(snapshot)).whole()
     else:
         project.require_writable()
-        plan = project.apply(lambda snapshot: _changes(project, snapshot, items))
+        plan = project.apply(changes)
     warnings = [] if items else [f"{path} has no line such as “- [ ] Title” outside code fences."]
     if strays:
         numbers = ", ".join(str(line + 1) for line in strays[:10]) + (", …" if strays[10:] else "")
@@ -123,6 +128,13 @@ def export_checklist(project: Project, path: Path, *, dry_run: bool = False) -> 
     return path
 
 
+def _is_linked(project: Project, path: Path) -> bool:
+    linked = project.config.get(_LINK)
+    return bool(linked) and os.path.realpath(project.root / os.path.expanduser(linked)) == os.path.realpath(
+        path
+    )
+
+
 def _link_draft(project: Project, path: Path) -> ConfigDraft:
     if not project.has_setting(_LINK):
         raise NotPermitted(f"A {project.format_title} project cannot keep a checklist in step.")
@@ -133,7 +145,7 @@ def _link_draft(project: Project, path: Path) -> ConfigDraft:
     return draft
 
 
-def _changes(project: Project, snapshot: Snapshot, items: list[Item]) -> list[Change]:
+def _changes(project: Project, snapshot: Snapshot, checklist: Checklist) -> list[Change]:
     """The changes that add what the project lacks.
 
     A line is known if its section has a task of its title. Namesakes are counted, so none is lost.
@@ -145,7 +157,7 @@ def _changes(project: Project, snapshot: Snapshot, items: list[Item]) -> list[Ch
     section_ids[""] = None
     additions: list[Change] = []
     started: dict[str, str] = {}
-    for item in items:
+    for item in checklist.items:
         key = item.key
         known[key] -= 1
         if known[key] >= 0:
@@ -153,7 +165,8 @@ def _changes(project: Project, snapshot: Snapshot, items: list[Item]) -> list[Ch
         if key[0] not in section_ids:
             additions.append(section := AddSection(item.section))
             section_ids[key[0]] = section.section_id
-        additions.append(task := AddTask(item.title, section_ids[key[0]]))
+        values = {"description": text} if (text := checklist.description(item)) else {}
+        additions.append(task := AddTask(item.title, section_ids[key[0]], values))
         if item.stage in statuses:
             started[task.task_id] = statuses[item.stage]
     added = project.plan(snapshot, additions).whole().snapshot.tasks if started else {}

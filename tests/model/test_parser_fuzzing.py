@@ -82,9 +82,9 @@ CHECKLISTS = mixture(*LINES, "\n", "\n", "\r\n", "\r", "  ", "Pay", "Shop", "tit
 @given(CHECKLISTS)
 def test_a_checklist_keeps_every_byte_and_a_new_mark_changes_one_task(text):
     checklist = parse_checklist(text)
-    assert "".join(checklist.lines) == text == Editor(text).text()
+    assert "".join(checklist.lines) == text == Editor(checklist).text()
     if checklist.items:
-        editor = Editor(text)
+        editor = Editor(checklist)
         editor.rewrite(editor.items[0], "x", None)
         after = parse_checklist(editor.text()).items
         assert [item.key for item in after] == [item.key for item in checklist.items]
@@ -95,7 +95,60 @@ def test_a_checklist_keeps_every_byte_and_a_new_mark_changes_one_task(text):
 @example("```", "")
 @example("- [ ] Pay\n  <!--\nlater\n-->", "")
 def test_a_task_added_to_a_checklist_is_found_there_with_all_the_others(text, section):
-    editor = Editor(text)
+    editor = Editor(parse_checklist(text))
     editor.add(section, " ", "Refund")
     expected = [*(item.key for item in editor.items), key_of(section, "Refund")]
     assert sorted(item.key for item in parse_checklist(editor.text()).items) == sorted(expected)
+
+
+OUTLINE_LINES = st.tuples(
+    st.sampled_from(["", "", "  ", "    ", "\t", "      "]),
+    st.sampled_from(
+        ["- [ ] T{}", "- [ ] T{}", "9. [x]* T{}", "- note {}", "text {}", "", "```\n- [ ] {}\n```"]
+    ),
+)
+
+
+def boxes_of(checklist):
+    """Each task's section, the words of its details, and the tasks that it is nested in."""
+    titles = {item.line: item.title for item in checklist.items}
+
+    def above(block):
+        return {titles[block.parent.line], *above(block.parent)} if block.parent else set()
+
+    return {
+        item.title: (item.section, checklist.description(item).split(), above(checklist.blocks[item.line]))
+        for item in checklist.items
+    }
+
+
+@given(
+    st.lists(OUTLINE_LINES, max_size=10), st.lists(st.sampled_from(["stay", "move", "remove"]), min_size=11)
+)
+def test_tasks_keep_their_details_and_get_no_new_parent_whichever_of_them_leave(lines, fates):
+    outline = "".join(f"{indent}{line.format(number)}\n" for number, (indent, line) in enumerate(lines))
+    checklist = parse_checklist(f"## A\n- [ ] First\n{outline}## B\n1. [ ] Last\n")
+    editor, expected = Editor(checklist), boxes_of(checklist)
+    for item, fate in zip(checklist.items[:-1], fates, strict=False):
+        if fate == "move":
+            editor.move(item, "B")
+            expected[item.title] = ("B", *expected[item.title][1:])
+        elif fate == "remove":
+            editor.remove(item)
+            del expected[item.title]
+    found = boxes_of(parse_checklist(editor.text()))
+    assert {title: one[:2] for title, one in found.items()} == {
+        title: one[:2] for title, one in expected.items()
+    }
+    assert all(found[title][2] <= expected[title][2] for title in found)
+
+
+@given(CHECKLISTS)
+def test_no_description_adds_a_task_or_a_heading_or_hides_one(description):
+    editor = Editor(parse_checklist("## A\n1. [ ] One\n## B\n- [ ] Two\n"))
+    editor.add("A", " ", "New", description)
+    assert [item.key for item in parse_checklist(editor.text()).items] == [
+        ("a", "One"),
+        ("a", "New"),
+        ("b", "Two"),
+    ]

@@ -116,6 +116,112 @@ def test_the_linked_file_follows_and_no_other_byte_changes(cli, files, line, old
     assert cli.data("tasks", "import", "TODO.md")["imported"] == 0
 
 
+PLAN = """## Timer
+### Tests
+- [ ] Wire it
+- [ ] Drop the table
+on staging only
+  - Ask first
+
+    ```sql
+    - [ ] DROP TABLE users;
+    ```
+  - [ ] Back up
+\t- To the vault
+  - [~] Queued
+- [ ]* Test it
+
+**Checkpoint**: it ticks
+## Pump
+### Tests
+1. [ ] Test it
+"""
+DETAILS = "on staging only\n- Ask first\n\n  ```sql\n  - [ ] DROP TABLE users;\n  ```"
+BLOCK = PLAN[PLAN.index("- [ ] Drop") : PLAN.index("- [ ]* Test")]
+NESTED = "- [ ] Back up\n  - To the vault\n- [~] Queued\n"
+
+
+def linked(cli, files, text=PLAN):
+    path = files.write().root / "TODO.md"
+    path.write_text(text)
+    return path, cli.data("tasks", "import", "TODO.md", "--link")["tasks"]
+
+
+def test_details_are_the_description_and_same_named_headings_stay_apart(cli, files):
+    _, tasks = linked(cli, files)
+    expected = [
+        ("Timer / Tests", "Wire it", ""),
+        ("Timer / Tests", "Drop the table", DETAILS),
+        ("Timer / Tests", "Back up", "- To the vault"),
+        ("Timer / Tests", "Test it", ""),
+        ("Pump / Tests", "Test it", ""),
+    ]
+    assert [(one["section"], one["title"], one["description"] or "") for one in tasks] == expected
+    cli.data("tasks", "export", "out.md")
+    files.write()
+    tasks = cli.data("tasks", "import", "out.md")["tasks"]
+    assert [(one["section"], one["title"], one["description"] or "") for one in tasks] == expected
+
+
+def test_a_block_moves_and_goes_whole_and_its_nested_boxes_take_its_place(cli, files):
+    path, tasks = linked(cli, files)
+    cli.data("tasks", "update", "Drop", "--section", "Pump / Tests")
+    moved = "2. [ ] Drop the table\n   on staging only\n   - Ask first\n\n"
+    moved += "     ```sql\n     - [ ] DROP TABLE users;\n     ```\n"
+    assert path.read_text() == PLAN.replace(BLOCK, NESTED) + moved
+    assert cli.data("tasks", "import", "TODO.md")["imported"] == 0
+    cli.data("tasks", "delete", "Drop", "--yes")
+    assert path.read_text() == PLAN.replace(BLOCK, NESTED)
+    cli.data("tasks", "update", "Back up", "--status", "completed")
+    cli.data("purge", "tasks", "--yes")
+    cli.data("tasks", "update", tasks[3]["id"], "--title", "Check it")
+    assert path.read_text() == PLAN.replace(BLOCK, "- [~] Queued\n").replace("]* Test it", "]* Check it")
+
+
+def test_a_description_is_followed_unless_the_file_says_something_else(cli, files):
+    path, _ = linked(cli, files, "## A\n- [ ] One\n  - old\n  - [ ] Two\n## B\nProse\n")
+    cli.data("tasks", "update", "One", "--description", "new")
+    cli.data("tasks", "add", "Three", "--section", "B", "--description", "- [ ] not a task")
+    text = (
+        "## A\n- [ ] One\n  new\n  - [ ] Two\n## B\n- [ ] Three\n  ```\n  - [ ] not a task\n  ```\n\nProse\n"
+    )
+    assert path.read_text() == text
+    path.write_text(text := text.replace("new", "by hand"))
+    cli.data("tasks", "update", "One", "--description", "newer")
+    assert path.read_text() == text
+
+
+def test_headings_keep_their_sections_through_renames_and_new_namesakes(cli, files):
+    text = "## Timer\n- [ ] Tick\n### Tests\n- [ ] Test it\n"
+    path, _ = linked(cli, files, text)
+    path.write_text(text := f"{text}## Pump\n- [ ] Flow\n### Tests\n- [ ] Test it\n")
+    assert [one["section"] for one in cli.data("tasks", "import", "TODO.md")["tasks"]] == [
+        "Pump",
+        "Pump / Tests",
+    ]
+    cli.data("sections", "rename", "Pump", "Valve")
+    assert cli.data("tasks", "import", "TODO.md")["imported"] == 0
+    cli.data("sections", "rename", "Pump / Tests", "Pump / Checks")
+    cli.data("tasks", "add", "More", "--section", "Pump / Checks")
+    assert (
+        path.read_text()
+        == text.replace("Pump\n- [ ] Flow\n### Tests", "Valve\n- [ ] Flow\n### Checks") + "- [ ] More\n"
+    )
+    assert cli.data("tasks", "import", "TODO.md")["imported"] == 0
+
+
+def test_what_an_older_version_imported_is_known_and_followed(cli, files):
+    titles = ["Wire it", "Drop the table", "Back up", "* Test it", "Test it"]
+    files.write(
+        [task(str(key), title, section="a") for key, title in enumerate(titles)], [section("a", "Tests")]
+    )
+    (path := files.root / "TODO.md").write_text(PLAN)
+    assert cli.data("tasks", "import", "TODO.md", "--link")["imported"] == 0
+    cli.data("tasks", "update", "3", "--title", "* Check it")
+    cli.data("tasks", "update", "4", "--status", "review")
+    assert path.read_text() == PLAN.replace("]* Test", "]* Check").replace("1. [ ]", "1. [o]")
+
+
 def test_lines_that_a_person_added_or_moved_are_not_doubled(cli, files):
     path = files.write([task("1", "Moved", section="a")], [section("a", "API")]).root / "TODO.md"
     configure(files.root, tasks={"file": "TODO.md"})

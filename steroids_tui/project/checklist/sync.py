@@ -7,9 +7,17 @@ from pathlib import Path
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import TaskChangePair
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Task, Workflow
+from steroids_tui.model.tasks import Workflow
 from steroids_tui.project.checklist.editing import Editor, mark_of, render_checklist
-from steroids_tui.project.checklist.parsing import Item, Key, key_of, read_checklist_text, section_key
+from steroids_tui.project.checklist.parsing import (
+    Item,
+    Key,
+    key_of,
+    parse_checklist,
+    read_checklist_text,
+    section_key,
+)
+from steroids_tui.project.checklist.sections import key_of_task, section_name_of, with_sections
 from steroids_tui.project.trust import Trust
 from steroids_tui.system.locking import retrying
 from steroids_tui.system.writing import replace_file
@@ -40,7 +48,7 @@ def followed(
     text: str, workflow: Workflow, old: Snapshot, new: Snapshot, changes: Sequence[TaskChangePair]
 ) -> str:
     """The text with the changes made. A task whose line somebody has taken out stays out."""
-    editor = Editor(text)
+    editor = Editor(with_sections(parse_checklist(text), old, is_linked=True))
     lines, spare = _paired(editor.items, old)
     editor.rename_sections(
         {
@@ -55,29 +63,21 @@ def followed(
             if item:
                 editor.remove(item)
             continue
-        mark, section = mark_of(after, workflow), _heading_of(after, new)
+        mark, section = mark_of(after, workflow), section_name_of(after, new)
         if before is None:
             # The line may be there already, as it is when the linked file itself is imported.
             if not (waiting := spare.get(key_of(section, after.title))):
-                editor.add(section, mark, after.title)
+                editor.add(section, mark, after.title, after.description)
             elif (item := waiting.pop()).stage is not workflow.stage_of(after.status):
                 editor.rewrite(item, mark, None)
-        elif item and before.section_id != after.section_id and item.key[0] != section_key(section):
-            editor.remove(item)
-            editor.add(section, mark, after.title)
         elif item:
             title = after.title if after.title != before.title else None
             editor.rewrite(item, mark if after.status != before.status else None, title)
+            if after.description != before.description:
+                editor.describe(item, before.description, after.description)
+            if before.section_id != after.section_id and item.key[0] != section_key(section):
+                editor.move(item, section)
     return editor.text()
-
-
-def key_of_task(task: Task, snapshot: Snapshot) -> Key:
-    return key_of(_heading_of(task, snapshot), task.title)
-
-
-def _heading_of(task: Task, snapshot: Snapshot) -> str:
-    section = snapshot.section_of(task)
-    return section.name if section else ""
 
 
 def _paired(items: list[Item], snapshot: Snapshot) -> tuple[dict[str, Item], dict[Key, list[Item]]]:
