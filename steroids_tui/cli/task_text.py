@@ -6,9 +6,11 @@ from datetime import datetime
 from steroids_tui.cli.tables import Cell, Column, block, fields, heading, paragraph, table
 from steroids_tui.cli.terminal import Screen, Style
 from steroids_tui.model.details import Detail
+from steroids_tui.model.fields import Priority
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import AuditEntry, Lock, Stage, Task, Verdict
+from steroids_tui.model.text import listed
 from steroids_tui.model.times import format_age, format_ago, format_local
 from steroids_tui.model.work import checks_summary
 
@@ -41,6 +43,9 @@ def task_table(
     def row(task: Task) -> Sequence[Cell]:
         section = snapshot.section_of(task)
         flags = (
+            task.priority if task.priority is not Priority.NORMAL else "",
+            "held" if task.hold else "",
+            "waiting" if snapshot.schedule.is_waiting(task) else "",
             f"rejected:{task.rejections}" if task.rejections else "",
             task.work.summary if task.work else "",
             "checks failed" if not all(one.passed for one in task.checks) else "",
@@ -76,6 +81,9 @@ def task_detail(
             "Held by": f"dispute {dispute.id}: {dispute.reason}" if dispute else "",
             "Locked by": lock_text(lock, now),
             "Waiting": "" if dispute or lock else waiting,
+            "Priority": snapshot.schedule.priority_text(task),
+            "Depends on": _named(task.depends_on, snapshot),
+            "Unblocks": _named((one.id for one in snapshot.schedule.dependents(task.id)), snapshot),
             "Assignee": task.assignee,
             "Section": snapshot.section_name(task),
             "Spec": task.source_file,
@@ -116,6 +124,13 @@ def lock_text(lock: Lock | None, now: datetime) -> str:
 
 def time_text(time: datetime | None, now: datetime) -> str:
     return f"{format_local(time, now)} ({format_ago(time, now)})" if time else ""
+
+
+def _named(ids: Iterable[str], snapshot: Snapshot) -> str:
+    statuses = (
+        (key, snapshot.tasks[key].shown_status if key in snapshot.tasks else "unknown") for key in ids
+    )
+    return listed([f"{snapshot.schedule.name(key)} ({status})" for key, status in statuses], most=20)
 
 
 def _history_row(entry: AuditEntry, now: datetime) -> Sequence[Cell]:

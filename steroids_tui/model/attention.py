@@ -18,7 +18,6 @@ from steroids_tui.model.work import WorkState, files_in_the_way
 REJECTION_LOOP = 3
 # Two notes say the same thing when they share this much of their vocabulary.
 _SAME_NOTE_OVERLAP = 0.6
-_PICK_ORDER = (Stage.REVIEW, Stage.DOING, Stage.TODO)
 
 
 class Need(IntEnum):
@@ -150,6 +149,8 @@ def why_waiting(
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
     if seen := abandoned_tasks(snapshot, statuses).get(task.id):
         return _why_abandoned(task, seen, snapshot.live_lock(task, now), now)
+    if not snapshot.live_lock(task, now) and (cause := snapshot.schedule.why_not_ready(task)):
+        return cause
     if task.awaits_merge and task.work:
         return f"Approved, not merged. {task.work.reason or _merge_progress(task, statuses)}"
     if lock := snapshot.live_lock(task, now):
@@ -197,5 +198,4 @@ def _why_abandoned(task: Task, seen: RunnerStatus, live_lock: Lock | None, now: 
 
 @lru_cache(maxsize=1)
 def _queue_places(snapshot: Snapshot) -> dict[str, int]:
-    queue = [task.id for stage in _PICK_ORDER for task in snapshot.tasks.values() if task.stage is stage]
-    return {task_id: place for place, task_id in enumerate(queue)}
+    return {task.id: place for place, task in enumerate(snapshot.schedule.queue)}

@@ -312,10 +312,14 @@ class RenameSection(Change):
 
 @change_class
 class ReorderSection(Change):
+    """Moves a section, and its tasks past those of the sections that it passes."""
+
     ability = "reorder sections"
     section_id: str
     anchor_id: str
     before: bool
+    # For an undo: each task that was taken along, with the one that it followed.
+    task_places: tuple[tuple[str, str | None], ...] | None = None
 
 
 @change_class

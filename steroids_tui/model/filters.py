@@ -11,7 +11,9 @@ from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.fields import Priority
 from steroids_tui.model.lookup import partial_matches, whole_matches
+from steroids_tui.model.schedule import PRIORITY_RANKS, Schedule
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Actor, Stage, Task, normal_status
 from steroids_tui.model.text import caseless, fold, matcher, quoted
@@ -175,9 +177,22 @@ def _is(value: str, scope: Scope) -> Test[Task]:
         "stuck": lambda task: task.stage is Stage.STUCK,
         "open": lambda task: task.stage is not Stage.DONE,
         "done": lambda task: task.stage is Stage.DONE,
+        "ready": scope.snapshot.schedule.is_ready,
+        "waiting": scope.snapshot.schedule.is_waiting,
+        "held": lambda task: task.hold is not None,
     }
     tests = choice(value, flags, "is")
     return tests[0] if len(tests) == 1 else lambda task: any(test(task) for test in tests)
+
+
+def _priority(value: str, scope: Scope) -> Test[Task]:
+    compare, name = comparison(value, "=")
+    named = choice(name, {one.value: one for one in Priority}, "priority")
+    # The higher a priority, the lower its rank.
+    wanted = {
+        one for one in Priority for other in named if compare(PRIORITY_RANKS[other], PRIORITY_RANKS[one])
+    }
+    return lambda task: task.priority in wanted
 
 
 def _rejected(value: str, scope: Scope) -> Test[Task]:
@@ -211,6 +226,7 @@ TASK_FILTER: Language[Task] = Language(
         "rejected": _rejected,
         "age": _age,
         "spec": _spec,
+        "priority": _priority,
     },
 )
 
@@ -221,6 +237,7 @@ class SortOrder(StrEnum):
     AGE = "age"
     LATEST = "latest"
     REJECTIONS = "rejections"
+    PRIORITY = "priority"
 
 
 _URGENCY = {stage: rank for rank, stage in enumerate(("stuck", "review", "doing", "todo", "done"))}
@@ -233,6 +250,9 @@ _SORT_KEYS: dict[SortOrder, Callable[[Task], Any]] = {
 }
 
 
-def sort_tasks(tasks: Sequence[Task], order: SortOrder) -> Sequence[Task]:
+def sort_tasks(tasks: Sequence[Task], order: SortOrder, schedule: Schedule) -> Sequence[Task]:
     """The tasks in that order. Ties keep the project's order, and a task with no known time comes last."""
+    if order is SortOrder.PRIORITY:
+        done, priority = Stage.DONE, schedule.priority
+        return sorted(tasks, key=lambda task: (task.stage is done, PRIORITY_RANKS[priority(task)]))
     return tasks if order is SortOrder.ORDER else sorted(tasks, key=_SORT_KEYS[order])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from steroids_tui.model.disputes import Dispute, dispute_holding
 from steroids_tui.model.errors import SteroidsError, place_in_file
+from steroids_tui.model.schedule import Schedule
 from steroids_tui.model.tasks import NO_SECTION, AuditEntry, Lock, Section, Stage, Task
 
 # Counted without letting go of the GIL, which the keyboard may be waiting for.
@@ -77,6 +78,10 @@ class Snapshot:
 
     def holding_dispute(self, task_id: str) -> Dispute | None:
         return dispute_holding(task_id, self.disputes.values())
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(self.tasks)
 
     @cached_property
     def section_progress(self) -> Mapping[str | None, Progress]:

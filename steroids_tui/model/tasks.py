@@ -151,6 +151,11 @@ class Task(NamedTuple):
         return self.work is not None and self.work.is_unmerged
 
     @property
+    def is_finished(self) -> bool:
+        """Whether others may build on it. Another program may have completed it without merging it."""
+        return self.stage is Stage.DONE and not self.has_unmerged_work
+
+    @property
     def awaits_merge(self) -> bool:
         """Whether it is approved, not merged and held by no dispute. It may be blocked."""
         return self.work is not None and self.work.is_approved and self.stage is Stage.REVIEW

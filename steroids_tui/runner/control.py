@@ -16,7 +16,14 @@ from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, short_id
 from steroids_tui.project import Project
 from steroids_tui.project.runner_registry import remove_record
-from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks, run_options
+from steroids_tui.runner.backlog import (
+    RunOptions,
+    awaited_dependency,
+    is_free,
+    open_tasks,
+    run_options,
+    what_blocks,
+)
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.readiness import no_slot, require_control, require_ready, state_of
 from steroids_tui.services.locks import ended_runners, release_locks
@@ -133,7 +140,10 @@ def require_startable(
         raise no_slot(working, limit)
     tasks, now = open_tasks(project, snapshot, options), project.clock()
     if not tasks:
-        raise NoWork("No task waits for a runner.", "Add one, or resolve a dispute.")
+        if awaited_dependency(project, snapshot, options):
+            return
+        advice = what_blocks(project, snapshot, options) or "Add one, or resolve a dispute."
+        raise NoWork("No task waits for a runner.", advice)
     passed = ended_runners(project).union(dead)
     if not any(is_free(snapshot, task, now, passed) for task in tasks):
         raise Locked(

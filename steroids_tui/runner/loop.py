@@ -1,5 +1,6 @@
 """The loop: lock the next task, call its agent, record the outcome, release the lock."""
 
+import math
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,7 +19,7 @@ from steroids_tui.project import Project
 from steroids_tui.project.checks import Stopped, Watcher
 from steroids_tui.project.worktrees import LostWork, SetUpFailed
 from steroids_tui.runner.agents.programs import Agent, configured_agents
-from steroids_tui.runner.backlog import RunOptions, is_free, open_tasks
+from steroids_tui.runner.backlog import RunOptions, awaited_dependency, is_free, open_tasks, what_blocks
 from steroids_tui.runner.errors import NeedsPerson, WentBackwards
 from steroids_tui.runner.failures import FailingTask, FailureCounter
 from steroids_tui.runner.heartbeat import Heartbeat
@@ -117,9 +118,19 @@ class Loop:
                     if not self._candidates(self._project.load()):
                         self._dispute(self._failures.with_no_work_left())
                     return "One call was asked for."
+            elif not self._has_reached_limit and (
+                wait := awaited_dependency(self._project, snapshot, self._options, self._id)
+            ):
+                if waiting_since is None:
+                    self._log.say(wait.message)
+                if waiting_since is None or wait.is_sure:
+                    waiting_since = time.monotonic()
+                if not self._wait(math.inf if wait.is_sure else waiting_since):
+                    self._dispute(self._failures.with_no_work_left())
+                    return self._why_done(snapshot)
             elif self._options.only_merges or not self._candidates(snapshot):
                 self._dispute(self._failures.with_no_work_left())
-                return self._why_done(snapshot)
+                return self._why_done(self._project.load())
             else:
                 if waiting_since is None:
                     waiting_since = time.monotonic()
@@ -133,6 +144,8 @@ class Loop:
         options = self._options
         if self._has_reached_limit:
             return "It has done the tasks that were asked for."
+        if not options.only_merges and (blocks := what_blocks(self._project, snapshot, options)):
+            return f"No task is ready for a runner. {blocks}"
         if task := snapshot.tasks.get(options.task_id or ""):
             return f"{quoted(task.title)}, the task that was asked for, is {clean_line(task.shown_status)}."
         if section := snapshot.sections.get(options.section_id or ""):
@@ -203,7 +216,11 @@ class Loop:
             self._failures.unfinished(task, after, role, failure, left_work=result.left_work)
         if result.succeeded or outcome.was_moved:
             self._dispute(self._failures.succeeded(task, role))
-        if after.awaits_merge and not (self._stop.by or outcome.was_taken):
+        if (
+            after.awaits_merge
+            and snapshot.schedule.is_ready(after)
+            and not (self._stop.by or outcome.was_taken)
+        ):
             self._merge(after)
 
     def _step(self, guard: ResetGuard, role: Role) -> StepResult:

@@ -146,6 +146,8 @@ def _sorted_out(
             return f"has unmerged work on {clean_line(task.work.branch)}"
         if task.id in disputed:
             return "has an open dispute"
+        if any(other.defect for other in snapshot.schedule.dependents(task.id)):
+            return "a task that cannot be changed depends on it"
         if task.defect or not age:
             return task.defect
         entry = completion(project.history(task), workflow)

@@ -1,6 +1,7 @@
 """Listing, adding, updating, judging and deleting tasks. Each is named as a person would name it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,14 +14,18 @@ from steroids_tui.model.changes import (
     DeleteTask,
     EditTask,
     MoveTask,
+    PlanningChange,
     ResetRejections,
     SetBlockedReason,
+    SetDependencies,
+    SetHold,
+    SetPriority,
     SetStatus,
     TaskChange,
     new_id,
 )
 from steroids_tui.model.errors import BadArguments
-from steroids_tui.model.fields import EDITABLE_FIELDS, TITLE
+from steroids_tui.model.fields import EDITABLE_FIELDS, TITLE, Hold, Priority
 from steroids_tui.model.filters import TASK_FILTER, Scope, SortOrder, sort_tasks
 from steroids_tui.model.lookup import find_task, section_id_named, section_or_none
 from steroids_tui.model.plans import Plan
@@ -62,6 +67,35 @@ class TaskResult(NamedTuple):
     task: Task
 
 
+class Planning(NamedTuple):
+    """What to change of a task's place in the plan. Tasks are named as a person would name them."""
+
+    priority: Priority | None = None
+    depends_on: Sequence[str] = ()
+    no_depends_on: Sequence[str] = ()
+
+    def dependencies(self, snapshot: Snapshot, present: Sequence[str] = ()) -> tuple[str, ...]:
+        # An id that names no task can be dropped too.
+        dropped = {name if name in present else find_task(snapshot, name).id for name in self.no_depends_on}
+        added = [find_task(snapshot, name).id for name in self.depends_on]
+        if both := dropped.intersection(added):
+            raise BadArguments(
+                f"{snapshot.schedule.name(min(both))} is both added and removed as a dependency."
+            )
+        return tuple(dict.fromkeys(key for key in (*present, *added) if key not in dropped))
+
+    def changes(self, snapshot: Snapshot, task: Task) -> list[Change]:
+        changes: list[Change] = [SetPriority(task.id, task.priority, self.priority)] if self.priority else []
+        if self.depends_on or self.no_depends_on:
+            changes.append(
+                SetDependencies(task.id, task.depends_on, self.dependencies(snapshot, task.depends_on))
+            )
+        return changes
+
+
+_NO_PLANNING = Planning()
+
+
 def list_tasks(project: Project, snapshot: Snapshot, query: TaskQuery) -> list[Task]:
     tasks: Iterable[Task] = snapshot.tasks.values()
     if query.section is not None:
@@ -74,7 +108,7 @@ def list_tasks(project: Project, snapshot: Snapshot, query: TaskQuery) -> list[T
         holds = matcher(query.search)
         tasks = [task for task in tasks if holds(task.title) or holds(task.description)]
     tasks = TASK_FILTER.select(query.filter or "", tasks, Scope(snapshot, project.clock()))
-    return list(sort_tasks(tasks, SortOrder(query.sort or SortOrder.ORDER)))
+    return list(sort_tasks(tasks, SortOrder(query.sort or SortOrder.ORDER), snapshot.schedule))
 
 
 def new_task(
@@ -86,7 +120,12 @@ def new_task(
 
 
 def add_task(
-    operation: Operation, values: Mapping[str, str], *, section: str | None = None, after: str | None = None
+    operation: Operation,
+    values: Mapping[str, str],
+    *,
+    section: str | None = None,
+    after: str | None = None,
+    planning: Planning = _NO_PLANNING,
 ) -> TaskResult:
     """Adds a task, and its section if that is missing. With no section, it joins that of `after`."""
 
@@ -97,7 +136,9 @@ def add_task(
             section_id = anchor.section_id if anchor and snapshot.section_of(anchor) else None
         else:
             section_id, changes = _destination(snapshot, section, by_part=False)
-        return [*changes, new_task(values, section_id, new_id(), anchor.id if anchor else None)]
+        addition = new_task(values, section_id, new_id(), anchor.id if anchor else None)
+        priority, depends_on = planning.priority or Priority.NORMAL, planning.dependencies(snapshot)
+        return [*changes, replace(addition, priority=priority, depends_on=depends_on)]
 
     return _result(operation.apply(choose))
 
@@ -111,6 +152,7 @@ def update_task(
     section: str | None = None,
     notes: str = "",
     reset_rejections: bool = False,
+    planning: Planning = _NO_PLANNING,
 ) -> TaskResult:
     """Sets the fields that `values` names, the status and the section, in one write.
 
@@ -126,7 +168,7 @@ def update_task(
         steps.append(partial(SetStatus, status=status, notes=notes))
     elif notes.strip() and not reset_rejections:
         steps.append(lambda task_id, seen: SetStatus(task_id, seen, seen.status, notes))
-    if not steps and section is None:
+    if not steps and section is None and not any(planning):
         raise BadArguments(
             "There is nothing to update.",
             "Give --status, --title or another flag that `steroids-tui tasks update --help` lists.",
@@ -140,6 +182,7 @@ def update_task(
         if section is not None:
             section_id, changes = _destination(snapshot, section, by_part=True)
             move.append(partial(MoveTask, section_id=section_id))
+        changes += planning.changes(snapshot, task)
         for step in (*steps, *move):
             so_far = operation.preview(snapshot, changes).snapshot
             changes.append(step(task.id, so_far.tasks[task.id].revision))
@@ -153,6 +196,19 @@ def change_task(
 ) -> TaskResult:
     """Makes one change, such as an approval, to the task as it now is."""
     return _result(operation.apply(partial(_one_change, name, step), is_destructive=is_destructive))
+
+
+def set_hold(operation: Operation, name: str, hold: Hold | None) -> TaskResult:
+    """Puts a task on hold, or with None takes it off. With no reason, a held task keeps the one it has."""
+
+    def choose(snapshot: Snapshot) -> list[Change]:
+        return [hold_change(find_task(snapshot, name), hold)]
+
+    return _result(operation.apply(choose))
+
+
+def hold_change(task: Task, hold: Hold | None) -> SetHold:
+    return SetHold(task.id, task.hold, (task.hold or hold) if hold and not hold.reason.strip() else hold)
 
 
 def add_note(operation: Operation, name: str, text: str) -> TaskResult:
@@ -175,7 +231,7 @@ def _one_change(name: str, step: TaskStep, snapshot: Snapshot) -> list[Change]:
 
 def _result(plan: Plan) -> TaskResult:
     change = plan.steps[-1].change
-    assert isinstance(change, TaskChange | AddTask | AddNote) and change.task_id is not None
+    assert isinstance(change, TaskChange | PlanningChange | AddTask | AddNote) and change.task_id is not None
     return TaskResult(plan, plan.snapshot.tasks[change.task_id])
 
 

@@ -173,4 +173,6 @@ def test_whatever_is_typed_selects_in_order_or_is_explained(snapshot, text):
     ],
 )
 def test_sorting(snapshot, order, expected):
-    assert [one.id for one in sort_tasks(snapshot.tasks.values(), order)] == expected.split()
+    assert [
+        one.id for one in sort_tasks(snapshot.tasks.values(), order, snapshot.schedule)
+    ] == expected.split()

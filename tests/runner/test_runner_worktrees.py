@@ -285,3 +285,14 @@ def test_in_the_shared_folder_another_runners_work_is_not_this_coders(repo, othe
     assert repo.files.column("status") == [status, "review"]
     if status == "review":
         assert "runners.isolation" in repo.files.task("a")["audit"][-1]["notes"]
+
+
+def test_a_dependent_task_starts_from_its_merged_dependency(repo):
+    coder = f'{SAVE_PROMPT}; ls > "$RIG/$STEROIDS_TASK_ID-saw"; {WRITE}'
+    repo.start("b", "a").agents(coder, approval="person")
+    repo.files.update("b", dependsOn=["a"])
+    assert "“Task a” waits for a review, and holds up 1 task" in repo.run()["reason"]
+    repo.cli.data("tasks", "approve", "a")
+    repo.run()
+    assert "a.txt" in (repo.rig.folder / "b-saw").read_text()
+    assert f"commit {repo.work('a')['mergedAs']}" in (repo.rig.folder / "coder-prompt").read_text()

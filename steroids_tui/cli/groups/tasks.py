@@ -20,7 +20,17 @@ from steroids_tui.model.changes import (
     Skip,
     StopTask,
 )
-from steroids_tui.model.fields import EDITABLE_FIELDS, TASK_FIELDS, TITLE, TaskField
+from steroids_tui.model.fields import (
+    DEPENDS_ON,
+    EDITABLE_FIELDS,
+    HOLD,
+    PRIORITY,
+    TASK_FIELDS,
+    TITLE,
+    Hold,
+    Priority,
+    TaskField,
+)
 from steroids_tui.model.filters import SortOrder
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.text import counted
@@ -46,7 +56,9 @@ SELECTION_FLAGS = (
 
 def _add(call: Invocation) -> Result:
     given = call.arguments
-    result = tasks.add_task(call.operation, _values(call), section=given.section, after=given.after)
+    result = tasks.add_task(
+        call.operation, _values(call), section=given.section, after=given.after, planning=_planning(call)
+    )
     return _report(call, result, call.shown_ids(result.plan.snapshot.tasks)[result.task.id])
 
 
@@ -60,6 +72,7 @@ def _update(call: Invocation) -> Result:
         section=given.section,
         notes=given.notes or "",
         reset_rejections=given.reset_rejections,
+        planning=_planning(call),
     )
     return _report(call, result)
 
@@ -72,6 +85,22 @@ def _values(call: Invocation) -> dict[str, str]:
         values["source_file"], warnings = typed_link(call.project, values["source_file"])
         call.warn(*warnings)
     return values
+
+
+def _planning(call: Invocation) -> tasks.Planning:
+    given = call.arguments
+    priority = Priority(given.priority) if given.priority else None
+    return tasks.Planning(priority, given.depends_on or (), vars(given).get("no_depends_on") or ())
+
+
+def _hold(call: Invocation) -> Result:
+    return _report(
+        call, tasks.set_hold(call.operation, call.arguments.task, Hold(call.arguments.reason or ""))
+    )
+
+
+def _unhold(call: Invocation) -> Result:
+    return _report(call, tasks.set_hold(call.operation, call.arguments.task, None))
 
 
 def _approve(call: Invocation) -> Result:
@@ -115,6 +144,12 @@ def _field_flag(field: TaskField, *, clears: bool) -> Argument:
     return Argument(field.flag, field.meaning + remark, field.metavar)
 
 
+_PLANNING_FLAGS = (
+    _field_flag(PRIORITY, clears=False)._replace(
+        choices=tuple(one.value for one in Priority), convert=str.lower
+    ),
+    _field_flag(DEPENDS_ON, clears=False)._replace(repeats=True),
+)
 CHANGE_COMMANDS = (
     Command(
         "add",
@@ -126,6 +161,7 @@ CHANGE_COMMANDS = (
             Argument("--section", "its section, which is created if it is missing", "SECTION"),
             *(_field_flag(one, clears=False) for one in EDITABLE_FIELDS if one is not TITLE),
             Argument("--after", "put it after this task, and by default in its section", "TASK"),
+            *_PLANNING_FLAGS,
         ),
     ),
     Command(
@@ -142,8 +178,18 @@ CHANGE_COMMANDS = (
             ),
             Argument("--notes", "a note for its history, with or without --status", "TEXT"),
             Argument("--reset-rejections", "start its count of rejections again (steroids-cli)"),
+            *_PLANNING_FLAGS,
+            Argument("--no-depends-on", "a task that it need no longer wait for", "TASK", repeats=True),
         ),
     ),
+    Command(
+        "hold",
+        "Park a task, so that runners pass over it.",
+        'tasks hold refund --reason "Needs the bank\'s keys"',
+        _hold,
+        (TASK, _field_flag(HOLD, clears=False)),
+    ),
+    Command("unhold", "Let runners take a task again.", "tasks unhold refund", _unhold, (TASK,)),
     Command(
         "approve",
         "Complete a task that is in review. One with a branch is merged first.",
@@ -314,6 +360,18 @@ def _show(call: Invocation) -> Result:
     )
 
 
+def _next(call: Invocation) -> Result:
+    from steroids_tui.runner.backlog import next_task  # Most commands need nothing of the runner.
+
+    snapshot, now = call.load(), call.project.clock()
+    task, reason = next_task(call.project, snapshot, call.arguments.section)
+    return Result(
+        lambda: {"task": task and task_json(task, snapshot, now), "reason": reason or None},
+        lambda screen: task_detail(screen, task, snapshot, now, (), "") if task else (),
+        reason,
+    )
+
+
 def _audit(call: Invocation) -> Result:
     snapshot, now = call.load(), call.project.clock()
     task = find_task(snapshot, call.arguments.task)
@@ -337,6 +395,13 @@ GROUP = Group(
         ),
         Command("show", "Show a task with its spec and its history.", "tasks show refund", _show, (TASK,)),
         Command("audit", "Show a task's history, oldest first.", "tasks audit refund", _audit, (TASK,)),
+        Command(
+            "next",
+            "Show the task that a runner would take next. Changes nothing.",
+            "tasks next --json",
+            _next,
+            (Argument("--section", "only from this section (default: runners.section)", "SECTION"),),
+        ),
         *CHANGE_COMMANDS,
         *CHECKLIST_COMMANDS,
     ),

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from steroids_tui.formats.base import BackupSupport, Orphan
 from steroids_tui.formats.json_text.document import Document
-from steroids_tui.formats.json_text.nodes import JsonList, JsonObject
+from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import ListReader, split_list, split_object
 from steroids_tui.formats.steroids_json import views
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispute_log
@@ -171,7 +171,7 @@ class JsonBackupSupport(BackupSupport):
 
     def _without_tasks(self, tasks: Sequence[Task], unsectioned: set[str]) -> Document:
         document, leaving = self._tasks.document, {task.stored for task in tasks}
-        layout, kept = document.record_layout("tasks"), []
+        layout, kept, gone = document.record_layout("tasks"), [], {task.id for task in tasks}
         for item in document.records("tasks").items:
             if item in leaving:
                 continue
@@ -179,8 +179,23 @@ class JsonBackupSupport(BackupSupport):
                 record = split_object(item, 0, {})[0]
                 record.set_value("sectionId", None, layout)
                 item = record.text()
-            kept.append(item)
+            kept.append(_without_dependencies(item, gone, layout) if gone and '"dependsOn"' in item else item)
         return document.with_records("tasks", kept)
+
+
+def _without_dependencies(item: str, gone: Container[str], layout: Layout) -> str:
+    """A task's record without those dependencies. Left in, they would name nothing, and never be met."""
+    named = json.loads(item).get("dependsOn") if _id_of(item) else None
+    keys = named if type(named) is list else [named]
+    left = [key for key in keys if views.text_of(key) not in gone]
+    if left == keys:
+        return item
+    record = split_object(item, 0, {})[0]
+    if left:
+        record.set_value("dependsOn", left, layout)
+    else:
+        record.remove("dependsOn")
+    return record.text()
 
 
 def _with_trails(document: Document, tasks: Sequence[Task], time: datetime) -> Document:

@@ -17,6 +17,7 @@ from steroids_tui.model.changes import RestoreSection, RestoreTask
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError, WriteFailed
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
+from steroids_tui.model.schedule import Schedule
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
 from steroids_tui.system.confinement import Boundary
@@ -171,7 +172,13 @@ class SteroidsJson(Format):
             fresh = {key: tasks[key]._replace(defect=tasks[key].defect or _IN_DOUBT) for key in doubtful}
             self._doubtful = _reusing(self._doubtful, fresh)
             tasks = tasks | self._doubtful
-        problems = [*self._tasks_file.problems, *self._disputes_file.problems]
+        schedule = Schedule(tasks)
+        flaws = {key: f"{schedule.name(key)} {flaw}" for key, flaw in schedule.flaws.items()}
+        problems = [
+            *self._tasks_file.problems,
+            *self._tasks.problems_of(self._tasks_file.document, flaws),
+            *self._disputes_file.problems,
+        ]
         if self._disputes_error:
             problems.insert(0, problem_of(self._disputes_error, self._disputes_file.path))
         return Snapshot(

@@ -104,6 +104,12 @@ class Table(Generic[View]):
             merged.insert(spot, item)
         return merged
 
+    def problems_of(self, document: Document, causes: Mapping[str, str]) -> list[Problem]:
+        """Places what is wrong between records, given by their ids, on their lines."""
+        places = {item: place for place, item in enumerate(self._items)} if causes else {}
+        found = (_Complaint(places[str(self.views[key].stored)], 0, cause) for key, cause in causes.items())
+        return self._on_lines(document, sorted(found))
+
     def _learn(self, item: str, value: Any) -> None:
         causes: list[str] = []
         repeats = None
@@ -174,13 +180,16 @@ class Table(Generic[View]):
         if document.count(self.key) > 1:
             cause = f'"{self.key}" stands here more than once, and only this last list is shown'
             problems.append(Problem(document.path, document.line_of(self.key), cause))
-        if complaints:
-            first, offsets = document.line_of(self.key), document.records(self.key).line_offsets()
-            problems += [
-                Problem(document.path, first + offsets[one.place] + one.line_offset, one.cause)
-                for one in complaints
-            ]
-        return problems
+        return problems + self._on_lines(document, complaints)
+
+    def _on_lines(self, document: Document, complaints: list[_Complaint]) -> list[Problem]:
+        if not complaints:
+            return []
+        first, offsets = document.line_of(self.key), document.records(self.key).line_offsets()
+        return [
+            Problem(document.path, first + offsets[one.place] + one.line_offset, one.cause)
+            for one in complaints
+        ]
 
 
 def _is_plain(item: str, record: Record) -> bool:

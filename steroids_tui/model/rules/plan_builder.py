@@ -1,6 +1,6 @@
 """What rules edit a snapshot through, with the checks that several of them share."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
@@ -183,6 +183,19 @@ class PlanBuilder:
         tasks, self.tasks = self.tasks, placed(self.tasks, task_id, anchor_id, before=before)
         self._previous_ids = None
         return None if list(tasks) == list(self.tasks) else present_place(tasks, task_id)
+
+    def place_tasks(self, places: Iterable[tuple[str, str | None]]) -> tuple[tuple[str, str | None], ...]:
+        """Moves each task behind another, or with None to the start. Returns what would put them back."""
+        self._place_restored()
+        previous = dict(zip(self.tasks, chain([None], self.tasks), strict=False))
+        moved = {key: after_id for key, after_id in places if key in self.tasks}
+        for key, after_id in moved.items():
+            self._restored_after.setdefault(after_id, []).append(key)
+            if not self.tasks[key].defect:
+                self.put_task(self.tasks[key])
+        self._place_restored()
+        self._previous_ids = None
+        return tuple((key, previous[key]) for key in moved)
 
     def drop_task(self, task: Task) -> str | None:
         """Removes a task. Returns the one that it followed, which a run of deletions may have taken too."""

@@ -36,7 +36,12 @@ def reorder_section(builder: PlanBuilder, change: ReorderSection) -> Outcome:
     reordered = placed(builder.sections, section.id, anchor.id, before=change.before)
     if list(reordered) == list(builder.sections):
         return Outcome(f"{quoted(section.name)} is there already")
-    undo = ReorderSection(section.id, *present_place(builder.sections, section.id))
+    places = change.task_places
+    if places is None:
+        places = _taken_along(builder, section.id, list(reordered))
+    undo = ReorderSection(
+        section.id, *present_place(builder.sections, section.id), builder.place_tasks(places)
+    )
     builder.put_section(section)
     builder.sections = reordered
     side = "before" if change.before else "after"
@@ -81,6 +86,23 @@ def restore_section(builder: PlanBuilder, change: RestoreSection) -> Outcome:
         else:
             builder.warnings.append(f"{quoted(task.title)} has another section by now, and stays there.")
     return Outcome(f"Restored section {quoted(section.name)}", DeleteSection(section.id, section.name))
+
+
+def _taken_along(
+    builder: PlanBuilder, section_id: str, order: list[str]
+) -> tuple[tuple[str, str | None], ...]:
+    """Where the section's tasks go, so that they pass all the tasks of the sections that it passes."""
+    old, new = list(builder.sections).index(section_id), order.index(section_id)
+    passed = set(order[min(old, new) : max(old, new) + 1]) - {section_id}
+    tasks = list(builder.tasks.values())
+    theirs = [place for place, task in enumerate(tasks) if task.section_id in passed]
+    if not theirs:
+        return ()
+    gap = theirs[0] if new < old else theirs[-1] + 1
+    members = [
+        task.id for task in (tasks[gap:] if new < old else tasks[:gap]) if task.section_id == section_id
+    ]
+    return tuple(zip(members, [tasks[gap - 1].id if gap else None, *members], strict=False))
 
 
 def _as_seen(builder: PlanBuilder, change: RenameSection | DeleteSection) -> Section:

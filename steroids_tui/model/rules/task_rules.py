@@ -145,7 +145,7 @@ def delete_task(builder: PlanBuilder, change: DeleteTask) -> Outcome:
     if task.disputed:
         builder.warnings.append(f"The dispute about {quoted(task.title)} stays open.")
     question = f"Delete {quoted(task.title)} and its history?"
-    waiting = [builder.tasks[key] for key, _ in undo.dependents] if task.stage is not Stage.DONE else []
+    waiting = [builder.tasks[key] for key, _ in undo.dependents] if not task.is_finished else []
     if names := [quoted(other.title) for other in waiting if other.stage is not Stage.DONE]:
         freed = f"{listed(names)} will no longer wait for {quoted(task.title)}, which is not completed."
         builder.warnings.append(freed)

@@ -47,6 +47,7 @@ def prompt_for(project: Project, snapshot: Snapshot, task: Task, role: Role, tol
     parts = {
         "Task": _task(snapshot, task),
         f"Spec: {task.source_file}": _document(project, task.source_file) if task.source_file else "",
+        "Finished tasks that this one builds on": "" if is_review else _dependencies(snapshot, task),
         _GUIDELINES: _document(project, _GUIDELINES) if os.path.lexists(project.root / _GUIDELINES) else "",
         "Earlier rejections and notes, oldest first": "\n\n".join(_notes(project, task)),
         "Decisions on disputes": "\n\n".join(_decisions(snapshot, task)),
@@ -62,6 +63,15 @@ def prompt_for(project: Project, snapshot: Snapshot, task: Task, role: Role, tol
 
 def _task(snapshot: Snapshot, task: Task) -> str:
     return f"Title: {task.title}\nId: {task.id}\nSection: {snapshot.section_name(task)}\n\n{task.description}"
+
+
+def _dependencies(snapshot: Snapshot, task: Task) -> str:
+    finished = (one for one in map(snapshot.tasks.get, task.depends_on) if one and one.is_finished)
+    return "\n".join(
+        f"- {clean_line(one.title)} (id {one.id}"
+        + (f", commit {one.work.merged_as})" if one.work and one.work.merged_as else ")")
+        for one in finished
+    )
 
 
 def _where_the_work_is(task: Task) -> str:

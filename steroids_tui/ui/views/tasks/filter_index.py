@@ -36,7 +36,7 @@ class FilterIndex:
     """Knows which tasks are in each group and match each filter.
 
     A question is put to every task once. After that it is put only to the tasks that are new objects, and to
-    the few whose answer rests on something else: a lock, a dispute or a runner.
+    the few whose answer rests on something else: a lock, a dispute, a runner or a dependency.
     """
 
     def __init__(self) -> None:
@@ -69,6 +69,10 @@ class FilterIndex:
         }
         if self._answers:
             changed = _changed_ids(old_snapshot.tasks, old_tasks, snapshot.tasks, self.tasks)
+            if any(TASK_FILTER.uses(one, "is") for one in self._filters()):
+                changed |= {
+                    one.id for one in snapshot.schedule.linked if not changed.isdisjoint(one.depends_on)
+                }
             self._ask_again(changed | was_watched | self._watched | self.ids(Group.WITH_LOCK))
 
     def ids(self, question: Question) -> set[str]:
@@ -112,7 +116,9 @@ class FilterIndex:
                 return map(task_id, approved_by_models(part, self._last_look))
             case Group.WITH_LOCK:
                 return map(task_id, filter(attrgetter("lock"), part.tasks.values()))
-        return map(task_id, TASK_FILTER.select(question, part.tasks.values(), Scope(part, self._now)))
+        return map(
+            task_id, TASK_FILTER.select(question, part.tasks.values(), Scope(self.snapshot, self._now))
+        )
 
 
 def _changed_ids(

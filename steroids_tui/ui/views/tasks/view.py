@@ -200,7 +200,9 @@ class TasksView(ProjectView):
         lists, row, pane, text = self.lists, self.sections.current, self.home, self.filter_box.filter_text
         if row is None:
             return
-        self.shown_tasks = tasks = sort_tasks(lists.tasks(self.list_key, text), self.order)
+        self.shown_tasks = tasks = sort_tasks(
+            lists.tasks(self.list_key, text), self.order, self.session.snapshot.schedule
+        )
         self.renderer.needs = lists.needs if self.list_key is Special.NEEDS_ME else None
         self.renderer.shows_sections = bool(lists.snapshot.sections) and not isinstance(self.list_key, str)
         pane.empty_text = "" if tasks else lists.empty_text(self.list_key, text)

@@ -10,7 +10,7 @@ from steroids_tui.ui.views.tasks.filter_index import FilterIndex, Group
 from tests.builders import NOW, dispute, task
 from tests.ui.runner_records import record, runner
 
-FILTERS = ("cart", "is:locked", "section:one -stage:done", "age:>2m")
+FILTERS = ("cart", "is:locked", "section:one -stage:done", "age:>2m", "is:ready", "is:waiting")
 TIMEOUT = timedelta(days=7)
 
 
@@ -36,6 +36,7 @@ def test_following_changes_gives_what_asking_every_task_gives(files):
         )._replace(
             rejections=pick([0, 0, 3]),
             lock=any_lock(),
+            depends_on=pick([(), (str(chance.randrange(25)),)]),
             last_verdict=pick([None, Verdict.APPROVED]),
             last_entry_by=Actor(ActorKind.MODEL, "model"),
         )
