@@ -195,6 +195,9 @@ STOP_TASK = _row(
     stages=(Stage.DOING,),
     takes_marks=True,
 )
+MERGE = _row("merge", "", "Merge an approved task again", _ON_A_TASK, requires=changes.RetryMerge)
+DISCARD = _row("discard", "", "Discard the task's unmerged work", _ON_A_TASK, requires=changes.DiscardWork)
+REVERT = _row("revert", "", "Revert the merged task", _ON_A_TASK, requires=changes.RevertWork)
 OPEN_SPEC = _row("open_spec", "o", "Open the spec in $EDITOR", _ON_A_TASK)
 COPY_ID = _row("copy_id", "y", "Copy the id", _ON_A_TASK)
 
@@ -353,6 +356,9 @@ BACKUPS = _row(
 )
 BACK_UP = _row("back_up", "", "Back up now", _IN_A_PROJECT, requires=Feature.BACKUPS)
 CLEAN_BACKUPS = _row("clean_backups", "", "Remove expired backups", _IN_A_PROJECT, requires=Feature.BACKUPS)
+WORKTREES = _row(
+    "worktrees", "", "Worktrees: list them, and clean up", _IN_A_PROJECT, requires=Feature.OUR_RUNNER
+)
 IMPORT_CHECKLIST = _row(
     "import_checklist", "", "Import a Markdown checklist", _IN_A_PROJECT, requires=changes.AddTask
 )

@@ -27,7 +27,7 @@ from steroids_tui.model.fields import (
 )
 from steroids_tui.model.text import clean_line, short_id
 from steroids_tui.model.times import format_local
-from steroids_tui.model.work import CheckResult, TaskWork
+from steroids_tui.model.work import CheckResult, TaskWork, WorkState
 
 NO_SECTION = "No section"
 _field_values = attrgetter(*(field.name for field in TASK_FIELDS))
@@ -154,6 +154,10 @@ class Task(NamedTuple):
     def is_finished(self) -> bool:
         """Whether others may build on it. Another program may have completed it without merging it."""
         return self.stage is Stage.DONE and not self.has_unmerged_work
+
+    @property
+    def is_merged(self) -> bool:
+        return self.work is not None and self.work.state is WorkState.MERGED
 
     @property
     def awaits_merge(self) -> bool:

@@ -15,7 +15,7 @@ from steroids_tui.model.tasks import Actor, ActorKind, Task, Verdict
 from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.model.work import TaskWork, WorkState, discarded_ref
 
-_MERGER = Actor(ActorKind.MODEL, "merge queue")
+MERGER = Actor(ActorKind.MODEL, "merge queue")
 
 
 def record_work(builder: PlanBuilder, change: RecordWork) -> Outcome:
@@ -49,7 +49,7 @@ def record_merge(builder: PlanBuilder, change: RecordMerge) -> Outcome:
         return Outcome(f"Merged {name} into {clean_line(work.target)} as {work.merged_as[:7]}")
     status = workflow.working if change.needs_coder else workflow.review
     task = task._replace(reviewed_by=task.reviewed_by if work.is_approved else "")
-    builder.append_entry(task, status, change.notes, None, _MERGER)
+    builder.append_entry(task, status, change.notes, None, MERGER)
     return Outcome(f"{name} is approved, not merged" if work.is_approved else f"{name} is back in {status}")
 
 

@@ -8,6 +8,7 @@ from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import Locked, SteroidsError
 from steroids_tui.model.overwrites import OwnChanges
 from steroids_tui.model.plans import Plan
+from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.input.typeahead import Typeahead
@@ -23,23 +24,35 @@ from steroids_tui.ui.state.intents import (
     summary_of,
 )
 from steroids_tui.ui.state.jobs import Write
+from steroids_tui.ui.state.merges import MergeWatch
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 
 # Asks a question, and calls back with the answer.
 Ask = Callable[[Confirmation, Callable[[Consent | None], None]], object]
+# Offers to revert merged tasks, after a sentence that says why, if any.
+OfferRevert = Callable[[Sequence[Task], str], None]
 
 
 class ChangeController:
     """Takes the person's changes through their questions to the store, and keeps what undoes them."""
 
-    def __init__(self, session: ProjectSession, notifier: Notifier, typeahead: Typeahead, ask: Ask) -> None:
+    def __init__(
+        self,
+        session: ProjectSession,
+        notifier: Notifier,
+        typeahead: Typeahead,
+        ask: Ask,
+        offer_revert: OfferRevert,
+    ) -> None:
         self._session = session
         self._store = session.store
         self._project = session.project
         self._notifier = notifier
         self._typeahead = typeahead
         self._ask = ask
+        self.offer_revert = offer_revert
+        self.merges = MergeWatch(session, notifier)
         self.undo_stack = UndoStack()
         # What was typed for changes that were not made, by each one's `Intent.form_key`.
         self.kept_forms: dict[Hashable, dict[str, str]] = {}
@@ -109,12 +122,16 @@ class ChangeController:
         *,
         force: bool = False,
     ) -> None:
-        """Show the plan, which the person has agreed to, and save its changes."""
+        """Show the plan, which the person has agreed to, and save its changes.
+
+        Every change of the app's is saved here, so this is where an approval starts its merge.
+        """
 
         def done(result: Result) -> None:
             self._unanswered -= 1
             if isinstance(result, Plan):
                 on_saved(result)
+                self.merges.follow_up(result)
                 if result.steps and not self._project.delegates:
                     self._own_changes.record(
                         result, (summary_of(result, intent.bulk), intent), self._session.now
@@ -169,6 +186,8 @@ class ChangeController:
         )
         if intent.then:
             intent.then(plan)
+        if reopened := _reopened_with_code_merged(plan):
+            self.offer_revert(reopened, "The task is open again, but its code is still merged.")
 
     def _tell_surprises(self, result: Result, expected: Plan, intent: Intent) -> None:
         """Alert the person to any way in which the save differs from the plan that they saw."""
@@ -188,3 +207,15 @@ class ChangeController:
         else:
             heading, cause = f"Not {self._saved}", reason(result)
         self._notifier.alert(heading, cause, intent.typed)
+
+
+def _reopened_with_code_merged(plan: Plan) -> list[Task]:
+    return [
+        after
+        for before, after in plan.task_changes()
+        if before
+        and after
+        and after.is_merged
+        and before.stage is Stage.DONE
+        and after.status != before.status
+    ]

@@ -1,10 +1,11 @@
 """One open project as the screen reads it."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import SteroidsError
@@ -12,11 +13,14 @@ from steroids_tui.model.runners import locked_by
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.project.last_look import save_last_look
+from steroids_tui.ui.state.jobs import result_or_error, start_thread
 from steroids_tui.ui.state.runner_watch import RunnerWatch
 from steroids_tui.ui.state.store import Cause, Store
 
 if TYPE_CHECKING:
     from steroids_tui.model.health import Health
+
+T = TypeVar("T")
 
 _CLOCK_SECONDS = 30
 
@@ -31,6 +35,7 @@ class ProjectSession:
         self.runners = RunnerWatch(store)
         self.is_watched = False
         self._ticked_at = self.now
+        self._unfinished: list[Future[None]] = []
 
     @property
     def snapshot(self) -> Snapshot:
@@ -54,6 +59,24 @@ class ProjectSession:
 
         timeout, threshold = self.project.dispute_timeout, self.project.config.get("health.threshold")
         return partial(health_of, self.snapshot, self.runners.statuses, self.now, timeout, threshold)
+
+    def in_background(
+        self, job: Callable[[], T], on_done: Callable[[T | SteroidsError], None], *, must_finish: bool = True
+    ) -> None:
+        """Run a job that waits for another process, and so must not hold up the saves.
+
+        `on_done` is called on the event loop. Leaving the project waits for a job that `must_finish`.
+        """
+
+        def run() -> None:
+            try:
+                self.store.from_thread(partial(on_done, result_or_error(job)()))
+            except Exception as error:  # noqa: BLE001 - raised again on the event loop
+                self.store.crash(error)
+
+        running = start_thread(run)
+        if must_finish:
+            self._unfinished = [*(one for one in self._unfinished if not one.done()), running]
 
     def start(self, wake: Callable[[], object]) -> None:
         """Follow the files and the runners. `wake` is as for `Store.connect`."""
@@ -80,6 +103,8 @@ class ProjectSession:
         self.is_watched = False
         self.runners.stop()
         self.store.close()
+        with suppress(KeyboardInterrupt):
+            wait(self._unfinished)
 
     def note_last_look(self) -> None:
         if self.store.has_loaded:

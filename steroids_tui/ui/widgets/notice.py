@@ -18,20 +18,33 @@ class Notice(Static):
         self.text = ""
         self.display = False
         self._timer: Timer | None = None
+        self._progress = ""
 
     def show(self, text: str, role: str, aside: str = "") -> None:
-        self.hide()
-        self.text = clean_line(text[:_LONGEST])
-        self.update(Content.assemble(self.text, (aside and f"  {aside}", "$text-muted")))
-        self.set_classes(f"-{role}" if role else "")
-        self.display = True
+        if self._timer:
+            self._timer.stop()
+        self._put(text, role, aside)
         self._timer = self.set_timer(_SECONDS[role], self.hide)
+
+    def show_progress(self, text: str) -> None:
+        """Show this whenever there is no message, until it is replaced."""
+        if text != self._progress:
+            self._progress = text
+            if not self._timer:
+                self._put(text)
 
     def hide(self) -> None:
         if self._timer:
             self._timer.stop()
-        self.text, self._timer = "", None
-        self.display = False
+            self._timer = None
+            self._put(self._progress)
+
+    def _put(self, text: str, role: str = "", aside: str = "") -> None:
+        self.text = clean_line(text[:_LONGEST])
+        if text:
+            self.update(Content.assemble(self.text, (aside and f"  {aside}", "$text-muted")))
+            self.set_classes(f"-{role}" if role else "")
+        self.display = bool(text)
 
     def on_click(self) -> None:
         self.hide()

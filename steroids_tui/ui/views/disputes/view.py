@@ -211,6 +211,8 @@ class DisputesView(ProjectView):
         place = self.dispute_list.cursor
         status = workflow.done if decision is Decision.CODER else workflow.working
         effect = f"The task goes to {status}." if dispute.moves_task and task else "No task moves."
+        if dispute.moves_task and task and task.has_unmerged_work and decision is Decision.CODER:
+            effect = f"The task is merged, and then goes to {status}."
         custom = decision is Decision.CUSTOM
         form = Form(
             f"{'Decide' if custom else f'For the {decision}:'} {self._subject()}",

@@ -9,10 +9,12 @@ from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.config.action_table import MOVEMENT, Action
+from steroids_tui.model.changes import ReopenDispute, RevertStatus
 from steroids_tui.model.details import Document
+from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import BrokenFile, Locked, SteroidsError
 from steroids_tui.model.plans import Plan
-from steroids_tui.model.tasks import Task
+from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.undo import Replay
 from steroids_tui.ui.dialogs.confirm import Confirm
@@ -94,6 +96,12 @@ class GlobalCommands(Commands):
         self._app.push_screen(
             Picker("Actions", options), lambda chosen: chosen and self._perform(chosen.value)
         )
+
+    @handles(act.WORKTREES)
+    def do_worktrees(self) -> None:
+        from steroids_tui.ui.views.shell.work import show_worktrees
+
+        show_worktrees(self._app, self._session, self._notifier, self._jobs)
 
     @handles(act.THEME)
     def do_theme(self) -> None:
@@ -222,6 +230,19 @@ class UndoCommands(Commands):
             lambda saved: self._controller.undo_stack.record_replay(replay, saved),
         )
         self._tell(replay, word, plan)
+        if replay.is_undo and (merged := self._merged_meanwhile(plan)):
+            self._controller.offer_revert(merged, "The task is merged, so its approval cannot be undone.")
+
+    def _merged_meanwhile(self, plan: Plan) -> list[Task]:
+        """The tasks whose approval the plan would have taken back, had they not been merged."""
+        changes = [change for change, _ in plan.refusals if isinstance(change, RevertStatus | ReopenDispute)]
+        snapshot = plan.snapshot
+        disputes = (
+            snapshot.disputes.get(one.dispute_id) for one in changes if isinstance(one, ReopenDispute)
+        )
+        ids = [one.task_id for one in (*changes, *disputes) if isinstance(one, RevertStatus | Dispute)]
+        tasks = map(snapshot.tasks.get, dict.fromkeys(ids))
+        return [task for task in tasks if task and task.is_merged and task.stage is Stage.DONE]
 
     def _tell(self, replay: Replay, word: str, plan: Plan) -> None:
         cause = plan.refusals[0].error.message if plan.refusals else ""

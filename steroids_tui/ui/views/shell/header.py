@@ -109,7 +109,12 @@ def status_of(session: ProjectSession, *, brief: bool) -> list[Span]:
 
 
 def _runner_counts(session: ProjectSession, *, brief: bool) -> list[Span]:
-    here = [seen for seen in session.runners.statuses if seen.is_here]
+    # A process that only merges counts if it is lost. Its work and its failure are told otherwise.
+    here = [
+        seen
+        for seen in session.runners.statuses
+        if seen.is_here and (seen.runner.takes_slot or seen.state.is_lost)
+    ]
     states = [seen.state for seen in here]
     # An idle agent with no heartbeat is only a name in a file.
     working = sum(

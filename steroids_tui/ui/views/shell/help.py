@@ -12,7 +12,7 @@ from steroids_tui.model.tasks import Stage
 from steroids_tui.ui.input.keys import GROUPS, key_label, key_of
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.widgets.drawing.lines import BLANK, paint, wrap
-from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
+from steroids_tui.ui.widgets.drawing.task_text import BRANCH, GLYPHS
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
 
 _KEY_WIDTH = 13
@@ -28,7 +28,7 @@ _FILTER_TERMS = (
     ("verdict:", "In Activity: approved, rejected"),
     ("since:", "In Activity: since:8h"),
 )
-_MARKS = (("↩ rejections  ", "error"), ("⊘ locked", "secondary"))
+_MARKS = (("↩ rejections  ", "error"), ("⊘ locked  ", "secondary"), (f"{BRANCH} branch", "secondary"))
 
 
 def help_page(session: ProjectSession, in_reach: Set[str], styles: ThemeStyles, width: int) -> list[Strip]:

@@ -104,8 +104,10 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
         store, with_runners = self.session.store, Cause.SNAPSHOT | Cause.CONFIG | Cause.RUNNERS
         store.subscribe(self, with_runners, self._refresh_header)
         store.subscribe(self, ProjectView.CAUSES | Cause.RUNNER_STATE, self._watch)
+        store.subscribe(self, with_runners, self._controller.merges.check)
         # What the footer offers rests on what the panes have come to show.
         store.subscribe(self, ~Cause.DOCUMENT, self.refresh_footer, last=True)
+        self.call_later(self._controller.merges.check)
         self.call_later(self._watch)  # The first load may have been taken in before there was a screen.
 
     def _watch(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from textual.app import App
 
+from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.progress import ProgressDialog
@@ -39,7 +40,9 @@ class Workspace:
         self._notice = Notice()
         self.session = ProjectSession(store, last_look)
         self.notifier = Notifier(app, self._notice)
-        self.controller = ChangeController(self.session, self.notifier, typeahead, self._confirm)
+        self.controller = ChangeController(
+            self.session, self.notifier, typeahead, self._confirm, self._offer_revert
+        )
         self.jobs = JobRunner(
             store.run,
             self.notifier,
@@ -94,6 +97,11 @@ class Workspace:
         from steroids_tui.ui.views.upkeep.checklists import offer_to_import
 
         await offer_to_import(self._app, self.session, self.notifier, self.jobs, self.controller.kept_forms)
+
+    def _offer_revert(self, tasks: Sequence[Task], lead: str) -> None:
+        from steroids_tui.ui.views.shell.work import ask_to_revert
+
+        ask_to_revert(self._app, self.session, self.controller, self.jobs, tasks, lead)
 
     def _confirm(self, asked: Confirmation, answered: Callable[[Consent | None], None]) -> None:
         dialog = Confirm(

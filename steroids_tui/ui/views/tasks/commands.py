@@ -12,12 +12,15 @@ from steroids_tui.model.changes import (
     Approve,
     Assign,
     DeleteTask,
+    DiscardWork,
     EditTask,
     MoveTask,
     OpenDispute,
     Reject,
     ResetRejections,
     RestartTask,
+    RetryMerge,
+    RevertWork,
     SetBlockedReason,
     SetStatus,
     Skip,
@@ -26,7 +29,7 @@ from steroids_tui.model.changes import (
 )
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan
-from steroids_tui.model.runners import abandoned_tasks
+from steroids_tui.model.runners import RunnerState, abandoned_tasks
 from steroids_tui.model.tasks import NO_SECTION, Stage, Task
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.ui.dialogs.editor import edit_file
@@ -130,7 +133,37 @@ class TaskCommands(TargetedCommands):
 
     @handles(act.APPROVE)
     def do_approve(self) -> None:
-        self._at_once(Approve, "Approve", "Approved")
+        task = self._host.current_task
+        if task and task.awaits_merge and not self._host.marked_tasks:
+            self.do_merge()
+        else:
+            self._at_once(Approve, "Approve", "Approved")
+
+    @handles(act.MERGE)
+    def do_merge(self) -> None:
+        if tasks := self._targets():
+            snapshot, statuses = self._session.snapshot, self._session.runners.statuses
+            dead = {seen.runner.id for seen in statuses if seen.state is RunnerState.DEAD}
+            locks = [lock for task in tasks if (lock := snapshot.live_lock(task, self._session.now))]
+            self._controller.attempt(
+                [RetryMerge(task.id, task.revision) for task in tasks],
+                self._intent("Merge", "Queued"),
+                # A merge that was killed has left its lock, which protects nothing.
+                force=bool(locks) and all(lock.runner_id in dead for lock in locks),
+            )
+
+    @handles(act.DISCARD)
+    def do_discard(self) -> None:
+        self._at_once(DiscardWork, "Discard the work on", "Discarded the work on")
+
+    @handles(act.REVERT)
+    def do_revert(self) -> None:
+        if not (task := self._single()):
+            return
+        if objection := self._controller.objection([RevertWork(task.id, task.revision)]):
+            self._notifier.complain(objection)
+        else:
+            self._controller.offer_revert([task], "")
 
     @handles(act.REJECT)
     def do_reject(self) -> None:

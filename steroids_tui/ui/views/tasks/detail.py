@@ -11,6 +11,7 @@ from textual.strip import Strip
 from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
 from steroids_tui.model.changes import EditTask
+from steroids_tui.model.runners import RunnerStatus
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
 from steroids_tui.model.tasks import Stage, Task
@@ -65,6 +66,8 @@ def detail_page(
         if waiting := project.why_waiting(task, snapshot, statuses):
             urgent = "error" if task.stage is Stage.STUCK else "muted"
             yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
+            if task.awaits_merge and not (session.is_read_only or _is_being_merged(task, statuses)):
+                yield [(f"Press {key_of(act.APPROVE)} to merge it.", "warning")]
         elif task.last_entry_by:
             what = task.last_verdict.capitalize() if task.last_verdict else "Last touched"
             yield [(f"{what} by {task.last_entry_by.name} {format_ago(task.changed_at, now)}.", "muted")]
@@ -96,6 +99,13 @@ def detail_page(
         return [*lines, BLANK, heading(task.source_file, styles, width), *spec]
 
     return page
+
+
+def _is_being_merged(task: Task, statuses: Sequence[RunnerStatus]) -> bool:
+    return any(
+        is_here and state.is_working and (runner.task_id == task.id or not runner.takes_slot)
+        for runner, state, is_here in statuses
+    )
 
 
 def audit_page(session: ProjectSession, task: Task) -> Page:

@@ -104,7 +104,7 @@ class TasksView(ProjectView):
 
     def _show_merge_step(self) -> None:
         if self.display and (task := self.current_task) and task.awaits_merge:
-            self.detail.redraw()
+            self._show_current_task()
 
     @property
     def home(self) -> "TaskList | Board":
