@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from steroids_tui.formats.base import BackupSupport
 from steroids_tui.model.errors import BrokenFile, NotPermitted, OutsideProject, SteroidsError, WriteFailed
 from steroids_tui.model.progress import OnProgress, no_progress
 from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.times import format_ago
 from steroids_tui.project.trust import Trust
 from steroids_tui.system import reading
 from steroids_tui.system.confinement import Boundary
@@ -37,6 +39,8 @@ OLD_CHECKLIST = "TODO.md"
 _TIME_FORMAT = "%Y-%m-%dT%H-%M-%S"
 _NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)(?:-(\d+))?")
 _UNFINISHED = ".unfinished-"
+# A backup may be taken after the clock was read.
+_CLOCK_SLACK = timedelta(minutes=1)
 
 
 class Backup(NamedTuple):
@@ -48,16 +52,26 @@ class Backup(NamedTuple):
     # The `tasks.file` that it holds a copy of, and that copy's name.
     checklist: tuple[str, str] | None = None
     is_manifest_broken: bool = False
+    # Its place in the order of taking, which a wrong clock does not upset. Older ones have none.
+    sequence: int | None = None
+    # The name of the last-dated backup without a sequence that was there when it was taken.
+    after: str = ""
 
     @property
     def name(self) -> str:
         return self.path.name
 
+    def is_dated_ahead(self, now: datetime) -> bool:
+        return self.time is not None and self.time > now + _CLOCK_SLACK
+
+    def age(self, now: datetime) -> str:
+        return "a future date" if self.is_dated_ahead(now) else format_ago(self.time, now)
+
 
 def read_backup(path: Path) -> Backup:
     """The backup in a folder. Raises OSError if the folder cannot be listed."""
     files = tuple(sorted(entry.name for entry in path.iterdir() if entry.name != MANIFEST))
-    time, reason, checklist = None, "", None
+    time, reason, checklist, sequence, after = None, "", None, None, ""
     with suppress(ValueError):
         if named := _NAME.fullmatch(path.name):
             time = datetime.strptime(named[1], _TIME_FORMAT).replace(tzinfo=UTC)
@@ -65,27 +79,69 @@ def read_backup(path: Path) -> Backup:
         if file := reading.read_text(path / MANIFEST, limit=LARGEST_RECORD):
             manifest = json.loads(file.text)
             reason, linked = str(manifest["reason"]), manifest.get("checklist")
+            if isinstance(manifest.get("sequence"), int):
+                sequence, after = manifest["sequence"], str(manifest.get("after", ""))
             if linked and linked["copy"] in files:
                 checklist = (str(linked["setting"]), linked["copy"])
     except (BrokenFile, ValueError, KeyError, TypeError, RecursionError):
-        return Backup(path, time, reason, files, is_manifest_broken=True)
-    return Backup(path, time, reason, files, checklist)
+        return Backup(path, time, reason, files, None, True, sequence, after)
+    return Backup(path, time, reason, files, checklist, False, sequence, after)
 
 
 def _backups_in(folders: Sequence[Path], main_name: str) -> list[Backup]:
-    """The backups, newest first. A folder counts only if its name and its content are a backup's."""
+    """The backups. A folder counts only if its name and its content are a backup's."""
     found = []
     for folder in folders:
         for path in _entries(folder):
-            if (named := _NAME.fullmatch(path.name)) and not path.is_symlink():
+            if _NAME.fullmatch(path.name) and not path.is_symlink():
                 with suppress(OSError):
                     backup = read_backup(path)
                     if backup.time and (backup.reason or {main_name, OLD_CHECKLIST} & set(backup.files)):
-                        found.append((backup.time, int(named[2] or 1), backup))
-    return [backup for *_, backup in sorted(found, key=lambda one: one[:2], reverse=True)]
+                        found.append(backup)
+    return found
 
 
-def write_backup(
+def _dated(name: str) -> tuple[str, int]:
+    """Sorts names by their time."""
+    named = _NAME.fullmatch(name)
+    return (named[1], int(named[2] or 1)) if named else ("", 0)
+
+
+def _newest_first(backups: Sequence[Backup], now: datetime) -> list[Backup]:
+    """In the order in which they were taken. The dates decide only where no sequence does."""
+    numbered = [(one.sequence, _dated(one.after)) for one in backups if one.sequence is not None]
+
+    def place(backup: Backup) -> tuple[float, bool, bool, tuple[str, int]]:
+        date, is_past = _dated(backup.name), not backup.is_dated_ahead(now)
+        if backup.sequence is not None:
+            return backup.sequence, True, is_past, date
+        # It comes before the first that found it there. If none did, it is newest, if its date can be true.
+        later = (sequence for sequence, after in numbered if after >= date)
+        return min(later, default=inf if is_past else -inf), False, is_past, date
+
+    return sorted(backups, key=place, reverse=True)
+
+
+def _times_for_retention(backups: Sequence[Backup], now: datetime) -> dict[Path, datetime]:
+    """When each was taken, as far as that can be told, given them newest first.
+
+    One that is dated ahead is as old as the next that was taken, and none is older than one before it.
+    """
+    times: dict[Path, datetime] = {}
+    ahead: list[Backup] = []
+    latest = datetime.min.replace(tzinfo=UTC)
+    for backup in reversed(backups):
+        if backup.time is None or backup.is_dated_ahead(now):
+            ahead.append(backup)
+            continue
+        times[backup.path] = latest = max(latest, backup.time)
+        for one in ahead:
+            if one.sequence is not None or _dated(backup.after) >= _dated(one.name):
+                times.setdefault(one.path, latest)
+    return times
+
+
+def _write_backup(
     folder: Path,
     sources: Mapping[str, Path],
     manifest: Mapping[str, object],
@@ -198,7 +254,8 @@ class Backups:
         folders = [self.folder]
         with suppress(OutsideProject):
             folders.append(self._boundary.resolve(BACKUP_FOLDER))
-        return _backups_in(list(dict.fromkeys(folders)), Path(self.support.main_file).name)
+        found = _backups_in(list(dict.fromkeys(folders)), Path(self.support.main_file).name)
+        return _newest_first(found, self.now)
 
     def checklist(self) -> Path | None:
         return self._setting_path("tasks.file", "It is left out.")
@@ -229,7 +286,17 @@ class Backups:
     def take(self, reason: str, progress: OnProgress = no_progress) -> Backup:
         """Takes a backup, under the lock. Bytes are copied as they are, so a corrupt state is kept too."""
         sources, manifest = self.contents()
-        return write_backup(self.folder, sources, {**manifest, "reason": reason}, self.now, progress)
+        return self.write(sources, {**manifest, "reason": reason}, progress)
+
+    def write(
+        self, sources: Mapping[str, Path], manifest: Mapping[str, object], progress: OnProgress
+    ) -> Backup:
+        """Makes the next backup of these files, under the lock."""
+        earlier = self.all()
+        order: dict[str, object] = {"sequence": max((one.sequence or 0 for one in earlier), default=0) + 1}
+        if unnumbered := [one.name for one in earlier if one.sequence is None]:
+            order["after"] = max(unnumbered, key=_dated)
+        return _write_backup(self.folder, sources, {**manifest, **order}, self.now, progress)
 
     def replace_state(self, contents: Mapping[Path, bytes | None], progress: OnProgress) -> Backup:
         """Backs up the present state, then writes the files, or removes those given None. Under the lock."""
@@ -270,13 +337,14 @@ class Backups:
     def expired(self) -> list[Backup]:
         """Those past their retention. Never the newest, nor the newest that can be restored."""
         limit = self.now - timedelta(days=self._config.get("backup.retentionDays"))
-        old = [backup for backup in self.all()[1:] if backup.time and backup.time < limit]
+        times = _times_for_retention(backups := self.all(), self.now)
+        old = [backup for backup in backups[1:] if times.get(backup.path, self.now) < limit]
         if old and self._config.doubt("backup.retentionDays"):
             self.warnings.append(
                 "No backup is removed while a mistake in the settings may hide backup.retentionDays."
             )
             return []
-        spared = self._first_good(self.all()) if old else None
+        spared = self._first_good(backups) if old else None
         return [backup for backup in old if backup != spared]
 
     def _first_good(self, backups: Iterable[Backup]) -> Backup | None:

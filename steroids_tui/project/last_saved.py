@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.progress import no_progress
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.project.backups import Backups, read_bytes, write_backup
+from steroids_tui.project.backups import Backups, read_bytes
 from steroids_tui.system.git import GitError, is_committed, is_staged
 from steroids_tui.system.home import global_folder, project_key
 from steroids_tui.system.reading import LARGEST_RECORD, read_text, stamp_of
@@ -191,7 +191,7 @@ class LastSaved:
         except OSError as error:
             raise BrokenFile(folder, f"it cannot be read ({error.strerror})") from error
         manifest = {**self._manifest, "reason": _REASON}
-        return write_backup(self._backups.folder, sources, manifest, self._backups.now, no_progress).name
+        return self._backups.write(sources, manifest, no_progress).name
 
     def _write_record(self) -> None:
         files = {name: asdict(versions) for name, versions in self._files.items()}

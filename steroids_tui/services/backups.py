@@ -166,7 +166,7 @@ def _dispute_lines(present: Snapshot, wanted: Snapshot) -> Iterator[str]:
             yield f"~ dispute {quoted(dispute.reason)}: set back, and {wanted.disputes[key].status}"
 
 
-_SETTINGS_FILE = "config.yaml"
+SETTINGS_FILE = "config.yaml"
 
 # By real path. None removes the file.
 _Contents = Mapping[Path, bytes | None]
@@ -183,6 +183,8 @@ class RestorePreview(NamedTuple):
     # The runners whose locks stand in the way, unless forced.
     lock_holders: list[str]
     warnings: list[str]
+    # Whether the settings file is left as it is.
+    keep_config: bool
 
     @property
     def effect(self) -> tuple[object, ...]:
@@ -200,11 +202,11 @@ def require_may_restore(project: Project) -> None:
     refuse_coder(project.assignment, "restore a backup")
 
 
-def preview_restore(project: Project, backup: Backup) -> RestorePreview:
+def preview_restore(project: Project, backup: Backup, *, keep_config: bool = False) -> RestorePreview:
     """What restoring would change. Raises BrokenFile for a backup that cannot be restored."""
     backups, present = project.backups(), _present(project)
     wanted = backups.check(backup := _read_again(backup))
-    files = [path.name for path in _contents(project, backups, backup, wanted, present)]
+    files = [path.name for path in _contents(project, backups, backup, wanted, present, keep_config)]
     lines: list[str] = []
     if wanted is None:
         count = _importable(project, backup, present)
@@ -213,12 +215,19 @@ def preview_restore(project: Project, backup: Backup) -> RestorePreview:
         summary = f"replaces the broken state with {counted(len(wanted.tasks), 'task')}"
     else:
         summary, lines = differences(present, wanted)
-    if summary and _SETTINGS_FILE in files:
-        summary += f", and sets {_SETTINGS_FILE} back"
+    if summary and SETTINGS_FILE in files:
+        summary += f", and sets {SETTINGS_FILE} back"
     words = summary or (f"changes only {', '.join(files)}" if files else "changes nothing")
     holders = _lock_holders(project, present) if files else []
     return RestorePreview(
-        backup, clean_line(words), lines, files, bool(summary or files), holders, backups.warnings
+        backup,
+        clean_line(words),
+        lines,
+        files,
+        bool(summary or files),
+        holders,
+        backups.warnings,
+        keep_config,
     )
 
 
@@ -228,6 +237,7 @@ def restore(
     *,
     shown: RestorePreview | None = None,
     force: bool = False,
+    keep_config: bool = False,
     progress: OnProgress = no_progress,
 ) -> Restored:
     """Checks the backup, backs up the present state, then replaces the files. Raises Locked unless forced.
@@ -240,11 +250,11 @@ def restore(
     def work() -> tuple[Backup | None, bool]:
         progress("Checking the backup", 0, 3)
         checked = _read_again(backup)
-        if shown and preview_restore(project, checked).effect != shown.effect:
+        if shown and preview_restore(project, checked, keep_config=keep_config).effect != shown.effect:
             raise Conflict("The project has changed meanwhile, so nothing was restored.", "Look at it again.")
         wanted, present = backups.check(checked), _present(project)
         project.require_writable(present)
-        contents = _contents(project, backups, checked, wanted, present)
+        contents = _contents(project, backups, checked, wanted, present, keep_config)
         imports = wanted is None and _importable(project, checked, present) > 0
         if not (contents or imports):
             return None, False
@@ -297,7 +307,12 @@ def _lock_holders(project: Project, present: Snapshot | None) -> list[str]:
 
 
 def _contents(
-    project: Project, backups: Backups, backup: Backup, wanted: Snapshot | None, present: Snapshot | None
+    project: Project,
+    backups: Backups,
+    backup: Backup,
+    wanted: Snapshot | None,
+    present: Snapshot | None,
+    keep_config: bool,
 ) -> _Contents:
     """The files that differ. Destinations never come from the backup, which may be anyone's."""
     support, boundary = backups.support, Boundary(project.root)
@@ -307,6 +322,8 @@ def _contents(
             {} if present else {boundary.resolve(name): data for name, data in support.empty_state().items()}
         )
     for name in support.files:
+        if keep_config and Path(name).name == SETTINGS_FILE:
+            continue
         if Path(name).name in backup.files:
             contents[boundary.resolve(name)] = read_bytes(backup.path / Path(name).name)
         elif name in support.absent_means_empty:

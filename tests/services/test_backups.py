@@ -1,3 +1,4 @@
+import json
 import shutil
 from contextlib import suppress
 from datetime import timedelta
@@ -36,6 +37,44 @@ def test_backups_of_one_second_do_not_collide(aged):
     made = [taken(aged) for _ in range(11)]
     assert aged.open().backups().all() == made[::-1]
     assert [one.name for one in made[:2]] == ["2026-03-10T12-00-00", "2026-03-10T12-00-00-2"]
+
+
+def unnumbered(backup):
+    """As an older version writes it."""
+    (backup.path / "backup.json").write_text(json.dumps({"version": 1, "reason": backup.reason}))
+    return backup
+
+
+@pytest.mark.parametrize("written", [unnumbered, lambda backup: backup])
+@pytest.mark.parametrize("days_ahead", [1, 20_000])
+def test_the_last_backup_is_the_newest_though_the_clock_was_once_ahead(cli, files, written, days_ahead):
+    ahead = written(taken(files.write([task("old")]), -days_ahead))
+    last = taken(files.write([task("new")]))
+    later = files.open(clock=lambda: NOW + timedelta(days=2)).backups()
+    assert ([one.name for one in later.all()], later.latest_good()) == ([last.name, ahead.name], last)
+    files.write([])
+    cli.data("backup", "restore", "latest", "--yes")
+    assert files.column("id") == ["new"]
+    assert ahead.age(NOW) == "a future date"
+    expired = files.open(clock=lambda: NOW + timedelta(days=400)).backups().expired()
+    assert ahead.name in [one.name for one in expired]
+
+
+def test_a_backup_taken_while_the_clock_was_behind_is_not_removed_early(files):
+    made = [taken(files.write(), days) for days in (1, 9000, 0)]
+    made.append(unnumbered(taken(files)))
+    assert [one.name for one in files.open().backups().all()] == [one.name for one in reversed(made)]
+
+
+def test_a_restore_can_leave_the_settings_alone(cli, files):
+    configure(files.write([task("1")]).root, backup={"retentionDays": 5})
+    taken(files)
+    configure(files.root, backup={"retentionDays": 9})
+    settings = (files.folder / "config.yaml").read_bytes()
+    cli("tasks", "add", "Later")
+    assert cli.data("backup", "restore", "latest", "--keep-config", "--yes")["files"] == ["tasks.json"]
+    assert (files.column("id"), (files.folder / "config.yaml").read_bytes()) == (["1"], settings)
+    assert cli.data("backup", "restore", "latest", "--yes")["files"] == ["config.yaml"]
 
 
 def test_a_preview_says_what_would_change(cli, files):

@@ -10,7 +10,6 @@ from steroids_tui.cli.results import Json, Result
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.terminal import Style, confirm
 from steroids_tui.model.text import counted
-from steroids_tui.model.times import format_ago
 from steroids_tui.project.backups import Backup
 from steroids_tui.services.backups import (
     clean_backups,
@@ -51,7 +50,7 @@ def _list(call: Invocation) -> Result:
 
     def row(backup: Backup) -> Sequence[Cell]:
         files = Cell(", ".join(backup.files), Style.DIM)
-        return Cell(backup.name), Cell(format_ago(backup.time, now)), Cell(backup.reason), files
+        return Cell(backup.name), Cell(backup.age(now)), Cell(backup.reason), files
 
     return Result(
         lambda: {"backups": list(map(_json, found))},
@@ -66,7 +65,7 @@ def _restore(call: Invocation) -> Result:
     project, given = call.project, call.arguments
     require_may_restore(project)
     backup = find_backup(project, given.path)
-    shown, safety = preview_restore(project, backup), None
+    shown, safety = preview_restore(project, backup, keep_config=given.keep_config), None
     lines = call.abridged(shown.lines)
     call.warn(*shown.warnings)
     if not given.force:
@@ -76,7 +75,12 @@ def _restore(call: Invocation) -> Result:
             confirm(f"Restoring {backup.name} {shown.summary}. Go ahead?", lines)
         with call.progress() as progress:
             safety, warnings = restore(
-                project, backup, shown=None if given.yes else shown, force=given.force, progress=progress
+                project,
+                backup,
+                shown=None if given.yes else shown,
+                force=given.force,
+                keep_config=given.keep_config,
+                progress=progress,
             )
         call.warn(*warnings)
     summaries = [f"Restored {backup.name}, which {shown.summary}"]
@@ -125,7 +129,10 @@ GROUP = Group(
             "Go back to a backup. The present state is backed up first.",
             "backup restore latest --dry-run",
             _restore,
-            (Argument("path", "its name or its folder, or latest for the newest good one"),),
+            (
+                Argument("path", "its name or its folder, or latest for the newest good one"),
+                Argument("--keep-config", "leave config.yaml as it is"),
+            ),
         ),
         Command(
             "clean",

@@ -13,7 +13,6 @@ from textual.widgets import Static
 from steroids_tui.config import action_table as act
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.text import clean_line, counted
-from steroids_tui.model.times import format_ago
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause, Store
@@ -170,7 +169,7 @@ class Banner(Static):
         if store.error and store.has_loaded:
             text += " This is the last good view."
         if store.error and store.good_backup:
-            age = format_ago(store.good_backup.time, store.project.clock())
+            age = store.good_backup.age(store.project.clock())
             text += f" Press {key_of(act.BACKUPS)} for the latest good backup, from {age}."
         if len(problems) > 1:
             text += f" ({len(problems) - 1:,} more: press {key_of(act.PROBLEMS)})"

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from textual import on
 from textual.app import App
@@ -11,9 +11,10 @@ from textual.widget import Widget
 
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import counted
-from steroids_tui.model.times import format_ago, format_local
+from steroids_tui.model.times import format_local
 from steroids_tui.project.backups import Backup
 from steroids_tui.services.backups import (
+    SETTINGS_FILE,
     Restored,
     RestorePreview,
     Taken,
@@ -36,6 +37,11 @@ from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
 
 _LISTED = 500
 _TALLEST_LIST = 6
+
+
+class _Choice(NamedTuple):
+    backup: Backup
+    keep_config: bool
 
 
 def back_up(session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
@@ -71,11 +77,11 @@ def ask_to_clean(app: App[Any], session: ProjectSession, notifier: Notifier, job
 
 
 def show_backups(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
-    def answered(answer: Backup | bool | None) -> None:
-        if isinstance(answer, Backup):
+    def answered(answer: _Choice | bool | None) -> None:
+        if isinstance(answer, _Choice):
             jobs.run_with_progress(
                 "Checking the backup",
-                lambda _: preview_restore(session.project, answer),
+                lambda _: preview_restore(session.project, answer.backup, keep_config=answer.keep_config),
                 lambda seen: _ask_to_restore(app, session, notifier, jobs, seen),
                 writes=False,
             )
@@ -105,7 +111,12 @@ def _ask_to_restore(
             jobs.run_with_progress(
                 "Restoring",
                 lambda progress: restore(
-                    session.project, preview.backup, shown=preview, force=force, progress=progress
+                    session.project,
+                    preview.backup,
+                    shown=preview,
+                    force=force,
+                    keep_config=preview.keep_config,
+                    progress=progress,
                 ),
                 restored,
                 writes=True,
@@ -115,8 +126,16 @@ def _ask_to_restore(
     if not preview.changes_anything:
         notifier.say("The project is as that backup has it already.")
         return
-    question = f"Restore {preview.backup.name}? That {preview.summary}. The present state is backed up first."
+    question = f"Restore {preview.backup.name}? That {_effect(preview)} The present state is backed up first."
     app.push_screen(Confirm("Restore", question, warnings=_warnings(preview)), answered)
+
+
+def _effect(preview: RestorePreview) -> str:
+    return (
+        f"{preview.summary}. {SETTINGS_FILE} stays as it is."
+        if preview.keep_config
+        else f"{preview.summary}."
+    )
 
 
 def _warnings(preview: RestorePreview) -> list[str]:
@@ -136,20 +155,27 @@ class _BackupList(LineList[Backup]):
 
     def draw_row(self, row: Backup, index: int, width: int) -> Line:
         left = [(f" {column(format_local(row.time, self._now), 17)}", ""), (row.reason, "muted")]
-        return fit(left, [(f" {format_ago(row.time, self._now)} ", "muted")], width)
+        return fit(left, [(f" {row.age(self._now)} ", "muted")], width)
 
 
-class BackupsDialog(Dialog[Backup | bool]):
+class BackupsDialog(Dialog[_Choice | bool]):
     """Lists the backups. It answers with the one to restore, or True for a new one."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "restore"), Binding("n", "back_up")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "restore"),
+        Binding("c", "keep_config"),
+        Binding("n", "back_up"),
+    ]
 
     def __init__(self, session: ProjectSession, jobs: JobRunner, backups: Sequence[Backup]) -> None:
-        restoring = [Hint("enter", "Restore"), Hint("tab", "Scroll the changes")] if backups else []
+        restoring = (
+            [Hint("enter", "Restore"), Hint("c", "Keep config"), Hint("tab", "Scroll")] if backups else []
+        )
         super().__init__(
             "Backups", [*restoring, Hint("n", "Back up now"), Hint("escape", "Close", pinned=True)]
         )
         self._session = session
+        self._keep_config = False
         self._list = _BackupList(session.now)
         self._list.reset_rows(
             backups, backups.index(good) if (good := session.store.good_backup) in backups else 0
@@ -167,7 +193,11 @@ class BackupsDialog(Dialog[Backup | bool]):
 
     def action_restore(self) -> None:
         if self._list.current:
-            self.answer(self._list.current)
+            self.answer(_Choice(self._list.current, self._keep_config))
+
+    def action_keep_config(self) -> None:
+        self._keep_config = not self._keep_config
+        self._preview()
 
     def action_back_up(self) -> None:
         self.answer(True)
@@ -178,7 +208,9 @@ class BackupsDialog(Dialog[Backup | bool]):
             self._pane.show(remark("Working it out…"))
             self._previews.cancel()
             self._previews.run(
-                result_or_error(lambda: preview_restore(self._session.project, backup)),
+                result_or_error(
+                    lambda: preview_restore(self._session.project, backup, keep_config=self._keep_config)
+                ),
                 lambda result: self._pane.show(paragraphs(lambda: _lines(result)), backup),
             )
 
@@ -187,7 +219,7 @@ def _lines(preview: RestorePreview | SteroidsError) -> Iterator[Line]:
     if isinstance(preview, SteroidsError):
         yield [(f"It cannot be restored. {preview.message}", "error")]
         return
-    yield [(f"Restoring it {preview.summary}.", "bold")]
+    yield [(f"Restoring it {_effect(preview)}", "bold")]
     if preview.files:
         yield [(f"Files replaced: {', '.join(preview.files)}", "muted")]
     yield from ([(warning, "warning")] for warning in _warnings(preview))

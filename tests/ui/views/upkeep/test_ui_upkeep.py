@@ -1,5 +1,6 @@
 """Purge, backups and checklists from the palette."""
 
+from steroids_tui.services.backups import create_backup
 from steroids_tui.system.locking import folder_lock
 from steroids_tui.ui.state import jobs
 from tests.builders import ago, entry, lock, task
@@ -134,6 +135,21 @@ async def test_a_restore_is_refused_if_it_would_by_now_do_more_than_was_shown(fi
         await ui.press("enter")
         assert "changed meanwhile" in ui.alerts[0]
     assert len(files.column("id")) == 3
+
+
+async def test_a_restore_can_leave_the_settings_alone(files):
+    settings = files.write([task("a")]).folder / "config.yaml"
+    settings.write_text("# Then\n")
+    create_backup(files.open())
+    settings.write_text("# Now\n")
+    async with opened(files.write([task("a"), task("b")])) as ui:
+        await ui.press("B")
+        assert "sets config.yaml back" in ui.prose
+        await ui.press("c")
+        assert "config.yaml stays as it is" in ui.prose
+        await ui.press("enter")
+        await ui.press("enter")
+    assert (files.column("id"), settings.read_text()) == (["a"], "# Now\n")
 
 
 async def test_naming_an_archive_switches_it_on(files):
