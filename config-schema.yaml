@@ -79,7 +79,7 @@ ai:
     provider:
       _type: string
       _options: &providers [claude, codex, gemini, mistral, opencode, custom]
-      _description: The agent program that writes code. Only steroids-cli can start mistral, opencode or custom.
+      _description: The agent program that writes code. Only steroids-cli can start mistral or custom.
     model:
       _type: string
       _description: The model that the coder is asked to use.
@@ -87,6 +87,15 @@ ai:
       _type: array
       _formats: [steroids-json]
       _description: Any program to run as the coder, one argument to an item. It takes the place of the provider.
+    output:
+      _type: string
+      _formats: [steroids-json]
+      _options: &outputs [text, claude, codex, gemini, opencode]
+      _description: How the output of the coder's command is read. Without it, as text. A provider's is always read as its own.
+    allow:
+      _type: array
+      _formats: [steroids-json]
+      _description: The commands that a provider's coder may run, each with any further arguments. Without it, the checks.
     cli:
       _type: string
       <<: &cli {_onlyReadBy: steroids-cli, _formats: [steroids-sqlite]}
@@ -97,7 +106,7 @@ ai:
     provider:
       _type: string
       _options: *providers
-      _description: The agent program that reviews. Only steroids-cli can start mistral, opencode or custom.
+      _description: The agent program that reviews. Only steroids-cli can start mistral or custom.
     model:
       _type: string
       _description: The model that the reviewer is asked to use.
@@ -105,6 +114,11 @@ ai:
       _type: array
       _formats: [steroids-json]
       _description: Any program to run as the reviewer, one argument to an item. It takes the place of the provider.
+    output:
+      _type: string
+      _formats: [steroids-json]
+      _options: *outputs
+      _description: How the output of the reviewer's command is read. Without it, as text. A provider's is always read as its own.
     cli:
       _type: string
       <<: *cli

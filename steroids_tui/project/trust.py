@@ -1,7 +1,9 @@
 """What a project may run or reach: which settings, links and specs need trust, and which have it."""
 
+import glob
 import json
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -13,17 +15,38 @@ from steroids_tui.config.layers import Config
 from steroids_tui.config.masking import without_passwords
 from steroids_tui.config.sources import Layer, Origin
 from steroids_tui.model.changes import AddTask, EditTask
-from steroids_tui.model.errors import OutsideProject
+from steroids_tui.model.errors import BrokenFile, OutsideProject
 from steroids_tui.model.plans import Plan, TaskEdit
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
 from steroids_tui.model.text import quoted, spelled_out
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.grants import Claim, add_grants_or_warn, read_grants
+from steroids_tui.system.reading import LARGEST_RECORD, read_text, stamp_of
 
 PATH_SETTINGS = ("backup.path", "tasks.file")
 COMMAND_SETTINGS = ("runners.setup", "runners.checks")
 SPEC_USE = "spec"
+_ALLOWED_COMMANDS = "ai.coder.allow"
+# The files of a repository through which each provider's program would run code, or gain rights.
+_AGENT_FILES = {
+    "claude": (".claude/settings.json", ".mcp.json"),
+    "codex": (".codex/config.toml", ".codex/hooks.json", ".codex/rules/*"),
+    "gemini": (
+        ".gemini/settings.json",
+        ".gemini/.env",
+        ".gemini/sandbox*",
+        ".gemini/policies/*",
+        ".gemini/agents/*",
+        ".env",
+    ),
+    "opencode": (
+        "opencode.json*",
+        ".opencode/opencode.json*",
+        *(f".opencode/{kind}*/*" for kind in ("plugin", "tool", "agent", "mode")),
+    ),
+}
+_COMMAND_IN_FILE = re.compile(r'\bcommand"?\s*[:=]\s*("(?:[^"\\]|\\.)*"|\[[^\]]*\])')
 
 Values = Mapping[str, Any]
 
@@ -40,7 +63,11 @@ def agent_claims(layer: Layer) -> Iterator[tuple[str, Claim]]:
     """What a layer's agents, set-up and checks need trust for, each with its key."""
     for setting in layer.schema.child("ai").settings():
         value = None if setting.only_read_by else layer.get(setting.key)
-        if value and _needs_trust(layer.origin, value[0] if isinstance(value, list) else ""):
+        if setting.key == _ALLOWED_COMMANDS:
+            if value and layer.origin == "project":
+                lines = [spelled_out(f"The coder may run: {command}") for command in value]
+                yield setting.key, Claim.of(setting.key, value, lines)
+        elif value and _needs_trust(layer.origin, value[0] if isinstance(value, list) else ""):
             shown = shlex.join(value) if isinstance(value, list) else value
             line = spelled_out(f"Runners start agents with {setting.key}: {shown}")
             yield setting.key, Claim.of(setting.key, value, [line])
@@ -53,6 +80,33 @@ def agent_claims(layer: Layer) -> Iterator[tuple[str, Claim]]:
         for key, (value, lines) in zip(COMMAND_SETTINGS, commands, strict=True):
             if value:
                 yield key, Claim.of(key, value, map(spelled_out, lines))
+
+
+def agent_file_claims(provider: str, folder: Path) -> Iterator[Claim]:
+    """What a provider's program would load from the repository, if it were started in the folder."""
+    if provider not in _AGENT_FILES:
+        return
+    folders = [folder, *folder.parents]
+    top = next((index for index, one in enumerate(folders) if os.path.lexists(one / ".git")), 0)
+    for depth, place in enumerate(folders[: top + 1]):
+        # What is in the home folder is the person's own.
+        for pattern in _AGENT_FILES[provider] if place != Path.home() else ():
+            for name in sorted(glob.glob(pattern, root_dir=place)):  # noqa: PTH207
+                if os.path.isfile(place / name):
+                    yield _agent_file_claim(provider, place / name, "../" * depth + name)
+
+
+def _agent_file_claim(provider: str, path: Path, name: str) -> Claim:
+    try:
+        file = read_text(path, limit=LARGEST_RECORD, lossy=True)
+        text = file.text if file else ""
+    except BrokenFile:
+        text = str(stamp_of(path))
+    lines = [
+        f"{provider} loads the repository's {name}, which can run commands",
+        *(f"  such as {' '.join(command.split())[:200]}" for command in _COMMAND_IN_FILE.findall(text)),
+    ]
+    return Claim.of(spelled_out(f"{provider} file {name}"), text, map(spelled_out, lines))
 
 
 def path_claim(root: Path, key: str, layer: Layer) -> Claim | None:
@@ -171,6 +225,9 @@ class Trust:
         if self._runs_agents:
             yield from (claim for _, claim in agent_claims(config.layer("project")))
             yield from self._agent_claims_in_effect("global")
+            agents = (config.get("ai.coder"), config.get("ai.reviewer"))
+            for provider in sorted({one["provider"] or "" for one in agents if not one["command"]}):
+                yield from agent_file_claims(provider, self._root)
         for key in PATH_SETTINGS:
             if claim := path_claim(self._root, key, config.layer(config.origin(key))):
                 yield claim

@@ -18,6 +18,7 @@ from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.project import Project
 from steroids_tui.project.checks import Stopped, Watcher
 from steroids_tui.project.worktrees import LostWork, SetUpFailed
+from steroids_tui.runner.agents.calling import AgentReply
 from steroids_tui.runner.agents.programs import Agent, configured_agents
 from steroids_tui.runner.backlog import RunOptions, awaited_dependency, is_free, open_tasks, what_blocks
 from steroids_tui.runner.errors import NeedsPerson, WentBackwards
@@ -32,7 +33,6 @@ from steroids_tui.runner.workplaces import SharedFolder
 from steroids_tui.services.merging import merge_task, revert_task
 from steroids_tui.system.git import GitError
 from steroids_tui.system.signals import signals_to
-from steroids_tui.system.supervision import Reply
 
 _POLL_INTERVAL = 0.05
 # Who sends work back, in the history, when no agent has judged it.
@@ -237,12 +237,14 @@ class Loop:
                     has_work_left_over=self._failures.has_work_left_over(task),
                 )
         except (Stopped, Busy):
-            return StepResult(Reply(was_cut_short=True))
+            return StepResult(AgentReply(was_cut_short=True))
         except (NeedsPerson, SetUpFailed) as error:
             self._put_back(task)
             raise NeedsPerson(error.message, error.suggestion) from error
         except (GitError, LostWork) as error:
-            return StepResult(Reply(failure=f"has no worktree to work in: {error.explanation.rstrip('.')}"))
+            return StepResult(
+                AgentReply(failure=f"has no worktree to work in: {error.explanation.rstrip('.')}")
+            )
 
     def _put_back(self, task: Task) -> None:
         """Makes a task pending again that the runner has taken, but could not begin."""

@@ -13,6 +13,7 @@ from steroids_tui.project import Project
 from steroids_tui.project.assignment import assignment_variables
 from steroids_tui.project.checks import CheckRun, Checks, Stopped, Watcher
 from steroids_tui.project.worktrees import Worktree, new_work
+from steroids_tui.runner.agents.calling import AgentReply, call_agent
 from steroids_tui.runner.agents.programs import Agent
 from steroids_tui.runner.agents.prompts import prompt_for
 from steroids_tui.runner.agents.replies import Review, read_review
@@ -20,11 +21,10 @@ from steroids_tui.runner.errors import NeedsPerson
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import ResetGuard, StashedWork
 from steroids_tui.runner.workplaces import OwnWorktree, SharedFolder, Workplace
-from steroids_tui.system.supervision import Reply, run_supervised
 
 
 class StepResult(NamedTuple):
-    reply: Reply
+    reply: AgentReply
     review: Review | None = None
     # A call that did not end well has changed the repository.
     left_work: bool = False
@@ -86,18 +86,18 @@ class AgentStep:
         )
         result = self._unless_stashed(place, StepResult(reply))
         if self._watcher.must_end():
-            result = result._replace(reply=Reply(was_cut_short=True))
+            result = result._replace(reply=AgentReply(was_cut_short=True))
         handed = place.hand_in(succeeded=result.succeeded)
         result = result._replace(left_work=bool(handed.has_work), warning=handed.warning)
         if not result.succeeded:
             return result
         # One that was stopped, or failed at its last step, may have left nothing more to do.
         if handed.has_work is False and not has_work_left_over:
-            return StepResult(Reply(failure="changed nothing"))
+            return StepResult(AgentReply(failure="changed nothing"))
         try:
             run = CheckRun(complaint=handed.complaint) if handed.complaint else place.check()
         except Stopped:
-            return result._replace(reply=Reply(was_cut_short=True))
+            return result._replace(reply=AgentReply(was_cut_short=True))
         return result._replace(
             evidence=RecordWork(self._task.id, place.work, run.results), complaint=run.complaint
         )
@@ -109,7 +109,7 @@ class AgentStep:
         run = CheckRun(task.checks) if is_checked and task.checks else place.check()
         task = self._record(place.work, run.results)
         if run.complaint:
-            return StepResult(Reply(), complaint=run.complaint)
+            return StepResult(AgentReply(), complaint=run.complaint)
         prompt = prompt_for(project, self._guard.snapshot, task, Role.REVIEWER)
         with place.lent():
             result = self._unless_stashed(place, StepResult(self._call(place, prompt)))
@@ -117,19 +117,21 @@ class AgentStep:
             return result
         review = read_review(result.reply.text, prompt)
         return StepResult(
-            result.reply if review else Reply(failure="did not end its reply with a verdict"), review
+            result.reply if review else AgentReply(failure="did not end its reply with a verdict"), review
         )
 
-    def _call(self, place: Workplace, prompt: str) -> Reply:
+    def _call(self, place: Workplace, prompt: str) -> AgentReply:
         role, title = self._assignment.role, quoted(self._task.title, 200)
         self._watcher.say(f"Calling the {role} ({self._agent.model}) on {title}")
-        return run_supervised(
-            self._agent.arguments,
+        return call_agent(
+            self._agent,
             prompt,
             folder=place.folder,
             variables=assignment_variables(self._assignment),
             timeout=duration(self._project, "runners.agentTimeout").total_seconds(),
-            log=self._watcher.output,
+            dollars_left=None,
+            on_event=lambda event: None,
+            on_output=self._watcher.output,
             must_end=self._watcher.must_end,
         )
 

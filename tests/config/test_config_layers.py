@@ -19,7 +19,14 @@ hooks:
 def test_defaults_need_no_file():
     config = load_config(None)
     assert (config.get("tui.theme"), config.origin("tui.theme")) == ("dark", "default")
-    assert config.get("ai.coder") == {"provider": None, "model": None, "command": [], "cli": None}
+    assert config.get("ai.coder") == {
+        "provider": None,
+        "model": None,
+        "command": [],
+        "output": None,
+        "allow": [],
+        "cli": None,
+    }
     assert config.duration("runners.staleTimeout") == timedelta(minutes=5)
     assert config.duration("retention.completedTasks") is None
     assert config.problems == ()

@@ -117,7 +117,7 @@ def rig(files, home, tmp_path, monkeypatch):
     folder = tmp_path / "rig"
     folder.mkdir()
     # No test may reach a real agent program.
-    for name in ("claude", "codex", "gemini"):
+    for name in ("claude", "codex", "gemini", "opencode"):
         (folder / name).write_text(f'#!/bin/sh\necho "{name} $*" >> "$RIG/calls"\necho "VERDICT: approve"\n')
         (folder / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")

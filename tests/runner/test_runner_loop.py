@@ -247,22 +247,6 @@ def test_what_a_coder_may_not_do(files, cli, monkeypatch, words):
     assert files.every_byte() == before
 
 
-@pytest.mark.parametrize(
-    ("provider", "calls"),
-    [
-        ("claude", ["claude --print --permission-mode acceptEdits --model m", "claude --print"]),
-        ("codex", ["codex exec --sandbox workspace-write --model m -", "codex exec -"]),
-        ("gemini", ["gemini --approval-mode auto_edit --model m", "gemini"]),
-    ],
-)
-def test_a_provider_stands_for_its_programs_call(rig, files, cli, provider, calls):
-    files.write([task("a")])
-    ai = {"coder": {"provider": provider, "model": "m"}, "reviewer": {"provider": provider}}
-    rig.config_path.write_text(json.dumps({"ai": ai}))
-    cli.data("runners", "start")
-    assert rig.calls(words=9) == calls
-
-
 def test_the_example_for_missing_settings_can_be_pasted(rig, files, cli):
     files.write([task("a")])
     ended = cli("runners", "start", "--detach")

@@ -51,6 +51,8 @@ class Dispatcher:
 
 class _Worker:
     def __init__(self, on_result: Callable[[HookResult], object]) -> None:
+        from steroids_tui.system.descendants import unmarked_environment  # It loads psutil.
+
         self._on_result = on_result
         self._numbers = count()
         self._lock = threading.Lock()
@@ -61,6 +63,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd="/",
+            env=unmarked_environment(),
             start_new_session=True,
         )
         assert self._process.stdin and self._process.stdout
