@@ -1,5 +1,6 @@
 """A real git repository around a project."""
 
+import shutil
 import subprocess
 
 
@@ -31,3 +32,14 @@ def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return str(path)
+
+
+def only_programs(folder, monkeypatch, *agents, tools=("git",)):
+    """Makes a PATH of some real tools and scripted agents, each of which leaves `ran` if it is started."""
+    folder.mkdir()
+    for name in tools:
+        (folder / name).symlink_to(shutil.which(name))
+    for name in agents:
+        script(folder / name, f": > {folder}/ran")
+    monkeypatch.setenv("PATH", str(folder))
+    return folder

@@ -36,6 +36,8 @@ class Group(NamedTuple):
 # Each is the module of its name under `groups`, which defines `GROUP` and is imported on use.
 GROUP_NAMES = (
     "init",
+    "setup",
+    "doctor",
     "tasks",
     "sections",
     "dispute",

@@ -29,7 +29,7 @@ class Invocation:
     def __init__(self, arguments: Namespace, start: Path) -> None:
         self.arguments = arguments
         self.start = start
-        self._actor = named_actor(arguments)
+        self.actor = named_actor(arguments)
         self._latest = Snapshot()
         self._own_warnings: list[str] = []
         self.warns_of_config = True
@@ -39,7 +39,7 @@ class Invocation:
         project = Project.open(
             start or self.start,
             format_name=flags.format,
-            actor=self._actor,
+            actor=self.actor,
             read_only=flags.read_only,
             settings=flags.set or (),
             no_hooks=flags.no_hooks,

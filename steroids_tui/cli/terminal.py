@@ -5,14 +5,14 @@ Any of them may be closed, full, or not UTF-8.
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import NamedTuple, TextIO
 
 from steroids_tui.model.errors import BadArguments, SteroidsError
 from steroids_tui.model.progress import OnProgress, no_progress
-from steroids_tui.model.text import clean_line
+from steroids_tui.model.text import clean_line, spelled_out
 
 
 class ConfirmationRequired(BadArguments):
@@ -145,11 +145,28 @@ def confirm(question: str, details: Iterable[str] = ()) -> None:
 
 def agrees(question: str, details: Iterable[str] = ()) -> bool:
     write_err("".join(f"{clean_line(line)}\n" for line in details))
+    return _answer_to(f"{clean_line(question)} [y/N] ").strip().lower() in (b"y", b"yes")
+
+
+def ask(question: str, default: str, choices: Sequence[str] = ()) -> str:
+    """Asks for a line, or for one of the choices, whose first letters will do. Enter gives the default."""
+    listed = f" {', '.join(choices)}" if len(choices) > 1 else ""
+    while line := _answer_to(f"{question}{listed} [{spelled_out(default)}] "):
+        answer = line.decode(errors="replace").strip()
+        if not (answer and choices):
+            return answer or default
+        if len(matches := [one for one in choices if one.startswith(answer.lower())]) == 1:
+            return matches[0]
+        write_err(f"Choose from {', '.join(choices)}.\n")
+    raise Cancelled("Cancelled. Nothing was changed.")
+
+
+def _answer_to(prompt: str) -> bytes:
     answer = b""
     try:
-        write_err(f"{clean_line(question)} [y/N] ")
+        write_err(prompt)
         answer = sys.stdin.buffer.readline()
     finally:
         if not answer.endswith(b"\n"):  # Ctrl+C and Ctrl+D leave the cursor after the question.
             write_err("\n")
-    return answer.strip().lower() in (b"y", b"yes")
+    return answer

@@ -321,6 +321,7 @@ SHORTER = _row("shorter", "-", "Make the split shorter", _IN_A_PROJECT)
 
 _row = _Group("Projects")
 OPEN_PROJECT = _row("open_project", "enter", "Open the project", Scope.PROJECTS, "Open")
+SET_UP_HERE = _row("set_up_here", "s", "Set up agents here, in a new project", Scope.PROJECTS)
 CREATE_PROJECT = _row("create_project", "n", "Create a project here", Scope.PROJECTS)
 OPEN_DEMO = _row("open_demo", "d", "Open the demo, a throw-away project", Scope.PROJECTS)
 
@@ -348,6 +349,10 @@ NEEDS_ME = _row("needs_me", "i", "What needs me; again for model approvals", _IN
 MARK_SEEN = _row("mark_seen", "", "Count everything so far as seen", _IN_A_PROJECT)
 
 _row = _Group("Upkeep")
+SETUP = _row(
+    "setup", "", "Setup: choose agents, a check and worktrees", _IN_A_PROJECT, requires=Feature.OUR_RUNNER
+)
+DOCTOR = _row("doctor", "", "Doctor: what would stop a night's run", _IN_A_PROJECT)
 PURGE = _row(
     "purge", "", "Purge completed tasks, orphaned ids or old logs", _IN_A_PROJECT, requires=Feature.BACKUPS
 )

@@ -74,7 +74,8 @@ def open_format(start: Path, name: str | None = None) -> Format:
     if folder is None:
         raise NoProject(
             f"No project in {_existing(start)} or above it.",
-            "Run `steroids-tui init` to start one, or `steroids-tui --demo` to look around.",
+            "Run `steroids-tui setup` to start one with agents, `steroids-tui init` for just the tasks, "
+            "or `steroids-tui --demo` to look around.",
         )
     found = formats_in(folder) or [NATIVE_FORMAT]
     for kind in found:

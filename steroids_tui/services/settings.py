@@ -88,6 +88,12 @@ def unset_value(target: Target, key: str) -> SettingEdit:
     return _finish(target, draft, key, [])
 
 
+def masking_warning(config: Config, key: str, scope: Scope) -> str:
+    """What to say if a higher layer hides an edit of the key. Otherwise empty."""
+    masker = config.masked_by(key, scope)
+    return f"The edit has no effect here: {_MASKERS[masker]} overrides {key}." if masker else ""
+
+
 def _require_permitted(project: Project | None, scope: Scope) -> None:
     if project:
         project.require_writable()
@@ -118,8 +124,8 @@ def _finish(
         warnings += save_settings(target.project, draft, typed=typed)
     config = target.config.with_layer(draft.layer)
     try:
-        if masker := config.masked_by(key, draft.scope):
-            warnings.append(f"The edit has no effect here: {_MASKERS[masker]} overrides {key}.")
+        if masked := masking_warning(config, key, draft.scope):
+            warnings.append(masked)
         value, origin = config.shown(key), config.origin(key)
     except BadArguments:  # The key that was removed is no setting.
         value, origin = None, "default"

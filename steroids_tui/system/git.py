@@ -96,6 +96,17 @@ def git_names(folder: Path, *arguments: str, settings: Mapping[str, str] | None 
     return git_output(folder, *arguments, settings=settings, names=True).split("\0")[:-1]
 
 
+def require_git_for_worktrees(folder: Path) -> None:
+    """Raises unless git can try a merge without a checkout, which came with 2.38."""
+    advice = "Install it, or set runners.isolation to shared."
+    try:
+        version = re.search(r"(\d+)\.(\d+)", git_output(folder, "version"))
+    except NoRepository as error:
+        raise SteroidsError("Worktrees need git, which is not on the PATH.", advice) from error
+    if version and tuple(map(int, version.groups())) < (2, 38):
+        raise SteroidsError(f"Worktrees need git 2.38 or later, and this is {version[0]}.", advice)
+
+
 def is_repository(folder: Path) -> bool:
     """Whether git can be asked about the folder. Raises GitError."""
     try:

@@ -29,11 +29,13 @@ def _init(call: Invocation) -> Result:
     root = call.start.expanduser().resolve()
     summary = f"Created a project in {root}" if created else f"{root} is a project already"
     project = {"name": root.name, "path": str(root), "format": NATIVE_FORMAT.name}
-    imported, remarks = _offer_checklist(call, root) if created else (0, [])
+    imported, remarks = offer_checklist(call, root) if created else (0, [])
+    if created and can_ask() and not given.dry_run:
+        remarks.append("Next: `steroids-tui setup` chooses the agents and a check")
     return call.outcome([summary, *remarks], {"project": project, "imported": imported}, changed=created)
 
 
-def _offer_checklist(call: Invocation, root: Path) -> tuple[int, list[str]]:
+def offer_checklist(call: Invocation, root: Path) -> tuple[int, list[str]]:
     """How many tasks were imported, and what to say of it."""
     if not (found := find_checklist(root)):
         return 0, []

@@ -35,6 +35,11 @@ def keys_of(action: Action) -> tuple[str, ...]:
     return ACTIONS[action.name].keys
 
 
+def way_to(action: Action) -> str:
+    """What to press for an action that may have no key: the key, or the palette's and a word to type."""
+    return key_of(action) if keys_of(action) else f"{key_of(PALETTE)} and type {action.name}"
+
+
 def key_of(action: Action) -> str:
     """The key to name in a message: the action's first, or else the palette's."""
     keys = keys_of(action)

@@ -49,6 +49,13 @@ class ProjectSession:
     def is_read_only(self) -> bool:
         return bool(self.project.read_only or self.snapshot.read_only_reason)
 
+    @property
+    def needs_setup(self) -> bool:
+        """Whether a runner could work here, but no coder has been chosen."""
+        project = self.project
+        has_coder = project.config.get("ai.coder.provider") or project.config.get("ai.coder.command")
+        return not (has_coder or project.why_no_runner())
+
     def forbids(self, kind: type[Change], task: Task | None = None) -> SteroidsError | None:
         """Why no such change can be made now. With a task, the refusal may say what to do instead."""
         return self.project.forbids(kind, self.snapshot, task.id if task else "") or self.store.error

@@ -23,13 +23,12 @@ from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.views.config.commands import ConfigForm
 from steroids_tui.ui.views.config.drafts import FILE_NAMES
 from steroids_tui.ui.widgets.drawing.lines import BLANK, wrap
+from steroids_tui.ui.widgets.drawing.settings_diff import diff_strips
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
 
 Then = Callable[[], object]
 # Whose value stays, by file and key.
 Choices = dict[Scope, dict[str, Choice]]
-
-_DIFF_ROLES = {"+": "success", "-": "error", "@": "faint"}
 
 
 class SaveFlow:
@@ -152,12 +151,5 @@ def _diff_page(drafts: Sequence[ConfigDraft], styles: ThemeStyles, width: int) -
     lines: list[Strip] = []
     for draft in drafts:
         lines += [BLANK, *wrap([(FILE_NAMES[draft.scope], "secondary bold")], styles, width)]
-        for line in draft.diff().split("\n")[3:]:
-            role = _DIFF_ROLES.get(line[:1], "muted")
-            lines += wrap(
-                [("⋯" if line[:1] == "@" else line[1:], role)],
-                styles,
-                width,
-                [(f"{line[:1].strip('@'):1} ", role)],
-            )
+        lines += diff_strips(draft.diff(), styles, width)
     return lines[1:]

@@ -36,6 +36,7 @@ _HOW_TO_LIST: list[Line] = [
 class Offer(Enum):
     """Something to do without a project. The value is its action, if it has one."""
 
+    SET_UP = act.SET_UP_HERE
     CREATE = act.CREATE_PROJECT
     DEMO = act.OPEN_DEMO
     LEAVE_DEMO = None
@@ -163,6 +164,7 @@ def _role(need: Need) -> str:
 
 
 _ABOUT_OFFERS = {
+    Offer.SET_UP: "Makes a project here, then proposes agents, a check and worktrees for its first run.",
     Offer.CREATE: "Makes .steroids/tasks.json here, and offers to import a TODO.md.",
     Offer.DEMO: "A sample project with scripted agents at work. It calls no AI and leaves nothing behind.",
     Offer.LEAVE_DEMO: "The demo and all that you did in it are thrown away.",
@@ -216,6 +218,10 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
     def do_open_project(self) -> None:
         if self.projects.current:
             self._choose(self.projects.current)
+
+    @handles(act.SET_UP_HERE)
+    def do_set_up_here(self) -> None:
+        self._take(Offer.SET_UP)
 
     @handles(act.CREATE_PROJECT)
     def do_create_project(self) -> None:

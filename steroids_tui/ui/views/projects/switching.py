@@ -87,6 +87,7 @@ class ProjectSwitcher:
         self._known_failures = 0
         self._refused: Place | None = None
         self._just_created: Path | None = None
+        self._sets_up = False
         self._kept_forms: dict[Place, KeptForms] = {}
 
     def global_settings(self) -> Screen[None]:
@@ -124,7 +125,7 @@ class ProjectSwitcher:
                 )
         elif also is None:
             why_not = opener.why_not_create()
-            offers = [Offer.DEMO] if why_not else [Offer.CREATE, Offer.DEMO]
+            offers = [Offer.DEMO] if why_not else [Offer.SET_UP, Offer.CREATE, Offer.DEMO]
             intro = f"There is no project in {Place(opener.start).short_path} or above it. {why_not}"
         self._refused = None
         config = workspace.session.project.config if workspace else opener.global_config()
@@ -150,8 +151,8 @@ class ProjectSwitcher:
                 await self._leave_demo()
             elif row is Offer.DEMO:
                 await self._open_demo(screen)
-            elif row is Offer.CREATE:
-                await self._create(screen)
+            elif row is Offer.SET_UP or row is Offer.CREATE:
+                await self._create(screen, sets_up=row is Offer.SET_UP)
             elif row.place == screen.discovery.here:
                 screen.do_projects()
             else:
@@ -159,13 +160,13 @@ class ProjectSwitcher:
         except SteroidsError as error:
             screen.notice.show(error.explanation, "error")
 
-    async def _create(self, screen: ProjectsScreen) -> None:
+    async def _create(self, screen: ProjectsScreen, *, sets_up: bool) -> None:
         start = self._opener.start
         if (hiding := await in_thread(partial(hiding_warning, start))) and self._refused != Place(start):
             self._refused = Place(start)
             raise SteroidsError(hiding, "Choose it again to create one.")
         await in_thread(partial(init_project, start, read_only=self._opener.read_only))
-        self._just_created = start
+        self._just_created, self._sets_up = start, sets_up
         await self._open(screen, start.name, partial(self._opener.open, start))
 
     def _open_place(self, place: Place) -> Project:
@@ -283,7 +284,10 @@ class ProjectSwitcher:
             workspace.notifier.say(remark, "warning")
         if store.project.root == self._just_created:
             self._just_created = None
-            await workspace.offer_to_import()
+            if self._sets_up:
+                workspace.upkeep.do_setup()
+            else:
+                await workspace.offer_to_import()
 
 
 def _wait_for_rows(discovery: Discovery) -> None:

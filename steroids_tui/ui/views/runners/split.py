@@ -11,7 +11,7 @@ from steroids_tui.config import action_table as act
 from steroids_tui.model.runners import Runner
 from steroids_tui.system.logs import LogStream, LogTail
 from steroids_tui.ui.input.dispatch import handles
-from steroids_tui.ui.input.keys import key_of
+from steroids_tui.ui.input.keys import key_of, way_to
 from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
@@ -82,10 +82,13 @@ class RunnerSplit(ProjectView):
         everyone, runners = self.session.runners.statuses, self.runners
         rows = [seen for seen in everyone if seen.is_here or runners.shows_all]
         keys = f"{key_of(act.FOCUS_RUNNERS)}, then {key_of(act.START_RUNNER)}"
+        advice = (
+            f"{way_to(act.SETUP)} to choose agents" if self.session.needs_setup else f"{keys} to start one"
+        )
         runners.empty_text = (
             "No agent is at work here."
             if self.session.project.why_no_runner()
-            else f"No runner has worked here. Press {keys} to start one."
+            else f"No runner has worked here. Press {advice}."
         )
         runners.label_width = min(max((len(seen.runner.label) for seen in rows), default=0), _LONGEST_LABEL)
         runners.set_rows(rows)

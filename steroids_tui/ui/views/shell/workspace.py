@@ -55,6 +55,7 @@ class Workspace:
             HookCommands(self._app, self.session, self.notifier),
             TrustCommands(self._app, self.session, self.notifier, self.jobs),
         )
+        self.upkeep = UpkeepCommands(app, self.session, self.notifier, self.jobs, self.controller.kept_forms)
 
     def make_screen(
         self, perform: Callable[[Available], None], others: Sequence[Commands], first_view: ViewName
@@ -64,7 +65,7 @@ class Workspace:
             UndoCommands(self._app, self.session, self.notifier, self.controller),
             self.hooks,
             self.trust,
-            UpkeepCommands(self._app, self.session, self.notifier, self.jobs, self.controller.kept_forms),
+            self.upkeep,
             *others,
         ]
         self.main = MainScreen(

@@ -13,7 +13,7 @@ from steroids_tui.model.filters import TASK_FILTER, Scope
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
 from steroids_tui.model.text import quoted
-from steroids_tui.ui.input.keys import key_of
+from steroids_tui.ui.input.keys import key_of, way_to
 from steroids_tui.ui.state.intents import reason
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.tasks.filter_index import FilterIndex, Group
@@ -141,7 +141,8 @@ class Lists:
                 return f"No task matches this view: {self.views[name].filter_text}"
         if self._session.forbids(AddTask):
             return "No tasks yet. They appear here as soon as they are added."
-        return f"No tasks yet. Press {key_of(act.NEW)} to add one."
+        setup = f" To choose agents, press {way_to(act.SETUP)}." if self._session.needs_setup else ""
+        return f"No tasks yet. Press {key_of(act.NEW)} to add one.{setup}"
 
     def _all_in(self, key: ListKey) -> Sequence[Task]:
         match key:

@@ -24,16 +24,20 @@ async def offer_to_import(
 ) -> None:
     """Offer to import a checklist into a project that has just been made, as `init` does."""
     if found := await jobs.read(partial(find_checklist, session.project.root)):
-        path, count = found
-        ask_to_import(
-            app,
-            session,
-            notifier,
-            jobs,
-            kept,
-            f"Import the {counted(count, 'task')} of {path.name}?",
-            path.name,
-        )
+        ask_to_import_found(app, session, notifier, jobs, kept, found)
+
+
+def ask_to_import_found(
+    app: App[Any],
+    session: ProjectSession,
+    notifier: Notifier,
+    jobs: JobRunner,
+    kept: KeptForms,
+    found: tuple[Path, int],
+) -> None:
+    path, count = found
+    heading = f"Import the {counted(count, 'task')} of {path.name}?"
+    ask_to_import(app, session, notifier, jobs, kept, heading, path.name)
 
 
 def ask_to_import(

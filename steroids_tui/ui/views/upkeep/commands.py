@@ -1,5 +1,6 @@
-"""The palette's way to purge, backups and checklists. Each is imported when it is first asked for."""
+"""The palette's way to setup, the doctor, purge, backups and checklists. Each is imported on first use."""
 
+from functools import partial
 from typing import Any
 
 from textual.app import App
@@ -14,7 +15,7 @@ from steroids_tui.ui.state.session import ProjectSession
 
 
 class UpkeepCommands(Commands):
-    """The actions that lead to purge, backups and checklists."""
+    """The actions that lead to setup, the doctor, purge, backups and checklists."""
 
     def __init__(
         self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
@@ -24,6 +25,20 @@ class UpkeepCommands(Commands):
         self._notifier = notifier
         self._jobs = jobs
         self._kept = kept
+
+    @handles(act.SETUP)
+    def do_setup(self) -> None:
+        from steroids_tui.ui.views.upkeep.setup import SetupFlow
+
+        SetupFlow(self._app, self._session, self._notifier, self._jobs, self._kept).begin()
+
+    @handles(act.DOCTOR)
+    def do_doctor(self) -> None:
+        from steroids_tui.runner.doctor import diagnose
+        from steroids_tui.ui.views.upkeep.setup import show_diagnosis
+
+        project, show = self._session.project, partial(show_diagnosis, self._app)
+        self._jobs.run_with_progress("Doctor", lambda _: diagnose(project), show, writes=False)
 
     @handles(act.PURGE)
     def do_purge(self) -> None:
