@@ -9,6 +9,7 @@ from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.state.opener import ProjectOpener
 from tests.appearance.scenes import MORNING
 from tests.builders import Files, task
+from tests.repository import Repository, only_programs
 from tests.ui.driver import opened, running
 from tests.ui.runner_records import record, runner
 
@@ -36,5 +37,16 @@ async def test_first_start(snapshot, home):
     (home / "shop").mkdir()
     async with running(SteroidsApp(None, ProjectOpener(home / "shop")), (80, 24)) as ui:
         await ui.sees("none yet")
+        picture = ui.app.export_screenshot(simplify=True)
+    assert normalize_svg(picture) == snapshot(extension_class=SVGImageExtension)
+
+
+@pytest.mark.parametrize(("action", "text"), [("setup", "On your PATH"), ("doctor", "would stop a run")])
+async def test_getting_ready(action, text, snapshot, files, tmp_path, monkeypatch):
+    only_programs(tmp_path / "bin", monkeypatch, "claude", "codex")
+    Repository(files.root).write({"package.json": '{"scripts": {"test": "x"}, "dependencies": {"x": "1"}}'})
+    async with opened(files.write(), size=(80, 24)) as ui:
+        await ui.choose(action)
+        await ui.sees(text)
         picture = ui.app.export_screenshot(simplify=True)
     assert normalize_svg(picture) == snapshot(extension_class=SVGImageExtension)

@@ -118,3 +118,8 @@ def test_on_a_terminal_it_asks_and_shows_the_diff_before_it_writes(files, reposi
     assert (code, (files.root / ".steroids").exists()) == ((0, True) if last == "y" else (1, False))
     if last == "y":
         assert (Project.open(files.root).config.get("ai.coder.provider"), waiting(files)) == ("codex", [])
+
+
+def test_init_points_to_it_on_a_terminal(files):
+    with on_terminal(files, "init") as terminal:
+        assert "Next: `steroids-tui setup`" in terminal.finish()[1]

@@ -34,10 +34,11 @@ def ask_to_import_found(
     jobs: JobRunner,
     kept: KeptForms,
     found: tuple[Path, int],
+    next_step: str = "",
 ) -> None:
     path, count = found
     heading = f"Import the {counted(count, 'task')} of {path.name}?"
-    ask_to_import(app, session, notifier, jobs, kept, heading, path.name)
+    ask_to_import(app, session, notifier, jobs, kept, heading, path.name, next_step)
 
 
 def ask_to_import(
@@ -48,10 +49,12 @@ def ask_to_import(
     kept: KeptForms,
     heading: str = "Import a checklist",
     name: str = _USUAL_NAME,
+    next_step: str = "",
 ) -> None:
     def imported(result: Imported) -> None:
         kept.pop("import", None)
-        notifier.report(result.summary, [*result.warnings, *result.plan.warnings, *result.plan.skipped_hooks])
+        summary = f"{result.summary}. Next: {next_step}" if next_step else result.summary
+        notifier.report(summary, [*result.warnings, *result.plan.warnings, *result.plan.skipped_hooks])
 
     def answered(values: Values | None) -> None:
         if values:

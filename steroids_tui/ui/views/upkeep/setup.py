@@ -91,7 +91,7 @@ class SetupFlow:
             self._notifier.report(f"Set up. Next: {add}{start}", warnings)
             if checklist and not self._session.snapshot.tasks:
                 ask_to_import_found(
-                    self._app, self._session, self._notifier, self._jobs, self._kept, checklist
+                    self._app, self._session, self._notifier, self._jobs, self._kept, checklist, start
                 )
 
         self._jobs.run_with_progress("Saving the setup", save, saved, writes=True)

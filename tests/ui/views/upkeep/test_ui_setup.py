@@ -24,7 +24,7 @@ async def test_from_a_fresh_repository_to_tasks_that_a_runner_could_take(files, 
         await ui.press("enter")
         await ui.sees("Import the 1 task of TODO.md?")
         await ui.press("enter")
-        await ui.sees("Imported 1 task")
+        await ui.sees("Imported 1 task. Next: R, then n, starts a runner.")
         await ui.choose("doctor")
         await ui.sees("Nothing would stop a run.")
     project = Project.open(files.root)
