@@ -41,12 +41,12 @@ async def test_first_start(snapshot, home):
     assert normalize_svg(picture) == snapshot(extension_class=SVGImageExtension)
 
 
-@pytest.mark.parametrize(("action", "text"), [("setup", "On your PATH"), ("doctor", "would stop a run")])
-async def test_getting_ready(action, text, snapshot, files, tmp_path, monkeypatch):
+@pytest.mark.parametrize("action", ["setup", "doctor"])
+async def test_getting_ready(action, snapshot, files, tmp_path, monkeypatch):
     only_programs(tmp_path / "bin", monkeypatch, "claude", "codex")
     Repository(files.root).write({"package.json": '{"scripts": {"test": "x"}, "dependencies": {"x": "1"}}'})
     async with opened(files.write(), size=(80, 24)) as ui:
         await ui.choose(action)
-        await ui.sees(text)
+        await ui.sees("On your PATH" if action == "setup" else "would stop a run")
         picture = ui.app.export_screenshot(simplify=True)
     assert normalize_svg(picture) == snapshot(extension_class=SVGImageExtension)
