@@ -1,17 +1,17 @@
 """Writing the demo project: its repository, and the records of `tasks.json` and `disputes.json`."""
 
 import json
-import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from steroids_tui.demo.repository import make_commits, uncommitted_files, write_repository
-from steroids_tui.demo.story import HUMAN, Event, Story, Table, read_story, stable_id
+from steroids_tui.demo.repository import TARGET, make_commits, uncommitted_files, work_of, write_repository
+from steroids_tui.demo.story import CHECK, HUMAN, Event, Story, Table, read_story, slug, stable_id
 from steroids_tui.formats.steroids_json.dispute_log import write_dispute_log
 from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE
 from steroids_tui.formats.steroids_json.storage import SteroidsJson
 from steroids_tui.model.times import format_time
+from steroids_tui.model.work import CheckResult, TaskWork
 from steroids_tui.system.confinement import Boundary
 
 
@@ -19,11 +19,13 @@ def build_demo(root: Path, now: datetime) -> None:
     """Writes the project and its repository. The same `now` gives the same files, ids and commit hashes."""
     story = read_story(now)
     commits = make_commits(story)
-    tree = {path: data for commit in commits for path, data in commit.files.items()}
+    tree = {
+        path: data for commit in commits if commit.branch == TARGET for path, data in commit.files.items()
+    }
     _write(root, tree)
-    write_repository(root, commits)
+    works = work_of(commits, write_repository(root, commits))
     _write(root, uncommitted_files(tree))
-    tasks, disputes = make_records(story)
+    tasks, disputes = make_records(story, works)
     _write(root, {TASKS_FILE: _encoded(tasks), DISPUTES_FILE: _encoded(disputes)})
     boundary = Boundary(root)
     write_dispute_log(boundary, SteroidsJson(boundary).load())
@@ -54,9 +56,9 @@ _TASK_LOCK = timedelta(minutes=60)
 _SECTION_LOCK = timedelta(minutes=120)
 
 
-def make_records(story: Story) -> tuple[Record, Record]:
+def make_records(story: Story, works: Mapping[str, TaskWork]) -> tuple[Record, Record]:
     sections = [_section(story, section) for section in story.sections]
-    tasks = [_task(story, task) for task in story.tasks]
+    tasks = [_task(story, task, works.get(task["title"])) for task in story.tasks]
     disputes = [_dispute(story, dispute) for dispute in story.disputes]
     return {"version": 1, "sections": sections, "tasks": tasks}, {"version": 1, "disputes": disputes}
 
@@ -70,7 +72,7 @@ def _section(story: Story, section: Table) -> Record:
     }
 
 
-def _task(story: Story, task: Table) -> Record:
+def _task(story: Story, task: Table, work: TaskWork | None) -> Record:
     status, audit = "pending", []
     for event in story.events[task["title"]]:
         audit.append(_entry(event, status))
@@ -85,15 +87,21 @@ def _task(story: Story, task: Table) -> Record:
         "createdAt": format_time(story.ago(task["created"]) if "created" in task else story.began),
         "audit": audit,
         **_lock(story, task, _TASK_LOCK),
+        **(_work(work, status) if work else {}),
     }
+
+
+def _work(work: TaskWork, status: str) -> Record:
+    # A rejection clears the results of the checks.
+    checks = {} if status == "in_progress" else {"checks": [CheckResult(CHECK, True, 0.1)._asdict()]}
+    return {"work": work.json_fields(), **checks}
 
 
 def _source_file(story: Story, task: Table) -> str:
     if "spec" in task or "section" not in task:
         return str(task.get("spec", ""))
     spec = next(section["spec"] for section in story.sections if section["name"] == task["section"])
-    anchor = re.sub(r"\W+", "-", task["title"].lower())
-    return f"{spec}#{anchor}"
+    return f"{spec}#{slug(task['title'])}"
 
 
 def _entry(event: Event, previous_status: str) -> Record:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from steroids_tui.demo.story import HUMAN, read_content, stable_id
+from steroids_tui.demo.story import CHECK, HUMAN, read_content, stable_id
 from steroids_tui.model.changes import AddSection, AddTask, Change
 from steroids_tui.model.runners import Role
 from steroids_tui.model.tasks import Actor, ActorKind
@@ -35,13 +36,17 @@ runners:
   section: {section}
   maxConcurrent: 4
   heartbeatInterval: 10s
+  isolation: {isolation}
+  checks:
+    - name: {check}
+      run: {run}
 """
 _DEAD_RUNNERS_LOG = """\
 \x1b[33mThis log is part of the demo's story: the runner was killed in the middle of a task.\x1b[0m
 \x1b[36mCalling the coder (coder-small) on “Related products”.\x1b[0m
 \x1b[34m● Read\x1b[0m docs/catalogue.md
 \x1b[34m● Read\x1b[0m shop/catalogue.py
-\x1b[34m● Run\x1b[0m pytest -q
+\x1b[34m● Run\x1b[0m python check.py
 """
 # No system gives out so high a pid.
 _NO_SUCH_PID = 4_194_305
@@ -78,7 +83,14 @@ def prepare(root: Path, now: datetime, seconds_a_line: float) -> None:
     )
     Project.open(root, actor=Actor(ActorKind.HUMAN, HUMAN)).apply(lambda snapshot: changes)
     _record_dead_runner(root, now)
-    (global_folder() / "config.yaml").write_text(_SETTINGS.format(command=command, section=script["section"]))
+    settings = _SETTINGS.format(
+        command=command,
+        section=script["section"],
+        isolation="worktree" if (root / ".git").exists() else "shared",
+        check=CHECK,
+        run=json.dumps(shlex.join([sys.executable, "-I", "-S", "check.py"])),
+    )
+    (global_folder() / "config.yaml").write_text(settings)
 
 
 def _record_dead_runner(root: Path, now: datetime) -> None:

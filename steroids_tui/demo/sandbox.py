@@ -9,8 +9,16 @@ from pathlib import Path
 from steroids_tui.demo.build import build_demo
 from steroids_tui.model.times import utc_now
 
-# They could put a real agent in place of a script, or turn git towards a real repository.
-_HIDDEN_VARIABLES = ("STEROIDS_AI", "STEROIDS_RUNNERS", "STEROIDS_BACKUP_PATH", "STEROIDS_TASKS_FILE", "GIT_")
+# They could put a real agent in place of a script, turn git towards a real repository, or give it
+# the person's settings.
+_HIDDEN_VARIABLES = (
+    "XDG_CONFIG_HOME",
+    "STEROIDS_AI",
+    "STEROIDS_RUNNERS",
+    "STEROIDS_BACKUP_PATH",
+    "STEROIDS_TASKS_FILE",
+    "GIT_",
+)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from steroids_tui.model.times import parse_duration
 CONTENT = Path(__file__).parent / "content"
 HUMAN = "you"
 REVIEWER = "reviewer-large"
+CHECK = "tests"
 
 Table = Mapping[str, Any]
 
@@ -60,6 +61,10 @@ def read_story(now: datetime) -> Story:
 def stable_id(kind: str, name: str) -> str:
     """An id that is shaped like any other, and is the same in every build."""
     return str(uuid.UUID(bytes=sha256(f"{kind} {name}".encode()).digest()[:16], version=4))
+
+
+def slug(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower())
 
 
 def _events(task: Table, now: datetime) -> list[Event]:

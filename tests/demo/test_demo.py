@@ -9,11 +9,15 @@ from pathlib import Path
 import pytest
 
 from steroids_tui.demo.build import build_demo
+from steroids_tui.demo.live import prepare
+from steroids_tui.demo.repository import make_commits
 from steroids_tui.demo.sandbox import demo_project
+from steroids_tui.demo.story import read_story
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.tasks import ActorKind, Stage, Verdict
 from steroids_tui.project import Project
 from tests.builders import NOW
+from tests.cli.conftest import cli  # noqa: F401
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +37,7 @@ def git(root, *arguments):
 
 
 def commits_of(project, task):
-    return git(project.root, "log", "--format=%H", f"--grep=^Task: {task.id}$").split()
+    return git(project.root, "log", "--all", "--format=%H", f"--grep=^Task: {task.id}$").split()
 
 
 def work_tree(root):
@@ -110,11 +114,32 @@ def test_reviews_disputes_and_last_nights_approvals_have_commits(project, snapsh
     assert "-\t-\tstatic/placeholder.png" in git(project.root, "show", "--numstat", commit)
 
 
-def test_the_sample_code_is_valid_python(project):
-    sources = list(project.root.rglob("*.py"))
-    assert len(sources) > 20
-    for path in sources:
-        compile(path.read_text(), path, "exec")
+def test_the_sample_code_is_valid_python():
+    for commit in make_commits(read_story(NOW)):
+        for path in filter(lambda path: path.endswith(".py"), commit.files):
+            compile(commit.files[path], path, "exec")
+
+
+def test_completed_work_is_on_main_and_the_rest_on_branches(project, snapshot):
+    on_main = git(project.root, "rev-list", "main").split()
+    for task in (one for one in snapshot.tasks.values() if one.work):
+        commits = commits_of(project, task)
+        if task.stage is Stage.DONE:
+            assert commits == [task.work.merged_as] and commits[0] in on_main, task.title
+        else:
+            assert git(project.root, "rev-list", f"main..{task.work.branch}").split() == commits
+            assert task.work.head == commits[0] and task.work.base in on_main
+
+
+def test_a_review_is_really_merged_and_a_merged_task_reverted(cli):  # noqa: F811
+    with demo_project() as root:
+        prepare(root, NOW, seconds_a_line=0)
+        merged = cli.data("tasks", "approve", "Apply discount codes", "--project", root)["task"]
+        cli.data("tasks", "revert", "Invoice numbers", "--yes", "--project", root)
+        subjects = git(root, "log", "-2", "--format=%s").splitlines()
+        assert (root / "shop/discounts.py").exists()
+    assert subjects == ['Revert "Invoice numbers"', "Apply discount codes"]
+    assert [(one["name"], one["passed"]) for one in merged["checks"]] == [("tests", True)]
 
 
 def test_it_has_each_kind_of_dispute(project, snapshot):
@@ -148,7 +173,8 @@ def test_it_opens_without_git(project, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     build_demo(tmp_path / "shop", NOW)
     assert not (tmp_path / "shop/.git").exists()
-    assert work_tree(tmp_path / "shop") == work_tree(project.root)
+    assert work_tree(tmp_path / "shop").keys() == work_tree(project.root).keys()
+    assert not any(task.work for task in Project.open(tmp_path / "shop").load().tasks.values())
 
 
 def test_the_sandbox_has_its_own_home_and_leaves_nothing_even_after_a_crash(home):

@@ -63,11 +63,14 @@ def test_killing_the_app_leaves_nothing(rig, monkeypatch):
     wait_for(lambda: not root.parent.exists() and not any(map(is_alive, pids)))
 
 
-def test_the_scripted_agents_commit_and_reject_once(cli):
+def test_the_scripted_work_is_sent_back_by_the_check_or_the_reviewer_and_then_merged(cli):
     with demo_project() as root:
         prepare(root, utc_now(), seconds_a_line=0)
-        cli.data("runners", "start", "--project", root, "--task", "Pay with a gift card")
-        done = find_task(Project.open(root).load(), "Pay with a gift card")
-        log = ["git", "log", "--format=%an", f"--grep=Task: {done.id}"]
-        authors = subprocess.check_output(log, cwd=root, text=True).split()
-    assert (done.status, done.rejections, authors) == ("completed", 1, ["scripted-coder"] * 2)
+        cli.data("runners", "start", "--project", root, "--max-tasks", "2")
+        project = Project.open(root)
+        done = [find_task(project.load(), title) for title in ("Gift card balance", "Pay with a gift card")]
+        red, rejected = ([one for one in project.history(task) if one.verdict == "rejected"] for task in done)
+        log = subprocess.check_output(["git", "log", "-2", "--reverse", "--format=%H"], cwd=root, text=True)
+    assert [task.work.merged_as for task in done] == log.split()
+    assert [one.actor.name for one in (*red, *rejected)] == ["checks", "scripted-reviewer"]
+    assert "'12.5 EUR'" in red[0].notes
