@@ -31,7 +31,9 @@ def main() -> None:
             print(f"{line}{_PLAIN}", file=sys.stderr, flush=True)
             time.sleep(pause * slowness * jitter.uniform(0.3, 1.7))
 
-    print_slowly([f"{_YELLOW}This is a scripted agent of the demo. No AI is called, but its edits are real."])
+    print_slowly(
+        [f"{_YELLOW}This is a scripted agent of the demo. No AI is called. Only its edits are real."]
+    )
     print_slowly(_reading(["AGENTS.md", *sorted(map(str, Path("shop").glob("*.py")))[:3]]))
     print_slowly(_long_checks(part), slowness=3)
     if assignment.role is Role.CODER:

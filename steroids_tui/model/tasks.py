@@ -156,6 +156,11 @@ class Task(NamedTuple):
         return self.stage is Stage.DONE and not self.has_unmerged_work
 
     @property
+    def is_queued(self) -> bool:
+        """Whether it awaits its merge, and is not blocked."""
+        return self.awaits_merge and self.work is not None and self.work.state is WorkState.APPROVED
+
+    @property
     def is_merged(self) -> bool:
         return self.work is not None and self.work.state is WorkState.MERGED
 

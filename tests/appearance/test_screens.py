@@ -56,7 +56,25 @@ def at_work(files):
     )
 
 
+def merges_waiting(files):
+    """One merge that the person's edits block, and one that a killed process has left."""
+    document = files.read()
+    works = {one["title"]: one.get("work") for one in document["tasks"]}
+    reason = "Uncommitted files in ~/shop are in the way: shop/cart.py. Commit or move them."
+    works["Apply discount codes"].update(state="blocked", reason=reason)
+    works["Guest checkout"].update(state="approved")
+    files.save(document)
+
+
 SCENES = {
+    "merge_blocked": ("i j j j", SMALL, "dark", merges_waiting),
+    "revert": (
+        "/ S i g n space o u t enter g ctrl+p r e v e r t enter",
+        SMALL,
+        "dark",
+        None,
+        "Completed after it",
+    ),
     "runners_small": ("R l", SMALL, "dark", at_work, "test_declined"),
     "runners_large_light": ("i r", LARGE, "light", at_work, "test_declined"),
     "trust": ("", SMALL, "dark", a_hook),

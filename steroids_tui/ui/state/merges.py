@@ -21,6 +21,7 @@ from steroids_tui.ui.state.intents import reason, shortened
 from steroids_tui.ui.state.jobs import StoreJob
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.state.store import Cause
 
 _LONGEST_CAUSE = 400
 _LONGEST_TITLE = 30
@@ -36,7 +37,7 @@ class MergeWatch:
         self._session = session
         self._notifier = notifier
         # The tasks whose end is still to be told, as they were when the person asked.
-        self._queued: dict[str, Task] = {}
+        self._queued = session.queued_merges
         self._reverting: dict[str, Task] = {}
         self._starting = threading.Lock()
         # When the latest merging process was started, and its runner's id.
@@ -150,6 +151,7 @@ class MergeWatch:
             )
             subject = quoted(left[0].title) + (f" and {len(left) - 1:,} more" if len(left) > 1 else "")
             self._alert("Approved, not merged", f"{subject}: {cause} {_how_to_retry()}")
+            self._session.store.publish(Cause.HEARTBEAT)
         self.check()
 
     def _revert_ended(self, task: Task, _runner_id: str, error: str) -> None:
@@ -204,7 +206,7 @@ class MergeWatch:
 
 
 def _is_queued(task: Task | None) -> bool:
-    return bool(task and task.awaits_merge and task.work and task.work.state is WorkState.APPROVED)
+    return task is not None and task.is_queued
 
 
 def _is_merger(runner: Runner) -> bool:

@@ -34,6 +34,8 @@ class ProjectSession:
         self.last_look = last_look
         self.runners = RunnerWatch(store)
         self.is_watched = False
+        # The tasks that the person has sent to be merged, as they were then. `MergeWatch` keeps it.
+        self.queued_merges: dict[str, Task] = {}
         self._ticked_at = self.now
         self._unfinished: list[Future[None]] = []
 
@@ -59,6 +61,17 @@ class ProjectSession:
     def forbids(self, kind: type[Change], task: Task | None = None) -> SteroidsError | None:
         """Why no such change can be made now. With a task, the refusal may say what to do instead."""
         return self.project.forbids(kind, self.snapshot, task.id if task else "") or self.store.error
+
+    def is_merging(self, task: Task) -> bool:
+        """Whether a process has the task's merge in hand, or is about to."""
+        return task.is_queued and (
+            task.id in self.queued_merges
+            or self.store.is_saving
+            or any(
+                is_here and state.is_working and runner.task_id == task.id
+                for runner, state, is_here in self.runners.statuses
+            )
+        )
 
     def health_job(self) -> "Callable[[], Health]":
         """A job for a thread, which scores the project as it is on screen now."""

@@ -59,7 +59,9 @@ async def test_every_way_to_complete_a_task_merges_it(repo):
 async def test_a_merge_shows_its_steps_is_taken_up_after_a_kill_and_outlives_the_app(repo):
     in_review(repo, "a").agents(checks=[{"name": "slow", "run": HOLD}])
     async with app_on(repo) as ui:
-        await ui.press("a", "j")
+        await ui.press("a", "a")
+        assert ui.notice == "“Task a” is being merged already."
+        await ui.press("j")
         await ui.sees("Merging “Task a”: Running the check “slow”…")
         await ui.until(lambda: "Approved, not merged. Running the check “slow”." in ui.pane("detail"))
         check = repo.rig.held_agent()

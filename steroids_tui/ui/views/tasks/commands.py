@@ -141,7 +141,10 @@ class TaskCommands(TargetedCommands):
 
     @handles(act.MERGE)
     def do_merge(self) -> None:
-        if tasks := self._targets():
+        tasks = self._targets()
+        if len(tasks) == 1 and self._session.is_merging(tasks[0]):
+            self._notifier.say(f"{quoted(tasks[0].title)} is being merged already.")
+        elif tasks:
             snapshot, statuses = self._session.snapshot, self._session.runners.statuses
             dead = {seen.runner.id for seen in statuses if seen.state is RunnerState.DEAD}
             locks = [lock for task in tasks if (lock := snapshot.live_lock(task, self._session.now))]

@@ -11,7 +11,6 @@ from textual.strip import Strip
 from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
 from steroids_tui.model.changes import EditTask
-from steroids_tui.model.runners import RunnerStatus
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
 from steroids_tui.model.tasks import Stage, Task
@@ -56,6 +55,7 @@ def detail_page(
     """A task's facts, description and spec. `between` comes before the spec."""
     project, snapshot, now = session.project, session.snapshot, session.now
     statuses, has_specs = session.runners.statuses, project.can(EditTask)
+    is_merging = session.is_merging(task)
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
@@ -63,10 +63,15 @@ def detail_page(
         yield facts(task, snapshot)
         if task.defect:
             yield [(f"It cannot be changed: {task.defect}.", "error")]
-        if waiting := project.why_waiting(task, snapshot, statuses):
+        if is_merging:
+            steps = (
+                one.runner.step for one in statuses if one.state.is_working and one.runner.task_id == task.id
+            )
+            yield [(f"Approved, not merged. {next(steps, '') or 'Waiting for its turn'}.", "secondary")]
+        elif waiting := project.why_waiting(task, snapshot, statuses):
             urgent = "error" if task.stage is Stage.STUCK else "muted"
             yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
-            if task.awaits_merge and not (session.is_read_only or _is_being_merged(task, statuses)):
+            if task.awaits_merge and not session.is_read_only:
                 yield [(f"Press {key_of(act.APPROVE)} to merge it.", "warning")]
         elif task.last_entry_by:
             what = task.last_verdict.capitalize() if task.last_verdict else "Last touched"
@@ -99,13 +104,6 @@ def detail_page(
         return [*lines, BLANK, heading(task.source_file, styles, width), *spec]
 
     return page
-
-
-def _is_being_merged(task: Task, statuses: Sequence[RunnerStatus]) -> bool:
-    return any(
-        is_here and state.is_working and (runner.task_id == task.id or not runner.takes_slot)
-        for runner, state, is_here in statuses
-    )
 
 
 def audit_page(session: ProjectSession, task: Task) -> Page:

@@ -22,7 +22,7 @@ _NEED_WIDTH = 14
 _SECTION_WIDTH = 14
 _SECTION_COLUMN_FROM = 76
 _LONGEST_ASSIGNEE = 16
-# An assignee or a merged commit may cut a title down to this, and no further.
+# An assignee or a merge's state may cut a title down to this, and no further.
 _ENOUGH_TITLE = 40
 
 
@@ -193,7 +193,11 @@ class TaskList(LineList[Task]):
                 right.append((f"  {column(status, status_width)}", role))
         if width >= 40:
             right.append((f" {format_age(row.changed_at, renderer.session.now):>4}", "muted"))
-        extras = [(f" {merge[0]}", merge[1])] if merge and not row.awaits_merge else []
+        extras = []
+        if merge and not row.awaits_merge:
+            # Without its commit, if that would cut the title.
+            fits = width_of([*left, (f" {merge[0]}", ""), *right]) <= width
+            extras.append((f" {merge[0] if fits else merge[0].partition(' as ')[0]}", merge[1]))
         if row.assignee and row.assignee != (section and section.name):
             extras.append((f" @{column(row.assignee, _LONGEST_ASSIGNEE).rstrip()}", "muted"))
         for extra in extras:

@@ -18,7 +18,7 @@ from steroids_tui.ui.widgets.drawing.lines import Span, column, fit, joined, pai
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
 
 GLYPHS = {Stage.TODO: "○", Stage.DOING: "▶", Stage.REVIEW: "◆", Stage.STUCK: "▲", Stage.DONE: "✓"}
-BRANCH = "⎇"
+BRANCH = "⌥"
 _LONGEST_HISTORY = 1000
 _LONGEST_NAME = 100
 # Some marks take the parser quadratic time.
@@ -49,8 +49,8 @@ def work_flag(task: Task, *, in_words: bool) -> list[Span]:
     """Marks a task's unmerged branch, and whether its checks have passed."""
     flag = [(f" {BRANCH}", "secondary")] if task.has_unmerged_work else []
     if task.checks and task.stage is not Stage.DONE:
-        mark, role = ("✓", "success") if all(one.passed for one in task.checks) else ("✗", "error")
-        flag.append((f" checks {mark}" if in_words else f" {mark}", role))
+        failed = (" ✗ checks" if in_words else " ✗", "error")
+        flag.append((" ✓", "success") if all(one.passed for one in task.checks) else failed)
     return flag
 
 

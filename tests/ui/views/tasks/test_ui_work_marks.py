@@ -1,4 +1,4 @@
-"""How the list, the board and the detail show a task's branch, checks and merge."""
+"""How the list, the board, the detail and a purge show a task's branch, checks and merge."""
 
 from tests.builders import task
 from tests.ui.driver import opened
@@ -23,16 +23,25 @@ async def test_the_branch_the_checks_and_the_merge_are_shown_everywhere(files):
     )
     async with opened(files, size=(200, 40)) as ui:
         rows = ui.pane("tasks")
-        assert "Task red ⎇ checks ✗ in_progress" in rows
-        assert "Task green ⎇ checks ✓ review" in rows
-        assert "Task queued ⎇ checks ✓ approved, not merged" in rows
-        assert "Task held ⎇ checks ✓ merge blocked" in rows
+        assert "Task red ⌥ ✗ checks in_progress" in rows
+        assert "Task green ⌥ ✓ review" in rows
+        assert "Task queued ⌥ ✓ approved, not merged" in rows
+        assert "Task held ⌥ ✓ merge blocked" in rows
         assert "Task done merged as abc1234 completed" in rows
         assert "Branch steroids/red → main Checks tests failed (3 s)" in ui.pane("detail")
         await ui.press("G")
         assert "Work merged as abc1234" in ui.pane("detail")
         await ui.press("b")
-        for words in ("in_progress ⎇ ✗", "review ⎇ ✓", "not merged", "merge blocked", "merged as abc1234"):
+        for words in ("in_progress ⌥ ✗", "review ⌥ ✓", "not merged", "merge blocked", "merged as abc1234"):
             assert words in ui.pane("board")
         await ui.press("b", "i")
         assert "blocked by shop/cart.py, README.md" in ui.pane("tasks")
+
+
+async def test_a_purge_keeps_a_task_with_unmerged_work_and_names_its_branch(files):
+    files.write([with_work("early", "completed", "open"), with_work("done", "completed", "merged")])
+    async with opened(files) as ui:
+        await ui.choose("purge")
+        await ui.sees("stays Task early: has unmerged work on steroids/early")
+        await ui.press("enter")
+    assert files.column("id") == ["early"]
