@@ -1,11 +1,9 @@
 """A task's branch and the worktree that has it. Nothing here touches the person's checkout."""
 
-import filecmp
 import os
 import re
-import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -14,9 +12,10 @@ from steroids_tui.model.errors import SteroidsError, WrongState
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, normalized, quoted, short_id
 from steroids_tui.model.times import parse_duration
-from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, discarded_ref, worktree_name
+from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, WorkState, discarded_ref, worktree_name
 from steroids_tui.project.checks import Checks, Watcher, complaint_of, run_watched
 from steroids_tui.project.reader import ProjectReader
+from steroids_tui.project.worktree_extras import Extras
 from steroids_tui.system.git import (
     SUBMODULE_MODE,
     GitError,
@@ -27,15 +26,25 @@ from steroids_tui.system.git import (
     git_output,
     git_write,
 )
-from steroids_tui.system.home import PROJECT_LINK, STATE_FOLDER, worktrees_folder
+from steroids_tui.system.home import PROJECT_LINK, worktrees_folder
 from steroids_tui.system.locking import waited_lock
 from steroids_tui.system.reading import read_text
-from steroids_tui.system.repository import Repository, current_branch, git_folder_of, listed, operation_in
-from steroids_tui.system.writing import make_folder_for
+from steroids_tui.system.repository import (
+    CheckoutStatus,
+    Repository,
+    current_branch,
+    git_folder_of,
+    listed,
+    operation_in,
+    status_of,
+)
+from steroids_tui.system.writing import make_folder_for, write_error
 
-INCLUDE_FILE = ".worktreeinclude"
 _CONFLICT_MARKER = "^(<{7}|>{7}) "
+_MERGE = "a merge"
+_LEFT_OVER = "Save what was left in the worktree"
 _LONGEST_SLUG = 40
+_NAMES_TO_A_CALL = 200
 # How long a git that a killed process has left behind may take to finish.
 _INDEX_PATIENCE = 2.0
 
@@ -79,21 +88,21 @@ def new_work(project: ProjectReader, task: Task) -> TaskWork:
     """Names a branch for a task, at the target's tip. A missing target is made."""
     repository = repository_of(project)
     target, tip = target_of(project, repository)
-    if not repository.tip(target):
-        with suppress(GitError):  # Another runner may be first.
+    if project.config.get("runners.target"):
+        with suppress(GitError):  # It exists, or another runner is first.
             repository.set_ref(f"refs/heads/{target}", tip, expected="")
     parts = (short_id(task.id), task.title)
     words = (normalized("NFKD", one[:_LONGEST_SLUG]).encode("ascii", "ignore").decode() for one in parts)
     stem = BRANCH_PREFIX + ("-".join(re.findall("[a-z0-9]+", " ".join(words).lower())) or "task")
-    return TaskWork(free_branch(project, repository, stem), target, repository.tip(target) or tip)
+    return TaskWork(_free_branch(project, repository, stem), target, tip)
 
 
-def free_branch(project: ProjectReader, repository: Repository, stem: str) -> str:
+def _free_branch(project: ProjectReader, repository: Repository, stem: str) -> str:
     """A branch's name that no other work has or had. It is reserved before the branch exists."""
     folder = worktrees_folder(project.root)
     make_folder_for(folder / PROJECT_LINK, 0o700)
     for branch in (stem if number == 1 else f"{stem}-{number}" for number in count(1)):
-        if not (repository.tip(branch) or find_commit(repository.top, discarded_ref(branch))):
+        if not repository.refs(f"refs/heads/{branch}", discarded_ref(branch)):
             with suppress(FileExistsError):
                 (folder / f".{branch.removeprefix(BRANCH_PREFIX)}.lock").touch(exist_ok=False)
                 return branch
@@ -124,8 +133,9 @@ class Worktree:
         self.folder = path / self.repository.prefix
         self._project, self._watcher = project, watcher
         self._ref = f"refs/heads/{work.branch}"
-        self._made, self._set_up, self._borrowed, self._lock = (
-            path.with_name(f".{path.name}.{fact}") for fact in ("made", "set-up", "borrowed", "lock")
+        self.extras = Extras(self.repository, path)
+        self._made, self._borrowed, self._lock = (
+            path.with_name(f".{path.name}.{fact}") for fact in ("made", "borrowed", "lock")
         )
 
     @property
@@ -144,7 +154,7 @@ class Worktree:
 
     @property
     def exists(self) -> bool:
-        return self._made.exists() and os.path.lexists(self.path / ".git")
+        return self._made.exists() and os.path.isfile(self.path / ".git") and bool(git_folder_of(self.path))
 
     @property
     def tip(self) -> str:
@@ -162,60 +172,92 @@ class Worktree:
             f"The branch {quoted(self.work.target)}, which it is merged into, is gone.", "Make it again."
         )
 
-    @property
-    def base(self) -> str:
-        """The latest commit of the target that the branch has."""
-        return self.repository.merge_base(self.target_tip, self.tip) or self.work.base
-
-    @property
-    def has_changes(self) -> bool:
-        return self.repository.tree_of(self.tip) != self.repository.tree_of(self.base)
+    def base_of(self, commit: str) -> str:
+        """The latest commit of the target that one of the branch has."""
+        target = self.repository.tip(self.work.target) if self.work.target else None
+        return (target and self.repository.merge_base(target, commit)) or self.work.base or commit
 
     def make_ready(self, checks: Checks) -> None:
         """Makes whatever is missing: the branch, the folder, its ignored files and its set-up."""
         if not self.exists:
             self._make()
         self.folder.mkdir(parents=True, exist_ok=True)
-        if not self._set_up.exists():
-            self._copy_included()
-            self._run_set_up(checks)
+        if self.extras.record.exists():
+            return
+        if not self._project.config.get("runners.setup"):
+            self.extras.note(self._copy_included(), [])
+            return
+        self.commit_all(_LEFT_OVER)  # Somebody may have worked here since a set-up failed.
+        with self.borrowed():
+            copied = self._copy_included()
+            if complaint := checks.set_up(self.folder):
+                raise SetUpFailed(complaint, "That is no coder's fault. Mend runners.setup.")
+            self.extras.note(copied, self.extras.untracked())
 
     def commit_all(self, message: str, *, with_hooks: bool = False) -> str:
-        """Commits all that is in the folder but the project's state. Returns a complaint, if there is one."""
-        if (operation := operation_in(git_folder_of(self.path))) not in ("", "a merge") and with_hooks:
+        """Commits all that is in the folder but the project's state and the extras.
+
+        `with_hooks` is for a coder's work, and returns a complaint if that cannot be committed as it is.
+        """
+        operation, status = self._operation, status_of(self.path)
+        if with_hooks and operation not in ("", _MERGE):
             return f"The worktree is in the middle of {operation}. Finish or abort it."
-        self._return_to_branch()
-        self._add_all()
-        self._leave_out_state()
-        if not (operation == "a merge" or self._git("diff-index", "--cached", "--name-only", "HEAD", "--")):
+        if not operation and status == (self.work.head, self.work.branch, True):
+            return ""
+        head = self._return_to_branch(status)
+        base = self.base_of(head)
+        if operation == _MERGE:
+            base = git_answer(self.path, "merge-base", self.target_tip, head, "MERGE_HEAD") or base
+        changed = self._stage(base)
+        self._restore_state(base, changed)
+        nested = [name for name, modes in changed.items() if modes.startswith(f"000000 {SUBMODULE_MODE}")]
+        if with_hooks and nested and ".gitmodules" not in changed:
+            self._unstage(nested)
+            return (
+                f"A git repository of its own cannot be merged: {listed(nested)}. "
+                "Remove its .git, ignore it, or make it a submodule."
+            )
+        if operation != _MERGE and not self._git("diff-index", "--cached", "--name-only", head, "--"):
             return ""
         if with_hooks:
             return commit_with_hooks(self._project, self.repository, self.path, message, self._watcher)
-        self._git("commit", "--quiet", "--no-gpg-sign", "--message", message)
+        self._git_as_author("commit", "--quiet", "--no-gpg-sign", "--message", message)
         return ""
 
-    def start_from_target(self) -> bool:
-        """Moves a branch that has no work yet to the target's tip. False if it has some."""
-        self._return_to_branch()
-        self._add_all()
-        if self._git("write-tree") != self.repository.tree_of(self.tip) or not self.repository.contains(
-            self.target_tip, self.tip
-        ):
-            return False
-        self._git("checkout", "--quiet", "--force", "-B", self.work.branch, self.target_tip)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        return True
+    def start_from_target(self) -> str | None:
+        """Moves a branch that has no work yet to the target's tip, and returns that. None if it has some."""
+        (head, branch, is_clean), target = status_of(self.path), self.target_tip
+        if branch != self.work.branch or not self.repository.contains(target, head):
+            return None
+        if not is_clean and self._stage(head):
+            return None
+        if head != target:
+            self._check_out("-B", branch, target)
+        return target
 
     def bring_in_target(self, message: str) -> list[str]:
         """Starts a merge of the target, for a coder to finish. Returns the files that conflict."""
-        if not operation_in(git_folder_of(self.path)):
+        if not self._operation:
             self.commit_all(message)
+            target = self.target_tip
+            # git would refuse to put a file that the target has gained in the place of an extra.
+            gained = self.repository.changed_files(self.base_of(self.tip), target, "--diff-filter=A")
+            for name in self.extras.among(gained):
+                with suppress(OSError):
+                    (self.path / name).unlink()
             options = ("--no-ff", "--no-commit", "--no-squash", "--no-autostash", "--no-verify-signatures")
-            self._git("merge", *options, self.target_tip, may_conflict=True)
+            self._git_as_author("merge", *options, target, may_conflict=True)
         return git_names(self.path, "diff-files", "-z", "--name-only", "--diff-filter=U")
 
-    def unresolved_files(self) -> list[str]:
-        return self.repository.changed_files(self.base, self.tip, f"-G{_CONFLICT_MARKER}")
+    def unresolved_files(self, commit: str) -> list[str]:
+        """The files in which the branch has added a conflict marker."""
+        base, changed = self.base_of(commit), self.repository.changed_files
+        added = ("grep", "-z", "--files-with-matches", "--extended-regexp", _CONFLICT_MARKER, commit)
+        return [
+            name
+            for name in changed(base, commit, f"-G{_CONFLICT_MARKER}")
+            if git_answer(self.path, *added, "--", f":(literal){name}")
+        ]
 
     @contextmanager
     def borrowed(self, commit: str = "") -> Iterator[None]:
@@ -223,184 +265,154 @@ class Worktree:
 
         All work in it must be committed first.
         """
-        self._borrowed.write_text(self.tip)
+        tip = self.tip
+        try:
+            self._borrowed.write_text(f"{tip} {commit or tip}\n")
+        except OSError as error:
+            raise write_error(self._borrowed, error) from error
         try:
             if commit:
-                self._git("checkout", "--quiet", "--force", "--detach", commit)
-                self.folder.mkdir(parents=True, exist_ok=True)
+                self._check_out("--detach", commit)
             yield
         finally:
             self._give_back()
 
-    def remove(self, *, merged_head: str = "", keeps_branch: bool = False) -> list[str]:
+    def remove(self, *, keeps_branch: bool = False) -> list[str]:
         """Removes the folder and the branch, once git has all that is not merged. Returns warnings."""
-        warnings = []
+        work, warnings = self.work, []
         if self.exists:
             if held_back := self._submodules_with_work():
                 return [f"{self.path} stays, since no other place has the work in {listed(held_back)}."]
-            self.commit_all("Save what was left in the worktree")
-            warnings = self._keep_edited_includes()
-        tip = self.repository.tip(self.work.branch)
-        if tip and tip != merged_head and not keeps_branch:
-            self.repository.set_ref(discarded_ref(self.work.branch), tip)
-            if merged_head:
-                warnings.append(
-                    f"What came after the approval is not merged: see {discarded_ref(self.work.branch)}."
-                )
-        self._remove_folder()
-        if tip and not keeps_branch and not self.repository.holder_of(self.work.branch):
+            self.commit_all(_LEFT_OVER)
+            warnings = self.extras.keep_edited()
+        tip = None if keeps_branch else self.repository.tip(work.branch)
+        was_merged = work.state in (WorkState.MERGED, WorkState.REVERTED)
+        if tip and not (was_merged and tip in (work.head, work.merged_as)):
+            self.repository.set_ref(ref := discarded_ref(work.branch), tip)
+            warnings += [f"What came after the approval is not merged: see {ref}."] if was_merged else []
+        warnings += self._remove_folder()
+        if tip and not self.repository.holder_of(work.branch):
             self.repository.delete_ref(self._ref, tip)
         return warnings
 
-    def _git(self, *arguments: str, may_conflict: bool = False) -> str:
-        return git_write(self.path, *arguments, variables=self.repository.identity, may_conflict=may_conflict)
+    @property
+    def _operation(self) -> str:
+        return operation_in(folder) if (folder := git_folder_of(self.path)) else ""
+
+    def _git(self, *arguments: str) -> str:
+        return git_write(self.path, *arguments)
+
+    def _git_as_author(self, *arguments: str, may_conflict: bool = False) -> None:
+        git_write(self.path, *arguments, variables=self.repository.identity, may_conflict=may_conflict)
+
+    def _check_out(self, *arguments: str) -> None:
+        self._git("checkout", "--quiet", "--force", *arguments)
+        self.folder.mkdir(parents=True, exist_ok=True)
 
     def _make(self) -> None:
         repository, work = self.repository, self.work
-        link = self.path.with_name(PROJECT_LINK)
         with suppress(FileExistsError):
-            link.symlink_to(self._project.root)
+            self.path.with_name(PROJECT_LINK).symlink_to(self._project.root)
         if not repository.tip(work.branch):
-            start = find_commit(repository.top, work.head) if work.head else self.target_tip
+            known = work.merged_as or work.head
+            start = find_commit(repository.top, known) if known else self.target_tip
             repository.set_ref(self._ref, start or self.tip, expected="")
-        if self._made.exists() and os.path.isdir(self.path) and any(self.path.iterdir()):
-            # An agent has removed its link to the repository, and may have left work there.
-            self.path.rename(self.path.with_name(f".{self.path.name}.broken-{time.time_ns()}"))
-        self._remove_folder()
+        for warning in self._remove_folder():
+            self._watcher.say(warning.rstrip("."))
         with repository_lock(repository, "layout", self._watcher):
             repository.add_worktree(self.path, work.branch)
         self._made.touch()
 
-    def _run_set_up(self, checks: Checks) -> None:
-        """Runs the set-up. What it makes is no part of the work, even where git does not ignore it."""
-        self._borrowed.write_text(self.tip)
+    def _copy_included(self) -> list[str]:
         try:
-            if complaint := checks.set_up(self.folder):
-                raise SetUpFailed(complaint, "That is no coder's fault. Mend runners.setup.")
-            made = git_names(self.path, "ls-files", "-z", "--others", "--exclude-standard", "--directory")
-            self._set_up.write_bytes(b"\0".join(map(os.fsencode, made)))
-        finally:
-            self._give_back()
+            return self.extras.copy_included()
+        except SteroidsError as error:
+            raise SetUpFailed(error.message, error.suggestion) from error
 
-    def _add_all(self) -> None:
-        made = self._set_up.read_bytes().split(b"\0") if self._set_up.exists() else []
-        left_out = [f":(literal){os.fsdecode(name)}" for name in made if name]
-        self._git("add", "--all", "--", ".", *(name.replace("(", "(exclude,", 1) for name in left_out))
-        if left_out:  # An agent may have added them.
-            self._git("rm", "--cached", "-r", "--force", "--quiet", "--ignore-unmatch", "--", *left_out)
-
-    def _remove_folder(self) -> None:
-        for fact in (self._made, self._set_up, self._borrowed):
+    def _remove_folder(self) -> list[str]:
+        """Returns warnings."""
+        warnings = []
+        if self._made.exists() and not self.exists and os.path.isdir(self.path) and any(self.path.iterdir()):
+            kept = self.path.rename(self.path.with_name(f".{self.path.name}.broken-{time.time_ns()}"))
+            warnings.append(f"The worktree had lost its link to the repository. Its files are in {kept}.")
+        for fact in (self._made, self.extras.record, self._borrowed):
             fact.unlink(missing_ok=True)
         with repository_lock(self.repository, "layout", self._watcher._replace(must_end=bool)):
             self.repository.remove_worktree(self.path)
+        return warnings
 
     def _clear_index_lock(self) -> None:
-        lock, deadline = git_folder_of(self.path) / "index.lock", time.monotonic() + _INDEX_PATIENCE
-        while lock.exists() and time.monotonic() < deadline:
-            time.sleep(0.05)
-        lock.unlink(missing_ok=True)
+        if folder := git_folder_of(self.path):
+            lock, deadline = folder / "index.lock", time.monotonic() + _INDEX_PATIENCE
+            while lock.exists() and time.monotonic() < deadline:
+                time.sleep(0.05)
+            lock.unlink(missing_ok=True)
+
+    def _stage(self, base: str) -> dict[str, str]:
+        """Stages all but the extras. Returns what then differs from `base`, with its old and new mode."""
+        self._git("add", "--all")
+        fields = git_names(self.path, "diff-index", "--cached", "-z", "--no-renames", base, "--")
+        changed = {name: facts[1:] for facts, name in zip(fields[::2], fields[1::2], strict=True)}
+        extras = self.extras.among(name for name, modes in changed.items() if modes.startswith("000000"))
+        self._unstage(extras)
+        return {name: changed[name] for name in sorted(changed.keys() - extras)}
+
+    def _unstage(self, names: list[str]) -> None:
+        for start in range(0, len(names), _NAMES_TO_A_CALL):
+            self._git("update-index", "--force-remove", "--", *names[start : start + _NAMES_TO_A_CALL])
+
+    def _restore_state(self, base: str, changed: Iterable[str]) -> None:
+        """Puts the state files back as the target has them, whatever an agent has edited or committed."""
+        ours = tuple(f"{self.repository.prefix / name}/" for name in self._project.own_files())
+        if names := [f":(literal){name}" for name in changed if f"{name}/".startswith(ours)]:
+            self._git("restore", "--source", base, "--staged", "--worktree", "--", *names)
 
     def _give_back(self) -> None:
         """Ends a loan: sets aside what was changed, and puts the branch and the folder back as they were."""
-        file = read_text(self._borrowed)
-        if tip := file and file.text:
-            self._add_all()
-            tree = self._git("write-tree")
-            known = (self.repository.tree_of(one) for one in (tip, find_commit(self.path, "HEAD") or tip))
-            if tree != next(known) and (tree != next(known) or current_branch(self.path)):
-                self._set_aside(tree)
-            self._git("checkout", "--quiet", "--force", "-B", self.work.branch, tip)
-            self.folder.mkdir(parents=True, exist_ok=True)
+        if (file := read_text(self._borrowed)) and file.text.endswith("\n"):
+            repository, (tip, lent), status = self.repository, file.text.split(), status_of(self.path)
+            if status != (tip, self.work.branch, True):
+                if status.is_clean:
+                    tree = repository.tree_of(status.head)
+                else:
+                    self._stage(lent)
+                    tree = self._git("write-tree")
+                moved = repository.tip(self.work.branch) or tip
+                if moved != tip or tree not in map(repository.tree_of, (tip, lent)):
+                    self._set_aside(tree, moved)
+                self._check_out("-B", self.work.branch, tip)
         self._borrowed.unlink(missing_ok=True)
 
-    def _set_aside(self, tree: str) -> None:
-        ref = f"refs/steroids/set-aside/{self.path.name}"
-        earlier = find_commit(self.repository.top, ref)
-        self.repository.set_ref(ref, self.repository.commit_tree(tree, earlier, "Set aside, and not merged"))
+    def _set_aside(self, tree: str, parent: str) -> None:
+        repository, ref = self.repository, f"refs/steroids/set-aside/{self.path.name}"
+        parents = [parent, *repository.refs(ref).values()]
+        repository.set_ref(ref, repository.commit_tree(tree, parents, "Set aside, and not merged"))
 
-    def _return_to_branch(self) -> None:
-        """Makes the branch follow an agent that has gone on on another one."""
-        if current_branch(self.path) == self.work.branch or not (head := find_commit(self.path, "HEAD")):
-            return
-        if (tip := self.repository.tip(self.work.branch)) and not self.repository.contains(head, tip):
-            self._set_aside(self.repository.tree_of(tip))
+    def _return_to_branch(self, status: CheckoutStatus) -> str:
+        """Makes the branch follow an agent that has gone on on another one. Returns its tip."""
+        if status.branch == self.work.branch and status.head:
+            return status.head
+        tip = self.repository.tip(self.work.branch)
+        head = status.head or tip or self.work.base
+        if tip and not self.repository.contains(head, tip):
+            self._set_aside(self.repository.tree_of(tip), tip)
         self.repository.set_ref(self._ref, head)
         self._git("symbolic-ref", "HEAD", self._ref)
-
-    def _leave_out_state(self) -> None:
-        """Puts the state files back as the target has them, whatever an agent has edited or committed."""
-        if not self.work.target:
-            return
-        heads = filter(None, (find_commit(self.path, name) for name in ("HEAD", "MERGE_HEAD")))
-        base = git_answer(self.path, "merge-base", self.target_tip, *heads) or self.work.base
-        ours = [f":(top,literal){self.repository.prefix / name}" for name in self._project.own_files()]
-        changed = git_names(self.path, "diff-index", "--cached", "-z", "--name-only", base, "--", *ours)
-        if changed:
-            self._git(
-                "restore",
-                "--source",
-                base,
-                "--staged",
-                "--worktree",
-                "--",
-                *(f":(literal){one}" for one in changed),
-            )
-
-    def _included(self) -> list[str]:
-        """The main checkout's ignored files that `.worktreeinclude` names, from the top of the repository."""
-        top, found = self.repository.top, set()
-        for folder in {top, self._project.root}:
-            if os.path.isfile(folder / INCLUDE_FILE):
-                ignored = ("ls-files", "-z", "--full-name", "--others", "--ignored")
-                named = git_names(folder, *ignored, f"--exclude-per-directory={INCLUDE_FILE}")
-                found |= set(named) & set(git_names(folder, *ignored, "--exclude-standard"))
-        return sorted(
-            name for name in found if STATE_FOLDER not in Path(name).parts and not name.endswith("/")
-        )
-
-    def _copy_included(self) -> None:
-        for name in self._included():
-            copy = self.path / name
-            if os.path.lexists(copy) or not Path(os.path.realpath(copy)).is_relative_to(
-                os.path.realpath(self.path)
-            ):
-                continue
-            try:
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(self.repository.top / name, copy, follow_symlinks=False)
-            except OSError as error:
-                raise SetUpFailed(
-                    f"Cannot copy {name} into the worktree: {error.strerror or error}."
-                ) from error
-
-    def _keep_edited_includes(self) -> list[str]:
-        """Moves out the ignored files that were copied in and have been edited since, which git never saw."""
-        kept, edited = self.path.with_name(f".{self.path.name}.kept"), []
-        for name in self._included() if self._set_up.exists() else ():
-            copy = self.path / name
-            with suppress(OSError):
-                is_newer = copy.lstat().st_mtime_ns > self._set_up.stat().st_mtime_ns
-                if is_newer and not filecmp.cmp(copy, self.repository.top / name, shallow=False):
-                    (kept / name).parent.mkdir(parents=True, exist_ok=True)
-                    edited.append(copy.rename(kept / name).name)
-        return (
-            [f"Ignored files that were edited in the worktree are kept in {kept}: {listed(edited)}."]
-            if edited
-            else []
-        )
+        return head
 
     def _submodules_with_work(self) -> list[str]:
-        entries = git_names(self.path, "ls-files", "-z", "--stage")
-        names = (entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE_MODE))
+        entries = git_names(self.path, "ls-files", "-z", "--stage", "--others", "--exclude-standard")
+        # git lists a repository that is not staged by its name and a slash.
+        names = (
+            one.rpartition("\t")[2] for one in entries if one.startswith(SUBMODULE_MODE) or one.endswith("/")
+        )
+        unpublished = ("rev-list", "-1", "--all", "--not", "--remotes", "--tags")
         return [
             name
             for name in names
             if os.path.lexists(self.path / name / ".git")
             if git_output(self.path / name, "status", "--porcelain")
-            or git_output(
-                self.path / name, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--tags"
-            )
+            or git_output(self.path / name, *unpublished)
         ]
 
 
@@ -421,4 +433,12 @@ def commit_with_hooks(
 
 
 def commit_message(task: Task) -> str:
-    return f"{clean_line(task.title).strip()[:200]}\n\nTask: {clean_line(task.id)}"
+    return f"{commit_subject(task)}\n\n{task_trailer(task)}"
+
+
+def commit_subject(task: Task) -> str:
+    return clean_line(task.title).strip()[:200]
+
+
+def task_trailer(task: Task) -> str:
+    return f"Task: {clean_line(task.id)}"

@@ -94,6 +94,8 @@ class OwnWorktree(Workplace):
             f"You are in this task's own git worktree, on the branch {work.branch}. Stay there.",
             "The runner commits all that you leave, runs the checks, and merges what is approved.",
         ]
+        if made := worktree.extras.made:
+            told.append(f"The set-up has made these, and nothing in them is committed: {listed(made, 50)}.")
         if work.failed_merges and (conflicts := worktree.bring_in_target(self._message)):
             told.append(
                 f"A merge of {work.target} is under way. Resolve its conflicts in: {listed(conflicts, 50)}."
@@ -102,9 +104,9 @@ class OwnWorktree(Workplace):
 
     def red_before_any_work(self) -> CheckRun | None:
         worktree = self._worktree
-        if worktree.work.head or not worktree.start_from_target():
+        if worktree.work.head or not (tip := worktree.start_from_target()):
             return None
-        if self._checks.is_known_green(self._repository.tree_of(worktree.tip)):
+        if self._checks.is_known_green(self._repository.tree_of(tip)):
             return None
         return run if (run := self.check()).complaint else None
 
@@ -114,23 +116,21 @@ class OwnWorktree(Workplace):
             return HandIn(False)
         if complaint := worktree.commit_all(self._message, with_hooks=True):
             return HandIn(True, complaint)
-        tree_of = self._repository.tree_of
-        is_same = (
-            earlier.head
-            and find_commit(worktree.path, earlier.head)
-            and tree_of(earlier.head) == tree_of(worktree.tip)
-        )
+        work, tree_of = self._as_it_stands(), self._repository.tree_of
         # Resolving a conflict in the task's favour changes no file, but takes the target in.
-        if not worktree.has_changes or (is_same and worktree.base == earlier.base):
+        has_same_base = (
+            earlier.head and earlier.base == work.base and find_commit(worktree.path, earlier.head)
+        )
+        if tree_of(work.head) in map(tree_of, (work.base, earlier.head if has_same_base else work.base)):
             return HandIn(False)
-        self._note_head()
-        files = worktree.unresolved_files() if earlier.failed_merges else []
+        self.work = work
+        files = worktree.unresolved_files(work.head) if earlier.failed_merges else []
         return HandIn(True, f"Conflict markers are left in {listed(files)}." if files else "")
 
     def before_review(self) -> bool:
         self._worktree.commit_all(self._message)
-        self._note_head()
-        return self._worktree.tip == self._worktree.work.head
+        self.work = self._as_it_stands()
+        return self.work.head == self._worktree.work.head
 
     def check(self) -> CheckRun:
         if not self._checks:
@@ -141,8 +141,9 @@ class OwnWorktree(Workplace):
     def lent(self) -> AbstractContextManager[None]:
         return self._worktree.borrowed()
 
-    def _note_head(self) -> None:
-        self.work = self._worktree.work._replace(head=self._worktree.tip, base=self._worktree.base)
+    def _as_it_stands(self) -> TaskWork:
+        head = self._worktree.tip
+        return self._worktree.work._replace(head=head, base=self._worktree.base_of(head))
 
 
 class SharedFolder(Workplace):

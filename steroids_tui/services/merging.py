@@ -14,7 +14,7 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, quoted
-from steroids_tui.model.work import APPROVED_NOT_MERGED, BRANCH_PREFIX, TaskWork, WorkState
+from steroids_tui.model.work import APPROVED_NOT_MERGED, WorkState
 from steroids_tui.project import Project
 from steroids_tui.project.checks import CheckRun, Checks, Stopped, Watcher
 from steroids_tui.project.hooks.jobs import Job
@@ -22,11 +22,12 @@ from steroids_tui.project.hooks.registry import run_now
 from steroids_tui.project.worktrees import (
     Worktree,
     commit_message,
-    free_branch,
+    commit_subject,
     repository_lock,
     repository_of,
+    task_trailer,
 )
-from steroids_tui.system.git import find_commit, git_output
+from steroids_tui.system.git import find_commit
 from steroids_tui.system.repository import listed
 
 # How often the target may move under the checks before a person is told.
@@ -35,6 +36,10 @@ _MOST_ATTEMPTS = 10
 
 class NotMerged(SteroidsError):
     code = "NOT_MERGED"
+
+
+class _NothingToMerge(NotMerged):
+    """The target has all of it already."""
 
 
 class _NeedsCoder(SteroidsError):
@@ -62,11 +67,14 @@ def merge_task(project: Project, task_id: str, watcher: Watcher | None = None) -
             try:
                 worktree = Worktree(project, task.work, watcher)
                 watcher.say("Waiting for its turn to be merged")
-                with worktree.held(), repository_lock(worktree.repository, "merge", watcher):
-                    if not (task := _queued(snapshot := project.load(), task_id)):
-                        return MergeResult(Plan((), (), snapshot))
-                    result = _Merge(project, task, watcher).run()
-                    warnings += _clean_up(project, result.plan.snapshot.tasks[task_id], watcher)
+                with worktree.held():
+                    with repository_lock(worktree.repository, "merge", watcher):
+                        task = _queued(snapshot := project.load(), task_id)
+                        if not (task and task.work and task.work.branch == worktree.work.branch):
+                            return MergeResult(Plan((), (), snapshot))
+                        worktree.work = task.work
+                        result = _Merge(project, task, worktree, watcher).run()
+                    warnings += _clean_up(worktree, result.plan.snapshot.tasks[task_id])
             except (Stopped, Busy):
                 raise
             except (Conflict, NotFound) as error:
@@ -75,6 +83,16 @@ def merge_task(project: Project, task_id: str, watcher: Watcher | None = None) -
                 assert task
                 result = _block(project, task, error.explanation)
     return result._replace(plan=result.plan.with_notices(warnings))
+
+
+def merged_unrecorded(worktree: Worktree, task: Task) -> str | None:
+    """The commit that has merged what was handed in, if a process was killed before it could say so."""
+    repository, work = worktree.repository, worktree.work
+    tip, head = (
+        repository.tip(work.target),
+        find_commit(repository.top, work.head or f"refs/heads/{work.branch}"),
+    )
+    return repository.squashed_as(work.base, head, tip, task_trailer(task)) if head and tip else None
 
 
 def later_tasks(project: Project, snapshot: Snapshot, task: Task) -> list[Task]:
@@ -88,13 +106,13 @@ def later_tasks(project: Project, snapshot: Snapshot, task: Task) -> list[Task]:
             "If its history was rewritten, use `git revert`.",
         )
     files = set(repository.changed_files(f"{commit}^", commit))
-    since = set(git_output(repository.top, "rev-list", f"{commit}..{tip}", "--").split())
-    return [
-        other
-        for other in snapshot.tasks.values()
-        if other.work and other.work.state is WorkState.MERGED and other.work.merged_as in since
-        if files.intersection(repository.changed_files(f"{other.work.merged_as}^", other.work.merged_as))
-    ]
+    merged = {
+        one.work.merged_as: one
+        for one in snapshot.tasks.values()
+        if one.work and one.work.state is WorkState.MERGED
+    }
+    touching = repository.commits_that_change(files, commit, tip)
+    return [merged[one] for one in reversed(touching) if one in merged]
 
 
 def revert_task(project: Project, task: Task, watcher: Watcher | None = None, *, force: bool = False) -> Plan:
@@ -103,12 +121,12 @@ def revert_task(project: Project, task: Task, watcher: Watcher | None = None, *,
     project.rehearse(snapshot, [RevertWork(task.id, task.revision)], force=force).whole()
     later_tasks(project, snapshot, task)
     assert task.work
-    repository, commit = repository_of(project), task.work.merged_as
+    worktree, commit = Worktree(project, task.work, watcher), task.work.merged_as
+    repository = worktree.repository
     # On top of the task's commit, this has the tree from before it. Merging it is the revert.
-    undoing = repository.commit_tree(repository.tree_of(f"{commit}^"), commit, "Revert")
-    branch = free_branch(project, repository, f"{BRANCH_PREFIX}revert-{commit[:7]}")
-    worktree = Worktree(project, TaskWork(branch, task.work.target, commit, undoing), watcher)
-    message = f'Revert "{commit_message(task).partition(chr(10))[0]}"\n\nThis reverts commit {commit}.'
+    undoing = repository.commit_tree(repository.tree_of(f"{commit}^"), [commit], "Revert")
+    mark = f"This reverts commit {commit}"
+    message = f'Revert "{commit_subject(task)}"\n\n{mark}.'
 
     def record(landed: str, run: CheckRun) -> Change:
         return RevertWork(task.id, task.revision, landed)
@@ -117,49 +135,53 @@ def revert_task(project: Project, task: Task, watcher: Watcher | None = None, *,
     with _hooks_deferred(project) as (project, warnings), worktree.held():
         try:
             with repository_lock(repository, "merge", watcher):
-                landing = _Landing(project, worktree, watcher, f"revert-{commit}", force=force)
-                plan = landing.recover(record) or landing.land(undoing, message, record)
+                if worktree.exists:
+                    worktree.commit_all(commit_message(task))
+                plan = _Landing(project, worktree, watcher, force=force).land(undoing, message, mark, record)
         except _NeedsCoder as error:
             output = f"\n{error.run.complaint}" if error.run else ""
             raise NotMerged(f"{quoted(task.title)} was not reverted. {error.message}{output}") from error
+        except _NothingToMerge as error:
+            raise NotMerged(
+                f"{quoted(task.title)} was not reverted. {error.message}",
+                "Its code is out already; `steroids-tui tasks reject` reopens it.",
+            ) from error
         finally:
-            warnings += worktree.remove(merged_head=undoing)
+            warnings += _clean_up(worktree, task)
     return plan.with_notices(warnings)
 
 
 class _Merge:
     """One task's turn in the queue."""
 
-    def __init__(self, project: Project, task: Task, watcher: Watcher) -> None:
-        assert task.work
-        self._project, self._task, self._work, self._watcher = project, task, task.work, watcher
-        self._worktree = Worktree(project, task.work, watcher)
+    def __init__(self, project: Project, task: Task, worktree: Worktree, watcher: Watcher) -> None:
+        self._project, self._task, self._watcher = project, task, watcher
+        self._worktree, self._work = worktree, worktree.work
 
     def run(self) -> MergeResult:
         project, task, worktree = self._project, self._task, self._worktree
-        if not worktree.repository.tip(self._work.branch):
-            worktree.make_ready(Checks(project, self._watcher))
         if worktree.exists:
             worktree.commit_all(commit_message(task))
+        elif not worktree.repository.tip(self._work.branch):
+            worktree.make_ready(Checks(project, self._watcher))
         tip = worktree.tip
-        landing = _Landing(project, worktree, self._watcher, f"{worktree.path.name}-{self._work.head or tip}")
-        if plan := landing.recover(self._merged):
-            return MergeResult(plan)
-        if self._work.head not in ("", tip):
+        if self._work.head not in ("", tip) and not merged_unrecorded(worktree, task):
             cause = "Its branch has changed since it was handed in, so it needs another review."
             work = self._work.reopened()._replace(head=tip)
             return MergeResult(_record(project, RecordMerge(task.id, task.revision, work, cause, ())), cause)
-        self._work = self._work._replace(head=tip)
+        self._work = work = self._work._replace(head=self._work.head or tip)
         try:
-            if self._work.failed_merges and (files := worktree.unresolved_files()):
+            if work.failed_merges and (files := worktree.unresolved_files(work.head)):
                 raise _NeedsCoder(f"It has conflict markers in {listed(files)}.")
-            return MergeResult(landing.land(tip, commit_message(task), self._merged))
+            landing = _Landing(project, worktree, self._watcher)
+            return MergeResult(
+                landing.land(work.head, commit_message(task), task_trailer(task), self._merged)
+            )
         except _NeedsCoder as error:
             return self._send_back(error)
 
     def _merged(self, commit: str, run: CheckRun) -> Change:
-        head = self._work.head or self._worktree.tip
-        work = self._work._replace(state=WorkState.MERGED, merged_as=commit, reason="", head=head)
+        work = self._work._replace(state=WorkState.MERGED, merged_as=commit, reason="")
         history = self._project.history(self._task)
         approvals = (one.notes for one in reversed(history) if one.notes.startswith(APPROVED_NOT_MERGED))
         notes = next(approvals, "").removeprefix(APPROVED_NOT_MERGED).strip()
@@ -184,45 +206,37 @@ class _Merge:
 
 
 class _Landing:
-    """Puts one commit on the target. The merge lock is held.
-
-    A ref names the commit before the target moves, so that a process which is killed just then is not
-    followed by a second commit.
-    """
+    """Puts one commit on the target. The merge lock is held."""
 
     def __init__(
-        self, project: Project, worktree: Worktree, watcher: Watcher, key: str, *, force: bool = False
+        self, project: Project, worktree: Worktree, watcher: Watcher, *, force: bool = False
     ) -> None:
         self._project, self._worktree, self._watcher, self._force = project, worktree, watcher, force
         self._repository, self._target = worktree.repository, worktree.work.target
-        self._ref = f"refs/steroids/merging/{key}"
 
-    def recover(self, record: Callable[[str, CheckRun], Change]) -> Plan | None:
-        """Records a commit that is on the target already."""
-        commit = find_commit(self._repository.top, self._ref)
-        if not (commit and self._repository.contains(self._worktree.target_tip, commit)):
-            return None
-        plan = self._project.apply(lambda _: [record(commit, CheckRun())], force=self._force)
-        self._repository.delete_ref(self._ref, commit)
-        return plan
-
-    def land(self, head: str, message: str, record: Callable[[str, CheckRun], Change]) -> Plan:
-        repository, worktree, target = self._repository, self._worktree, clean_line(self._target)
+    def land(self, head: str, message: str, mark: str, record: Callable[[str, CheckRun], Change]) -> Plan:
+        """Merges `head` as one commit, and records that. `mark`, in the message, identifies it."""
+        repository, target = self._repository, clean_line(self._target)
         checks = Checks(self._project, self._watcher)
         for _ in range(_MOST_ATTEMPTS):
-            repository.holder_of(
-                self._target
-            )  # Refuses a target in mid-rebase before the checks take their time.
-            old = worktree.target_tip
+            old = self._worktree.target_tip
+            # Asked each time round, since the git of a killed process may still be moving the target.
+            if commit := repository.squashed_as(self._worktree.work.base, head, old, mark):
+                return _record(self._project, record(commit, CheckRun()), force=self._force)
+            # This refuses a target in mid-rebase before the checks take their time.
+            repository.holder_of(self._target)
             self._watcher.say(f"Combining it with {target}")
             tree, conflicts = repository.combine(old, head)
             if conflicts:
                 raise _NeedsCoder(f"It conflicts with {target} in {listed(conflicts)}.")
             if tree == repository.tree_of(old):
-                raise NotMerged(f"It would change nothing in {target}.", "Reject it, or discard its work.")
-            commit = repository.commit_tree(tree, old, message, may_sign=True)
+                raise _NothingToMerge(
+                    f"It would change nothing in {target}.",
+                    "Reject it; or discard its work, and then set its status to complete it without code.",
+                )
+            commit = repository.commit_tree(tree, [old], message, may_sign=True)
             run = self._checked(checks, commit, old)
-            if plan := self._move_target(old, commit, record(commit, run)):
+            if (plan := self._move_target(old, commit, record(commit, run))).steps:
                 return plan
         raise NotMerged(f"{target} has moved {_MOST_ATTEMPTS} times while the checks ran.")
 
@@ -246,26 +260,23 @@ class _Landing:
         with self._worktree.borrowed(commit):
             return checks.run(self._worktree.folder, self._repository.tree_of(commit))
 
-    def _move_target(self, old: str, commit: str, change: Change) -> Plan | None:
-        """Fast-forwards under the project's lock, so that nobody can reject the task half way."""
-        repository, project = self._repository, self._project
+    def _move_target(self, old: str, commit: str, change: Change) -> Plan:
+        """Fast-forwards under the project's lock, so that nobody can reject the task half way.
+
+        The plan has no step if the target is no longer at `old`.
+        """
+        has_moved = False
 
         def choose(snapshot: Snapshot) -> list[Change]:
-            project.rehearse(snapshot, [change], force=self._force).whole()
+            nonlocal has_moved
+            self._project.rehearse(snapshot, [change], force=self._force).whole()
             if isinstance(change, RecordMerge) and not _queued(snapshot, change.task_id):
                 raise Conflict("It has been disputed meanwhile.")
-            is_there = repository.contains(self._worktree.target_tip, commit)
-            return [change] if is_there or repository.fast_forward(self._target, old, commit) else []
+            has_moved = has_moved or self._repository.fast_forward(self._target, old, commit)
+            return [change] if has_moved else []
 
         self._watcher.say(f"Moving {clean_line(self._target)}")
-        repository.set_ref(self._ref, commit)
-        plan = None
-        try:
-            plan = project.apply(choose, force=self._force)
-        finally:
-            if plan or not repository.contains(self._worktree.target_tip, commit):
-                repository.delete_ref(self._ref, commit)
-        return plan if plan.steps else None
+        return self._project.apply(choose, force=self._force)
 
 
 def _queued(snapshot: Snapshot, task_id: str) -> Task | None:
@@ -275,8 +286,8 @@ def _queued(snapshot: Snapshot, task_id: str) -> Task | None:
     )
 
 
-def _record(project: Project, change: Change) -> Plan:
-    return project.apply(lambda _: [change])
+def _record(project: Project, change: Change, *, force: bool = False) -> Plan:
+    return project.apply(lambda _: [change], force=force)
 
 
 def _block(project: Project, task: Task, reason: str) -> MergeResult:
@@ -286,12 +297,13 @@ def _block(project: Project, task: Task, reason: str) -> MergeResult:
     return MergeResult(project.apply(lambda _: [change], partly=True), reason)
 
 
-def _clean_up(project: Project, task: Task, watcher: Watcher) -> list[str]:
+def _clean_up(worktree: Worktree, task: Task) -> list[str]:
     """Removes a merged task's worktree. The merge is done by now, so a failure is only a warning."""
     if task.work is None or task.work.state is not WorkState.MERGED:
         return []
+    worktree.work = task.work
     try:
-        return Worktree(project, task.work, watcher).remove(merged_head=task.work.head)
+        return worktree.remove()
     except SteroidsError as error:
         return [f"Its worktree is left for `steroids-tui worktrees clean`. {error.message}"]
 

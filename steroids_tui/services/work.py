@@ -16,7 +16,7 @@ from steroids_tui.project import Project
 from steroids_tui.project.checks import Watcher
 from steroids_tui.project.worktrees import Worktree, repository_of
 from steroids_tui.services.changes import Operation
-from steroids_tui.services.merging import later_tasks, revert_task
+from steroids_tui.services.merging import later_tasks, merged_unrecorded, revert_task
 from steroids_tui.services.tasks import TaskResult, change_task
 from steroids_tui.system.git import is_repository
 from steroids_tui.system.home import worktrees_folder
@@ -29,6 +29,8 @@ class WorktreeEntry(NamedTuple):
     path: Path | None
     # None if no task has this branch any more.
     task: Task | None
+    # How many commits of the target unmerged work lacks. None where there is nothing to compare.
+    behind: int | None = None
 
     @property
     def state(self) -> str:
@@ -63,7 +65,11 @@ def remove_discarded(project: Project, task: Task) -> list[str]:
     try:
         worktree = Worktree(project, task.work, Watcher())
         with worktree.held():
-            return worktree.remove()
+            commit, warnings = merged_unrecorded(worktree, task), worktree.remove()
+        if commit:
+            target = quoted(task.work.target)
+            warnings.append(f"{target} has this work already; `git revert {commit[:7]}` takes it out.")
+        return warnings
     except SteroidsError as error:
         return [f"Its branch {task.work.branch} is still there. {error.message}"]
 
@@ -92,18 +98,34 @@ def revert(operation: Operation, name: str) -> TaskResult:
 
 def list_worktrees(project: Project, snapshot: Snapshot) -> list[WorktreeEntry]:
     """The project's worktrees on disk, and the branches of its tasks that have none."""
+    entries = _entries(project, snapshot)
+    if not (any(entry.is_needed for entry in entries) and is_repository(project.root)):
+        return entries
+    repository = repository_of(project)
+    tips = repository.refs("refs/heads/")
+
+    def behind(work: TaskWork | None) -> int | None:
+        own, target = (
+            (work and tips.get(f"refs/heads/{work.branch}")),
+            (work and tips.get(f"refs/heads/{work.target}")),
+        )
+        return len(repository.commits(own, target)) if own and target else None
+
+    return [
+        one._replace(behind=behind(one.task.work)) if one.task and one.is_needed else one for one in entries
+    ]
+
+
+def _entries(project: Project, snapshot: Snapshot) -> list[WorktreeEntry]:
     owners = {task.work.branch: task for task in snapshot.tasks.values() if task.work}
-    folder = worktrees_folder(project.root)
-    found = {
-        BRANCH_PREFIX + path.name: path for path in sorted(folder.glob("*")) if not path.name.startswith(".")
-    }
-    refs = (
-        repository_of(project).refs(f"refs/heads/{BRANCH_PREFIX}")
-        if owners and is_repository(project.root)
-        else {}
-    )
-    branches = [*found, *(one for one in owners if one not in found and f"refs/heads/{one}" in refs)]
-    return [WorktreeEntry(one, found.get(one), owners.get(one)) for one in branches if worktree_name(one)]
+    paths = sorted(worktrees_folder(project.root).glob("[!.]*"))
+    found = {BRANCH_PREFIX + path.name: path for path in paths}
+    has_branches = owners and is_repository(project.root)
+    refs = repository_of(project).refs(f"refs/heads/{BRANCH_PREFIX}") if has_branches else {}
+    others = (one for one in owners if one not in found and f"refs/heads/{one}" in refs)
+    return [
+        WorktreeEntry(one, found.get(one), owners.get(one)) for one in (*found, *others) if worktree_name(one)
+    ]
 
 
 def clean_worktrees(project: Project, *, dry_run: bool = False, only_merged: bool = False) -> Cleaned:
@@ -116,8 +138,8 @@ def clean_worktrees(project: Project, *, dry_run: bool = False, only_merged: boo
         raise WrongState(
             "Some records cannot be read, and may be those of the worktrees.", "Mend them first."
         )
-    for entry in list_worktrees(project, snapshot):
-        if entry.is_needed or (only_merged and entry.state != WorkState.MERGED):
+    for entry in _entries(project, snapshot):
+        if entry.is_needed or (only_merged and entry.state not in (WorkState.MERGED, WorkState.REVERTED)):
             continue
         try:
             if dry_run or _remove(project, entry, cleaned.warnings):
@@ -137,14 +159,10 @@ def _remove(project: Project, entry: WorktreeEntry, warnings: list[str]) -> bool
         return False
     with worktree.held(wait=False):
         # A runner may have made it since the tasks were read.
-        if any(
-            one.branch == entry.branch and one.is_needed for one in list_worktrees(project, project.load())
-        ):
+        tasks = project.load().tasks.values()
+        if any(one.work and one.work.branch == entry.branch and one.work.is_unmerged for one in tasks):
             return False
-        is_merged = work.state in (WorkState.MERGED, WorkState.REVERTED)
-        warnings += worktree.remove(
-            merged_head=work.head if is_merged else "", keeps_branch=entry.task is None
-        )
+        warnings += worktree.remove(keeps_branch=entry.task is None)
     if entry.task is None:
         warnings.append(f"No task has the branch {entry.branch}. It stays, with all that its worktree held.")
     return not worktree.path.exists()

@@ -1,17 +1,19 @@
 """Changing a git repository: its branches, its worktrees, and commits that are made without a checkout."""
 
 import os
+import re
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import clean_line
-from steroids_tui.system.git import GitError, find_commit, git_answer, git_names, git_output, git_write
-from steroids_tui.system.reading import read_text
+from steroids_tui.system.git import GitError, git_answer, git_names, git_output, git_write
+from steroids_tui.system.reading import read_bytes, read_text
 from steroids_tui.system.writing import write_error
 
 _HEADS = "refs/heads/"
@@ -27,14 +29,30 @@ _OPERATIONS = {
 _LEFT_BRANCH = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 # How long an editor's own git may hold the index.
 _INDEX_PATIENCE = 5.0
+# Each option is against a setting or a default that would touch more than the merged files.
+_FAST_FORWARD = (
+    "--ff-only",
+    "--no-autostash",
+    "--no-overwrite-ignore",
+    "--no-squash",
+    "--no-verify-signatures",
+)
 
 
 class CheckoutInTheWay(SteroidsError):
     """A branch cannot move without harm to the checkout that has it."""
 
 
+class CheckoutStatus(NamedTuple):
+    # Empty on a branch with no commit.
+    head: str
+    # "(detached)" on none.
+    branch: str
+    is_clean: bool
+
+
 class Repository:
-    """The repository around a folder. Every method raises GitError."""
+    """The repository around a folder. Commits are given by their ids. Every method raises GitError."""
 
     def __init__(self, folder: Path) -> None:
         facts = ("--show-toplevel", "--git-common-dir")
@@ -44,33 +62,72 @@ class Repository:
         self.top, self.common_folder = Path(top), Path(common)
         # From the top to the folder.
         self.prefix = Path(os.path.realpath(folder)).relative_to(os.path.realpath(top))
+        self._trees: dict[str, str] = {}
+        self._bases: dict[tuple[str, str], str | None] = {}
 
     def tip(self, branch: str) -> str | None:
-        return find_commit(self.top, _HEADS + branch)
+        return self.refs(_HEADS + branch).get(_HEADS + branch)
 
     def is_branch_name(self, name: str) -> bool:
-        return (
-            name != "HEAD"
-            and not name.startswith("-")
-            and git_answer(self.top, "check-ref-format", _HEADS + name) is not None
-        )
+        if name == "HEAD" or name.startswith("-"):
+            return False
+        is_plain = re.fullmatch(r"[\w-]+(/[\w-]+)*", name)
+        return bool(is_plain) or git_answer(self.top, "check-ref-format", _HEADS + name) is not None
 
     def contains(self, commit: str, ancestor: str) -> bool:
-        return git_answer(self.top, "merge-base", "--is-ancestor", ancestor, commit) is not None
+        return self.merge_base(commit, ancestor) == ancestor
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return git_answer(self.top, "merge-base", one, other)
+        if one != other and (one, other) not in self._bases:
+            self._bases[one, other] = git_answer(self.top, "merge-base", "--end-of-options", one, other)
+        return self._bases.get((one, other), one)
 
     def tree_of(self, commit: str) -> str:
-        return git_output(self.top, "rev-parse", f"{commit}^{{tree}}").strip()
+        if commit not in self._trees:
+            self._trees[commit] = git_output(self.top, "rev-parse", "--verify", f"{commit}^{{tree}}").strip()
+        return self._trees[commit]
 
     def changed_files(self, old: str, new: str, *options: str) -> list[str]:
         return git_names(self.top, "diff-tree", "-r", "-z", "--name-only", *options, old, new)
 
-    def refs(self, prefix: str) -> dict[str, str]:
-        """The refs under a prefix, each with its commit."""
-        lines = git_output(self.top, "for-each-ref", "--format=%(refname) %(objectname)", prefix).splitlines()
-        return dict(map(str.split, lines))
+    def commits(self, old: str, new: str, *options: str) -> list[str]:
+        """Those that `new` has and `old` has not, the newest first."""
+        return git_output(self.top, "rev-list", *options, "--end-of-options", f"{old}..{new}", "--").split()
+
+    def commits_that_change(self, files: Set[str], old: str, new: str) -> list[str]:
+        """Those of `commits` that change one of the files, which may be too many for a command line."""
+        options = ("-z", "--format=/%H", "--name-only", "--no-renames", "--no-relative")
+        found, commit = {}, ""
+        for field in git_names(self.top, "log", *options, f"{old}..{new}", "--"):
+            if field.startswith("/"):
+                commit = field[1:]
+            elif field.removeprefix("\n") in files:
+                found[commit] = True
+        return list(found)
+
+    def squashed_as(self, base: str, head: str, tip: str, mark: str) -> str | None:
+        """The one commit up to `tip` that has merged `base..head`, if it has `mark` and is not reverted."""
+        marked = ("--fixed-strings", f"--grep={mark}")
+        if self.contains(tip, head):
+            # Squashing a lone commit within the same second gives that very commit.
+            found = self.commits(base, head, *marked) if self.commits(base, head) == [head] else []
+        else:
+            later = self.commits(head, tip, *marked)
+            found = [one for one in later if self.combine(f"{one}^", head)[0] == self.tree_of(one)]
+        return (
+            found[0]
+            if found and not self.commits(found[0], tip, f"--grep=reverts commit {found[0]}")
+            else None
+        )
+
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        """The refs at or under the prefixes, each with its commit."""
+        found = {}
+        form = "--format=%(refname) %(objectname) %(tree)"
+        for line in git_output(self.top, "for-each-ref", form, *prefixes).split("\n")[:-1]:
+            name, commit, self._trees[commit] = line.split(" ")
+            found[name] = commit
+        return found
 
     def set_ref(self, name: str, commit: str, *, expected: str | None = None) -> None:
         """Points a ref at a commit. An `expected` old value must hold; "" means that there is none."""
@@ -89,10 +146,12 @@ class Repository:
             raise GitError("merge-tree", "it gave no tree")
         return tree, list(dict.fromkeys(filter(None, conflicts)))
 
-    def commit_tree(self, tree: str, parent: str | None, message: str, *, may_sign: bool = False) -> str:
+    def commit_tree(self, tree: str, parents: Sequence[str], message: str, *, may_sign: bool = False) -> str:
         signs = may_sign and git_answer(self.top, "config", "--type=bool", "commit.gpgSign") == "true"
-        options = [*(["-p", parent] if parent else []), *(["-S"] if signs else [])]
-        return git_write(self.top, "commit-tree", *options, "-m", message, tree, variables=self.identity)
+        options = [*(f"-p{parent}" for parent in parents), *(["-S"] if signs else [])]
+        commit = git_write(self.top, "commit-tree", *options, "-m", message, tree, variables=self.identity)
+        self._trees[commit] = tree
+        return commit
 
     @cached_property
     def identity(self) -> dict[str, str]:
@@ -134,25 +193,12 @@ class Repository:
         """
         deadline = time.monotonic() + _INDEX_PATIENCE
         while self.tip(branch) == old:
-            holder = self.holder_of(branch)
             try:
-                if holder is None:
-                    self.set_ref(_HEADS + branch, new, expected=old)
+                if holder := self.holder_of(branch):
+                    self._fast_forward_checkout(holder, old, new)
                 else:
-                    safely = (
-                        "--ff-only",
-                        "--no-autostash",
-                        "--no-overwrite-ignore",
-                        "--no-squash",
-                        "--quiet",
-                    )
-                    git_write(holder, "merge", *safely, "--no-verify-signatures", new)
+                    self.set_ref(_HEADS + branch, new, expected=old)
             except GitError as error:
-                if files := [line.strip() for line in error.output.splitlines() if line.startswith("\t")]:
-                    raise CheckoutInTheWay(
-                        f"Uncommitted files in {holder} are in the way: {listed(files)}.",
-                        "Commit or move them.",
-                    ) from error
                 if self.tip(branch) == old and (".lock" not in error.output or time.monotonic() > deadline):
                     raise
                 time.sleep(0.05)
@@ -160,18 +206,29 @@ class Repository:
                 return True
         return False
 
+    def _fast_forward_checkout(self, checkout: Path, old: str, new: str) -> None:
+        # git would quietly bring back a file that the person has deleted.
+        deleted = git_write(checkout, "diff-files", "-z", "--name-only", "--diff-filter=D").split("\0")[:-1]
+        files = sorted({*deleted} & {*self.changed_files(old, new, "--diff-filter=d")}) if deleted else []
+        try:
+            if not files:
+                git_write(checkout, "merge", "--quiet", *_FAST_FORWARD, new)
+        except GitError as error:
+            lines = error.output.splitlines()
+            if not (files := [line.strip() for line in lines if line.startswith("\t")]):
+                raise
+        if files:
+            raise CheckoutInTheWay(
+                f"Uncommitted files in {checkout} are in the way: {listed(files)}.", "Commit or move them."
+            )
+
     def holder_of(self, branch: str) -> Path | None:
         """The checkout that has a branch. Raises CheckoutInTheWay if that is in the middle of something."""
         for folder, own in self._checkouts():
-            if own not in (None, branch) or not os.path.exists(folder / ".git"):
+            if own not in (None, branch) or not (git_folder := git_folder_of(folder)):
                 continue
-            with suppress(GitError):  # A worktree that is being made or removed.
-                git_folder = git_folder_of(folder)
-                operation = operation_in(git_folder)
-                if operation and (own == branch or branch in _left_branches(git_folder)):
-                    raise CheckoutInTheWay(
-                        f"{folder} is in the middle of {operation}.", "Finish or abort it."
-                    )
+            if (operation := operation_in(git_folder)) and (own or branch in _left_branches(git_folder)):
+                raise CheckoutInTheWay(f"{folder} is in the middle of {operation}.", "Finish or abort it.")
             if own == branch:
                 return folder
         return None
@@ -194,8 +251,24 @@ def current_branch(folder: Path) -> str | None:
     return name and name.removeprefix(_HEADS)
 
 
-def git_folder_of(checkout: Path) -> Path:
-    return Path(git_output(checkout, "rev-parse", "--absolute-git-dir", names=True).rstrip("\n"))
+def status_of(checkout: Path) -> CheckoutStatus:
+    """For a worktree of ours: unlike a mere look, it runs the repository's filters, and has no timeout."""
+    options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-z")
+    found = git_write(checkout, "status", *options, "--untracked-files=normal", "--ignore-submodules=dirty")
+    entries = found.split("\0")[:-1]
+    head, branch = (entry.rpartition(" ")[2] for entry in entries[:2])
+    is_clean = all(entry.startswith("#") for entry in entries)
+    return (
+        CheckoutStatus("", branch, False) if head == "(initial)" else CheckoutStatus(head, branch, is_clean)
+    )
+
+
+def git_folder_of(checkout: Path) -> Path | None:
+    """Where git keeps a checkout's HEAD and index. None if the checkout, or its link to there, is gone."""
+    folder = checkout / ".git"
+    if os.path.isfile(folder) and (link := read_bytes(folder)):
+        folder = checkout / os.fsdecode(link[0]).removeprefix("gitdir: ").rstrip("\r\n")
+    return folder if os.path.exists(folder / "HEAD") else None
 
 
 def operation_in(git_folder: Path) -> str:

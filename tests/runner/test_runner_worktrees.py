@@ -14,21 +14,22 @@ from tests.runner.repository import NOT_BROKEN, WRITE, repo  # noqa: F401
 
 SAVE_PROMPT = 'cat > "$RIG/$STEROIDS_ROLE-prompt"'
 CODERS = {
-    "commits nothing": WRITE,
-    "commits half": f"touch x; git add x; git commit -qm 1; mv x $STEROIDS_TASK_ID.txt; {WRITE}",
-    "edits the state": f"{WRITE}; mkdir -p .steroids; ls > .steroids/tasks.json; git add -Af; git commit -m1",
-    "leaves its branch": f"git switch -qc mine-$STEROIDS_TASK_ID; {WRITE}; git add -A; git commit -qm 1",
-    "hands in itself": f"{WRITE}; tui tasks update $STEROIDS_TASK_ID --status review",
+    "commits-nothing": WRITE,
+    "commits-half": f"touch x; git add x; git commit -qm 1; mv x $STEROIDS_TASK_ID.txt; {WRITE}",
+    "edits-the-state": f"{WRITE}; mkdir -p .steroids; ls > .steroids/tasks.json; git add -Af; git commit -m1",
+    "leaves-its-branch": f"git switch -qc mine-$STEROIDS_TASK_ID; {WRITE}; git add -A; git commit -qm 1",
+    "starts-a-history": f"git checkout -q --orphan new; {WRITE}",
+    "hands-in-itself": f"{WRITE}; tui tasks update $STEROIDS_TASK_ID --status review",
 }
 
 
 @pytest.mark.parametrize("tracked", [True, False])
-@pytest.mark.parametrize("coder", CODERS)
-def test_a_task_becomes_one_commit_with_only_its_own_work(repo, coder, tracked):
-    repo.start("a", "b", tracked=tracked).agents(CODERS[coder])
-    assert repo.run()["summary"] == {"completed": 2, "disputed": 0, "left": 0}
-    assert repo.subjects() == ["Task a", "Task b"]
-    for key in "ab":
+def test_a_task_becomes_one_commit_with_only_its_own_work(repo, tracked):
+    cases = " ".join(f"{key}) {script};;" for key, script in CODERS.items())
+    repo.start(*CODERS, tracked=tracked).agents(f"case $STEROIDS_TASK_ID in {cases} esac")
+    assert repo.run()["summary"]["completed"] == len(CODERS)
+    assert repo.subjects() == [f"Task {key}" for key in CODERS]
+    for key in CODERS:
         commit = repo.work(key)["mergedAs"]
         assert repo.files_of(commit) == [f"{key}.txt"]
         assert repo.git("log", "-1", "--format=%(trailers:key=Task,valueonly)", commit) == key
@@ -37,15 +38,17 @@ def test_a_task_becomes_one_commit_with_only_its_own_work(repo, coder, tracked):
     assert repo.worktrees() == [] and not [one for one in repo.branches() if one.startswith("steroids/")]
 
 
-def test_a_project_in_a_subfolder(repo, tmp_path):
+@pytest.mark.parametrize("ignored", ["", ".steroids"])
+def test_a_project_in_a_subfolder(repo, tmp_path, ignored):
     repo.files.write([task("a")])
-    (tmp_path / ".gitignore").write_text("rig\n")
+    (tmp_path / ".gitignore").write_text(f"rig\n{ignored}\n")
     repo.git("init", "--initial-branch", "main", folder=tmp_path)
     repo.git("add", "--all", folder=tmp_path)
     repo.git("-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "--message", "Start")
     repo.agents(
         f"{WRITE}; echo 1 > ../beside; tui tasks add Found",
         checks=[{"name": "here", "run": "test -d ../shop"}],
+        setup="touch made",
     )
     repo.run("--max-tasks", "1")
     assert repo.files_of("main") == ["beside", "shop/a.txt"]
@@ -64,6 +67,43 @@ def test_set_up_gets_the_included_ignored_files_and_leaves_nothing_in_the_commit
     assert (repo.files_of("main"), (repo.rig.folder / "set-up").read_text()) == (["a.txt"], "once\n")
     assert (repo.root / ".env").read_text() == "mine\n"
     assert [path.read_text() for path in home.glob(".steroids/worktrees/*/.*.kept/.env")] == ["edited\n"]
+
+
+def test_included_files_are_copies_and_stay_out_even_if_the_coder_stops_ignoring_them(repo):
+    repo.start("a", **{".gitignore": ".env\nmodules/\n", ".worktreeinclude": "\ufeff.env\r\nmodules/\r\n"})
+    (repo.root / "modules").mkdir()
+    for name in (".env", "modules/one"):
+        (repo.root / name).write_text("mine\n")
+    repo.agents('cat .env modules/one > "$RIG/seen"; echo 2 > modules/one; echo build > .gitignore')
+    repo.run()
+    assert (repo.files_of("main"), (repo.rig.folder / "seen").read_text()) == ([".gitignore"], "mine\n" * 2)
+    assert (repo.root / "modules/one").read_text() == "mine\n"
+
+
+def test_an_include_file_that_git_cannot_read_is_reported(repo):
+    repo.start("a").agents()
+    (repo.root / ".worktreeinclude").write_text(".env\n", "utf-16")
+    assert "Save it as UTF-8" in repo.cli("runners", "start", "--quiet").err
+
+
+def test_what_the_set_up_makes_hides_no_work_and_takes_no_file_off_the_target(repo):
+    setup = "mkdir data modules; touch lock modules/one; ln -s /nowhere link"
+    coder = "echo 1 > data/seed; touch modules/two; echo modules > .gitignore; echo mine > shared"
+    repo.start("a").agents(coder, setup=setup, approval="person")
+    repo.run()
+    repo.commit("lock", "theirs\n")
+    repo.commit("shared", "theirs\n")
+    repo.cli("tasks", "approve", "a")
+    repo.agents("echo both > shared", setup=setup)
+    repo.run()
+    assert (repo.subjects()[-1], repo.files_of("main")) == ("Task a", [".gitignore", "data/seed", "shared"])
+
+
+def test_a_repository_that_the_coder_has_cloned_is_not_merged_as_an_empty_folder(repo):
+    repo.start("a", tracked=False)
+    repo.agents("if grep -q 'of its own'; then rm -rf vendor/.git; else git clone -q . vendor; fi")
+    repo.run()
+    assert repo.files_of("main") == ["vendor/.gitignore", "vendor/shared"]
 
 
 @pytest.mark.parametrize("isolation", ["worktree", "shared"])
@@ -208,6 +248,19 @@ def test_a_worktree_that_was_wiped_is_made_again_from_its_branch(repo):
     shutil.rmtree(repo.worktrees()[0]["path"])
     repo.cli.data("tasks", "approve", "a")
     assert repo.files_of("main") == ["a.txt"]
+
+
+def test_a_task_starts_from_the_local_target_and_shows_how_far_behind_it_is(repo):
+    repo.start("a").agents(approval="person")
+    repo.git("update-ref", "refs/remotes/origin/main", "main")
+    repo.commit("shared", "Not pushed\n")
+    repo.run()
+    assert repo.work("a")["base"] == repo.git("rev-parse", "main")
+    repo.commit("later", "")
+    assert [one["behind"] for one in repo.worktrees()] == [1]
+    project = repo.rig.project()
+    [patch] = project.work(project.load().tasks["a"]).patches
+    assert [file.path for file in patch.files] == ["a.txt"]
 
 
 def test_the_persons_stash_is_not_taken_for_a_coders(repo):

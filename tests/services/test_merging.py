@@ -1,6 +1,7 @@
 """Merging beside a person's checkout, and taking work out again."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,13 @@ def test_edits_in_the_way_block_the_merge_and_are_named(repo, name):
     assert repo.cli.data("tasks", "merge", "a")["task"]["status"] == "completed"
 
 
+def test_a_file_that_the_person_has_deleted_is_not_brought_back(repo):
+    repo.in_review("a", coder="echo task > shared")
+    (repo.root / "shared").unlink()
+    assert "are in the way: shared" in repo.cli("tasks", "approve", "a").err
+    assert not (repo.root / "shared").exists()
+
+
 def test_the_target_moves_in_whichever_checkout_has_it(repo, tmp_path):
     repo.in_review("a", "b")
     repo.git("switch", "--create", "side")
@@ -91,6 +99,13 @@ def test_a_target_in_the_middle_of_a_rebase_is_left_alone(repo):
     repo.git("rebase", "--continue")
     repo.cli.data("tasks", "merge", "a")
     assert repo.subjects() == ["By the person", "Task a"]
+
+
+def test_a_target_in_the_middle_of_a_merge_is_left_alone(repo):
+    repo.in_review("a", tracked=False)
+    repo.git("merge", "--no-ff", "--no-commit", repo.git("commit-tree", "-pHEAD", "-mSide", "HEAD^{tree}"))
+    assert "in the middle of a merge" in repo.cli("tasks", "approve", "a").err
+    assert (repo.subjects(), (repo.root / ".git/MERGE_HEAD").exists()) == ([], True)
 
 
 def test_work_that_passes_alone_and_fails_together_is_not_merged(repo):
@@ -114,6 +129,17 @@ def test_a_target_that_moves_during_the_checks_is_checked_again(repo):
     repo.agents(checks=[{"name": "c", "run": f'ls >> "$RIG/checked"; {once}'}])
     repo.cli.data("tasks", "approve", "a")
     assert repo.subjects() == ["Late", "Task a"] and "late" in (repo.rig.folder / "checked").read_text()
+
+
+def test_a_commit_on_the_branch_during_the_checks_is_kept_and_not_merged(repo):
+    repo.in_review("a")
+    late = "git branch -f steroids/a-task-a $(git commit-tree -p steroids/a-task-a -m Late main^{tree})"
+    repo.agents(checks=[{"name": "c", "run": late}])
+    repo.cli.data("tasks", "approve", "a")
+    assert (repo.files_of("main"), "Late" in repo.subjects("refs/steroids/set-aside/a-task-a")) == (
+        ["a.txt"],
+        True,
+    )
 
 
 def test_an_approval_covers_no_newer_commit(repo):
@@ -145,6 +171,17 @@ def test_discarded_work_starts_afresh_and_can_be_brought_back(repo):
     _, *way_back = said.split("`")[1].split()
     repo.git(*way_back)
     assert {"a.txt", "uncommitted"} <= set(repo.git("ls-tree", "--name-only", way_back[1]).split())
+    assert not way_back[1].startswith("steroids/")
+
+
+@pytest.mark.parametrize("harm", ["rm .git", "rm .git; git init", "rm -r $(git rev-parse --git-dir)"])
+def test_a_worktree_that_has_lost_its_repository_keeps_its_files(repo, harm):
+    repo.in_review("a")
+    folder = Path(repo.worktrees()[0]["path"])
+    subprocess.run(f"echo 1 > uncommitted; {harm}", shell=True, cwd=folder, check=True, capture_output=True)
+    said = repo.cli("tasks", "discard", "a", "--yes").err
+    [kept] = folder.parent.glob(".*.broken-*/uncommitted")
+    assert (str(kept.parent) in said, repo.worktrees()) == (True, [])
 
 
 def test_discarding_ends_the_agent_and_keeps_what_it_had_written(repo):
@@ -181,6 +218,16 @@ def test_a_revert_that_fails_the_checks_changes_nothing(repo):
         ["completed"],
         ["main"],
     )
+
+
+def test_a_revert_by_hand_is_recorded_unless_it_was_taken_back(repo):
+    repo.start("a", "b").agents(checks=[])
+    repo.run()
+    for commit in (repo.work("a")["mergedAs"], repo.work("b")["mergedAs"], "HEAD"):
+        repo.git("revert", "--no-edit", commit)
+    for key in "ab":
+        assert repo.cli.data("tasks", "revert", key, "--yes")["task"]["status"] == "pending"
+    assert (repo.subjects()[5:], list(repo.root.glob("*.txt"))) == (['Revert "Task b"'], [])
 
 
 def test_deleting_and_purging_destroy_no_unmerged_work(repo):

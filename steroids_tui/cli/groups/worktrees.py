@@ -10,7 +10,13 @@ from steroids_tui.cli.terminal import Style
 from steroids_tui.model.text import counted
 from steroids_tui.services.work import WorktreeEntry, clean_worktrees, list_worktrees
 
-_COLUMNS = (Column("BRANCH"), Column("STATE"), Column("TASK", shrinks=True), Column("PATH", shrinks=True))
+_COLUMNS = (
+    Column("BRANCH"),
+    Column("STATE"),
+    Column("BEHIND"),
+    Column("TASK", shrinks=True),
+    Column("PATH", shrinks=True),
+)
 
 
 def _list(call: Invocation) -> Result:
@@ -38,6 +44,7 @@ def _json(entry: WorktreeEntry) -> Json:
         "branch": entry.branch,
         "path": entry.path and str(entry.path),
         "state": entry.state,
+        "behind": entry.behind,
         "taskId": entry.task.id if entry.task else None,
         "taskTitle": entry.task.title if entry.task else None,
     }
@@ -47,6 +54,7 @@ def _row(entry: WorktreeEntry) -> Sequence[Cell]:
     return (
         Cell(entry.branch),
         Cell(entry.state, Style.PLAIN if entry.is_needed else Style.YELLOW),
+        Cell(str(entry.behind or "")),
         Cell(entry.task.title if entry.task else ""),
         Cell(str(entry.path or ""), Style.DIM),
     )

@@ -13,7 +13,7 @@ from steroids_tui.model.errors import NotPermitted, WrongState
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder
 from steroids_tui.model.tasks import Actor, ActorKind, Task, Verdict
 from steroids_tui.model.text import clean_line, quoted
-from steroids_tui.model.work import TaskWork, WorkState, discarded_ref
+from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, WorkState, discarded_ref
 
 MERGER = Actor(ActorKind.MODEL, "merge queue")
 
@@ -67,12 +67,17 @@ def retry_merge(builder: PlanBuilder, change: RetryMerge) -> Outcome:
 def discard_work(builder: PlanBuilder, change: DiscardWork) -> Outcome:
     _require_person(builder, "discard a task's work")
     task, work = _with_unmerged_work(builder, change)
-    way_back = f"`git branch {work.branch} {discarded_ref(work.branch)}` brings it back"
+    # Without our prefix, or a clean-up would take the branch for a leftover.
+    way_back = (
+        f"`git branch {work.branch.removeprefix(BRANCH_PREFIX)} {discarded_ref(work.branch)}` brings it back"
+    )
     dropped = builder.unlocked(task)._replace(work=work.reopened()._replace(state=WorkState.DISCARDED))
     builder.record(
         dropped, builder.workflow.initial, f"Its work was discarded, so it starts afresh. {way_back}."
     )
     name = quoted(task.title)
+    if task.disputed:
+        builder.warnings.append(f"No runner takes {name} until its dispute is resolved.")
     return Outcome(
         f"Discarded the work on {name}; {way_back}",
         confirmation=f"Discard the work on {name}, and make it {builder.workflow.initial}? Git keeps a copy.",
