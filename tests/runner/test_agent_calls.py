@@ -70,12 +70,12 @@ def call(rig, files, stand_ins):  # noqa: F811
     return Caller(rig, stand_ins)
 
 
-@each_provider
-def test_a_provider_takes_a_task_to_its_merge(call, cli, rig, files, provider, monkeypatch):
+@pytest.mark.parametrize(("coder", "reviewer"), [("claude", "codex"), ("gemini", "opencode")])
+def test_providers_take_a_task_to_its_merge(call, cli, rig, files, coder, reviewer, monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
     monkeypatch.setenv("GITHUB_SHA", "1")
     rig.commit_all()
-    call.configure({"provider": provider, "model": "m"}, runners={"isolation": "worktree"})
+    call.configure({"provider": coder, "model": "m"}, reviewer, runners={"isolation": "worktree"})
     cli.data("runners", "start")
     assert files.column("status") == ["completed"]
     assert (files.root / "a.txt").read_text() == "Done\n"
@@ -259,3 +259,18 @@ def test_an_agents_children_end_with_it_in_any_process_group(call, rig, ending):
     finally:
         for pid in filter(is_alive, children):
             os.kill(pid, signal.SIGKILL)
+
+
+def test_a_hook_that_an_agents_command_fired_outlives_the_call(call, rig):
+    hook = {
+        "name": "slow",
+        "event": "task.created",
+        "async": True,
+        "type": "script",
+        "command": "/bin/sh",
+        "args": ["-c", HOLD],
+    }
+    rig.agents(coder="tui tasks add Another", hooks=[hook])
+    assert call().failure == ""
+    assert is_alive(rig.held_agent())
+    rig.let_go()

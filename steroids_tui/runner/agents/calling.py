@@ -65,7 +65,7 @@ def call_agent(
             failure=f"was not started: the {waiting[0]} in {folder} is not one that you trusted"
         )
     reader = Reader() if agent.output == PLAIN_TEXT else _adapter(agent).Output(dollars_left)
-    output, errors = _Lines(reader.read, on_event), _Lines(reader.read_error, on_event)
+    output, errors = Lines(reader.read, on_event), Lines(reader.read_error, on_event)
     with ExitStack() as stack:
         arguments, launch = list(agent.arguments), Launch(())
         if agent.is_provider:
@@ -144,7 +144,7 @@ def _cause(errors: str) -> str:
     return (named or lines or [""])[-1].strip()
 
 
-class _Lines:
+class Lines:
     """Cuts a stream into lines, wherever its pieces end, and passes on the events that they give."""
 
     def __init__(self, read: Callable[[str], Iterable[Event]], on_event: Callable[[Event], object]) -> None:

@@ -127,7 +127,7 @@ class Output(StreamReader):
             yield from self._refuse(line)
         elif line.subtype == "api_retry":
             problem = self._problem(f"The request failed: {line.error}", line.error, line.error_status)
-            self.must_end = problem.trouble is Trouble.USAGE_LIMIT and self._limit.status == "rejected"
+            self.must_end |= problem.trouble is Trouble.USAGE_LIMIT and self._limit.status == "rejected"
             yield from self.report(problem)
 
     def _on_rate_limit_event(self, line: _Line) -> None:
@@ -185,8 +185,10 @@ class Output(StreamReader):
         if line.subtype == "error_max_budget_usd":
             return Problem(words or "It has spent what was left of the budget", Trouble.BUDGET)
         problem = self._problem(words or line.subtype.replace("success", ""), "", line.api_error_status)
-        is_known = self.problem and problem.trouble is Trouble.NONE and not line.api_error_status
-        return self.problem if is_known and self.problem and words in ("", self.problem.message) else problem
+        # The message before it has the kind of the error, which says more than a status does.
+        if self.problem and problem.trouble is Trouble.NONE and words in ("", self.problem.message):
+            return self.problem
+        return problem
 
     def _problem(self, message: str, error: str, status: int | None) -> Problem:
         problem = problem_from(message, status or _STATUS_OF_ERROR.get(error))

@@ -126,6 +126,7 @@ class Output(StreamReader):
 
     def _on_step_finish(self, line: _Line) -> Iterator[Event]:
         self.recover()
+        self.answer = "" if self._is_new_step else self.answer
         self._tries, self._is_new_step = 0, True
         part, tokens, before = line.part, line.part.tokens, self.usage
         cost = before.cost_usd if part.cost is None else round((before.cost_usd or 0) + part.cost, 9)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from steroids_tui.model.text import plain_text
 
 _LONGEST_NOTES = 8000
+_MOST_QUESTION_LINES = 200
 _QUOTED = "(quoted)"
 
 # Models add emphasis, a heading mark, a bullet or an emoji, whatever they are told. Quotation marks and
@@ -33,7 +34,8 @@ _DOUBT = re.compile(
       |condition\w*|contingent|but|however|(?:al)?though|except|or|otherwise|only|partial\w*
       |maybe|perhaps|probably|possibly|likely|tentative\w*|provisional\w*|unsure|think|guess|would|might
       |not|cannot|never|unable|wait|actually|correction|second\ thoughts?|scratch|ignore|disregard|kidding
-      |retract\w*|withdraw\w*|reject\w*|disput\w*|denied|must|needs?|fix|fails?|failing|failed|broken
+      |retract\w*|withdraw\w*|reject\w*|disput\w*|denied|must|needs?|fails?|failing|failed|broken
+      |(?<!the\ )(?<!this\ )(?<!good\ )(?<!nice\ )(?<!clean\ )fix
       |reservations?|caveats?|with\ (?:\w+\ )?(?:changes|fixes)|changes\ (?:requested|required|needed)
     )\b|^\W*no\W*$""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
@@ -47,6 +49,7 @@ _HARMLESS = re.compile(
 )
 _INTRODUCES_QUOTE = re.compile(
     r"\b(?:sa(?:id|ys)|wr(?:ote|ites)|reads|contains?|prints?|outputs?|quot\w+|example|format|template|asks?"
+    r"|has|shows|includes|ends|line"
     r"|asked|told|tells|instruct\w+|previous\w*|earlier|if|unless|once|would|could|might|not|cannot)\b|n['’]t\b",
     re.IGNORECASE,
 )
@@ -103,7 +106,7 @@ def read_review(reply: str, prompt: str) -> Review | None:
 
 def read_question(text: str, prompt: str) -> str:
     """The question that a coder's closing words end with, with any choices under it. Empty if none."""
-    lines = _lines(text, prompt)
+    lines = _lines(text, prompt)[-_MOST_QUESTION_LINES:]
     for index, line in enumerate(lines):
         if not (line.is_own and (match := _QUESTION.fullmatch(line.text))):
             continue

@@ -54,7 +54,7 @@ class StreamReader(Reader):
     def read(self, line: str) -> Iterable[Event]:
         record = _record(line)
         if not isinstance(kind := record.get("type"), str):
-            return super().read(line)
+            return super().read(line) if line.strip() else ()
         if not (handler := getattr(self, f"_on_{kind.replace('.', '_')}", None)):
             return ()
         self.has_events = True
