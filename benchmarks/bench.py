@@ -64,8 +64,8 @@ class Bench:
             self._projects[write, count] = root
         return self._projects[write, count]
 
-    def project_to_change(self, count: int) -> Path:
-        return Path(shutil.copytree(self.project(count), self.folder() / "project"))
+    def project_to_change(self, count: int, write: Writer = projects.write_project) -> Path:
+        return Path(shutil.copytree(self.project(count, write), self.folder() / "project"))
 
     def app(self, root: Path) -> list[Path | str]:
         return [self.program, "--project", root]

@@ -67,13 +67,13 @@ def own(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
     for count in sizes:
         root = bench.project_to_change(count)
         with bench.opened(root) as terminal:
-            pairs = [_approve(terminal, root / TASK_FILE, number) for number in range(1, _APPROVALS + 1)]
+            pairs = [approve(terminal, root / TASK_FILE, number) for number in range(1, _APPROVALS + 1)]
         shown, saved = map(median, zip(*pairs, strict=True))
         yield Row("Own action on screen", count, shown, target=Target(50) if count == LARGE else None)
         yield Row("Own action on disk", count, saved, target=Target(300) if count == LARGE else None)
 
 
-def _approve(terminal: Terminal, path: Path, number: int) -> tuple[float, float]:
+def approve(terminal: Terminal, path: Path, number: int) -> tuple[float, float]:
     """Until it is shown, and until the file has been replaced."""
     move_cursor(terminal, "j", [number])
     size = path.stat().st_size

@@ -1,4 +1,7 @@
-"""Projects of any size: about 1.3 kB and four audit entries to a task."""
+"""Projects of any size: about 1.3 kB and four audit entries to a task.
+
+One task in 10 has a dependency, one in 20 a priority, one in 100 a hold, and one in 4 an origin.
+"""
 
 import json
 import random
@@ -23,17 +26,22 @@ def id_mark(number: int) -> str:
     return f"{number:08x}"
 
 
-def write_project(root: Path, count: int) -> Path:
+def write_chain(root: Path, count: int) -> Path:
+    """A project in which no task is completed, and each depends on the one before it."""
+    return write_project(root, count, is_chain=True)
+
+
+def write_project(root: Path, count: int, *, is_chain: bool = False) -> Path:
     chance = random.Random(count)
     sections = [
         {"id": f"section-{number}", "name": f"Milestone {number + 1}", "createdAt": _time(0)}
         for number in range(count // _TASKS_IN_A_SECTION + 1)
     ]
-    document = {
-        "version": 1,
-        "sections": sections,
-        "tasks": [_task(number, chance) for number in range(count)],
-    }
+    tasks = [_task(number, chance, may_be_done=not is_chain) for number in range(count)]
+    for number, (previous, task) in enumerate(pairwise(tasks), 1):
+        if is_chain or number % 10 == 0:
+            task["dependsOn"] = [previous["id"]]
+    document = {"version": 1, "sections": sections, "tasks": tasks}
     path = root / TASK_FILE
     path.parent.mkdir(parents=True)
     path.write_text(json.dumps(document, indent=2) + "\n")
@@ -44,10 +52,11 @@ def write_project(root: Path, count: int) -> Path:
     return path
 
 
-def _task(number: int, chance: random.Random) -> dict[str, object]:
+def _task(number: int, chance: random.Random, *, may_be_done: bool) -> dict[str, object]:
     trail = ["pending", *["in_progress", "review"] * chance.randint(1, 3), "completed"]
     # The first screenful waits for a review, so that there is always something to approve.
-    trail = trail[:3] if number < 50 else trail[: chance.choice([1, 2, -1, None, None, None])]
+    ends = [1, 2, -1, None, None, None] if may_be_done else [1, 2, -1]
+    trail = trail[: 3 if number < 50 else chance.choice(ends)]
     subject = chance.choice(_SUBJECTS)
     return {
         "id": id_mark(number) + str(uuid.UUID(int=chance.getrandbits(128), version=4))[8:],
@@ -57,6 +66,9 @@ def _task(number: int, chance: random.Random) -> dict[str, object]:
         "sourceFile": f"SPEC.md#{subject}",
         "createdAt": _time(number),
         "audit": [_entry(*move, _time(number + 9 * step)) for step, move in enumerate(pairwise(trail), 1)],
+        **({"priority": ("urgent", "high", "low")[number % 3]} if number % 20 == 19 else {}),
+        **({"hold": {"reason": "Waits for a decision."}} if number % 100 == 99 else {}),
+        **({"origin": {"file": "SPEC.md", "id": str(number)}} if number % 4 == 3 else {}),
     }
 
 

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from benchmarks import changes, footprint, formats, keys, runner_split, starting
+from benchmarks import chain, changes, footprint, formats, keys, runner_split, starting
 from benchmarks.bench import common_options, set_up, tell
 from benchmarks.report import Row, further_table, target_table
 
@@ -19,6 +19,7 @@ _TARGETS: dict[str, Measure] = {
     "reloads": changes.keys_during_reloads,
     "outside": changes.outside,
     "own": changes.own,
+    "chain": chain.chain,
     "memory": footprint.memory,
     "growth": footprint.growth,
     "idle": runner_split.idle,

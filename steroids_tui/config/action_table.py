@@ -53,6 +53,8 @@ class Action(NamedTuple):
     stages: tuple[Stage, ...]
     # Whether the footer also shows it while tasks are marked. It goes with `stages`.
     takes_marks: bool
+    # Whether it gives up its default key to a person's own choice, which may be older than the action.
+    gives_way: bool
 
     @property
     def change(self) -> type[Change] | None:
@@ -85,8 +87,11 @@ class _Group(NamedTuple):
         requires: Requirement = None,
         stages: tuple[Stage, ...] = (),
         takes_marks: bool = False,
+        gives_way: bool = False,
     ) -> Action:
-        action = Action(name, tuple(keys.split()), description, scope, hint, requires, stages, takes_marks)
+        action = Action(
+            name, tuple(keys.split()), description, scope, hint, requires, stages, takes_marks, gives_way
+        )
         DEFAULT_ACTIONS[name] = action
         DEFAULT_GROUPS[self.heading] = (*DEFAULT_GROUPS.get(self.heading, ()), action)
         return action
@@ -148,6 +153,36 @@ EDIT = _row("edit", "e", "Edit the task", _ON_A_TASK, requires=changes.EditTask)
 MOVE = _row("move", "m", "Move to a section", _ON_A_TASK, requires=changes.MoveTask)
 REORDER_DOWN = _row("reorder_down", "J", "Move the task down", Scope.TASK_LIST, requires=changes.ReorderTask)
 REORDER_UP = _row("reorder_up", "K", "Move the task up", Scope.TASK_LIST, requires=changes.ReorderTask)
+PRIORITY = _row(
+    "priority", "^", "Set the priority", Scope.TASK_LIST, requires=changes.SetPriority, gives_way=True
+)
+DEPEND = _row(
+    "depend",
+    "<",
+    "Add or remove a dependency",
+    Scope.TASK_LIST,
+    requires=changes.SetDependencies,
+    gives_way=True,
+)
+HOLD = _row(
+    "hold", "H", "Put on hold, or take off hold", Scope.TASK_LIST, requires=changes.SetHold, gives_way=True
+)
+GO_TO_LINKED = _row(
+    "go_to_linked",
+    ">",
+    "Go to what it waits for or unblocks",
+    Scope.TASK_LIST,
+    "Linked",
+    gives_way=True,
+)
+GO_TO_NEXT = _row(
+    "go_to_next",
+    ".",
+    "Go to the task that a runner takes next",
+    Scope.TASK_LIST,
+    gives_way=True,
+    requires=Feature.OUR_RUNNER,
+)
 DELETE = _row("delete", "d", "Delete the task", _ON_A_TASK, requires=changes.DeleteTask)
 NOTE = _row(
     "note",
@@ -339,7 +374,7 @@ FILTER = _row(
     _TASKS_VIEW | Scope.ACTIVITY_AND_OVERVIEW | Scope.CONFIG | Scope.RUNNERS | Scope.PROJECTS,
     "Filter",
 )
-SORT = _row("sort", "S", "Sort by order, status, age or rejections", _TASKS_VIEW)
+SORT = _row("sort", "S", "Sort by order, status, age, priority or rejections", _TASKS_VIEW)
 BOARD = _row("board", "b", "Show the board, or the list", _TASKS_VIEW, "Board")
 SAVE_VIEW = _row("save_view", "F", "Save the filter as a view", _TASKS_VIEW, "Save view")
 MARK = _row("mark", "space", "Mark the task; actions apply to the marks", Scope.TASK_LIST)

@@ -89,6 +89,14 @@ def read_keymap(layers: Sequence[Layer]) -> Keymap:
             keys[name] = _read_keys(name, text)
         except ValueError as error:
             refuse(name, str(error))
+    for action in DEFAULT_ACTIONS.values():
+        rivals = (one for name, one in keys.items() if DEFAULT_ACTIONS[name].scope & action.scope)
+        if (
+            action.gives_way
+            and action.name not in keys
+            and any(set(one) & set(action.keys) for one in rivals)
+        ):
+            keys[action.name] = ()
     # An action that goes back to its default key may find that taken in turn.
     while clashes := {name: clash for name in keys if (clash := _first_clash(name, keys))}:
         for name, (key, other, place) in clashes.items():

@@ -77,7 +77,13 @@ def _task(story: Story, task: Table, work: TaskWork | None) -> Record:
     for event in story.events[task["title"]]:
         audit.append(_entry(event, status))
         status = _STATUS_AFTER[event.verb]
-    optional = {"sourceFile": _source_file(story, task), "description": task.get("description")}
+    optional = {
+        "sourceFile": _source_file(story, task),
+        "description": task.get("description"),
+        "priority": task.get("priority"),
+        "dependsOn": [stable_id("task", title) for title in task.get("after", ())],
+        "hold": {"reason": task["hold"]} if "hold" in task else None,
+    }
     return {
         "id": stable_id("task", task["title"]),
         "title": task["title"],

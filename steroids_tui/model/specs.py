@@ -79,6 +79,12 @@ def excerpt_of(text: str, anchor: str, *, is_markdown: bool) -> Excerpt:
     return Excerpt("\n".join(lines[found.line : next(ends, len(lines))]), found.line + 1, is_markdown)
 
 
+def anchors_of(text: str) -> list[str]:
+    """The anchor of each heading, in their order."""
+    lines = re.split(r"\r\n?|\n", text.removesuffix("\n"))
+    return [heading.slug for heading in _headings("\n".join(lines[:_MOST_SEARCHED_LINES])) if heading.slug]
+
+
 def _find_headings(headings: tuple[_Heading, ...], anchor: str) -> list[_Heading]:
     """The headings that fit best. People type anchors by hand, so each try forgives more than the last."""
     for heading in headings:

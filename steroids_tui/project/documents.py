@@ -6,8 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from steroids_tui.model.errors import BrokenFile, NotFound, OutsideProject
-from steroids_tui.model.specs import Excerpt, excerpt_of, split_source
+from steroids_tui.model.errors import BrokenFile, NotFound, OutsideProject, SteroidsError
+from steroids_tui.model.specs import Excerpt, anchors_of, excerpt_of, split_source
+from steroids_tui.model.text import fold, matcher
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.reading import Stamp, read_text, stamp_of
 
@@ -49,6 +50,30 @@ def read_excerpt(boundary: Boundary, source_file: str) -> Excerpt:
         return Excerpt(problem=f"It cannot be shown: {error.cause}.")
     except (NotFound, OutsideProject) as error:
         return Excerpt(problem=error.message)
+
+
+def link_completions(boundary: Boundary, typed: str) -> list[str]:
+    """What a half-typed link may become: the entries of its folder, or the anchors of its file."""
+    name, _, anchor = typed.partition("#")
+    folder, slash, start = typed.rpartition("/")
+    try:
+        if (path := boundary.resolve(name)).is_file():
+            excerpt = _excerpt(path, "", stamp_of(path))
+            anchors = anchors_of(excerpt.text) if excerpt.is_markdown else []
+            links = [f"{name}#{one}" for one in _fitting(anchors, anchor)]
+        else:
+            with os.scandir(boundary.resolve(folder + slash)) as entries:
+                names = sorted(one.name + "/" * one.is_dir() for one in entries if one.name.isprintable())
+            shown = [one for one in names if start.startswith(".") or not one.startswith(".")]
+            links = [folder + slash + one for one in _fitting(shown, start)]
+    except (OSError, SteroidsError):
+        return []
+    return [link for link in links if link != typed]
+
+
+def _fitting(names: list[str], typed: str) -> list[str]:
+    """Those that hold the text, with those that start with it first."""
+    return sorted(filter(matcher(typed), names), key=lambda name: not fold(name).startswith(fold(typed)))
 
 
 @lru_cache(maxsize=32)

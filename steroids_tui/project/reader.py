@@ -22,7 +22,7 @@ from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import AuditEntry, Stage, Task, Workflow
 from steroids_tui.model.times import Clock
 from steroids_tui.model.work import WorkState, worktree_name
-from steroids_tui.project.documents import locate_document, read_excerpt
+from steroids_tui.project.documents import link_completions, locate_document, read_excerpt
 from steroids_tui.project.trust import PATH_SETTINGS, SPEC_USE, Trust
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.grants import grants_stamp
@@ -158,6 +158,9 @@ class ProjectReader:
     def document(self, link: str) -> Excerpt:
         """The part of a project file that a link such as a task's `source_file` names."""
         return read_excerpt(self._documents, link)
+
+    def link_completions(self, typed: str) -> list[str]:
+        return link_completions(self._documents, typed)
 
     def document_path(self, link: str) -> Path:
         return locate_document(self._documents, link)[0]

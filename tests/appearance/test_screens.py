@@ -88,6 +88,8 @@ SCENES = {
     "filter": ("/ r e j e c t e d : > 1", SMALL),
     "reject": ("x N o space t e s t", SMALL),
     "new_task": ("n", SMALL, "light"),
+    "edit_task": ("/ R e t u r n s enter e tab ctrl+w down", SMALL),
+    "dependencies": ("/ r e f u n d enter escape <", MEDIUM, "dark"),
     "locked": ("j s p", SMALL),
     "bulk": ("v j j j j a", SMALL),
     "help": ("?", MEDIUM),

@@ -16,6 +16,7 @@ def keymap(entries):
         ("approve=x, reject=a, all_runners=a", {"approve": ("x",), "reject": ("a",), "all_runners": ("a",)}),
         ("approve=y, copy_id=none", {"approve": ("y",), "copy_id": ()}),
         ("approve=c", {"approve": ("c",)}),
+        ("pane_left=H", {"pane_left": ("H",), "hold": ()}),
         ("quit=none", {"quit": ("ctrl+c",)}),
         ("back=Z esc", {"back": ("escape", "Z")}),
     ],

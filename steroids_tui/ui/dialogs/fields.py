@@ -1,11 +1,21 @@
 """What a form asks. Its dialog and controls are imported only when one is opened."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from steroids_tui.model.text import clean, clean_line
+from steroids_tui.ui.dialogs.picker import SearchingPicker
 
 NO_YES = {"no": "No", "yes": "Yes"}
+
+
+class Picks(NamedTuple):
+    """The things that a field can list."""
+
+    label: Callable[[str], str]
+    # Makes the dialog that picks one to add or to remove, given those that are listed.
+    picker: Callable[[Sequence[str]], SearchingPicker[str]]
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,10 @@ class Field:
     options: Mapping[str, str] = field(default_factory=dict)
     # Whether the value is a suggestion, which typing replaces.
     is_suggested: bool = False
+    # Gives what the typed text may become. It runs in a thread.
+    complete: Callable[[str], Sequence[str]] | None = None
+    # For a field that is a list of things to pick. Its value is their keys, as a JSON list.
+    picks: Picks | None = None
 
     @property
     def editable_value(self) -> str:

@@ -1,11 +1,15 @@
 """A few fields to fill in, and the control for each kind. Enter sends them, from any field."""
 
-from collections.abc import Callable, Hashable, Iterable
+import json
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import ClassVar
 
+from textual import on
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.events import Key
+from textual.events import Blur, Focus, Key
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -15,8 +19,10 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import fold
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
 from steroids_tui.ui.dialogs.editor import edit_text
-from steroids_tui.ui.dialogs.fields import Field, Form, KeptForms, Values, clean_keeping_tabs
-from steroids_tui.ui.widgets.drawing.lines import Span, fit, paint, width_of
+from steroids_tui.ui.dialogs.fields import Field, Form, KeptForms, Picks, Values, clean_keeping_tabs
+from steroids_tui.ui.dialogs.picker import Option
+from steroids_tui.ui.state.jobs import LatestJob
+from steroids_tui.ui.widgets.drawing.lines import Span, fit, joined, paint, width_of
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.pane import DrawnWidget
 
@@ -30,6 +36,61 @@ class LineControl(Input):
 
     def fill(self, text: str) -> None:
         self.value, self.cursor_position = text, len(text)
+
+
+class Completions(DrawnWidget):
+    """The line under a field that shows what its text may become."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.texts: Sequence[str] = ()
+        self.cursor = 0
+
+    def show(self, texts: Sequence[str], cursor: int = 0) -> None:
+        self.texts, self.cursor = texts, cursor % (len(texts) or 1)
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        names = (re.split(r"/(?=.)|(?=#)", text)[-1] for text in self.texts[self.cursor :][:20])
+        spans = [(f"{name}  ", "muted" if index else "primary bold") for index, name in enumerate(names)]
+        place = [(f" {self.cursor + 1}/{len(self.texts)}", "muted")] if len(self.texts) > 1 else []
+        return self.with_background(
+            paint(fit(spans, place, self.size.width), self.theme_styles), self.size.width
+        )
+
+
+class CompletingControl(LineControl):
+    """A field of one line that offers ways to go on."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right", "complete"),
+        Binding("down", "turn(1)"),
+        Binding("up", "turn(-1)"),
+    ]
+
+    def __init__(self, spec: Field, value: str, complete: Callable[[str], Sequence[str]]) -> None:
+        super().__init__(spec, value)
+        self.completions = Completions()
+        self._complete = complete
+        self._latest = LatestJob(self)
+
+    @on(Input.Changed)
+    @on(Focus)
+    @on(Blur)
+    def _look(self) -> None:
+        self._latest.cancel()
+        self.completions.show(())
+        if self.screen.focused is self:
+            self._latest.run(partial(self._complete, self.value), self.completions.show)
+
+    def action_turn(self, step: int) -> None:
+        self.completions.show(self.completions.texts, self.completions.cursor + step)
+
+    def action_complete(self) -> None:
+        if self.cursor_at_end and self.completions.texts:
+            self.fill(self.completions.texts[self.completions.cursor])
+        else:
+            self.action_cursor_right()
 
 
 class NotesControl(TextArea):
@@ -104,10 +165,61 @@ class ChoiceControl(DrawnWidget, can_focus=True):
         return self.with_background(paint(spans, self.theme_styles), self.size.width)
 
 
-Control = LineControl | NotesControl | ChoiceControl
+class PicksControl(DrawnWidget, can_focus=True):
+    """A field that lists things. Typing opens a picker, which adds one or removes it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("backspace", "drop_last")]
+
+    def __init__(self, spec: Field, value: str, picks: Picks) -> None:
+        super().__init__()
+        self._picks, self._placeholder = picks, spec.placeholder
+        self._keys: list[str] = json.loads(value)
+
+    @property
+    def value(self) -> str:
+        return json.dumps(self._keys)
+
+    def fill(self, text: str) -> None:
+        self._keys = json.loads(text)
+        self.refresh()
+
+    def on_key(self, event: Key) -> None:
+        if event.is_printable and event.character:
+            self._pick(event.character.strip())
+
+    def on_click(self) -> None:
+        self._pick("")
+
+    def action_drop_last(self) -> None:
+        self._keys = self._keys[:-1]
+        self.refresh()
+
+    def _pick(self, typed: str) -> None:
+        picker = self._picks.picker(self._keys)
+        picker.typed = typed
+        self.app.push_screen(picker, self._toggle)
+
+    def _toggle(self, option: Option[str] | None) -> None:
+        if option:
+            others = [key for key in self._keys if key != option.value]
+            self._keys = [*others, option.value] if others == self._keys else others
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        labels = joined((self._picks.label(key), "") for key in self._keys[: self.size.width])
+        count = [(f" {len(self._keys):,} in all", "muted")] if width_of(labels) > self.size.width else []
+        spans = fit(labels or [(self._placeholder, "muted")], count, self.size.width)
+        return self.with_background(paint(spans, self.theme_styles), self.size.width)
+
+
+Control = LineControl | NotesControl | ChoiceControl | PicksControl
 
 
 def control_for(spec: Field, value: str) -> Control:
+    if spec.picks:
+        return PicksControl(spec, value, spec.picks)
+    if spec.complete:
+        return CompletingControl(spec, value, spec.complete)
     kind = ChoiceControl if spec.options else NotesControl if spec.multiline else LineControl
     return kind(spec, value)
 
@@ -149,21 +261,29 @@ class FormDialog(Dialog[Values]):
         label_width = max(len(one.label) for one in self._form.fields)
         for one in self._form.fields:
             label = Prose(one.label and one.label.ljust(label_width + 2), classes="label")
-            self._labels[self.controls[one.name]] = label
-            yield Horizontal(label, self.controls[one.name], classes="field")
+            control = self.controls[one.name]
+            self._labels[control] = label
+            yield (row := Horizontal(label, control, classes="field"))
+            if isinstance(control, CompletingControl):  # They take the place of the gap under it.
+                row.styles.margin, control.completions.styles.margin = 0, (0, 0, 0, label_width + 2)
+                yield control.completions
         yield self._error
 
     def on_descendant_focus(self) -> None:
         # Textual does not restyle a label when `:focus-within` moves between its parent's siblings.
         for control, label in self._labels.items():
             label.set_class(control is self.focused, "-current")
-        notes = [Hint("ctrl+j", "New line"), Hint("ctrl+o", "$EDITOR")]
+        own: dict[type, list[Hint]] = {
+            NotesControl: [Hint("ctrl+j", "New line"), Hint("ctrl+o", "$EDITOR")],
+            CompletingControl: [Hint("right", "Complete"), Hint("down", "Another")],
+            PicksControl: [Hint("space", "Pick"), Hint("backspace", "Remove")],
+        }
         self.hints.show(
             [
                 Hint("enter", self._form.verb, pinned=True),
                 *([Hint("ctrl+r", "Start over")] if self._earlier else []),
                 *([Hint("tab", "Next")] if len(self.controls) > 1 else []),
-                *(notes if isinstance(self.focused, NotesControl) else []),
+                *own.get(type(self.focused), []),
                 CANCEL,
             ]
         )

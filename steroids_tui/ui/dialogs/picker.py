@@ -102,23 +102,40 @@ class Picker(_Chooser[T]):
 
     # Letters go to the search, so j and k do not move here.
     _MOVES = (Hint("down", "Down"), Hint("up", "Up"))
+    # What its search starts with.
+    typed = ""
 
     def body(self) -> Iterable[Widget]:
-        search = Input(placeholder="Type to search", compact=True, id="search")
+        search = Input(
+            self.typed, placeholder="Type to search", select_on_focus=False, compact=True, id="search"
+        )
         search.cursor_blink = False
         yield search
         yield self._list
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        query = fold(event.value).strip()
-        words = [matcher(word) for word in event.value.split()]
-        matching = [
+        query, matching = fold(event.value).strip(), self._matching(event.value)
+        if query or matching != self._list.rows:
+            self._list.reset_rows(sorted(matching, key=lambda option: _rank(option, query)))
+
+    def _matching(self, text: str) -> Sequence[Option[T]]:
+        words = [matcher(word) for word in text.split()]
+        return [
             option
             for option in self._options
             if all(holds(f"{option.label} {option.aliases}") for holds in words)
         ]
-        if query or len(matching) != len(self._list.rows):
-            self._list.reset_rows(sorted(matching, key=lambda option: _rank(option, query)))
+
+
+class SearchingPicker(Picker[T]):
+    """A picker among too many things to list, which asks `search` for the options that fit the text."""
+
+    def __init__(self, heading: str, search: Callable[[str], Sequence[Option[T]]]) -> None:
+        super().__init__(heading, search(""))
+        self._search = search
+
+    def _matching(self, text: str) -> Sequence[Option[T]]:
+        return self._search(text)
 
 
 class PreviewingPicker(Picker[T]):

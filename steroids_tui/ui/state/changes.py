@@ -17,6 +17,7 @@ from steroids_tui.ui.state.intents import (
     Confirmation,
     Consent,
     Intent,
+    all_or_nothing,
     confirmation_of,
     objection_to,
     reason,
@@ -71,15 +72,16 @@ class ChangeController:
     def _saved(self) -> str:
         return "done" if self._project.delegates else "saved"
 
-    def plan(self, changes: Sequence[Change], *, force: bool) -> Plan:
+    def plan(self, changes: Sequence[Change], *, force: bool, is_whole: bool = False) -> Plan:
         if self._store.error:
             raise self._store.error
-        return self._project.plan(self._session.snapshot, changes, force=force)
+        plan = self._project.plan(self._session.snapshot, changes, force=force)
+        return all_or_nothing(plan) if is_whole else plan
 
-    def objection(self, changes: Sequence[Change]) -> SteroidsError | None:
+    def objection(self, changes: Sequence[Change], *, is_whole: bool = False) -> SteroidsError | None:
         """Why none of the changes could be made. A lock is no objection: the person will be asked."""
         try:
-            return objection_to(self.plan(changes, force=False))
+            return objection_to(self.plan(changes, force=False, is_whole=is_whole))
         except SteroidsError as error:
             return error
 
@@ -89,7 +91,7 @@ class ChangeController:
         """Make the changes, after whichever question they call for."""
         intent, seen = intent or Intent(), self._session.snapshot
         try:
-            plan = self.plan(changes, force=force)
+            plan = self.plan(changes, force=force, is_whole=intent.is_whole)
             if objection := objection_to(plan):
                 raise objection
         except SteroidsError as error:
@@ -159,7 +161,7 @@ class ChangeController:
         """Plan again and submit, since the files have moved while the question was open."""
         changes = [step.change for step in agreed.steps]
         try:
-            plan = self.plan(changes, force=force)
+            plan = self.plan(changes, force=force, is_whole=intent.is_whole)
             if not plan.steps:
                 plan.whole()
         except SteroidsError as error:

@@ -1,6 +1,7 @@
 """What goes with a change: the person's intent, and the words that confirm, sum up or refuse it."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ class Intent(NamedTuple):
     form_key: Hashable = None
     # Why the person may not have seen what they are changing. They are then asked first.
     caution: str = ""
+    # Whether the changes are one edit, so that the refusal of one is the refusal of all.
+    is_whole: bool = False
 
 
 class Confirmation(NamedTuple):
@@ -61,6 +64,12 @@ def shortened(text: str, limit: int = _LONGEST_PARAGRAPH) -> str:
 def reason(error: SteroidsError) -> str:
     """An error in words. A lock's suggestion names a flag of the command line, so it is left out."""
     return _brief(error.message if isinstance(error, Locked) else error.explanation)
+
+
+def all_or_nothing(plan: Plan) -> Plan:
+    """The plan, or only its first refusal. One that no override would lift comes before a lock."""
+    refusals = sorted(plan.refusals, key=lambda refusal: isinstance(refusal.error, Locked))
+    return replace(plan, steps=(), refusals=(refusals[0],)) if refusals else plan
 
 
 def objection_to(plan: Plan) -> SteroidsError | None:

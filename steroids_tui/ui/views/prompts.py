@@ -35,7 +35,11 @@ def ask(
     from steroids_tui.ui.dialogs.form import FormDialog
 
     whole = {field.name: field.editable_value for field in form.fields}
-    too_long = {name: value for name, value in whole.items() if len(value) > _LONGEST_EDITABLE}
+    too_long = {
+        one.name: value
+        for one in form.fields
+        if len(value := whole[one.name]) > _LONGEST_EDITABLE and not one.picks
+    }
     advice = "Too long to edit here. It stays unless you type another."
     fields = [
         replace(one, value="", placeholder=advice) if one.name in too_long else one for one in form.fields
@@ -46,7 +50,7 @@ def ask(
         return build({name: value or too_long.get(name, "") for name, value in values.items()})
 
     def objection(values: Values) -> str:
-        error = controller.objection(changes(values))
+        error = controller.objection(changes(values), is_whole=bool(intent and intent.is_whole))
         if error is None or isinstance(error, BadArguments):
             return reason(error) if error else ""
         return f"{reason(error)} If you close this, what you typed is kept."

@@ -11,6 +11,7 @@ from steroids_tui.model.changes import (
     AddNote,
     Approve,
     Assign,
+    Change,
     DeleteTask,
     DiscardWork,
     EditTask,
@@ -45,6 +46,7 @@ from steroids_tui.ui.state.store import Cause
 from steroids_tui.ui.views.base import DisputeWanted
 from steroids_tui.ui.views.prompts import ask, ask_to_release
 from steroids_tui.ui.views.tasks import forms
+from steroids_tui.ui.views.tasks.planning_fields import planning_changes
 from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
 
 
@@ -231,12 +233,22 @@ class TaskCommands(TargetedCommands):
         task = self._single()
         if task is None:
             return
-        form = forms.task_edit(task)
+        form = forms.task_edit(self._session, task)
 
-        def build(values: Values) -> list[EditTask]:
-            return [EditTask(task.id, task.revision, form.changed(values))]
+        def build(values: Values) -> list[Change]:
+            changed = form.changed(values)
+            planning = planning_changes(task, changed)
+            texts = {name: text for name, text in changed.items() if name in task.editable_values}
+            return [*planning, EditTask(task.id, task.revision, texts)] if texts or not planning else planning
 
-        ask(self._app, self._controller, ("edit", task.id), form, build, Intent(caution=caution))
+        ask(
+            self._app,
+            self._controller,
+            ("edit", task.id),
+            form,
+            build,
+            Intent(caution=caution, is_whole=True),
+        )
 
     @handles(act.DISPUTE)
     def do_dispute(self) -> None:

@@ -22,6 +22,7 @@ from steroids_tui.ui.state.intents import shortened
 from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, fit, paint, width_of, wrap
+from steroids_tui.ui.widgets.drawing.planning_text import planning_lines
 from steroids_tui.ui.widgets.drawing.task_text import (
     detail_lines,
     document_lines,
@@ -83,6 +84,7 @@ def detail_page(
 
     def page(styles: ThemeStyles, width: int) -> list[Strip]:
         lines = [line for remark in remarks(width) for line in wrap(remark, styles, width)]
+        lines += planning_lines(task, snapshot, styles, width)
         if work := work_details(task):
             lines += detail_lines(work, styles, width)
         if task.description:

@@ -1,31 +1,40 @@
 """The forms that ask about tasks and sections."""
 
-from collections.abc import Mapping
-
 from steroids_tui.model.disputes import MINOR
 from steroids_tui.model.fields import EDITABLE_FIELDS
-from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.dialogs.fields import Field, Form
+from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.views.tasks.planning_fields import planning_fields
 
 
-def new_task(snapshot: Snapshot, section_id: str | None) -> Form:
+def new_task(session: ProjectSession, section_id: str | None) -> Form:
+    snapshot = session.snapshot
     sections = {**{key: one.name[:200] for key, one in snapshot.sections.items()}, "": NO_SECTION}
     choice = [Field("section", "Section", section_id or "", options=sections)] if snapshot.sections else []
-    title, *others = _task_fields({})
+    title, *others = _task_fields(session, None)
     return Form("New task", "Add", [title, *choice, *others])
 
 
-def task_edit(task: Task) -> Form:
-    return Form("Edit task", "Save", _task_fields(task.editable_values))
+def task_edit(session: ProjectSession, task: Task) -> Form:
+    return Form("Edit task", "Save", _task_fields(session, task))
 
 
-def _task_fields(values: Mapping[str, str]) -> list[Field]:
-    return [
-        Field(one.name, one.label, values.get(one.name, ""), one.example, one.is_multiline)
+def _task_fields(session: ProjectSession, task: Task | None) -> list[Field]:
+    values = task.editable_values if task else {}
+    texts = [
+        Field(
+            one.name,
+            one.label,
+            values.get(one.name, ""),
+            one.example,
+            one.is_multiline,
+            complete=session.project.link_completions if one.metavar == "FILE" else None,
+        )
         for one in EDITABLE_FIELDS
     ]
+    return [*texts, *planning_fields(session, task)]
 
 
 def one_text(verb: str, subject: str, question: str) -> Form:

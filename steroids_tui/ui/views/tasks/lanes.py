@@ -163,6 +163,9 @@ def _facts(task: Task, renderer: TaskRowRenderer, width: int) -> Line:
         flags = []
         status = status.removeprefix("approved, ") if len(status) + 2 > width else status
     left = [(f"{GLYPHS[task.stage]} {status}", role)]
+    if count := renderer.holding_up(task):
+        words = (f" holds up {count:,}", "warning")
+        flags.insert(0, words if width_of([*left, words, *flags]) <= width else (f" +{count:,}", "warning"))
     # The column says nearly as much as the status does, so the status gives way to an assignee.
     if task.assignee and not renderer.needs and width_of([*left, (f" @{task.assignee}", ""), *flags]) > width:
         return fit([(GLYPHS[task.stage], role), (f" @{task.assignee}", "muted")], flags, width)

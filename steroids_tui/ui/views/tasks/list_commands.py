@@ -23,6 +23,7 @@ from steroids_tui.ui.views.prompts import ask
 from steroids_tui.ui.views.tasks import forms
 from steroids_tui.ui.views.tasks.commands import TaskHost
 from steroids_tui.ui.views.tasks.lists import ListKey, Lists, Special
+from steroids_tui.ui.views.tasks.planning_fields import with_planning
 from steroids_tui.ui.views.tasks.sections import SectionList
 from steroids_tui.ui.views.tasks.task_list import TaskList, TaskRowRenderer
 from steroids_tui.ui.widgets.filter_box import FilterBox
@@ -36,6 +37,7 @@ SORT_OPTIONS = (
     Option(SortOrder.AGE, "Age, the longest untouched first", "a"),
     Option(SortOrder.LATEST, "Latest change first", "l"),
     Option(SortOrder.REJECTIONS, "Rejections, the most first", "r"),
+    Option(SortOrder.PRIORITY, "Priority, the most pressing first", "p"),
 )
 
 
@@ -99,11 +101,9 @@ class ListCommands(Commands):
         view, task_id = self._view, new_id()
 
         def build(values: Values) -> list[AddTask]:
-            return [new_task(values, values.get("section") or None, task_id)]
+            return [with_planning(new_task(values, values.get("section") or None, task_id), values)]
 
-        form = forms.new_task(
-            self._session.snapshot, view.list_key if isinstance(view.list_key, str) else None
-        )
+        form = forms.new_task(self._session, view.list_key if isinstance(view.list_key, str) else None)
         ask(self._app, self._controller, "new task", form, build, Intent(then=lambda _: view.reveal(task_id)))
 
     @handles(act.SORT)

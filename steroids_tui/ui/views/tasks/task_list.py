@@ -12,6 +12,7 @@ from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.tasks.filter_index import task_id
 from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, section_label, width_of
+from steroids_tui.ui.widgets.drawing.planning_text import planning_flags
 from steroids_tui.ui.widgets.drawing.task_text import GLYPHS, merge_state, work_flag
 from steroids_tui.ui.widgets.line_list import LineList, index_near
 
@@ -107,12 +108,17 @@ class TaskRowRenderer:
         return "muted" if task.stage is Stage.DONE else ""
 
     def flags(self, task: Task, *, in_words: bool) -> list[Span]:
-        flags = work_flag(task, in_words=in_words)
+        flags = planning_flags(task, self.session.snapshot, in_words=in_words)
+        flags += work_flag(task, in_words=in_words)
         if self.session.snapshot.live_lock(task, self.session.now):
             flags.append((" ⊘ locked" if in_words else " ⊘", "secondary"))
         if task.rejections:
             flags.append((f" ↩{task.rejections}", "muted" if task.stage is Stage.DONE else "error"))
         return flags
+
+    def holding_up(self, task: Task) -> int:
+        """How many tasks wait for it. Only Needs me shows that."""
+        return self.session.snapshot.schedule.holding_up(task) if self.needs else 0
 
     def need(self, task: Task) -> Span | None:
         need = self.needs.get(task.id) if self.needs else None
@@ -176,6 +182,8 @@ class TaskList(LineList[Task]):
             (row.title, renderer.title_role(row)),
         ]
         right = renderer.flags(row, in_words=is_wide)
+        if count := renderer.holding_up(row):
+            right.insert(0, (f" holds up {count:,}", "warning"))
         section = renderer.session.snapshot.section_of(row)
         need, merge = renderer.need(row), merge_state(row)
         status_width = _NEED_WIDTH if need else self._status_width if is_wide else _BRIEF_STATUS

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
-from textual.events import Resize
+from textual.events import Click, Resize
 from textual.message import Message
 
 from steroids_tui.config import action_table as act
@@ -29,10 +29,12 @@ from steroids_tui.ui.views.tasks.detail import TaskPages
 from steroids_tui.ui.views.tasks.filter_index import task_id
 from steroids_tui.ui.views.tasks.list_commands import ListCommands, MarkCommands
 from steroids_tui.ui.views.tasks.lists import ListKey, ListRow, Lists, Special
+from steroids_tui.ui.views.tasks.planning import PlanningCommands
 from steroids_tui.ui.views.tasks.saved_views import ViewCommands
 from steroids_tui.ui.views.tasks.sections import SectionCommands, SectionList
 from steroids_tui.ui.views.tasks.task_list import TaskList, TaskRowRenderer, place_left_behind
 from steroids_tui.ui.widgets.drawing.lines import caption
+from steroids_tui.ui.widgets.drawing.planning_text import LINKED_TASK
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 from steroids_tui.ui.widgets.pane import Box
@@ -89,6 +91,7 @@ class TasksView(ProjectView):
         self.sections.commands = [self._section_commands]
         self.detail.commands = self.audit.commands = [
             *task_commands(self.app, session, notifier, controller, self),
+            PlanningCommands(self.app, session, notifier, controller, self),
             self._list_commands,
         ]
         self.task_list.commands = [self._mark_commands, *self.detail.commands]
@@ -317,6 +320,11 @@ class TasksView(ProjectView):
     @on(RowOpened, "#tasks, #board")
     def _task_opened(self) -> None:
         self._list_commands.do_review()
+
+    @on(Click)
+    def _follow_link(self, event: Click) -> None:
+        if linked_id := event.style.meta.get(LINKED_TASK):
+            self.post_message(TaskWanted(linked_id))
 
     @on(Resize)
     def _show_position(self) -> None:
