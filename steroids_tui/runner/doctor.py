@@ -24,7 +24,8 @@ from steroids_tui.project import Project
 from steroids_tui.project.checks import require_sound_commands
 from steroids_tui.project.runner_registry import wakeup_hold
 from steroids_tui.project.toolchain import find_toolchain
-from steroids_tui.project.worktrees import INCLUDE_FILE, repository_of, target_of
+from steroids_tui.project.worktree_extras import INCLUDE_FILE
+from steroids_tui.project.worktrees import repository_of, target_of
 from steroids_tui.runner.agents.programs import configured_agents
 from steroids_tui.runner.backlog import open_tasks, run_options
 from steroids_tui.runner.control import require_startable
