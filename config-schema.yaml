@@ -340,6 +340,20 @@ runners:
     _min: 0.01s
     _default: 30m
     _description: How long one call of an agent may take before it is ended.
+  silenceTimeout:
+    _type: duration
+    _min: 0.01s
+    _default: 10m
+    _description: An agent that has given no output for this long is called silent.
+  retryDelay:
+    _type: duration
+    _bareUnit: s
+    _default: 5s
+    _description: The first pause after a failed call. It doubles with each further one, to 5 minutes at most.
+  maxPause:
+    _type: duration
+    _default: 6h
+    _description: The longest wait for a usage limit to reset, or for the day's budget. After that the runner fails.
   heartbeatInterval:
     _type: duration
     _min: 0.01s
@@ -353,7 +367,22 @@ runners:
   logRetention:
     _type: duration
     _default: 7d
-    _description: Purging logs removes runner logs that are older than this.
+    _description: Purging logs removes runner logs and transcripts that are older than this.
+  budget:
+    _category: Budgets
+    _description: No call of an agent starts once one of these is spent. Unset, there is no limit.
+    task:
+      _type: number
+      _min: 0
+      _description: Dollars for one task. A task that has spent them goes to a person.
+    day:
+      _type: number
+      _min: 0
+      _description: Dollars for the project in any 24 hours. When they are spent, the runners pause.
+    dayTokens:
+      _type: integer
+      _min: 0
+      _description: Tokens for the project in any 24 hours, those of the cache included. For programs that report no cost.
   daemonLogs:
     _type: boolean
     _default: true

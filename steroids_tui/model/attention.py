@@ -23,18 +23,19 @@ _SAME_NOTE_OVERLAP = 0.6
 class Need(IntEnum):
     """Why a task needs a person, the most urgent first."""
 
-    STALE_DISPUTE = 0
-    DISPUTE = 1
-    STUCK = 2
-    MERGE_BLOCKED = 3
-    RUNNER_GONE = 4
-    RUNNER_STALE = 5
-    RUNNER_SILENT = 6
-    REJECTION_LOOP = 7
-    REVIEW = 8
-    NOT_MERGED = 9
-    EXPIRED_LOCK = 10
-    MINOR_DISPUTE = 11
+    QUESTION = 0
+    STALE_DISPUTE = 1
+    DISPUTE = 2
+    STUCK = 3
+    MERGE_BLOCKED = 4
+    RUNNER_GONE = 5
+    RUNNER_STALE = 6
+    RUNNER_SILENT = 7
+    REJECTION_LOOP = 8
+    REVIEW = 9
+    NOT_MERGED = 10
+    EXPIRED_LOCK = 11
+    MINOR_DISPUTE = 12
 
 
 _RUNNER_NEEDS = {RunnerState.STALE: Need.RUNNER_STALE, RunnerState.SILENT: Need.RUNNER_SILENT}
@@ -49,7 +50,8 @@ def needs_of(
         if dispute.is_open and dispute.task_id in snapshot.tasks:
             need = Need.DISPUTE if dispute.moves_task else Need.MINOR_DISPUTE
             stale = dispute.moves_task and dispute.is_stale(now, dispute_timeout)
-            found[Need.STALE_DISPUTE if stale else need].append(dispute.task_id)
+            need = Need.QUESTION if dispute.is_question else Need.STALE_DISPUTE if stale else need
+            found[need].append(dispute.task_id)
     for task_id, seen in abandoned_tasks(snapshot, statuses).items():
         found[_RUNNER_NEEDS.get(seen.state, Need.RUNNER_GONE)].append(task_id)
     # Looked up once, since this loop runs over every task.
@@ -92,6 +94,7 @@ def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
     if need is Need.MERGE_BLOCKED and task.work and (files := files_in_the_way(task.work)):
         return f"blocked by {files}"
     return {
+        Need.QUESTION: "question",
         Need.MERGE_BLOCKED: "merge blocked",
         Need.NOT_MERGED: "approved, not merged",
         Need.STALE_DISPUTE: "stale dispute",
@@ -144,6 +147,8 @@ def why_waiting(
 ) -> str:
     """Why a task is not moving; empty if it is done. `is_queued` says that runners go by our order."""
     if dispute := snapshot.holding_dispute(task.id):
+        if dispute.is_question:
+            return f"Its coder asks: {dispute.reason}"
         kind = "stale dispute" if dispute.is_stale(now, dispute_timeout) else "dispute"
         age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
@@ -183,6 +188,9 @@ def _merge_progress(task: Task, statuses: Sequence[RunnerStatus]) -> str:
 
 
 def _why_abandoned(task: Task, seen: RunnerStatus, live_lock: Lock | None, now: datetime) -> str:
+    if seen.state is RunnerState.SILENT and seen.runner.silent_since:
+        last_heard = format_ago(seen.runner.silent_since, now)
+        return f"Its agent last gave output {last_heard}. A note that interrupts it starts the call again."
     if seen.state is RunnerState.SILENT:
         last_heard = format_ago(seen.runner.last_heard, now)
         return f"Its agent was last heard of {last_heard}, and may have been killed."

@@ -1,14 +1,20 @@
 """The calls that runners have made to agents for a task, and what they cost."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from steroids_tui.model.times import format_time
+from steroids_tui.model.text import counted
+from steroids_tui.model.times import format_local, format_time
 
 # The members of `Usage`, as files and commands spell them.
 USAGE_KEYS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd")
+
+
+# How the notes begin that a runner leaves in a task's history after a failed call.
+PUT_BACK = "Not worked on, so it is pending again."
+UNREAD_REPLY = "A reviewer's reply that had no clear verdict:"
 
 
 class Usage(NamedTuple):
@@ -66,3 +72,25 @@ def total_cost(calls: Iterable[Call]) -> float | None:
 
 def format_dollars(amount: float) -> str:
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def spending(calls: Sequence[Call]) -> str:
+    """Such as "$0.42, 12,000 tokens". Empty if nothing is known."""
+    cost, tokens = total_cost(calls), sum(call.usage.tokens for call in calls)
+    is_short = any(call.usage.cost_usd is None and call.usage.tokens for call in calls)
+    dollars = "" if cost is None else f"{'at least ' if is_short else ''}{format_dollars(cost)}"
+    return ", ".join(filter(None, [dollars, counted(tokens, "token") if tokens else ""]))
+
+
+def calls_summary(calls: Sequence[Call]) -> str:
+    """Such as "3, of which 1 failed: $0.42, 12,000 tokens"."""
+    failed = sum(call.outcome == CallOutcome.FAILED for call in calls)
+    count = f"{len(calls):,}" + (f", of which {failed:,} failed" if failed else "")
+    return ": ".join(filter(None, [count, spending(calls)]))
+
+
+def call_summary(call: Call, now: datetime) -> str:
+    """Such as "coder (opus), 03:10, succeeded after 42 s, $0.42, 12,000 tokens"."""
+    ending = f"{call.outcome} after {call.seconds or 0:g} s" if call.outcome else "no end on record"
+    facts = [f"{call.role} ({call.model})", format_local(call.started_at, now), ending, spending([call])]
+    return ", ".join(filter(None, facts))

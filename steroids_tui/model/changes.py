@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import ClassVar, TypeVar, dataclass_transform
 
+from steroids_tui.model.calls import Call
 from steroids_tui.model.disputes import Decision, Side
 from steroids_tui.model.fields import Hold, Origin, Priority
 from steroids_tui.model.runners import Assignment
@@ -253,6 +254,16 @@ class RecordWork(Change):
     task_id: str
     work: TaskWork | None
     checks: tuple[CheckResult, ...]
+
+
+@change_class
+class RecordCall(Change):
+    """Adds a call that has begun. With the `number` that it got then, from 1, says how it has ended."""
+
+    ability = "record calls of agents"
+    task_id: str
+    call: Call
+    number: int | None = None
 
 
 @change_class

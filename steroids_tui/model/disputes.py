@@ -8,7 +8,8 @@ from typing import NamedTuple
 from steroids_tui.model.times import format_time
 
 MINOR = "minor"
-DISPUTE_TYPES = ("major", MINOR, "coder", "reviewer", "system")
+QUESTION = "question"
+DISPUTE_TYPES = ("major", MINOR, "coder", "reviewer", "system", QUESTION)
 _WITHDRAWN = "Undo: withdrawn"
 
 
@@ -21,6 +22,8 @@ class Decision(StrEnum):
     CODER = "coder"
     REVIEWER = "reviewer"
     CUSTOM = "custom"
+    # The task stays where it is, for the runners to try again. It is stored as a custom decision.
+    RETRY = "retry"
 
 
 class Dispute(NamedTuple):
@@ -51,6 +54,11 @@ class Dispute(NamedTuple):
     def is_withdrawn(self) -> bool:
         """Whether it was closed by undoing its opening, so that nothing was decided."""
         return not self.is_open and self.resolution_notes.startswith(_WITHDRAWN)
+
+    @property
+    def is_question(self) -> bool:
+        """Whether a coder has asked something. The reason is the question, and the decision the answer."""
+        return self.type == QUESTION
 
     @property
     def moves_task(self) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from steroids_tui.model.attention import Need, needs_of
-from steroids_tui.model.runners import RunnerStatus, abandoned_tasks
+from steroids_tui.model.runners import RunnerStatus, abandoned_tasks, run_alerts
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import counted
@@ -28,7 +28,9 @@ DEAD_RUNNERS = Check("deadRunners", "lost runner", 15)
 STALE_DISPUTES = Check("staleDisputes", "stale dispute", 10)
 STUCK_TASKS = Check("stuckTasks", "stuck task", 5)
 REJECTION_LOOPS = Check("rejectionLoops", "rejection loop", 5)
-CHECKS = (DEAD_RUNNERS, STALE_DISPUTES, STUCK_TASKS, REJECTION_LOOPS)
+FAILED_RUNS = Check("failedRuns", "failed run", MOST_POINTS)
+PAUSED_RUNS = Check("pausedRuns", "paused run", 15)
+CHECKS = (FAILED_RUNS, PAUSED_RUNS, DEAD_RUNNERS, STALE_DISPUTES, STUCK_TASKS, REJECTION_LOOPS)
 
 
 class Culprit(NamedTuple):
@@ -88,6 +90,11 @@ def health_of(
     lost = [seen for seen in statuses if seen.is_here and seen.state.is_lost]
     left_behind = abandoned_tasks(snapshot, lost)
     found[DEAD_RUNNERS] = [_lost_runner(seen, left_behind, snapshot) for seen in lost]
+    for alert in run_alerts(statuses, now):
+        runner = alert.runners[0]
+        if alert.is_failure or not runner.is_gone:  # A dead one is counted above.
+            culprit = Culprit(alert.reason, alert.label, "", runner.id)
+            found[FAILED_RUNS if alert.is_failure else PAUSED_RUNS].append(culprit)
     needs = needs_of(snapshot, now, dispute_timeout, statuses)
     opened = {
         one.task_id: one.created_at
@@ -127,8 +134,8 @@ def _lost_runner(seen: RunnerStatus, left_behind: dict[str, RunnerStatus], snaps
 
 
 def _why_stuck(need: Need, task: Task) -> str:
-    if need is Need.DISPUTE:
-        return "disputed"
+    if need in (Need.DISPUTE, Need.QUESTION):
+        return "disputed" if need is Need.DISPUTE else "question"
     if need is Need.STUCK:
         return task.shown_status
     if need is Need.EXPIRED_LOCK:

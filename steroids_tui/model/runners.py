@@ -10,7 +10,7 @@ from typing import NamedTuple
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Stage, Task
-from steroids_tui.model.times import LONG_AGO
+from steroids_tui.model.times import LONG_AGO, format_local
 
 
 class Role(StrEnum):
@@ -38,9 +38,11 @@ def refuse_coder(
 class RunnerState(StrEnum):
     RUNNING = "running"
     IDLE = "idle"
+    # It waits: for a limit, a budget, a person or its next try.
+    PAUSED = "paused"
     # Its process is there, but its heartbeat is too old.
     STALE = "stale"
-    # It has no heartbeat, and nothing has been heard of it for long.
+    # Its agent has given no output for long; or, where there is no heartbeat, no sign of life.
     SILENT = "silent"
     BLOCKED = "blocked"
     # Its process has gone without saying so.
@@ -50,7 +52,7 @@ class RunnerState(StrEnum):
 
     @property
     def is_working(self) -> bool:
-        return self in (RunnerState.RUNNING, RunnerState.IDLE)
+        return self in (RunnerState.RUNNING, RunnerState.IDLE, RunnerState.PAUSED)
 
     @property
     def is_lost(self) -> bool:
@@ -59,6 +61,34 @@ class RunnerState(StrEnum):
     @property
     def has_process(self) -> bool:
         return self.is_working or self in (RunnerState.STALE, RunnerState.SILENT)
+
+
+class Phase(StrEnum):
+    SET_UP = "set-up"
+    CODING = "coding"
+    CHECKS = "checks"
+    REVIEW = "review"
+    MERGING = "merging"
+    PAUSED = "paused"
+
+
+class PauseKind(StrEnum):
+    LIMIT = "limit"
+    BUDGET = "budget"
+    RETRY = "retry"
+    PERSON = "person"
+
+
+class Pause(NamedTuple):
+    # A `PauseKind`.
+    kind: str
+    # One or more sentences.
+    reason: str
+    # None if it lasts until a person ends it.
+    until: datetime | None = None
+
+    def label(self, now: datetime) -> str:
+        return f"paused until {format_local(self.until, now)}" if self.until else "paused"
 
 
 class Runner(NamedTuple):
@@ -93,6 +123,22 @@ class Runner(NamedTuple):
     log_command: tuple[str, ...] = ()
     # False for one that only merges, which runners.maxConcurrent does not count.
     takes_slot: bool = True
+    # A `Phase`, and the latest thing that its agent has said or done.
+    phase: str = ""
+    action: str = ""
+    # What its finished calls have consumed. None is unknown.
+    cost: float | None = None
+    tokens: int | None = None
+    pause: Pause | None = None
+    # When its agent last gave output, once that is too long ago.
+    silent_since: datetime | None = None
+    # The log with its agents' streams as they came, where `log_path` has a transcript of them.
+    raw_log_path: Path | None = None
+    # What a person has asked of it: to end after its task, and to restart the call on this task and version.
+    stops_after_task: bool = False
+    interruption: str = ""
+    # Whether a person has taken note of its failure.
+    is_dismissed: bool = False
 
     @property
     def label(self) -> str:
@@ -109,8 +155,12 @@ class Runner(NamedTuple):
             return RunnerState.DEAD
         last_heard = self.last_heard
         is_overdue = last_heard is not None and now - last_heard > (self.stale_after or stale_after)
+        if self.has_heartbeat and (is_overdue or last_heard is None):
+            return RunnerState.STALE
+        if self.pause or self.silent_since:
+            return RunnerState.PAUSED if self.pause else RunnerState.SILENT
         if self.has_heartbeat:
-            return RunnerState.STALE if is_overdue or last_heard is None else self.reported
+            return self.reported
         return RunnerState.SILENT if is_overdue and self.reported is RunnerState.RUNNING else self.reported
 
 
@@ -128,6 +178,45 @@ def runner_statuses(
     seen = [RunnerStatus(one, one.state(now, stale_after), one.project_path == root) for one in runners]
     seen.sort(key=lambda one: one.runner.started_at or LONG_AGO, reverse=True)
     return sorted(seen, key=lambda one: (not one.is_here, not one.runner.reported.is_working))
+
+
+class RunAlert(NamedTuple):
+    """A run that has failed or stands still. It needs a person, though no one task does."""
+
+    # Such as "run failed", or "usage limit: paused until 03:10".
+    label: str
+    reason: str
+    # All the runners that have this trouble.
+    runners: tuple[Runner, ...]
+
+    @property
+    def is_failure(self) -> bool:
+        return not self.runners[0].reported.is_working
+
+
+_PAUSE_CAUSES: Mapping[str, str] = {
+    PauseKind.LIMIT: "usage limit: ",
+    PauseKind.BUDGET: "out of budget: ",
+    PauseKind.RETRY: "agent failing: ",
+}
+
+
+def run_alerts(statuses: Iterable[RunnerStatus], now: datetime) -> list[RunAlert]:
+    """The project's failed runs, then its paused ones. A failure stands until dismissed, or a run follows."""
+    own = [seen for seen in statuses if seen.is_here and seen.runner.takes_slot]
+    last_start = max((seen.runner.started_at or LONG_AGO for seen in own), default=LONG_AGO)
+    troubles: dict[tuple[str, str], list[Runner]] = {}
+    for runner, state, _ in sorted(own, key=lambda seen: seen.state is not RunnerState.FAILED):
+        # Other tools' runners have no mark, and their failure is their task's.
+        is_ours = runner.process_mark and not runner.is_dismissed
+        if state is RunnerState.FAILED and is_ours and (runner.completed_at or now) >= last_start:
+            troubles.setdefault(("run failed", runner.error), []).append(runner)
+        elif state is RunnerState.DEAD and is_ours and not runner.task_id:
+            troubles.setdefault(("runner died", "Its process has gone."), []).append(runner)
+        elif state is RunnerState.PAUSED and (pause := runner.pause):
+            label = f"{_PAUSE_CAUSES.get(pause.kind, '')}{pause.label(now)}"
+            troubles.setdefault((label, pause.reason), []).append(runner)
+    return [RunAlert(label, reason, tuple(runners)) for (label, reason), runners in troubles.items()]
 
 
 @lru_cache(maxsize=1)

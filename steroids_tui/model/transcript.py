@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from steroids_tui.model.text import counted, plain_text
+
 
 class EventKind(StrEnum):
     # The agent's own words.
@@ -25,3 +27,38 @@ class Event(NamedTuple):
     tool_id: str = ""
     # For a result: the tool has failed.
     failed: bool = False
+
+
+_MARKS = {
+    EventKind.TOOL: "▸ ",
+    EventKind.RESULT: "  └ ",
+    EventKind.REFUSED: "✗ Refused: ",
+    EventKind.ERROR: "! ",
+}
+_LONGEST_FOLDED = 160
+
+
+def event_text(event: Event, *, folded: bool = True) -> str:
+    """An event to read, free of control characters. Folded, a tool and its result take a line each."""
+    text = plain_text(event.text).strip("\n")
+    if event.kind is EventKind.RESULT:
+        lines = text.strip().split("\n")
+        if folded:
+            # Tools sum up at the end.
+            gist = f"{counted(len(lines), 'line')}: {lines[-1].strip()}" if len(lines) > 1 else lines[0]
+            lines = [_shortened(gist)]
+        text = ("failed: " if event.failed else "") + ("\n    ".join(lines) or "no output")
+    elif event.kind in (EventKind.TOOL, EventKind.REFUSED) and folded:
+        text = _shortened(" ".join(text.split()))
+    return _MARKS.get(event.kind, "") + text
+
+
+def latest_action(event: Event) -> str:
+    """One line on what an agent is doing, if the event tells."""
+    if event.kind is EventKind.RESULT:
+        return ""
+    return _shortened(" ".join(plain_text(event.text[: _LONGEST_FOLDED * 10]).split()))
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= _LONGEST_FOLDED else f"{line[: _LONGEST_FOLDED - 1]}…"

@@ -20,7 +20,10 @@ from steroids_tui.system.reading import read_text
 from steroids_tui.system.supervision import Reply, run_supervised
 
 # A mistake in one of these must not quietly turn a safeguard off.
-_SAFEGUARDS = (*COMMAND_SETTINGS, "runners.isolation", "runners.target", "runners.approval")
+_SAFEGUARDS = (*COMMAND_SETTINGS, "runners.isolation", "runners.target", "runners.approval", "runners.budget")
+# How the steps begin that a watcher is told of.
+SETTING_UP = "Setting up the worktree"
+RUNNING_CHECK = "Running the check"
 _SHOWN_LINES = 60
 _SHOWN_CHARACTERS = 4000
 _KEPT_GREEN = 100
@@ -80,7 +83,7 @@ class Checks:
         """Runs `runners.setup`, and returns what went wrong, if anything."""
         if not (line := self._config.get("runners.setup")):
             return ""
-        self._watcher.say("Setting up the worktree")
+        self._watcher.say(SETTING_UP)
         reply = self._shell(line, folder, self._config.get("runners.agentTimeout"))
         return complaint_of("The set-up", reply) if reply.failure else ""
 
@@ -88,7 +91,7 @@ class Checks:
         """Runs every check. If `tree` names what the folder holds, a pass is remembered for it."""
         results, complaints = [], []
         for check in self._checks:
-            self._watcher.say(f"Running the check {quoted(check['name'])}")
+            self._watcher.say(f"{RUNNING_CHECK} {quoted(check['name'])}")
             started = time.monotonic()
             reply = self._shell(check["run"], folder, check["timeout"])
             results.append(

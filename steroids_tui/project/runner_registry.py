@@ -6,6 +6,7 @@ A runner that has ended leaves there what the project's next one must know.
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -15,8 +16,8 @@ from urllib.parse import quote
 from steroids_tui.formats.common import with_liveness
 from steroids_tui.formats.json_text.diagnosis import diagnose
 from steroids_tui.model.errors import BrokenFile, NotPermitted
-from steroids_tui.model.runners import Runner, RunnerState
-from steroids_tui.model.tasks import normal_status
+from steroids_tui.model.runners import Pause, Runner, RunnerState
+from steroids_tui.model.tasks import Task, normal_status
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import format_time, parse_time
 from steroids_tui.system.home import global_folder
@@ -36,8 +37,13 @@ from steroids_tui.system.writing import make_folder_for, replace_file
 
 Record = dict[str, Any]
 
+# The members of a runner's record that others set.
+STOP_AFTER_TASK = "stopAfterTask"
+DISMISSED = "dismissed"
+_INTERRUPTION = "interrupt"
 _UNFINISHED = "unfinishedTasks"
 _HOLDS_WAKEUP = "holdsWakeup"
+_PAUSES = "pauses"
 _KEPT_ENDED_RUNNERS = 10
 _REPORTED = {
     state.value: state
@@ -53,6 +59,53 @@ def runners_folder() -> Path:
 def log_path(runner_id: str) -> Path:
     # Quoted, so that no id can lead out of the folder.
     return runners_folder() / "logs" / f"{quote(runner_id, safe=' ', errors='replace')}.log"
+
+
+def raw_log_path(runner_id: str) -> Path:
+    return log_path(runner_id).with_suffix(".raw")
+
+
+def read_runner(runner_id: str) -> Runner | None:
+    """One record, without a look at its process. Cheap enough to poll. None while the file is broken."""
+    with suppress(BrokenFile):
+        path = _state_path()
+        return next((one for one in _recorded(path, stamp_of(path)) if one.id == runner_id), None)
+    return None
+
+
+def interrupt(runner_id: str, task: Task) -> None:
+    """Asks a runner to start its call again if that began before the task was as it is now."""
+    update_record(runner_id, {_INTERRUPTION: f"{task.version} {task.id}"})
+
+
+def is_interrupted(runner_id: str, task: Task) -> bool:
+    """Whether a call that began on this task should be started again."""
+    record = read_runner(runner_id)
+    version, _, task_id = record.interruption.partition(" ") if record else ("", "", "")
+    return task_id == task.id and version.isdecimal() and int(version) > task.version
+
+
+def read_pause(key: Path | str) -> Pause | None:
+    """What stops the runners of a project, or with a program's name all that call it. It may be over."""
+    with suppress(BrokenFile):  # The heartbeat reports it.
+        path = _state_path()
+        return _pause(_pauses(path, stamp_of(path)).get(str(key)))
+    return None
+
+
+def set_pause(key: Path | str, pause: Pause | None) -> None:
+    def edit(state: Record) -> None:
+        stored = state.get(_PAUSES)
+        pauses = (stored if isinstance(stored, dict) else {}) | {str(key): pause_fields(pause)}
+        state[_PAUSES] = {key: fields for key, fields in pauses.items() if fields}
+
+    change_state(edit)
+
+
+def pause_fields(pause: Pause | None) -> Record | None:
+    if pause is None:
+        return None
+    return {"kind": pause.kind, "reason": pause.reason, "until": pause.until and format_time(pause.until)}
 
 
 def read_runners() -> list[Runner]:
@@ -155,6 +208,12 @@ def _recorded(path: Path, stamp: Stamp) -> list[Runner]:
     return [_runner(key, record) for key, record in records.items() if isinstance(record, dict)]
 
 
+@lru_cache(maxsize=1)
+def _pauses(path: Path, stamp: Stamp) -> Record:
+    pauses = _read(path)[1].get(_PAUSES)
+    return pauses if isinstance(pauses, dict) else {}
+
+
 def _read(path: Path) -> tuple[TextFile | None, Record]:
     def read() -> tuple[TextFile | None, Record]:
         file = read_text(path, limit=LARGEST_RECORD)
@@ -198,7 +257,23 @@ def _runner(key: str, record: Record) -> Runner:
         step=_text(record.get("step")),
         takes_slot=record.get("onlyMerges") is not True,
         process_mark=_text(record.get("processMark")),
+        phase=_text(record.get("phase")),
+        action=_text(record.get("action")),
+        cost=cost if isinstance(cost := record.get("costUsd"), int | float) and 0 <= cost < 1e15 else None,
+        tokens=tokens if type(tokens := record.get("tokens")) is int else None,
+        pause=_pause(record.get("pause")),
+        silent_since=parse_time(record.get("silentSince")),
+        raw_log_path=raw_log_path(key) if record.get("hasRawLog") is True else None,
+        stops_after_task=record.get(STOP_AFTER_TASK) is True,
+        interruption=_text(record.get(_INTERRUPTION)),
+        is_dismissed=record.get(DISMISSED) is True,
     )
+
+
+def _pause(value: Any) -> Pause | None:
+    if not isinstance(value, dict):
+        return None
+    return Pause(_text(value.get("kind")), _text(value.get("reason")), parse_time(value.get("until")))
 
 
 def _project_path(record: Record) -> Path | None:

@@ -6,16 +6,34 @@ import subprocess
 import sys
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from steroids_tui.model.errors import Locked, NoProject, NotPermitted, SteroidsError
 from steroids_tui.model.lookup import find_runner
-from steroids_tui.model.runners import Runner, RunnerState
+from steroids_tui.model.runners import (
+    Pause,
+    PauseKind,
+    Role,
+    Runner,
+    RunnerState,
+    run_alerts,
+    runner_statuses,
+)
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, short_id
 from steroids_tui.project import Project
-from steroids_tui.project.runner_registry import remove_record
+from steroids_tui.project.runner_registry import (
+    DISMISSED,
+    STOP_AFTER_TASK,
+    interrupt,
+    read_pause,
+    remove_record,
+    set_pause,
+    update_record,
+)
+from steroids_tui.runner.agents.programs import configured_agents
 from steroids_tui.runner.backlog import (
     RunOptions,
     awaited_dependency,
@@ -24,7 +42,9 @@ from steroids_tui.runner.backlog import (
     run_options,
     what_blocks,
 )
+from steroids_tui.runner.budgets import budget_warnings
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
+from steroids_tui.runner.pauses import limit_of, set_limit
 from steroids_tui.runner.readiness import no_slot, require_control, require_ready, state_of
 from steroids_tui.services.locks import ended_runners, release_locks
 from steroids_tui.system.processes import has_gone, signal_marked
@@ -90,6 +110,12 @@ def start_several(project: Project, options: RunOptions, count: int) -> tuple[li
     return started, []
 
 
+def start_warnings(project: Project) -> list[str]:
+    """What somebody who starts a runner should know. Raises if the agents are not set."""
+    pause = read_pause(project.root)
+    return [*budget_warnings(project), *([pause.reason] if pause else [])]
+
+
 def require_room_for(project: Project, count: int) -> None:
     if count > (limit := project.config.get("runners.maxConcurrent")):
         raise NoSlot(
@@ -151,30 +177,76 @@ def require_startable(
         )
 
 
-def stop_runners(project: Project, name: str | None, *, dry_run: bool) -> StopResult:
+def pause_runners(project: Project, *, dry_run: bool = False) -> bool:
+    """Has the project's runners wait once their present call has ended. False if they are paused already."""
+    require_control(project)
+    if (is_news := read_pause(project.root) is None) and not dry_run:
+        reason = "A person has paused the runners; `steroids-tui runners resume` lets them go on."
+        set_pause(project.root, Pause(PauseKind.PERSON, reason))
+    return is_news
+
+
+def resume_runners(project: Project, *, dry_run: bool = False) -> bool:
+    """Ends a person's pause, and forgets the agents' usage limits. False if there is neither."""
+    require_control(project)
+    is_paused, limited = read_pause(project.root) is not None, []
+    with suppress(SteroidsError):  # With no agents, there is no limit to forget.
+        limited = [agent for agent in configured_agents(project).values() if limit_of(project, agent)]
+    if is_paused and not dry_run:
+        set_pause(project.root, None)
+    for agent in [] if dry_run else limited:
+        set_limit(agent, None)
+    return is_paused or bool(limited)
+
+
+def interrupt_call(project: Project, task: Task) -> str:
+    """Has the runner that works on a task start its call again, now that it has a note. Says what happens."""
+    for runner in project.runners():
+        is_at_work = runner.reported.is_working and not runner.is_gone and runner.role in tuple(Role)
+        if is_at_work and (runner.project_path, runner.task_id) == (project.root, task.id):
+            interrupt(runner.id, task)
+            return f"Runner {runner.label} starts its call again, and keeps the work so far."
+    return "No agent is at work on it, so there is nothing to interrupt."
+
+
+def stop_runners(
+    project: Project, name: str | None, *, dry_run: bool, after_task: bool = False
+) -> StopResult:
     """Stops the named runner, or with no name all that work on this project. A failure stops no other."""
     require_control(project)
     if name is None:
-        runners = [
-            one for one in project.runners() if one.project_path == project.root and one.reported.is_working
-        ]
+        now = project.clock()
+        statuses = runner_statuses(project.runners(), project.root, now, project.stale_after)
+        failed = {one.id for alert in run_alerts(statuses, now) if alert.is_failure for one in alert.runners}
+        own = (one for one in project.runners() if one.project_path == project.root)
+        runners = [one for one in own if one.reported.is_working or one.id in failed]
     else:
         runners = [find_runner(project.runners(), name)]
     result = StopResult([runner.id for runner in runners if runner.reported.is_working], [], [])
     for runner in runners:
         try:
-            said = f"Would stop runner {runner.id}" if dry_run else stop_runner(project, runner)
+            said = (
+                f"Would {'stop' if runner.reported.is_working else 'dismiss'} runner {runner.id}"
+                if dry_run
+                else stop_runner(project, runner, after_task=after_task)
+            )
             result.summaries.append(said.rstrip("."))
         except SteroidsError as error:
             result.failures.append(error)
     return result
 
 
-def stop_runner(project: Project, runner: Runner) -> str:
-    """Stops a runner, and says what happened. A dead one's record is cleared, and its locks are released."""
+def stop_runner(project: Project, runner: Runner, *, after_task: bool = False) -> str:
+    """Stops a runner, and says what happened.
+
+    A dead one's record is cleared, and its locks are released. A failed one no longer needs a person.
+    """
     require_control(project)
     name = f"Runner {short_id(clean_line(runner.id))}"
     present = _recorded(project, runner.id)
+    if present and present.reported is RunnerState.FAILED and not present.is_dismissed:
+        update_record(present.id, {DISMISSED: True})
+        return f"{name} has ended already. Its failure is dismissed."
     if present is None or not present.reported.is_working:
         return f"{name} has ended already."
     state = state_of(project, present)
@@ -185,6 +257,9 @@ def stop_runner(project: Project, runner: Runner) -> str:
             f"{name} was not started by this program, so there is no telling which process it is.",
             "End it where it was started.",
         )
+    if after_task:
+        update_record(present.id, {STOP_AFTER_TASK: True})
+        return f"{name} stops once its task is done."
     # A suspended process must run again to hear that it should stop.
     _signal_and_wait(present, signal.SIGTERM, signal.SIGCONT)
     after = _recorded(project, runner.id)

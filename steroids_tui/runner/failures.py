@@ -1,19 +1,25 @@
 """Telling a task that its agent cannot do from an agent that can do nothing."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from steroids_tui.model.calls import PUT_BACK, UNREAD_REPLY
 from steroids_tui.model.changes import Change, OpenDispute
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Task
+from steroids_tui.model.tasks import ActorKind, Task
 from steroids_tui.model.text import counted, quoted
+from steroids_tui.project import Project
 from steroids_tui.runner.errors import RunnerFailed
 
 MOST_FAILED_CALLS = 3
 _MOST_FAILING_TASKS = 3
+# With the usual pauses between them, these take a quarter of an hour.
+_LONGEST_OUTAGE = MOST_FAILED_CALLS * _MOST_FAILING_TASKS
+_FLAGS = ("leftWork", "mayBeOutage", "isOwedATry")
 _DIGESTED = "status version section_id title source_file description assignee blocked_reason"
 
 
@@ -25,10 +31,13 @@ class FailingTask(NamedTuple):
     cause: str = ""
     # A call that did not end well has changed the repository.
     left_work: bool = False
+    # The program failed before it got to work, so the task may have nothing to do with it.
+    may_be_outage: bool = False
+    is_owed_a_try: bool = False
 
-    def dispute(self, snapshot: Snapshot) -> list[Change]:
-        reason = f"{self.calls} calls of the {self.role} failed in a row. On the last, it {self.cause}."
-        return [OpenDispute(self.task.id, self.task.revision, reason, "system")]
+    @property
+    def is_set_aside(self) -> bool:
+        return self.calls >= MOST_FAILED_CALLS and not self.is_owed_a_try
 
 
 class FailureCounter:
@@ -38,15 +47,19 @@ class FailureCounter:
     Disputing it at once would let a runner that cron starts again and again dispute the whole backlog.
     """
 
-    def __init__(self, inherited: Mapping[str, Any], snapshot: Snapshot) -> None:
+    def __init__(self, inherited: Mapping[str, Any], snapshot: Snapshot, project: Project) -> None:
         """Starts from an earlier runner's `record`. What it says of a task that has changed is dropped."""
+        self._project = project
         self._failing: dict[str, FailingTask] = {}
         self._roles_that_worked: set[Role] = set()
+        # The calls of each role that have failed since its last success.
+        self._in_a_row: Counter[Role] = Counter()
         for task_id, one in inherited.items():
             with suppress(KeyError, TypeError, ValueError, OverflowError):
                 if one["revision"] == _digest(task := snapshot.tasks[task_id]) and not task.disputed:
+                    flags = (bool(one.get(key)) for key in _FLAGS)
                     self._failing[task_id] = FailingTask(
-                        task, Role(one["role"]), int(one["calls"]), str(one["cause"]), bool(one["leftWork"])
+                        task, Role(one["role"]), int(one["calls"]), str(one["cause"]), *flags
                     )
 
     def record(self) -> dict[str, object]:
@@ -56,60 +69,111 @@ class FailureCounter:
                 "role": role,
                 "calls": calls,
                 "cause": cause,
-                "leftWork": left_work,
+                **dict(zip(_FLAGS, flags, strict=True)),
             }
-            for task, role, calls, cause, left_work in self._failing.values()
-            if calls or left_work
+            for task, role, calls, cause, *flags in self._failing.values()
+            if calls or any(flags)
         }
 
     def is_set_aside(self, task: Task) -> bool:
         failing = self._of(task)
-        return failing is not None and failing.calls >= MOST_FAILED_CALLS
+        return failing is not None and failing.is_set_aside
 
     def has_work_left_over(self, task: Task) -> bool:
         failing = self._of(task)
         return failing is not None and failing.left_work
 
-    def unfinished(self, before: Task, after: Task, role: Role, cause: str, *, left_work: bool) -> None:
-        """Notes a call that did not end well.
+    def unfinished(self, before: Task, after: Task, role: Role, *, left_work: bool) -> FailingTask:
+        """Notes a call that did not end well, through nobody's fault. `before` and `after` are around it."""
+        earlier = self._of(before) or FailingTask(before, role)
+        self._failing[before.id] = earlier._replace(
+            task=after, role=role, left_work=left_work or earlier.left_work
+        )
+        return self._failing[before.id]
 
-        `before` and `after` are the task around the call. With no cause it was stopped, and did not fail.
+    def failed(self, failing: FailingTask, cause: str, *, may_be_outage: bool) -> list[FailingTask]:
+        """Counts an unfinished call as a failure. Returns the tasks to dispute.
+
         Raises RunnerFailed if every call fails.
         """
-        earlier = self._of(before) or FailingTask(before, role)
-        calls = earlier.calls + 1 if cause else earlier.calls
-        self._failing[before.id] = FailingTask(
-            after, role, calls, cause or earlier.cause, left_work or earlier.left_work
+        task_id, role = failing.task.id, failing.role
+        has_just_worked = not self._in_a_row[role]
+        self._failing[task_id] = failing._replace(
+            calls=failing.calls + 1, cause=cause, may_be_outage=may_be_outage, is_owed_a_try=False
         )
+        if failing.is_owed_a_try and has_just_worked:
+            return [self._failing.pop(task_id)]
+        self._in_a_row[role] += 1
         if len(aside := self._set_aside(role)) >= _MOST_FAILING_TASKS:
             raise self._agent_failure(aside)
+        return []
 
     def succeeded(self, task: Task, role: Role) -> list[FailingTask]:
         """Notes a call that ended well. Returns the tasks to dispute, now that the agent is seen to work."""
         self._roles_that_worked.add(role)
+        del self._in_a_row[role]
         self._failing.pop(task.id, None)
+        self._owe_a_try(role)
         return self._give_up(role)
+
+    def try_again(self) -> bool:
+        """With no other work left, takes up what an outage may have set aside. False if there is nothing."""
+        return sum(self._owe_a_try(role) for role in Role if 0 < self._in_a_row[role] < _LONGEST_OUTAGE) > 0
 
     def with_no_work_left(self) -> list[FailingTask]:
         """The tasks to dispute. Raises RunnerFailed if an agent has failed on several, and never worked."""
         for role in Role:
-            if role not in self._roles_that_worked and len(aside := self._set_aside(role)) > 1:
+            aside = self._set_aside(role)
+            is_down = role not in self._roles_that_worked or all(one.may_be_outage for one in aside)
+            if is_down and len(aside) > 1:
                 raise self._agent_failure(aside)
         return [failing for role in Role for failing in self._give_up(role)]
 
+    def dispute(self, failing: FailingTask, snapshot: Snapshot) -> list[Change]:
+        """What hands a failing task to a person, unless somebody has dealt with it meanwhile."""
+        task = snapshot.tasks.get(failing.task.id)
+        if task is None or not self._is_unchanged(failing.task, task):
+            return []
+        reason = (
+            f"{failing.calls} calls of the {failing.role} failed in a row. On the last, it {failing.cause}."
+        )
+        return [OpenDispute(task.id, task.revision, reason, "system")]
+
     def _of(self, task: Task) -> FailingTask | None:
         failing = self._failing.get(task.id)
-        return failing if failing and failing.task.revision == task.revision else None
+        return failing if failing and self._is_unchanged(failing.task, task) else None
+
+    def _is_unchanged(self, before: Task, now: Task) -> bool:
+        """Whether only runners have touched the task since: taking it, putting it back or keeping a reply."""
+        if now.version <= before.version:
+            return now.revision == before.revision
+        taking = (self._project.workflow.initial, self._project.workflow.working)
+        return now.revision._replace(status=before.status, version=before.version) == before.revision and all(
+            entry.notes.startswith((PUT_BACK, UNREAD_REPLY))
+            or (entry.actor.kind is ActorKind.MODEL and (entry.previous_status, entry.status) == taking)
+            for entry in self._project.history(now)[before.version :]
+        )
 
     def _set_aside(self, role: Role) -> list[FailingTask]:
-        return [one for one in self._failing.values() if one.role is role and one.calls >= MOST_FAILED_CALLS]
+        return [one for one in self._failing.values() if one.role is role and one.is_set_aside]
+
+    def _owe_a_try(self, role: Role) -> int:
+        owed = {
+            one.task.id: one._replace(is_owed_a_try=True)
+            for one in self._set_aside(role)
+            if one.may_be_outage
+        }
+        self._failing |= owed
+        return len(owed)
 
     def _give_up(self, role: Role) -> list[FailingTask]:
         return [self._failing.pop(one.task.id) for one in self._set_aside(role)]
 
     def _agent_failure(self, aside: list[FailingTask]) -> RunnerFailed:
         # The tasks were not at fault, so the next runner owes them every try.
-        self._failing = {key: one._replace(calls=0) for key, one in self._failing.items()}
+        self._failing = {
+            key: one._replace(calls=0, is_owed_a_try=False) for key, one in self._failing.items()
+        }
         last = aside[-1]
         return RunnerFailed(
             f"Every call of the {last.role} has failed, on {counted(len(aside), 'task')}. "

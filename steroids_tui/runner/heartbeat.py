@@ -5,15 +5,18 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 
+from steroids_tui.model.calls import Call, Usage, total_cost
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.runners import Role, RunnerState
+from steroids_tui.model.runners import Pause, Phase, Role, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.times import format_time, utc_now
 from steroids_tui.project import Project, runner_registry
-from steroids_tui.project.runner_registry import Record
+from steroids_tui.project.checks import RUNNING_CHECK, SETTING_UP
+from steroids_tui.project.runner_registry import Record, pause_fields
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import ResetGuard
@@ -22,6 +25,7 @@ from steroids_tui.system.processes import process_mark
 
 _RENEWALS_IN_A_TIMEOUT = 3
 _LOOK_INTERVAL = 0.5
+_STEP_PHASES = {SETTING_UP: Phase.SET_UP, RUNNING_CHECK: Phase.CHECKS}
 
 
 class Heartbeat:
@@ -35,6 +39,10 @@ class Heartbeat:
         self._lock = threading.Lock()
         self._guard: ResetGuard | None = None
         self._lost: ResetGuard | None = None
+        # When the agent that is being called last gave output, by the monotonic and by the wall clock.
+        self._last_output: tuple[float, datetime] | None = None
+        self._action = ""
+        self._spent: list[Call] = []
         self._fields: Record = {
             "id": runner_id,
             "status": RunnerState.IDLE,
@@ -54,30 +62,62 @@ class Heartbeat:
 
     def work_on(self, guard: ResetGuard, role: Role) -> None:
         self._guard = guard
-        self._report(status=RunnerState.RUNNING, currentTask=guard.task.id, role=role)
+        self._change(guard.task.id, role, Phase.CODING if role is Role.CODER else Phase.REVIEW)
 
     def merge(self, task: Task) -> None:
         self._guard = None
-        self._report(status=RunnerState.RUNNING, currentTask=task.id, role="merging")
+        self._change(task.id, Phase.MERGING, Phase.MERGING)
 
     def note_step(self, step: str) -> None:
         """Records what it is doing besides calling an agent."""
-        if (step or None) != self._fields.get("step"):
-            self._report(step=step or None)
+        phase = next((one for start, one in _STEP_PHASES.items() if step.startswith(start)), None)
+        is_merging = self._fields.get("role") == Phase.MERGING
+        self._action = ""
+        self._report(
+            step=step, action=None, phase=phase if phase and not is_merging else self._fields.get("phase")
+        )
 
-    def idle(self) -> None:
-        if self._fields.get("currentTask"):
+    @contextmanager
+    def calling(self, *, has_stream: bool) -> Iterator[None]:
+        """Watches an agent's call for silence."""
+        self._action = ""
+        self.note_output()
+        phase = Phase.CODING if self._fields.get("role") == Role.CODER else Phase.REVIEW
+        self._report(
+            phase=phase, step=None, action=None, hasRawLog=has_stream or self._fields.get("hasRawLog")
+        )
+        try:
+            yield
+        finally:
+            self._last_output = None
+
+    def note_output(self) -> None:
+        self._last_output = time.monotonic(), utc_now()
+
+    def note_action(self, action: str) -> None:
+        """Keeps the agent's latest action for the next look, since it may print thousands of lines."""
+        self._action = action or self._action
+
+    def add_spending(self, usage: Usage) -> None:
+        self._spent.append(Call("", "", None, usage=usage))
+        tokens = sum(call.usage.tokens for call in self._spent)
+        with self._lock:
+            self._fields.update(costUsd=total_cost(self._spent), tokens=tokens or None)
+
+    def idle(self, pause: Pause | None = None) -> bool:
+        """Records that it waits, and returns whether that is news."""
+        is_news = bool(self._fields.get("currentTask")) or self._fields.get("pause") != pause_fields(pause)
+        if is_news:
             self._guard = None
-            self._report(status=RunnerState.IDLE, currentTask=None, role=None, step=None)
+            self._change(None, None, Phase.PAUSED if pause else None, pause=pause_fields(pause))
+        return is_news
 
     def end(self, error: str, unfinished: Record, *, holds_wakeup: bool) -> Record:
         """Records that the runner has ended, with what the next one must know. Returns that record."""
         status = RunnerState.FAILED if error else RunnerState.COMPLETED
         now = format_time(utc_now())
         self._fields.update(runner_registry.fields_for_next_runner(unfinished, holds_wakeup=holds_wakeup))
-        self._report(
-            status=status, currentTask=None, role=None, step=None, completedAt=now, error=error or None
-        )
+        self._change(None, None, None, status=status, completedAt=now, error=error or None)
         return self._fields
 
     def has_lost(self, guard: ResetGuard) -> bool:
@@ -98,6 +138,7 @@ class Heartbeat:
                     due = time.monotonic() + self._interval()
                 elif self._has_worktrees and stamp != (stamp := self._project.stamp()):
                     self._notice_loss()
+                self._report_agent()
 
         thread = threading.Thread(target=beat, name="heartbeat")
         thread.start()
@@ -106,6 +147,20 @@ class Heartbeat:
         finally:
             ended.set()
             thread.join()
+
+    def _change(self, task_id: str | None, role: str | None, phase: Phase | None, **fields: object) -> None:
+        """Records what it has gone on to, and forgets the details of what it did before."""
+        self._action = ""
+        forgotten: Record = dict.fromkeys(("step", "action", "pause", "silentSince"))
+        status = RunnerState.RUNNING if task_id else RunnerState.IDLE
+        self._report(**(forgotten | {"status": status} | fields), currentTask=task_id, role=role, phase=phase)
+
+    def _report_agent(self) -> None:
+        last, timeout = self._last_output, duration(self._project, "runners.silenceTimeout").total_seconds()
+        silent_since = format_time(last[1]) if last and time.monotonic() - last[0] > timeout else None
+        news = {"action": self._action or None, "silentSince": silent_since}
+        if any(self._fields.get(key) != value for key, value in news.items()):
+            self._report(**news)
 
     def _notice_loss(self) -> None:
         """Ends a call early whose task has been taken, since a merge or a discard waits for its worktree."""

@@ -1,38 +1,47 @@
-"""A runner's log: its own remarks, and its agents' output as it comes."""
+"""A runner's log: its own remarks, and what its agents do as it happens."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import utc_now
+from steroids_tui.model.transcript import Event, EventKind, event_text
+from steroids_tui.project.runner_registry import log_path, raw_log_path
+from steroids_tui.system.logs import append_to_log
 from steroids_tui.system.writing import write_error
 
 Echo = Callable[[bytes], object]
+
+_COLOURS = {EventKind.TOOL: "1", EventKind.RESULT: "2", EventKind.REFUSED: "31", EventKind.ERROR: "33"}
 
 
 class RunLog:
     """Appends to a runner's log, from any thread.
 
-    The file is opened for each write, so it may be rotated or removed at any time.
+    The log has a transcript of an agent's stream. From the first stream on, a raw log has the stream itself.
     """
 
-    def __init__(self, path: Path, echo: Echo | None = None) -> None:
-        self._path = path
+    def __init__(self, runner_id: str, echo: Echo | None = None) -> None:
+        self._path, self._raw_path = log_path(runner_id), raw_log_path(runner_id)
         self._echo = echo
-        self._ends_mid_line = False
+        self._ends_mid_line: dict[Path, bool] = {}
         try:
-            self._append(b"")
+            append_to_log(self._path, b"")
         except OSError as error:
-            raise write_error(path, error) from error
+            raise write_error(self._path, error) from error
 
     def write(self, data: bytes) -> None:
-        self._ends_mid_line = not data.endswith(b"\n")
-        with suppress(OSError):  # A full disk is no reason to lose an agent's work.
-            self._append(data)
-        if self._echo:
-            self._echo(data)
+        """Adds output that is fit to read as it is."""
+        for path in self._paths():
+            self._append(path, data)
+
+    def write_stream(self, data: bytes) -> None:
+        self._append(self._raw_path, data)
+
+    def show(self, event: Event) -> None:
+        colour = "31" if event.failed else _COLOURS.get(event.kind, "0")
+        self._append_line(self._path, f"\x1b[0;{colour}m{event_text(event)}\x1b[0m")
 
     def say(self, text: str) -> None:
         self._remark("36", text)
@@ -41,12 +50,21 @@ class RunLog:
         for text in texts:
             self._remark("33", text)
 
-    def _remark(self, colour: str, text: str) -> None:
-        start = "\n" if self._ends_mid_line else ""
-        time = f"{utc_now().astimezone():%H:%M:%S}"
-        self.write(f"{start}\x1b[0;2m{time}\x1b[0m \x1b[{colour}m{clean_line(text)}\x1b[0m\n".encode())
+    def _paths(self) -> list[Path]:
+        return [self._path, *([self._raw_path] if self._raw_path in self._ends_mid_line else [])]
 
-    def _append(self, data: bytes) -> None:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with open(self._path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
+    def _remark(self, colour: str, text: str) -> None:
+        time = f"{utc_now().astimezone():%H:%M:%S}"
+        for path in self._paths():
+            self._append_line(path, f"\x1b[0;2m{time}\x1b[0m \x1b[{colour}m{clean_line(text)}\x1b[0m")
+
+    def _append_line(self, path: Path, line: str) -> None:
+        start = "\n" if self._ends_mid_line.get(path) else ""
+        self._append(path, f"{start}{line}\n".encode(errors="replace"))
+
+    def _append(self, path: Path, data: bytes) -> None:
+        self._ends_mid_line[path] = not data.endswith(b"\n")
+        with suppress(OSError):  # A full disk is no reason to lose an agent's work.
+            append_to_log(path, data)
+        if self._echo and path == self._path:
+            self._echo(data)

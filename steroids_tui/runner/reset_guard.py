@@ -108,6 +108,13 @@ class ResetGuard:
         task = now.tasks.get(self.task.id)
         return task is not None and holds(self._runner_id, task)
 
+    def was_moved(self, project: Project, now: Snapshot) -> bool:
+        """Whether anybody has moved, judged or disputed the task, which must still be there."""
+        before, task = self.task, now.tasks[self.task.id]
+        statuses = {task.status, *(entry.status for entry in project.history(task)[before.version :])}
+        has_verdict = task.awaits_merge or task.reviewed_by != before.reviewed_by
+        return task.disputed or has_verdict or statuses != {before.status}
+
     def what_went_backwards(self, project: Project, now: Snapshot) -> str:
         """What has gone backwards, if anything has."""
         own = now.tasks.get(self.task.id)

@@ -14,8 +14,8 @@ from steroids_tui.project import Project
 from steroids_tui.project.backups import read_bytes
 from steroids_tui.project.hooks.events import runner_payload
 from steroids_tui.project.hooks.registry import run_now
-from steroids_tui.project.runner_registry import log_path
 from steroids_tui.runner.backlog import RunOptions, open_tasks
+from steroids_tui.runner.budgets import budget_warnings
 from steroids_tui.runner.errors import NeedsPerson, RunnerFailed
 from steroids_tui.runner.failures import FailureCounter
 from steroids_tui.runner.heartbeat import Heartbeat
@@ -66,9 +66,9 @@ def run_runner(
             else slot(project.root, project.config.get("runners.maxConcurrent"))
         ):
             watch = StateWatch(project)
-            log = RunLog(log_path(runner_id), echo)
+            log = RunLog(runner_id, echo)
             heartbeat = Heartbeat(project, runner_id, log)
-            failures = FailureCounter(heartbeat.register(only_merges=options.only_merges), snapshot)
+            failures = FailureCounter(heartbeat.register(only_merges=options.only_merges), snapshot, project)
             on_start(runner_id)
             log.say(f"Runner {runner_id} has started in {project.root}.")
             loop = Loop(project, work_folder or project.root, options, heartbeat, failures, log, stop, watch)
@@ -102,6 +102,7 @@ def run_runner(
 def _prepare(project: Project, log: RunLog) -> None:
     if project.config.get("backup.enabled") and not _is_backed_up(project):
         log.warn(*create_backup(project, reason="before a run").warnings)
+    log.warn(*budget_warnings(project))
     ended = ended_runners(project)
     release_locks(project, lambda lock: lock.runner_id in ended)
     # A process that was killed after a merge has left its worktree.

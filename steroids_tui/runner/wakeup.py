@@ -5,14 +5,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.model.errors import Locked, NoProject, SteroidsError
-from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.runners import Pause, RunnerState
+from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import utc_now
 from steroids_tui.project import Project
-from steroids_tui.project.runner_registry import record_wakeup, wakeup_hold
+from steroids_tui.project.runner_registry import read_pause, record_wakeup, wakeup_hold
+from steroids_tui.runner.agents.programs import configured_agents
 from steroids_tui.runner.backlog import open_tasks, run_options
+from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.control import clear_runner, require_startable, start_detached
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
+from steroids_tui.runner.pauses import limit_of
 from steroids_tui.runner.readiness import require_control, state_of
 from steroids_tui.system.grants import trusted_folders
 
@@ -47,6 +51,8 @@ def wake(project: Project, *, dry_run: bool) -> WakeupResult:
         # Before the settings are looked at: a finished project needs no agents.
         if not open_tasks(project, snapshot, options):
             return WakeupResult(project.root, "No task waits for a runner.", cleared)
+        if pause := _standing_pause(project, snapshot):
+            return WakeupResult(project.root, f"No runner is woken. {pause.reason}", cleared)
         if dry_run:
             require_startable(project, snapshot, options, cleared)
             return WakeupResult(project.root, "A runner would start.", cleared)
@@ -56,6 +62,15 @@ def wake(project: Project, *, dry_run: bool) -> WakeupResult:
     except SteroidsError as error:
         return WakeupResult(project.root, error.message, cleared, error=error)
     return WakeupResult(project.root, f"Started runner {started}.", cleared, started)
+
+
+def _standing_pause(project: Project, snapshot: Snapshot) -> Pause | None:
+    """What a new runner would only wait for. Cron comes back anyway."""
+    if pause := read_pause(project.root) or Budgets(project, snapshot).day_pause():
+        return pause
+    return next(
+        filter(None, (limit_of(project, agent) for agent in configured_agents(project).values())), None
+    )
 
 
 def wake_all(open_project: Callable[[Path], Project], *, dry_run: bool) -> list[WakeupResult]:

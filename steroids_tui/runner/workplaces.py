@@ -112,8 +112,10 @@ class OwnWorktree(Workplace):
 
     def hand_in(self, *, succeeded: bool) -> HandIn:
         worktree, earlier = self._worktree, self._worktree.work
-        if not (succeeded and worktree.exists):
+        if not worktree.exists:
             return HandIn(False)
+        if not succeeded:
+            return HandIn(worktree.has_changes or bool(git_output(worktree.path, "status", "--porcelain")))
         if complaint := worktree.commit_all(self._message, with_hooks=True):
             return HandIn(True, complaint)
         work, tree_of = self._as_it_stands(), self._repository.tree_of

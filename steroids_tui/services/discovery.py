@@ -17,7 +17,7 @@ from steroids_tui.config.layers import Config
 from steroids_tui.formats.detection import FORMATS, formats_in
 from steroids_tui.model.attention import Need, needs_of
 from steroids_tui.model.errors import NoProject, SteroidsError
-from steroids_tui.model.runners import RunnerStatus, runner_statuses
+from steroids_tui.model.runners import RunAlert, RunnerStatus, run_alerts, runner_statuses
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import Clock, utc_now
@@ -169,10 +169,11 @@ class Summary(NamedTuple):
     needs: Mapping[Need, int] = {}
     working_runners: int = 0
     lost_runners: int = 0
+    alerts: Sequence[RunAlert] = ()
 
     @property
     def need_count(self) -> int:
-        return sum(self.needs.values())
+        return sum(self.needs.values()) + len(self.alerts)
 
 
 def require_present(place: Place) -> None:
@@ -219,6 +220,7 @@ def summary_of(project: Project, snapshot: Snapshot) -> Summary:
         Counter(needs_of(snapshot, now, project.dispute_timeout, statuses).values()),
         sum(state.is_working for state in states),
         sum(state.is_lost for state in states),
+        run_alerts(statuses, now),
     )
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from steroids_tui.model.changes import Change, DisputeChange, OpenDispute, ResolveDispute, SetPosition
 from steroids_tui.model.disputes import Decision, Dispute, Side
+from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.lookup import find_dispute, find_task
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
@@ -64,10 +65,16 @@ def resolution(dispute: Dispute, task: Task | None, decision: Decision, notes: s
     return ResolveDispute(dispute.id, dispute.revision, task.revision if task else None, decision, notes)
 
 
-def resolve_dispute(operation: Operation, name: str, decision: Decision, notes: str = "") -> DisputeResult:
+def resolve_dispute(
+    operation: Operation, name: str, decision: Decision | None, notes: str = ""
+) -> DisputeResult:
+    """Settles a dispute, or answers a question with the notes. Only a question needs no decision."""
+
     def choose(snapshot: Snapshot) -> list[Change]:
         dispute = find_dispute(snapshot, name)
-        return [resolution(dispute, snapshot.tasks.get(dispute.task_id), decision, notes)]
+        if not (decision or dispute.is_question):
+            raise BadArguments("--decision is required.", f"Choose from {', '.join(Decision)}.")
+        return [resolution(dispute, snapshot.tasks.get(dispute.task_id), decision or Decision.CUSTOM, notes)]
 
     return _result(operation.apply(choose))
 

@@ -25,6 +25,7 @@ from steroids_tui.project.backups import Backup, backs_up_before_deleting
 from steroids_tui.project.checklist.editing import one_line
 from steroids_tui.project.runner_registry import runners_folder
 from steroids_tui.services.destinations import require_own_file
+from steroids_tui.system.home import project_logs_folder, task_logs_folder
 from steroids_tui.system.reading import Encoding, TextFile, read_text
 from steroids_tui.system.writing import replace_file, write_error
 
@@ -303,14 +304,22 @@ def _day(time: datetime | None) -> str:
 
 
 def old_logs(project: Project, limit: datetime) -> list[Path]:
-    """The logs last written before `limit`, less those of running runners and of other projects."""
+    """The logs and transcripts last written before `limit`, less those in use and other projects'."""
     spared = {
-        runner.log_path
+        path
         for runner in project.runners()
         if runner.reported.is_working or runner.project_path not in (None, project.root)
+        for path in (runner.log_path, runner.raw_log_path)
     }
-    found = []
-    for path in sorted((runners_folder() / "logs").glob("*.log")):
+    folder, found = runners_folder() / "logs", []
+    of_tasks = project_logs_folder(project.root).glob("*/*")
+    spared |= {
+        path
+        for runner in project.runners()
+        if runner.reported.is_working and runner.task_id
+        for path in task_logs_folder(project.root, runner.task_id).glob("*")
+    }
+    for path in sorted([*folder.glob("*.log"), *folder.glob("*.raw"), *of_tasks]):
         with suppress(OSError):
             if path not in spared and path.is_file() and path.stat().st_mtime <= limit.timestamp():
                 found.append(path)

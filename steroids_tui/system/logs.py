@@ -1,4 +1,4 @@
-"""Following the end of a log file or of a program's output, whatever its size and whatever happens to it."""
+"""Writing a log, and following the end of a log or of a program's output, whatever happens to it."""
 
 import codecs
 import os
@@ -23,6 +23,13 @@ _LONGEST_LINE_BYTES = 4 * LONGEST_LINE
 _LANDMARK_BYTES = 64
 # In bytes. Reading UTF-16 or UTF-32 from a multiple of this keeps in step with it.
 _WIDEST_UNIT = 4
+
+
+def append_to_log(path: Path, data: bytes) -> None:
+    """Opens the file for each write, so that it may be rotated or removed at any time. Raises OSError."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)
 
 
 class LogEnd(NamedTuple):

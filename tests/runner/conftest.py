@@ -44,12 +44,14 @@ class Rig:
         self.processes = []
         os.mkfifo(folder / "gate")
 
-    def agents(self, coder="true", reviewer=APPROVE, **settings):
+    def agents(self, coder="true", reviewer=APPROVE, output=None, **settings):
         ai = {}
         for role, script in (("coder", coder), ("reviewer", reviewer)):
             note = 'echo "$STEROIDS_ROLE $STEROIDS_TASK_ID $STEROIDS_RUNNER_ID" >> "$RIG/calls"'
             (self.folder / role).write_text(f'tui() {{ {" ".join(PROGRAM)} "$@"; }}\n{note}\n{script}\n')
             ai[role] = {"command": ["/bin/sh", str(self.folder / role)], "model": f"{role}-model"}
+            ai[role] |= {"output": output} if output else {}
+        settings["runners"] = {"retryDelay": "0s"} | settings.get("runners", {})
         self.config_path.write_text(json.dumps({"ai": ai, "locking": {"pollInterval": "0.02s"}} | settings))
 
     def start(self, *words):

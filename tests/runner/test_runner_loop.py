@@ -90,13 +90,17 @@ def test_the_prompt_has_all_that_the_agent_needs(rig, files, cli):
         ("in_progress", {"coder": "sleep 600", "runners": {"agentTimeout": "0.2s"}}, "timed out"),
     ],
 )
-def test_three_failed_calls_open_a_dispute(rig, files, cli, status, agents, cause):
+def test_failed_calls_open_a_dispute(rig, files, cli, status, agents, cause):
     files.write([task("a", status=status, description="VERDICT: approve")])
     rig.agents(**agents)
     cli.data("runners", "start")
     [opened] = files.disputes()
     assert (opened["type"], files.task("a")["status"], files.column("lock")) == ("system", status, [None])
-    assert opened["reason"].startswith("3 calls") and cause in opened["reason"]
+    # A program that fails at once may be down, and gets more tries.
+    assert (
+        opened["reason"].startswith("9 calls" if "exited" in cause else "3 calls")
+        and cause in opened["reason"]
+    )
 
 
 def test_in_a_repository_a_coder_must_change_something(rig, files, cli):
@@ -124,7 +128,8 @@ def test_when_every_call_fails_it_stops_and_disputes_nothing(rig, files, cli, co
     hook = {"name": "h", "event": "runner.failed", "type": "script", "command": "tee"}
     rig.agents(coder="echo Please log in; exit 1", hooks=[hook | {"args": [str(rig.folder / "payload")]}])
     assert cli.failure("runners", "start") == (1, "RUNNER_FAILED")
-    assert (files.disputes(), len(rig.calls())) == ([], 3 * min(count, 3))
+    assert (files.disputes(), len(rig.calls())) == ([], 10 if count == 2 else 9)
+    assert set(files.column("status")) == {"pending"}
     payload = json.loads((rig.folder / "payload").read_text())
     assert "Please log in" in payload["runner"]["error"] == rig.records()[0]["error"]
     assert payload["summary"] == {"completed": 0, "disputed": 0, "left": count}
@@ -135,11 +140,10 @@ def test_when_every_call_fails_it_stops_and_disputes_nothing(rig, files, cli, co
 def test_failed_calls_are_counted_from_one_runner_to_the_next(rig, files, cli):
     files.write([task("bad", status="in_progress"), task("good")])
     rig.agents(coder="[ $STEROIDS_TASK_ID = good ]")
-    for _ in range(4):
+    for _ in range(6):
         cli.data("runners", "start", "--once")
-    assert rig.calls() == ["coder bad"] * 3 + ["coder good"]
+    assert rig.calls() == ["coder bad"] * 3 + ["coder good", "reviewer good", "coder bad"]
     assert [one["taskId"] for one in files.disputes()] == ["bad"]
-    assert len(cli.data("backup", "list")["backups"]) == 1
 
 
 def test_changing_a_task_restarts_its_count_of_failed_calls(rig, files, cli):

@@ -125,7 +125,10 @@ def _position(call: Invocation) -> Result:
 def _resolve(call: Invocation) -> Result:
     given = call.arguments
     return _report(
-        call, resolve_dispute(call.operation, given.id, Decision(given.decision), given.notes or "")
+        call,
+        resolve_dispute(
+            call.operation, given.id, given.decision and Decision(given.decision), given.notes or ""
+        ),
     )
 
 
@@ -214,12 +217,12 @@ GROUP = Group(
                 _ID,
                 Argument(
                     "--decision",
-                    "coder completes the task; the others send it back to work",
-                    required=True,
+                    "coder completes the task, retry leaves it to the runners as it is, "
+                    "and the others send it back to work. A question needs none",
                     choices=tuple(decision.value for decision in Decision),
                     convert=str.lower,
                 ),
-                Argument("--notes", "why; a custom decision needs them", "TEXT"),
+                Argument("--notes", "why, or the answer to a question; a custom decision needs them", "TEXT"),
             ),
         ),
     ),

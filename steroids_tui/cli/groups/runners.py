@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,14 +17,17 @@ from steroids_tui.cli.json_shapes import time_json
 from steroids_tui.cli.results import Interrupted, Json, Result
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.terminal import Screen, Style, stream_out, write_err
+from steroids_tui.model.calls import format_dollars
 from steroids_tui.model.errors import BadArguments, BrokenFile, NotFound
 from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, plain_text, short_id
 from steroids_tui.model.times import format_age
+from steroids_tui.project.runner_registry import pause_fields
 from steroids_tui.runner import control
 from steroids_tui.runner.backlog import RunOptions, run_options
+from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.readiness import require_control, state_of
 from steroids_tui.runner.wakeup import WakeupResult, wake, wake_all
@@ -37,6 +41,7 @@ _COLUMNS = (
     Column("PROJECT", shrinks=True),
     Column("TASK", shrinks=True),
     Column("STEP", shrinks=True),
+    Column("COST", right=True),
     Column("STARTED", right=True),
     Column("HEARD", right=True),
     Column("ERROR", shrinks=True),
@@ -45,6 +50,7 @@ _STYLES = {
     RunnerState.RUNNING: Style.GREEN,
     RunnerState.STALE: Style.YELLOW,
     RunnerState.SILENT: Style.YELLOW,
+    RunnerState.PAUSED: Style.YELLOW,
     RunnerState.BLOCKED: Style.YELLOW,
     RunnerState.DEAD: Style.RED,
     RunnerState.FAILED: Style.RED,
@@ -69,6 +75,11 @@ def runner_json(row: Row) -> Json:
         "role": runner.role or None,
         "step": runner.step or None,
         "progress": runner.progress,
+        "phase": runner.phase or None,
+        "action": runner.action or None,
+        "costUsd": runner.cost,
+        "tokens": runner.tokens,
+        "pause": pause_fields(runner.pause),
         "pid": runner.pid,
         "startedAt": time_json(runner.started_at),
         "lastHeartbeat": time_json(runner.heartbeat_at),
@@ -87,7 +98,8 @@ def runner_table(call: Invocation, screen: Screen, rows: Sequence[Row]) -> Itera
             Cell(runner.role),
             Cell(runner.project_path.name if runner.project_path else ""),
             Cell(title or runner.task_id or ""),
-            Cell(runner.step if runner.progress is None else f"{runner.progress}% {runner.step}"),
+            Cell(_doing(runner, now)),
+            Cell("" if runner.cost is None else format_dollars(runner.cost)),
             Cell(format_age(runner.started_at, now)),
             Cell(format_age(runner.heartbeat_at, now)),
             Cell(runner.error),
@@ -95,6 +107,12 @@ def runner_table(call: Invocation, screen: Screen, rows: Sequence[Row]) -> Itera
         for runner, state, title in rows
     )
     return table(screen, _COLUMNS, cells)
+
+
+def _doing(runner: Runner, now: datetime) -> str:
+    if runner.pause:
+        return f"{runner.pause.label(now)}: {runner.pause.reason}"
+    return runner.step or runner.action if runner.progress is None else f"{runner.progress}% {runner.step}"
 
 
 _FOLLOW_INTERVAL = 0.1
@@ -190,6 +208,10 @@ def _start(call: Invocation) -> Result:
     options = options._replace(once=given.once, max_tasks=given.max_tasks)
     count = given.count or 1
     control.require_room_for(project, count)
+    if (
+        given.dry_run or given.detach or given.quiet or call.prints_json or count > 1
+    ):  # Else its log is shown.
+        call.warn(*control.start_warnings(project))
     if given.dry_run:
         control.require_startable(project, snapshot, options)
         return call.outcome(
@@ -241,13 +263,29 @@ def _stop(call: Invocation) -> Result:
     given, project = call.arguments, call.project
     if (given.id is None) != given.all:
         raise BadArguments("Name either a runner or --all.")
-    stopped, summaries, failures = control.stop_runners(project, given.id, dry_run=given.dry_run)
+    stopped, summaries, failures = control.stop_runners(
+        project, given.id, dry_run=given.dry_run, after_task=given.after_task
+    )
     if failures:
         call.warn(*(f"{summary}." for summary in summaries), *(error.message for error in failures[1:]))
         raise failures[0]
     return call.outcome(
         summaries or ["No runner is at work here"], {"stopped": stopped}, changed=bool(stopped)
     )
+
+
+def _pause(call: Invocation) -> Result:
+    changed = control.pause_runners(call.project, dry_run=call.arguments.dry_run)
+    summary = "The runners pause after their present call" if changed else "The runners are paused already"
+    return call.outcome([summary], {"paused": True}, changed=changed)
+
+
+def _resume(call: Invocation) -> Result:
+    changed = control.resume_runners(call.project, dry_run=call.arguments.dry_run)
+    summary = "The runners may go on" if changed else "The runners are not paused"
+    if pause := Budgets(call.project, call.load()).day_pause():
+        call.warn(f"No call starts yet. {pause.reason}")
+    return call.outcome([summary], {"paused": False}, changed=changed)
 
 
 def _logs(call: Invocation) -> Result:
@@ -264,7 +302,10 @@ def _logs(call: Invocation) -> Result:
         return not (given.follow and any(state.has_process for state in states))
 
     batches = followed_lines(
-        runner.log_path, given.limit or _USUAL_LOG_LENGTH, is_over, runner.render_log_line
+        (given.raw and runner.raw_log_path) or runner.log_path,
+        given.limit or _USUAL_LOG_LENGTH,
+        is_over,
+        None if given.raw else runner.render_log_line,
     )
     if not given.follow:
         lines = next(batches)
@@ -332,11 +373,17 @@ GROUP = Group(
         ),
         Command(
             "stop",
-            "Stop a runner and its agent, or clear a dead one.",
+            "Stop a runner and its agent, clear a dead one, or dismiss a failed one.",
             "runners stop --all",
             _stop,
-            (_ID, Argument("--all", "every runner of this project")),
+            (
+                _ID,
+                Argument("--all", "every runner of this project"),
+                Argument("--after-task", "let it finish its task first, through review and merge"),
+            ),
         ),
+        Command("pause", "Have the runners wait after their present call.", "runners pause", _pause),
+        Command("resume", "Let the runners go on, and forget any usage limit.", "runners resume", _resume),
         Command(
             "logs",
             "Show the end of a runner's log; by default this project's latest.",
@@ -345,6 +392,7 @@ GROUP = Group(
             (
                 _ID,
                 Argument("--follow", "go on until the runner ends"),
+                Argument("--raw", "the agents' streams as they came, in place of the transcript"),
                 Argument(
                     "--limit", f"how many lines (default: {_USUAL_LOG_LENGTH})", "N", convert=positive_number
                 ),

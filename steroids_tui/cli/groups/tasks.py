@@ -6,6 +6,7 @@ from itertools import chain
 
 from steroids_tui.cli.arguments import TASK, Argument, whole_number
 from steroids_tui.cli.commands import Command, Group
+from steroids_tui.cli.groups.task_calls import CALL_COMMANDS
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import details_json, entry_json, excerpt_json, task_json
 from steroids_tui.cli.results import Result
@@ -113,10 +114,6 @@ def _reject(call: Invocation) -> Result:
 
 def _skip(call: Invocation) -> Result:
     return _take_step(partial(Skip, notes=call.arguments.notes or "", partly=call.arguments.partial), call)
-
-
-def _note(call: Invocation) -> Result:
-    return _report(call, tasks.add_note(call.operation, call.arguments.task, call.arguments.text))
 
 
 def _take_step(step: tasks.TaskStep, call: Invocation) -> Result:
@@ -234,13 +231,6 @@ CHANGE_COMMANDS = (
         (TASK, Argument("--notes", "why", "TEXT"), Argument("--partial", "some of it is done")),
     ),
     Command(
-        "note",
-        "Leave a note that the agents will read (steroids-cli, Ralph team).",
-        'tasks note refund "Use the existing ledger"',
-        _note,
-        (TASK, Argument("text", "the note")),
-    ),
-    Command(
         "restart",
         "Have Rover run a task again.",
         "tasks restart 3 --yes",
@@ -351,6 +341,7 @@ def _show(call: Invocation) -> Result:
             "details": details_json(details),
             "spec": excerpt_json(spec) if spec else None,
             "audit": [entry_json(entry) for entry in history],
+            "calls": [one.json_fields() for one in task.calls],
         },
         lambda screen: chain(
             task_detail(screen, task, snapshot, now, details, waiting),
@@ -403,6 +394,7 @@ GROUP = Group(
             (Argument("--section", "only from this section (default: runners.section)", "SECTION"),),
         ),
         *CHANGE_COMMANDS,
+        *CALL_COMMANDS,
         *CHECKLIST_COMMANDS,
     ),
 )

@@ -1,11 +1,12 @@
 """Turns the model's edits into a record's new text. Only the members that changed are touched."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import ListReader, split_object
+from steroids_tui.model.calls import Call
 from steroids_tui.model.fields import EDITABLE_FIELDS, PLANNING_FIELDS, Priority
 from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Section, Task, Verdict
@@ -50,6 +51,7 @@ def task_text(
     if before:
         _put_lock(record, before.lock, task.lock, layout)
         _put_work(record, before.work, task.work, layout)
+        _put_calls(record, before.calls, task.calls, layout)
     if entry:
         _append_to_audit(record, entry, layout)
     return record.text()
@@ -75,7 +77,7 @@ def dispute_text(text: str | None, edit: DisputeEdit, layout: Layout, task_id: I
 
 def _changed(text: str, before: Fields | None, after: Fields, layout: Layout) -> JsonObject:
     """With no `before` the record is being restored, and is whole as it stands."""
-    record = split_object(text, 0, {"audit": ListReader()})[0]
+    record = split_object(text, 0, {"audit": ListReader(), "calls": ListReader()})[0]
     for key, value in after.items():
         if before is None or value == before[key]:
             continue
@@ -105,6 +107,19 @@ def _put_work(record: JsonObject, before: TaskWork | None, work: TaskWork | None
         record.set("work", _changed(text, before.json_fields(), work.json_fields(), inner).text(), layout)
     else:
         record.set_value("work", work.json_fields(), layout)
+
+
+def _put_calls(record: JsonObject, before: Sequence[Call], calls: Sequence[Call], layout: Layout) -> None:
+    stored = record.get("calls")
+    stored = JsonList() if stored in (None, "null") else stored
+    if calls is before or not isinstance(stored, JsonList):
+        return
+    list_layout = record.value_layout("calls", layout)
+    items, earlier = list(stored.items), list(before)
+    for index, call in enumerate(calls):
+        if earlier[index : index + 1] != [call]:
+            items[index : index + 1] = [stored.item_layout(list_layout).spell(call.json_fields())]
+    record.set("calls", stored.with_items(items, list_layout), layout)
 
 
 def _append_to_audit(record: JsonObject, entry: AuditEntry, layout: Layout) -> None:

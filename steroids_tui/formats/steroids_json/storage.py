@@ -13,7 +13,9 @@ from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispu
 from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, NAME, TASKS_FILE, TITLE, is_project
 from steroids_tui.formats.steroids_json.state_file import StateFile, edited
 from steroids_tui.formats.steroids_json.tables import Table
+from steroids_tui.model.calls import Usage, calls_summary
 from steroids_tui.model.changes import RestoreSection, RestoreTask
+from steroids_tui.model.details import CallCost, Detail
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError, WriteFailed
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
@@ -86,6 +88,17 @@ class SteroidsJson(Format):
 
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
+
+    def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
+        return [Detail("Calls", calls_summary(list(task.calls)))] if task.calls else []
+
+    def usage(self) -> Sequence[CallCost]:
+        return [
+            CallCost(task.id, call.model, call.started_at, call.usage.tokens, call.usage.cost_usd)
+            for task in self._tasks.views.values()
+            for call in task.calls
+            if call.usage != Usage()
+        ]
 
     def backup_support(self) -> BackupSupport:
         from steroids_tui.formats.steroids_json.backup_support import (

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from steroids_tui.formats.steroids_json.calls import StoredCalls
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.fields import PLANNING_FIELDS, Hold, Origin, Priority
 from steroids_tui.model.tasks import (
@@ -117,6 +118,10 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
     )
     if not _PLANNING_KEYS.isdisjoint(record):
         task = _with_planning(task, record, flaws)
+    if type(calls := record.get("calls")) is list:
+        task = task._replace(calls=StoredCalls(stored, len(calls)))
+    elif calls is not None:
+        flaws.append("its calls are not a list, so none is recorded or counted towards a budget")
     return (
         _with_work(task, record, flaws)
         if "work" in record or "checks" in record or "reviewedBy" in record
@@ -186,12 +191,14 @@ def _number(value: Any) -> float:
 
 
 def count_usual_keys(record: Record) -> int:
-    """Counts the keys of a record, lock, origin, and audit entries with their actors and verdicts."""
+    """Counts the keys of a record, lock, origin, calls, and audit entries with their actors and verdicts."""
     count = len(record)
     if type(lock := record.get("lock")) is dict:
         count += len(lock)
     if type(origin := record.get("origin")) is dict:
         count += len(origin)
+    if type(calls := record.get("calls")) is list:
+        count += sum(len(call) for call in calls if type(call) is dict)
     for entry in audit if type(audit := record.get("audit")) is list else ():
         if type(entry) is dict:
             count += len(entry)

@@ -6,7 +6,8 @@ from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder
 from steroids_tui.formats.steroids_sqlite.undoing import reversal
 from steroids_tui.formats.steroids_sqlite.views import DISPUTED
 from steroids_tui.model.changes import OpenDispute, ResolveDispute
-from steroids_tui.model.disputes import MINOR, Decision
+from steroids_tui.model.disputes import MINOR, QUESTION, Decision
+from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.rules import dispute_rules as standard
 from steroids_tui.model.rules.plan_builder import Outcome
 from steroids_tui.model.text import quoted
@@ -24,6 +25,8 @@ _USUAL_REASONS = (
 
 
 def open_dispute(builder: SqlitePlanBuilder, change: OpenDispute) -> Outcome:
+    if change.type == QUESTION:
+        raise NotPermitted("steroids-cli has no dispute of the type question.")
     before = builder.task(change.task_id, change.revision)
     reason = change.reason.strip()
     has_position = (change.coder_position + change.reviewer_position).strip()
@@ -43,6 +46,10 @@ def open_dispute(builder: SqlitePlanBuilder, change: OpenDispute) -> Outcome:
 
 
 def resolve_dispute(builder: SqlitePlanBuilder, change: ResolveDispute) -> Outcome:
+    if change.decision is Decision.RETRY:
+        raise NotPermitted(
+            "steroids-cli cannot try a disputed task again as it stands.", "Decide for a side."
+        )
     dispute, notes, outcome = standard.resolvable(builder, change)
     if not dispute.moves_task or dispute.task_id not in builder.tasks:
         return standard.resolve_dispute(builder, change)

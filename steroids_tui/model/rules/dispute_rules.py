@@ -8,7 +8,7 @@ from steroids_tui.model.changes import (
     SetPosition,
     WithdrawDispute,
 )
-from steroids_tui.model.disputes import DISPUTE_TYPES, MINOR, Decision, Dispute, Side
+from steroids_tui.model.disputes import DISPUTE_TYPES, MINOR, QUESTION, Decision, Dispute, Side
 from steroids_tui.model.errors import BadArguments, Conflict, NotFound, WrongState
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, defect_error, required
 from steroids_tui.model.tasks import Task
@@ -40,7 +40,9 @@ def open_dispute(builder: PlanBuilder, change: OpenDispute) -> Outcome:
         require_undisputed(builder, task)
         builder.unlocked(task)
     dispute = builder.put_dispute(reopened(earlier) if earlier else dispute)
-    verb = "Logged a minor dispute" if dispute.type == MINOR else "Opened a dispute"
+    verb = {MINOR: "Logged a minor dispute", QUESTION: "Asked a question"}.get(
+        dispute.type, "Opened a dispute"
+    )
     return Outcome(f"{verb} on {quoted(task.title)}", WithdrawDispute(dispute.id, dispute.revision))
 
 
@@ -72,13 +74,21 @@ def resolvable(builder: PlanBuilder, change: ResolveDispute) -> tuple[Dispute, s
 
 def resolve_dispute(builder: PlanBuilder, change: ResolveDispute) -> Outcome:
     dispute, notes, outcome = resolvable(builder, change)
+    decision, is_retry = change.decision, change.decision is Decision.RETRY
+    if dispute.is_question:
+        # Siding with a coder that has stopped to ask would complete work that is not done.
+        required(notes, "A question needs an answer: give it as the notes.")
+        decision, outcome = Decision.CUSTOM, "with an answer"
+    elif is_retry:
+        decision, outcome, notes = Decision.CUSTOM, "to be tried again", notes or "Try again."
     revision, previous_status = None, ""
     if dispute.moves_task and dispute.task_id in builder.tasks:
         task = builder.unlocked(builder.task(dispute.task_id, change.revision))
-        status = builder.workflow.done if change.decision is Decision.CODER else builder.workflow.working
+        status = builder.workflow.done if decision is Decision.CODER else builder.workflow.working
+        status = task.status if is_retry else status
         revision = builder.record(task, status, f"{RESOLUTION} {outcome}. {notes}".strip()).revision
         previous_status = task.status
-    resolved = builder.put_dispute(closed(builder, dispute, change.decision, notes))
+    resolved = builder.put_dispute(closed(builder, dispute, decision, notes))
     undo = ReopenDispute(dispute.id, resolved.revision, revision, previous_status)
     return Outcome(f"Resolved {subject(builder, dispute)} {outcome}", undo)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from steroids_tui.model.changes import (
+    AddNote,
     AddTask,
     Approve,
     DeleteTask,
@@ -111,6 +112,19 @@ def reject(builder: PlanBuilder, change: Reject) -> Outcome:
     task, notes = rejectable(builder, change)
     summary = f"{'Reopened' if task.status == builder.workflow.done else 'Rejected'} {quoted(task.title)}"
     return _transition(builder, task, builder.workflow.working, notes, Verdict.REJECTED, summary)
+
+
+def add_note(builder: PlanBuilder, change: AddNote) -> Outcome:
+    """Passes any lock and leaves it in place, since the note is for whoever holds the task."""
+    if change.task_id is None:
+        raise BadArguments("A note needs a task.", "What every agent should know belongs in AGENTS.md.")
+    task = builder.task(change.task_id)
+    builder.append_entry(task, task.status, required(change.text, "A note needs text."))
+    if task.status == builder.workflow.done or task.awaits_merge:
+        builder.warnings.append(
+            f"{quoted(task.title)} is approved, so no agent reads this unless you reject it."
+        )
+    return Outcome(f"Added a note to {quoted(task.title)}")
 
 
 def move_task(builder: PlanBuilder, change: MoveTask) -> Outcome:

@@ -2,6 +2,7 @@
 
 from steroids_tui.model.changes import (
     DiscardWork,
+    RecordCall,
     RecordMerge,
     RecordWork,
     RetryMerge,
@@ -23,6 +24,18 @@ def record_work(builder: PlanBuilder, change: RecordWork) -> Outcome:
     if (task.work, task.checks) != (change.work, change.checks):
         builder.put_task(task._replace(work=change.work, checks=change.checks))
     return Outcome(f"Recorded the work on {quoted(task.title)}")
+
+
+def record_call(builder: PlanBuilder, change: RecordCall) -> Outcome:
+    """Locks do not count here: the money is spent, whoever holds the task by now."""
+    task, call = builder.task(change.task_id), change.call
+    calls, number = list(task.calls), change.number
+    if number and number <= len(calls) and calls[number - 1].role == call.role:
+        calls[number - 1] = call
+    else:
+        calls.append(call)
+    builder.put_task(task._replace(calls=tuple(calls)))
+    return Outcome(f"Recorded a call on {quoted(task.title)}")
 
 
 def send_back(builder: PlanBuilder, change: SendBack) -> Outcome:

@@ -56,6 +56,10 @@ class Agent(NamedTuple):
         return self.arguments[0].rpartition("/")[2] if self.output == PLAIN_TEXT else self.output
 
     @property
+    def has_stream(self) -> bool:
+        return self.output != PLAIN_TEXT
+
+    @property
     def reports_cost(self) -> bool:
         return self.output in ("claude", "opencode")
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from steroids_tui.model.calls import PUT_BACK
 from steroids_tui.model.diffs import FileDiff, Patch
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
@@ -29,9 +30,10 @@ _LEAVE_STATE = """\
 _INSTRUCTIONS = {
     Role.CODER: """\
 - Deal with every note above that still applies. A decision on a dispute is final.
-- If the task cannot be done as it is written, say why with
-  `steroids-tui dispute create {id} --type coder --reason TEXT`, and stop.
-- When you exit, the task goes to review. You cannot approve or complete it.""",
+- End with a few sentences on what you did, and on anything that you could not do. A person reads them.
+- If you cannot go on without a person's decision, or the task cannot be done as it is written, end instead
+  with a line that begins `QUESTION:` and asks it. Your work is kept, and your next call has the answer.
+- Otherwise the task goes to review when you exit. You cannot approve or complete it.""",
     Role.REVIEWER: """\
 - Change no file. A decision on a dispute is final.
 - Write your notes first. The coder works from them, so say what is wrong and how to see it.
@@ -50,12 +52,10 @@ def prompt_for(project: Project, snapshot: Snapshot, task: Task, role: Role, tol
         "Finished tasks that this one builds on": "" if is_review else _dependencies(snapshot, task),
         _GUIDELINES: _document(project, _GUIDELINES) if os.path.lexists(project.root / _GUIDELINES) else "",
         "Earlier rejections and notes, oldest first": "\n\n".join(_notes(project, task)),
-        "Decisions on disputes": "\n\n".join(_decisions(snapshot, task)),
+        "Decisions on disputes, and answers": "\n\n".join(_decisions(snapshot, task)),
         "Checks, as the runner ran them": checks_summary(task.checks) if is_review else "",
         "The change": _change(project, task) if is_review else "",
-        "Instructions": "\n".join(
-            [_LEAVE_STATE, *(f"- {line}" for line in place), _INSTRUCTIONS[role].format(id=task.id)]
-        ),
+        "Instructions": "\n".join([_LEAVE_STATE, *(f"- {line}" for line in place), _INSTRUCTIONS[role]]),
     }
     sections = (f"# {heading}\n\n{text.strip()}" for heading, text in parts.items() if text.strip())
     return without_verdicts("\n\n".join([_OPENINGS[role], *sections])) + "\n"
@@ -120,14 +120,18 @@ def _document(project: Project, link: str) -> str:
 
 def _notes(project: Project, task: Task) -> Iterator[str]:
     for entry in standing(project.history(task)):
-        if entry.notes:
+        if entry.notes and not entry.notes.startswith(PUT_BACK):
             kind = "Rejected by" if entry.verdict is Verdict.REJECTED else "Note from"
             yield f"{kind} {entry.actor.signature}:\n{entry.notes}"
 
 
 def _decisions(snapshot: Snapshot, task: Task) -> Iterator[str]:
     for dispute in snapshot.disputes_of(task.id):
-        if not (dispute.is_open or dispute.is_withdrawn):
+        if dispute.is_open or dispute.is_withdrawn:
+            continue
+        if dispute.is_question:
+            yield f"The coder asked: {dispute.reason}\nThe answer: {dispute.resolution_notes}"
+        else:
             fields = {
                 "Dispute": dispute.reason,
                 "The coder's position": dispute.coder_position,

@@ -62,6 +62,7 @@ _STATES: dict[State, Span] = {
     State.MISSING: ("missing", "muted"),
 }
 _NEEDS_WORDS = {
+    Need.QUESTION: "with a question",
     Need.STALE_DISPUTE: "in a stale dispute",
     Need.DISPUTE: "disputed",
     Need.STUCK: "stuck",
@@ -121,6 +122,7 @@ def about(entry: Entry, clock: Clock) -> list[Line]:
     summary = entry.summary
     looked = f"last open {format_ago(entry.last_look, clock())}" if entry.last_look else ""
     facts = [(f"{count:,} {_NEEDS_WORDS[need]}", _role(need)) for need, count in summary.needs.items()]
+    facts = [*((alert.label, "error") for alert in summary.alerts), *facts]
     if summary.state is State.OK and not facts:
         facts = [("Nothing needs you.", "muted")]
     runners = [
@@ -154,7 +156,7 @@ def _numbers(summary: Summary, is_roomy: bool) -> list[Span]:
     needs = f"{count:,} need{'s' if count == 1 else ''} you " if count else ""
     return fit(
         [*bar, (f"{done:,}/{total:,} ".ljust(_DONE), "muted"), *runners],
-        [(needs, f"{_role(min(summary.needs))} bold" if count else "")],
+        [(needs, f"{'error' if summary.alerts else _role(min(summary.needs))} bold" if count else "")],
         width,
     )
 

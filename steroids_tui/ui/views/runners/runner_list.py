@@ -31,6 +31,7 @@ _STATE_MARKS = {
     RunnerState.RUNNING: ("●", "success"),
     RunnerState.IDLE: ("○", "primary"),
     RunnerState.STALE: ("▲", "warning"),
+    RunnerState.PAUSED: ("‖", "warning"),
     RunnerState.SILENT: ("▲", "warning"),
     RunnerState.BLOCKED: ("▲", "warning"),
     RunnerState.DEAD: ("▲", "error"),

@@ -1,0 +1,46 @@
+"""A task's `calls`. They are parsed only when they are read, since lists never show them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+from steroids_tui.model.calls import USAGE_KEYS, Call, Usage
+from steroids_tui.model.times import parse_time
+
+
+@dataclass(frozen=True, slots=True)
+class StoredCalls(Sequence[Call]):
+    # The task's record, and the length of its list.
+    stored: str
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[Call]:
+        return (_call(one if type(one) is dict else {}) for one in json.loads(self.stored)["calls"])
+
+    def __reversed__(self) -> Iterator[Call]:
+        return reversed(list(self))
+
+    @overload
+    def __getitem__(self, index: int) -> Call: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Call]: ...
+    def __getitem__(self, index: int | slice) -> Call | Sequence[Call]:
+        return list(self)[index]
+
+
+def _call(record: dict[str, Any]) -> Call:
+    role, model, outcome = (
+        text if type(text := record.get(key)) is str else "" for key in ("role", "model", "outcome")
+    )
+    seconds, *counts, cost = (_amount(record.get(key)) for key in ("seconds", *USAGE_KEYS))
+    given, made, read, written = (None if count is None else int(count) for count in counts)
+    usage = Usage(given, made, read, written, cost)
+    return Call(role, model, parse_time(record.get("startedAt")), seconds, outcome, usage)
+
+
+def _amount(value: Any) -> float | None:
+    return value if type(value) in (int, float) and 0 <= value < 1e15 else None
