@@ -133,6 +133,11 @@ class ProjectReader:
         inherited = (one for one in (section.details if section else ()) if one not in own)
         return [*own, *(one._replace(label=f"Section {one.label.lower()}") for one in inherited)]
 
+    def runner_statuses(self) -> list["RunnerStatus"]:
+        from steroids_tui.model.runners import runner_statuses
+
+        return runner_statuses(self.runners(), self.root, self.clock(), self.stale_after)
+
     def why_waiting(self, task: Task, snapshot: Snapshot, statuses: Sequence["RunnerStatus"] = ()) -> str:
         from steroids_tui.model.attention import why_waiting
 

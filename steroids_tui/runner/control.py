@@ -18,7 +18,6 @@ from steroids_tui.model.runners import (
     Runner,
     RunnerState,
     run_alerts,
-    runner_statuses,
 )
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
@@ -215,9 +214,8 @@ def stop_runners(
     """Stops the named runner, or with no name all that work on this project. A failure stops no other."""
     require_control(project)
     if name is None:
-        now = project.clock()
-        statuses = runner_statuses(project.runners(), project.root, now, project.stale_after)
-        failed = {one.id for alert in run_alerts(statuses, now) if alert.is_failure for one in alert.runners}
+        alerts = run_alerts(project.runner_statuses(), project.clock())
+        failed = {one.id for alert in alerts if alert.is_failure for one in alert.runners}
         own = (one for one in project.runners() if one.project_path == project.root)
         runners = [one for one in own if one.reported.is_working or one.id in failed]
     else:

@@ -14,20 +14,20 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from steroids_tui.model.errors import NotPermitted, SteroidsError
-from steroids_tui.model.health import DEAD_RUNNERS, STALE_DISPUTES
-from steroids_tui.model.runners import RunnerState
+from steroids_tui.model.health import DEAD_RUNNERS, FAILED_RUNS, STALE_DISPUTES
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted, quoted, short_id
 from steroids_tui.model.work import WorkState
 from steroids_tui.project import Project
 from steroids_tui.project.checks import require_sound_commands
-from steroids_tui.project.runner_registry import wakeup_hold
+from steroids_tui.project.runner_registry import read_pause, wakeup_hold
 from steroids_tui.project.toolchain import find_toolchain
 from steroids_tui.project.worktree_extras import INCLUDE_FILE
 from steroids_tui.project.worktrees import repository_of, target_of
 from steroids_tui.runner.agents.programs import configured_agents
 from steroids_tui.runner.backlog import open_tasks, run_options
+from steroids_tui.runner.budgets import Budgets, budget_warnings
 from steroids_tui.runner.control import require_startable
 from steroids_tui.runner.errors import NoSlot
 from steroids_tui.services.health import examine
@@ -348,19 +348,26 @@ def _locks(subject: Subject) -> Iterator[Finding]:
 
 def _runners(subject: Subject) -> Iterator[Finding]:
     project = subject.project
-    own = [one for one in project.runners() if one.project_path == project.root and one.started_at]
-    latest = max(own, key=lambda one: one.started_at or project.clock(), default=None)
     if (hold := wakeup_hold(project.root)) is not None:
         yield _warning(
             f"`runners wakeup` starts no runner after this failure: {hold}",
             "When the tasks are as they should be, run `steroids-tui runners start`.",
         )
-    elif latest and latest.reported is RunnerState.FAILED:
-        yield _warning(f"The last runner failed: {latest.error}", "`steroids-tui runners logs` has its log.")
+    if pause := read_pause(project.root):
+        yield _problem("The runners are paused.", pause.reason)
+
+
+def _budgets(subject: Subject) -> Iterator[Finding]:
+    project = subject.project
+    for warning in budget_warnings(project):
+        yield _warning(warning, "Give the agent a provider, or ai.ROLE.output, that reports it.")
+    if pause := Budgets(project, subject.snapshot).day_pause():
+        yield _warning(pause.reason, f"Raise it, or the runners are {pause.label(project.clock())}.")
 
 
 def _health(subject: Subject) -> Iterator[Finding]:
     fixes = {
+        FAILED_RUNS: "`steroids-tui runners logs` has its log, and `runners stop --all` dismisses it.",
         DEAD_RUNNERS: "`steroids-tui runners list` names them, and `runners stop ID` clears one.",
         STALE_DISPUTES: "Resolve them; `steroids-tui dispute list` shows them.",
     }
@@ -416,6 +423,7 @@ CHECKS = (
     Check("tasks", _tasks, lambda subject: subject.has_backlog),
     Check("locks", _locks, lambda subject: subject.has_backlog),
     Check("runners", _runners),
+    Check("budgets", _budgets, lambda subject: subject.has_backlog and not subject.has_problem()),
     Check("health", _health, lambda subject: not subject.load_error),
     Check("merges", _merges, lambda subject: subject.has_backlog),
     Check("worktrees", _worktrees, lambda subject: subject.has_backlog),

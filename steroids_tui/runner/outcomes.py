@@ -66,8 +66,6 @@ def outcome_of(
         changes.append(SendBack(task.id, task.revision, result.complaint))
     elif is_handed_in and task.has_unmerged_work and not result.succeeded:
         return StepOutcome([*back, release])
-    elif is_handed_in and result.succeeded and not project.history(task)[-1].notes:
-        changes.append(_result(project, task, result))
     elif not was_moved:
         changes += (
             [_result(project, task, result)] if result.succeeded else _setback(project, task, result, is_new)

@@ -17,7 +17,7 @@ from steroids_tui.config.layers import Config
 from steroids_tui.formats.detection import FORMATS, formats_in
 from steroids_tui.model.attention import Need, needs_of
 from steroids_tui.model.errors import NoProject, SteroidsError
-from steroids_tui.model.runners import RunAlert, RunnerStatus, run_alerts, runner_statuses
+from steroids_tui.model.runners import RunAlert, RunnerStatus, run_alerts
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.text import counted
 from steroids_tui.model.times import Clock, utc_now
@@ -209,7 +209,7 @@ def summary_of(project: Project, snapshot: Snapshot) -> Summary:
     remarks = [f"Its files have {counted(len(snapshot.problems), 'problem')}."] if snapshot.problems else []
     statuses: Sequence[RunnerStatus] = ()
     try:
-        statuses = runner_statuses(project.runners(), project.root, now, project.stale_after)
+        statuses = project.runner_statuses()
     except SteroidsError as error:
         remarks.append(f"Its runners are not known. {error.message}")
     states = [seen.state for seen in statuses if seen.is_here]

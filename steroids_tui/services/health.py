@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.health import Health, health_of
-from steroids_tui.model.runners import runner_statuses
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.times import Clock, format_time, parse_time
 from steroids_tui.project import Project
@@ -97,7 +96,7 @@ def examine(project: Project, load: Callable[[], Snapshot]) -> HealthReport:
     now = project.clock()
     snapshot, doubts = load(), []
     try:
-        statuses = runner_statuses(project.runners(), project.root, now, project.stale_after)
+        statuses = project.runner_statuses()
     except SteroidsError as error:
         statuses = []
         doubts.append(f"The score leaves out the runners. {error.message}")

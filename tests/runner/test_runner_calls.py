@@ -195,6 +195,7 @@ def test_a_failed_login_stops_at_once_and_stands_until_it_is_dealt_with(rig, fil
         ended = cli("runners", "start")
         assert ended.code == 1 and "authentication_failed" in ended.err
         assert (files.column("status"), files.disputes()) == (["pending"] * 2, [])
+        assert "1 failed run" in cli("doctor").out
         assert (cli("health").code, failed_checks(cli)) == (7, ["failedRuns"])
         assert cli.data("projects", "list", "--project", files.root)["projects"][0]["needsYou"] == 1
         if "start" in deal_with_it:
@@ -251,6 +252,10 @@ def test_it_says_which_budget_cannot_be_kept_and_runs_with_none_that_is_mistyped
     files.write([task("a")])
     rig.agents(runners={"budget": {"day": 5}})
     assert "reports no cost" in cli("runners", "start", "--dry-run").err
+    cli.data("runners", "pause")
+    assert "The runners are paused" in cli("doctor").out
+    cli.data("runners", "resume")
+    assert "reports no cost" in cli("doctor").out
     for mistake in ({"day": "$5"}, {"dya": 5}):
         rig.agents(runners={"budget": mistake})
         assert cli.failure("runners", "start") == (3, "CONFIG_ERROR")

@@ -1,6 +1,7 @@
 """`tasks`: list, read, change, import and export tasks."""
 
 import os
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 
@@ -21,6 +22,7 @@ from steroids_tui.model.changes import (
     Skip,
     StopTask,
 )
+from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.fields import (
     DEPENDS_ON,
     EDITABLE_FIELDS,
@@ -333,7 +335,10 @@ def _show(call: Invocation) -> Result:
     task = find_task(snapshot, call.arguments.task)
     history = call.project.history(task)
     spec = call.project.document(task.source_file) if task.source_file else None
-    details, waiting = call.project.details(task, snapshot), call.project.why_waiting(task, snapshot)
+    project, statuses = call.project, []
+    with suppress(SteroidsError):  # The task can be shown without them.
+        statuses = project.runner_statuses()
+    details, waiting = project.details(task, snapshot), project.why_waiting(task, snapshot, statuses)
     return Result(
         lambda: {
             "task": task_json(task, snapshot, now),

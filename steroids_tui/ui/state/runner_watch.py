@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.runners import RunnerStatus, runner_statuses
+from steroids_tui.model.runners import RunnerStatus
 from steroids_tui.system.logs import LogEnd, LogTail
 from steroids_tui.ui.state.jobs import PollInterval
 from steroids_tui.ui.state.store import Cause, Store
@@ -82,7 +82,7 @@ class RunnerWatch:
         """The runners, or why they cannot be read. None is then shown as running."""
         project = self._store.project
         try:
-            return runner_statuses(project.runners(), project.root, project.clock(), project.stale_after), ""
+            return project.runner_statuses(), ""
         except SteroidsError as error:
             return (), error.message
 
