@@ -27,6 +27,10 @@ async def go_to(ui, task_id):
     await ui.settle()
 
 
+async def told(ui, words):
+    await ui.until(lambda: words in ui.notice)
+
+
 async def alerted(ui, words):
     await ui.until(lambda: any(words in alert for alert in ui.alerts))
     return ui.alerts[-1]
@@ -44,13 +48,13 @@ async def test_every_way_to_complete_a_task_merges_it(repo):
         assert repo.work("a")["state"] == "open"
         repo.rig.config_path.write_text(settings)
         await ui.press("ctrl+r")
-        await ui.sees("Merged “Task a” into main as")
+        await told(ui, "Merged “Task a” into main as")
         # On the board an approved card stays in its column for now, and the cursor goes on.
         await ui.press("j", "b", "a", "s", "c")
         await ui.press("2", "c")
         assert "The task is merged, and then goes to completed." in ui.prose
         await ui.press("enter")
-        await ui.sees("4/4 done")
+        await ui.until(lambda: ui.app.session.snapshot.progress.done == 4)
         await ui.until(lambda: all(one["status"] == "completed" for one in repo.rig.records()))
         assert len(ui.alerts) == 1
     assert sorted(repo.subjects()) == [f"Task {key}" for key in "abcd"]
@@ -62,7 +66,7 @@ async def test_a_merge_shows_its_steps_is_taken_up_after_a_kill_and_outlives_the
         await ui.press("a", "a")
         assert ui.notice == "“Task a” is being merged already."
         await ui.press("j")
-        await ui.sees("Merging “Task a”: Running the check “slow”…")
+        await told(ui, "Merging “Task a”: Running the check “slow”…")
         await ui.until(lambda: "Approved, not merged. Running the check “slow”." in ui.pane("detail"))
         check = repo.rig.held_agent()
         os.kill(repo.rig.records()[-1]["pid"], signal.SIGKILL)
@@ -90,7 +94,7 @@ async def test_work_that_is_blocked_or_conflicts_is_told_of_and_can_be_discarded
         assert "blocked by a.txt" in ui.pane("tasks")
         (repo.root / "a.txt").unlink()
         await ui.choose("merge an approved")
-        await ui.sees("Merged “Task a” into main")
+        await told(ui, "Merged “Task a” into main")
 
         await go_to(ui, "c")
         await ui.press("d")
@@ -117,7 +121,9 @@ async def test_undoing_or_rejecting_a_merged_task_offers_the_revert(repo):
         await ui.choose("revert the merged")
         assert "“Task a” has no merged work to take out." in ui.notice
         await ui.press("v", "j", "a", "enter")
-        await ui.until(lambda: "2/2 done" in ui.text and "⊘" not in ui.pane("tasks"))
+        await ui.until(
+            lambda: all(one.is_merged and not one.lock for one in ui.app.session.snapshot.tasks.values())
+        )
         await ui.press("u")
         assert "Their code is merged. Revert one?" in ui.prose
         await ui.press("enter")
@@ -126,7 +132,7 @@ async def test_undoing_or_rejecting_a_merged_task_offers_the_revert(repo):
         assert "Completed after it, in the same files: “Task b”." in ui.prose
         assert "but its code is still merged. Take “Task a” out of main" in ui.prose
         await ui.press("enter")
-        await ui.sees("Reverted “Task a” on main")
+        await told(ui, "Reverted “Task a” on main")
 
         (repo.root / "b.txt").write_text("In the way")
         await ui.press("j")
