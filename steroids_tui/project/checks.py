@@ -13,14 +13,12 @@ from steroids_tui.model.text import plain_text, quoted
 from steroids_tui.model.times import parse_duration
 from steroids_tui.model.work import CheckResult
 from steroids_tui.project.reader import ProjectReader
-from steroids_tui.project.trust import COMMAND_SETTINGS
+from steroids_tui.project.trust import COMMAND_SETTINGS, SAFEGUARD_SETTINGS
 from steroids_tui.system.grants import HOW_TO_TRUST
 from steroids_tui.system.home import worktrees_folder
 from steroids_tui.system.reading import read_text
 from steroids_tui.system.supervision import Reply, run_supervised
 
-# A mistake in one of these must not quietly turn a safeguard off.
-_SAFEGUARDS = (*COMMAND_SETTINGS, "runners.isolation", "runners.target", "runners.approval", "runners.budget")
 # How the steps begin that a watcher is told of.
 SETTING_UP = "Setting up the worktree"
 RUNNING_CHECK = "Running the check"
@@ -55,7 +53,7 @@ class CheckRun(NamedTuple):
 
 def require_sound_commands(project: ProjectReader) -> None:
     """Raises unless the set-up and the checks are trusted, and are all that the settings mean them to be."""
-    for key in _SAFEGUARDS:
+    for key in SAFEGUARD_SETTINGS:
         within = (one for one in project.config.problems if one.path[:2] == tuple(key.split(".")))
         if doubt := project.config.doubt(key) or next(within, None):
             raise BadConfig(f"Nothing is run or merged while {key} is in doubt. {doubt.message}")

@@ -26,6 +26,14 @@ from steroids_tui.system.reading import LARGEST_RECORD, read_text, stamp_of
 
 PATH_SETTINGS = ("backup.path", "tasks.file")
 COMMAND_SETTINGS = ("runners.setup", "runners.checks")
+# Neither a mistake nor an agent may turn one of these off.
+SAFEGUARD_SETTINGS = (
+    *COMMAND_SETTINGS,
+    "runners.isolation",
+    "runners.target",
+    "runners.approval",
+    "runners.budget",
+)
 SPEC_USE = "spec"
 _ALLOWED_COMMANDS = "ai.coder.allow"
 # The files of a repository through which each provider's program would run code, or gain rights.

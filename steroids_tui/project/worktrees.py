@@ -172,6 +172,11 @@ class Worktree:
             f"The branch {quoted(self.work.target)}, which it is merged into, is gone.", "Make it again."
         )
 
+    @property
+    def has_changes(self) -> bool:
+        tip = self.tip
+        return self.repository.tree_of(tip) != self.repository.tree_of(self.base_of(tip))
+
     def base_of(self, commit: str) -> str:
         """The latest commit of the target that one of the branch has."""
         target = self.repository.tip(self.work.target) if self.work.target else None
@@ -306,7 +311,7 @@ class Worktree:
         git_write(self.path, *arguments, variables=self.repository.identity, may_conflict=may_conflict)
 
     def _check_out(self, *arguments: str) -> None:
-        self._git("checkout", "--quiet", "--force", *arguments)
+        self._git("checkout", "--quiet", "--force", "--ignore-other-worktrees", *arguments)
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def _make(self) -> None:

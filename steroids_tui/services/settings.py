@@ -17,6 +17,7 @@ from steroids_tui.model.errors import BadArguments, NoProject, NotFound, NotPerm
 from steroids_tui.model.text import clean_line
 from steroids_tui.project import Project
 from steroids_tui.project.assignment import inherited_assignment
+from steroids_tui.project.trust import SAFEGUARD_SETTINGS
 from steroids_tui.project.trusted_saving import save_trusted
 
 _MASKERS = {"project": "the project's file", "env": "a STEROIDS_ variable", "flag": "--set"}
@@ -120,6 +121,10 @@ def _finish(
     target: Target, draft: ConfigDraft, key: str, warnings: list[str], typed: str | None = None
 ) -> SettingEdit:
     diff, is_changed = draft.diff(), draft.is_changed
+    if target.project and target.project.assignment:
+        saved = ConfigDraft(draft.scope, target.project.root)
+        if changed := [one for one in SAFEGUARD_SETTINGS if saved.get(one) != draft.get(one)]:
+            raise NotPermitted(f"An agent cannot change {changed[0]}.", "That is for a person.")
     if not target.dry_run:
         warnings += save_settings(target.project, draft, typed=typed)
     config = target.config.with_layer(draft.layer)

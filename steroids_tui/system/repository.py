@@ -59,7 +59,7 @@ class Repository:
         top, common = git_output(
             folder, "rev-parse", "--path-format=absolute", *facts, names=True
         ).splitlines()
-        self.top, self.common_folder = Path(top), Path(common)
+        self.top, self.common_folder = Path(top), Path(os.path.realpath(common))
         # From the top to the folder.
         self.prefix = Path(os.path.realpath(folder)).relative_to(os.path.realpath(top))
         self._trees: dict[str, str] = {}
@@ -174,7 +174,9 @@ class Repository:
         return ["-c", f"core.hooksPath={self.top / path}"] if is_absent else []
 
     def add_worktree(self, path: Path, branch: str) -> None:
-        git_write(self.top, "worktree", "add", "--quiet", str(path), branch)
+        # A repository that was moved or copied has records of worktrees that are no longer its own.
+        force = [] if self.holder_of(branch) else ["--force"]
+        git_write(self.top, "worktree", "add", "--quiet", *force, str(path), branch)
 
     def remove_worktree(self, path: Path) -> None:
         """Removes a worktree with all that is in it, even a half-made one. No other's record is pruned."""
@@ -225,13 +227,27 @@ class Repository:
     def holder_of(self, branch: str) -> Path | None:
         """The checkout that has a branch. Raises CheckoutInTheWay if that is in the middle of something."""
         for folder, own in self._checkouts():
-            if own not in (None, branch) or not (git_folder := git_folder_of(folder)):
+            if own not in (None, branch):
+                continue
+            if folder == self.common_folder and (own or git_folder_of(self.top) == folder):
+                folder = self._main_checkout()
+            git_folder = git_folder_of(folder)
+            if not (git_folder and git_folder.is_relative_to(self.common_folder)):
                 continue
             if (operation := operation_in(git_folder)) and (own or branch in _left_branches(git_folder)):
                 raise CheckoutInTheWay(f"{folder} is in the middle of {operation}.", "Finish or abort it.")
             if own == branch:
                 return folder
         return None
+
+    def _main_checkout(self) -> Path:
+        """For a submodule, or a repository with a separate git folder, git lists that folder instead."""
+        if git_folder_of(self.top) != self.common_folder:
+            raise CheckoutInTheWay(
+                f"The checkout of {self.common_folder} has the branch, and cannot be found from here.",
+                "Switch it to another branch.",
+            )
+        return self.top
 
     def _checkouts(self) -> list[tuple[Path, str | None]]:
         """Each checkout, with its branch."""
@@ -268,7 +284,7 @@ def git_folder_of(checkout: Path) -> Path | None:
     folder = checkout / ".git"
     if os.path.isfile(folder) and (link := read_bytes(folder)):
         folder = checkout / os.fsdecode(link[0]).removeprefix("gitdir: ").rstrip("\r\n")
-    return folder if os.path.exists(folder / "HEAD") else None
+    return Path(os.path.realpath(folder)) if os.path.exists(folder / "HEAD") else None
 
 
 def operation_in(git_folder: Path) -> str:

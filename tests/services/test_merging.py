@@ -1,6 +1,7 @@
 """Merging beside a person's checkout, and taking work out again."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -89,6 +90,27 @@ def test_the_target_moves_in_whichever_checkout_has_it(repo, tmp_path):
     repo.cli.data("tasks", "approve", "b")
     assert (repo.subjects(), repo.subjects("side")) == (["Task a", "Task b"], [])
     assert repo.git("status", "--porcelain", folder=tmp_path / "other") == ""
+
+
+def test_a_checkout_with_a_separate_git_folder_gets_the_merged_files(repo, tmp_path):
+    repo.start("a", tracked=False).agents()
+    repo.git("init", "--separate-git-dir", str(tmp_path / "elsewhere"))
+    repo.run()
+    assert (repo.subjects(), repo.git("status", "--porcelain")) == (["Task a"], "")
+
+
+def test_a_project_that_was_copied_and_moved_merges_its_own_work(repo, tmp_path, monkeypatch):
+    repo.in_review("a")
+    repo.git("switch", "--create", "side")
+    repo.git("worktree", "add", str(tmp_path / "other"), "main")
+    shutil.copytree(repo.root, tmp_path / "copy")
+    for name in ("copy", "moved"):
+        if name == "moved":
+            assert (repo.subjects(), (tmp_path / "other/a.txt").exists()) == ([], False)
+            repo.root.rename(tmp_path / name)
+        monkeypatch.chdir(tmp_path / name)
+        repo.cli.data("tasks", "approve", "a")
+        assert (repo.git("show", "main:a.txt", folder=tmp_path / name), repo.worktrees()) == ("a", [])
 
 
 def test_a_target_in_the_middle_of_a_rebase_is_left_alone(repo):
@@ -256,12 +278,14 @@ def test_a_worktree_stays_while_only_its_submodule_has_some_work(repo, tmp_path)
     assert repo.git("log", "-1", "--format=%s", folder=Path(kept["path"], "library")) == "Work"
 
 
-@pytest.mark.parametrize("words", ["tasks merge a", "tasks discard a --yes", "worktrees clean"])
-def test_an_agent_cannot_take_work_in_or_out(repo, monkeypatch, words):
-    repo.in_review("a")
+def test_an_agent_cannot_take_work_in_or_out_or_turn_a_safeguard_off(repo, monkeypatch):
+    repo.in_review("a").cli.data("config", "set", "runners.approval", "both")
     monkeypatch.setenv("STEROIDS_RUNNER_ID", "runner")
     monkeypatch.setenv("STEROIDS_ROLE", "reviewer")
-    assert repo.cli.failure(*words.split()) == (5, "PERMISSION_DENIED")
+    lines = ("tasks merge a", "tasks discard a --yes", "worktrees clean", "config set runners.checks []")
+    for line in (*lines, "config unset runners"):
+        assert repo.cli.failure(*line.split()) == (5, "PERMISSION_DENIED"), line
+    repo.cli.data("config", "set", "runners.agentTimeout", "1h")
 
 
 def test_a_branch_that_the_file_names_must_be_one_of_ours(repo):
