@@ -3,6 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import TypeVar
+
+T = TypeVar("T")
 
 # Gives the ids that one leads to.
 Edges = Callable[[str], Iterable[str]]
@@ -10,7 +13,7 @@ Edges = Callable[[str], Iterable[str]]
 _MOST_IN_A_PATH = 8
 
 
-def walk(starts: Iterable[str], edges: Edges, came_from: dict[str, str | None]) -> Iterator[str]:
+def walk(starts: Iterable[T], edges: Callable[[T], Iterable[T]], came_from: dict[T, T | None]) -> Iterator[T]:
     """Yields every id that can be reached, the nearest first, and notes in `came_from` the way to each."""
     waiting = deque(dict.fromkeys(starts))
     came_from.update(dict.fromkeys(waiting))

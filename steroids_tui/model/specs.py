@@ -26,7 +26,7 @@ _INVISIBLE = dict.fromkeys((0xFE0E, 0xFE0F))
 _FRONT_MATTER = re.compile(r"---\n.*?\n(?:---|\.\.\.)\n", re.DOTALL)
 # Parsing inline markup takes more than linear time, and any heading costs some.
 _LONGEST_HEADING = 500
-_MOST_HEADINGS = 10_000
+MOST_HEADINGS = 10_000
 _MOST_SEARCHED_LINES = 100_000
 
 
@@ -38,11 +38,12 @@ class Excerpt(NamedTuple):
     problem: str = ""
 
 
-class _Heading(NamedTuple):
+class Heading(NamedTuple):
     line: int
     level: int
     slug: str
     explicit_anchors: tuple[str, ...]
+    title: str
 
 
 def split_source(source_file: str) -> tuple[str, str]:
@@ -62,14 +63,14 @@ def excerpt_of(text: str, anchor: str, *, is_markdown: bool) -> Excerpt:
         if first > len(lines):
             return Excerpt(text, 1, is_markdown, f"The file ends at line {len(lines)}; this is all of it.")
         return Excerpt("\n".join(lines[first - 1 : last]), first, is_markdown)
-    headings = _headings("\n".join(lines[:_MOST_SEARCHED_LINES]))
+    headings = headings_of("\n".join(lines[:_MOST_SEARCHED_LINES]))
     matches = _find_headings(headings, anchor)
     if len(matches) > 1:
         choices = " or ".join(f"#{heading.slug}" for heading in matches[:3])
         return Excerpt(text, 1, is_markdown, f"#{anchor} could be {choices}; this is the whole file.")
     found = matches[0] if matches else None
-    if found is None and (len(lines) > _MOST_SEARCHED_LINES or len(headings) == _MOST_HEADINGS):
-        limit = f"the first {_MOST_SEARCHED_LINES:,} lines and {_MOST_HEADINGS:,} headings"
+    if found is None and (len(lines) > _MOST_SEARCHED_LINES or len(headings) == MOST_HEADINGS):
+        limit = f"the first {_MOST_SEARCHED_LINES:,} lines and {MOST_HEADINGS:,} headings"
         return Excerpt(text, 1, is_markdown, f"#{anchor} is not within {limit}; this is the whole file.")
     if found is None:
         close = get_close_matches(_slug(anchor), [heading.slug for heading in headings], n=1)
@@ -82,10 +83,10 @@ def excerpt_of(text: str, anchor: str, *, is_markdown: bool) -> Excerpt:
 def anchors_of(text: str) -> list[str]:
     """The anchor of each heading, in their order."""
     lines = re.split(r"\r\n?|\n", text.removesuffix("\n"))
-    return [heading.slug for heading in _headings("\n".join(lines[:_MOST_SEARCHED_LINES])) if heading.slug]
+    return [heading.slug for heading in headings_of("\n".join(lines[:_MOST_SEARCHED_LINES])) if heading.slug]
 
 
-def _find_headings(headings: tuple[_Heading, ...], anchor: str) -> list[_Heading]:
+def _find_headings(headings: tuple[Heading, ...], anchor: str) -> list[Heading]:
     """The headings that fit best. People type anchors by hand, so each try forgives more than the last."""
     for heading in headings:
         if anchor == heading.slug or anchor in heading.explicit_anchors:
@@ -120,17 +121,17 @@ def _loose(anchor: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def _headings(text: str) -> tuple[_Heading, ...]:
+def headings_of(text: str) -> tuple[Heading, ...]:
     repeats: dict[str, int] = {}
     headings = []
-    for line, level, source, title in islice(_scan_headings(text), _MOST_HEADINGS):
+    for line, level, source, title in islice(_scan_headings(text), MOST_HEADINGS):
         slug = first = _slug(_EXPLICIT_ANCHOR.sub("", title))
         while slug in repeats:
             repeats[first] += 1
             slug = f"{first}-{repeats[first]}"
         repeats[slug] = 0
         anchors = tuple(html or braces for html, braces in _EXPLICIT_ANCHOR.findall(source))
-        headings.append(_Heading(line, level, slug, anchors))
+        headings.append(Heading(line, level, slug, anchors, _EXPLICIT_ANCHOR.sub("", title)))
     return tuple(headings)
 
 

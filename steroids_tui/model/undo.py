@@ -1,10 +1,11 @@
 """Undo and redo. Each is a new change, checked by the same rules as any other."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from steroids_tui.model.changes import (
+    AddTask,
     Change,
     ReopenDispute,
     ResolveDispute,
@@ -45,6 +46,29 @@ class Replay(NamedTuple):
     entry: Entry
     changes: list[Change]
     is_undo: bool
+
+    def planned(self, make_plan: Callable[[Sequence[Change]], Plan]) -> tuple["Replay", Plan]:
+        """The replay and its plan. A task's second change is made to the revision that its first leaves."""
+        plan = make_plan(self.changes)
+        moved = (
+            {
+                before.id: (before.revision, after.revision)
+                for before, after in plan.task_changes()
+                if before and after
+            }
+            if plan.refusals
+            else {}
+        )
+        later = {
+            id(change): replace(change, revision=revisions[1])
+            for change, _ in plan.refusals
+            if isinstance(change, TaskChange) and (revisions := moved.get(change.task_id))
+            if change.revision == revisions[0] != revisions[1]
+        }
+        if not later:
+            return self, plan
+        replay = self._replace(changes=[later.get(id(change), change) for change in self.changes])
+        return replay, make_plan(replay.changes)
 
 
 class UndoStack:
@@ -108,8 +132,14 @@ class UndoStack:
         if moves:
             target.append(Entry(replay.entry.summary, moves, () if replay.is_undo else plan.hooks))
 
-    def _reversals(self, steps: Iterable[Step]) -> tuple[_Move, ...]:
-        return tuple(self._move(step.undo, step, step.change) for step in steps if step.undo)[::-1]
+    def _reversals(self, steps: Sequence[Step]) -> tuple[_Move, ...]:
+        # Deleting a new task also undoes the status that it was given, and a redo brings both back.
+        added = {step.change.task_id for step in steps if isinstance(step.change, AddTask)}
+        return tuple(
+            self._move(step.undo, step, step.change)
+            for step in reversed(steps)
+            if step.undo and not (isinstance(step.change, TaskChange) and step.change.task_id in added)
+        )
 
     def _redoings(self, replay: Replay, plan: Plan) -> tuple[_Move, ...]:
         originals = {

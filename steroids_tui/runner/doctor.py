@@ -32,7 +32,7 @@ from steroids_tui.runner.control import require_startable
 from steroids_tui.runner.errors import NoSlot
 from steroids_tui.services.health import examine
 from steroids_tui.services.locks import LockState, LockStates, all_locks
-from steroids_tui.services.plans import find_checklist
+from steroids_tui.services.plans import by_folder, find_plans
 from steroids_tui.services.work import list_worktrees
 from steroids_tui.system.git import (
     filters_off,
@@ -322,9 +322,8 @@ def _isolation(subject: Subject) -> Iterator[Finding]:
 def _tasks(subject: Subject) -> Iterator[Finding]:
     project, snapshot = subject.project, subject.snapshot
     if not snapshot.tasks:
-        found = find_checklist(project.root)
-        command = f"import {found[0].name} --link" if found else "add TITLE"
-        yield _problem("There are no tasks.", f"Run `steroids-tui tasks {command}`.")
+        found = (one.command for one in by_folder(find_plans(project.root)) if not one.problem)
+        yield _problem("There are no tasks.", f"Run `{next(found, 'steroids-tui tasks add TITLE')}`.")
     elif not open_tasks(project, snapshot, run_options(project, snapshot, None, None)):
         done, total = snapshot.progress
         if done == total:

@@ -104,7 +104,7 @@ def test_a_huge_heading_counts_by_its_start():
     assert not specs.excerpt_of(f"# {'a' * 600}", "a" * 500, is_markdown=True).problem
 
 
-@pytest.mark.parametrize(("limit", "above"), [("_MOST_HEADINGS", "# A\n"), ("_MOST_SEARCHED_LINES", "\n")])
+@pytest.mark.parametrize(("limit", "above"), [("MOST_HEADINGS", "# A\n"), ("_MOST_SEARCHED_LINES", "\n")])
 def test_a_heading_past_the_limits_is_not_called_missing(monkeypatch, limit, above):
     monkeypatch.setattr(specs, limit, 5)
     assert not specs.excerpt_of(above * 4 + "# Last", "last", is_markdown=True).problem

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from steroids_tui.cli.arguments import Argument
 from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.groups.doctor import diagnosis_json, finding_lines
-from steroids_tui.cli.groups.init import offer_checklist
+from steroids_tui.cli.groups.plans import NO_OFFER, offer_plans
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.results import Result
 from steroids_tui.cli.tables import paragraph
@@ -76,7 +76,8 @@ def _setup(call: Invocation) -> Result:
     diagnosis = None
     if not given.dry_run:
         call.warn(*setup.save(preview, call.open_project))
-    imported, remarks = offer_checklist(call, setup.root) if setup.creates_project else (0, [])
+    is_empty = setup.creates_project or (project is not None and not project.load().tasks)
+    offered, remarks = offer_plans(call, setup.root) if is_empty else (NO_OFFER, [])
     if not given.dry_run:
         diagnosis = diagnose(call.open_project())
     next_step = _next_step(diagnosis)
@@ -90,7 +91,7 @@ def _setup(call: Invocation) -> Result:
         "path": str(preview.draft.path),
         "diff": preview.diff,
         "trusted": preview.trusted_lines,
-        "imported": imported,
+        **offered,
         "doctor": diagnosis and diagnosis_json(diagnosis),
         "next": next_step,
     }

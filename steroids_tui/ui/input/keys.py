@@ -35,9 +35,9 @@ def keys_of(action: Action) -> tuple[str, ...]:
     return ACTIONS[action.name].keys
 
 
-def way_to(action: Action) -> str:
+def way_to(action: Action, words: str = "") -> str:
     """What to press for an action that may have no key: the key, or the palette's and a word to type."""
-    return key_of(action) if keys_of(action) else f"{key_of(PALETTE)} and type {action.name}"
+    return key_of(action) if keys_of(action) else f"{key_of(PALETTE)} and type {words or action.name}"
 
 
 def key_of(action: Action) -> str:

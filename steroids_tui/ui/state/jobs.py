@@ -153,11 +153,12 @@ class JobRunner:
         *,
         writes: bool,
         changes_tasks: bool = False,
+        is_undoable: bool = False,
     ) -> None:
         """`run`, for a key: later keys wait a moment, a slow job gets a dialog, and a failure is told.
 
         Escape leaves work that writes to finish unwatched. For other work it cancels `then`.
-        Undo goes no further back than work that `changes_tasks`.
+        Undo goes no further back than work that `changes_tasks`. If it `is_undoable`, `then` records it.
         """
         display = self._make_display(title, "Hide" if writes else "Cancel")
 
@@ -181,7 +182,7 @@ class JobRunner:
                 self._before_writing()
             outcome = self.run(
                 work,
-                writes=writes and Write(title, changes_tasks),
+                writes=writes and (is_undoable or Write(title, changes_tasks)),
                 on_progress=display.advance,
                 after_exit=tell_failure,
             )

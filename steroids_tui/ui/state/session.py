@@ -4,16 +4,17 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.progress import no_progress
 from steroids_tui.model.runners import locked_by
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.project.last_look import save_last_look
-from steroids_tui.ui.state.jobs import result_or_error, start_thread
+from steroids_tui.ui.state.jobs import StoreJob, result_or_error, start_thread
 from steroids_tui.ui.state.runner_watch import RunnerWatch
 from steroids_tui.ui.state.store import Cause, Store
 
@@ -57,6 +58,24 @@ class ProjectSession:
         project = self.project
         has_coder = project.config.get("ai.coder.provider") or project.config.get("ai.coder.command")
         return not (has_coder or project.why_no_runner())
+
+    @cached_property
+    def plan_names(self) -> list[str]:
+        """The plans in the repository. The first call starts the search, which fills it in."""
+        names: list[str] = []
+
+        def search(_: object) -> list[str]:
+            from steroids_tui.services.plans import locate_plans  # Not needed for the first frame.
+
+            return list(locate_plans(self.project.root))
+
+        def found(result: list[str] | SteroidsError) -> None:
+            if isinstance(result, list) and result:
+                names.extend(result)
+                self.store.publish(Cause.CONFIG)
+
+        self.store.run(StoreJob(search, found, no_progress, writes=False))
+        return names
 
     def forbids(self, kind: type[Change], task: Task | None = None) -> SteroidsError | None:
         """Why no such change can be made now. With a task, the refusal may say what to do instead."""

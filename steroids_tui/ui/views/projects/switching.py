@@ -287,7 +287,7 @@ class ProjectSwitcher:
             if self._sets_up:
                 workspace.upkeep.do_setup()
             else:
-                await workspace.offer_to_import()
+                workspace.upkeep.offer_plans()
 
 
 def _wait_for_rows(discovery: Discovery) -> None:

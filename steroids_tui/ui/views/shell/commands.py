@@ -209,7 +209,7 @@ class UndoCommands(Commands):
 
     def _replay(self, replay: Replay, word: str, agreed_question: str = "") -> None:
         try:
-            plan = self._controller.plan(replay.changes, force=False)
+            replay, plan = replay.planned(partial(self._controller.plan, force=False))
             for _, error in plan.refusals:
                 # These pass, so the entry stays for another try. A lock on part of a batch spares that part.
                 if isinstance(error, BrokenFile) or (isinstance(error, Locked) and not plan.steps):

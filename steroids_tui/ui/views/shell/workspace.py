@@ -55,7 +55,7 @@ class Workspace:
             HookCommands(self._app, self.session, self.notifier),
             TrustCommands(self._app, self.session, self.notifier, self.jobs),
         )
-        self.upkeep = UpkeepCommands(app, self.session, self.notifier, self.jobs, self.controller.kept_forms)
+        self.upkeep = UpkeepCommands(app, self.session, self.notifier, self.jobs, self.controller)
 
     def make_screen(
         self, perform: Callable[[Available], None], others: Sequence[Commands], first_view: ViewName
@@ -93,11 +93,6 @@ class Workspace:
     def tick(self) -> None:
         if self.session.is_watched and not self.session.tick():
             self.main.view.reread()
-
-    async def offer_to_import(self) -> None:
-        from steroids_tui.ui.views.upkeep.checklists import offer_to_import
-
-        await offer_to_import(self._app, self.session, self.notifier, self.jobs, self.controller.kept_forms)
 
     def _offer_revert(self, tasks: Sequence[Task], lead: str) -> None:
         from steroids_tui.ui.views.shell.work import ask_to_revert

@@ -12,7 +12,7 @@ from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.filters import TASK_FILTER, Scope
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
-from steroids_tui.model.text import quoted
+from steroids_tui.model.text import listed, quoted
 from steroids_tui.ui.input.keys import key_of, way_to
 from steroids_tui.ui.state.intents import reason
 from steroids_tui.ui.state.session import ProjectSession
@@ -142,6 +142,9 @@ class Lists:
         if self._session.forbids(AddTask):
             return "No tasks yet. They appear here as soon as they are added."
         setup = f" To choose agents, press {way_to(act.SETUP)}." if self._session.needs_setup else ""
+        if not self.snapshot.tasks and (plans := self._session.plan_names):
+            importing = f"To import {listed(plans, 2)}, press {way_to(act.IMPORT_PLAN, 'plan')}."
+            return f"No tasks yet. {importing} Press {key_of(act.NEW)} to add one.{setup}"
         return f"No tasks yet. Press {key_of(act.NEW)} to add one.{setup}"
 
     def _all_in(self, key: ListKey) -> Sequence[Task]:

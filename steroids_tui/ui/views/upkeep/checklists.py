@@ -1,14 +1,12 @@
 """Importing and exporting a Markdown checklist."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from textual.app import App
 
-from steroids_tui.model.text import counted
-from steroids_tui.services.plans import Imported, export_checklist, find_checklist, import_checklist
+from steroids_tui.services.plans import Imported, export_checklist, import_checklist
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, KeptForms, Values
 from steroids_tui.ui.dialogs.form import FormDialog
@@ -17,28 +15,6 @@ from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 
 _USUAL_NAME = "TODO.md"
-
-
-async def offer_to_import(
-    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
-) -> None:
-    """Offer to import a checklist into a project that has just been made, as `init` does."""
-    if found := await jobs.read(partial(find_checklist, session.project.root)):
-        ask_to_import_found(app, session, notifier, jobs, kept, found)
-
-
-def ask_to_import_found(
-    app: App[Any],
-    session: ProjectSession,
-    notifier: Notifier,
-    jobs: JobRunner,
-    kept: KeptForms,
-    found: tuple[Path, int],
-    next_step: str = "",
-) -> None:
-    path, count = found
-    heading = f"Import the {counted(count, 'task')} of {path.name}?"
-    ask_to_import(app, session, notifier, jobs, kept, heading, path.name, next_step)
 
 
 def ask_to_import(
@@ -74,7 +50,7 @@ def ask_to_import(
         "Lines such as “- [ ] Title” become tasks, and headings become sections. Nothing is added twice. "
         "A file that is kept in step is rewritten as its tasks change.",
     )
-    app.push_screen(FormDialog(form, kept, "import", _no_file), answered)
+    app.push_screen(FormDialog(form, kept, "import", no_file), answered)
 
 
 def ask_to_export(
@@ -101,9 +77,7 @@ def ask_to_export(
             export(name)
 
     app.push_screen(
-        FormDialog(
-            Form("Export a checklist", "Export", [_file_field(_USUAL_NAME)]), kept, "export", _no_file
-        ),
+        FormDialog(Form("Export a checklist", "Export", [_file_field(_USUAL_NAME)]), kept, "export", no_file),
         answered,
     )
 
@@ -112,5 +86,5 @@ def _file_field(name: str) -> Field:
     return Field("file", "File", name, "From the project's folder", is_suggested=True)
 
 
-def _no_file(values: Values) -> str:
+def no_file(values: Values) -> str:
     return "" if values["file"].strip() else "Name a file."

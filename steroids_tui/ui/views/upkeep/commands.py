@@ -1,36 +1,45 @@
 """The palette's way to setup, the doctor, purge, backups and checklists. Each is imported on first use."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.ui.dialogs.fields import KeptForms
 from steroids_tui.ui.input.dispatch import Commands, handles
+from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.jobs import JobRunner
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 
+if TYPE_CHECKING:
+    from steroids_tui.ui.views.upkeep.plans import ImportFlow
+
 
 class UpkeepCommands(Commands):
-    """The actions that lead to setup, the doctor, purge, backups and checklists."""
+    """The actions that lead to setup, the doctor, purge, backups, imports and exports."""
 
     def __init__(
-        self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
+        self,
+        app: App[Any],
+        session: ProjectSession,
+        notifier: Notifier,
+        jobs: JobRunner,
+        controller: ChangeController,
     ) -> None:
         self._app = app
         self._session = session
         self._notifier = notifier
         self._jobs = jobs
-        self._kept = kept
+        self._controller = controller
+        self._kept = controller.kept_forms
 
     @handles(act.SETUP)
     def do_setup(self) -> None:
         from steroids_tui.ui.views.upkeep.setup import SetupFlow
 
-        SetupFlow(self._app, self._session, self._notifier, self._jobs, self._kept).begin()
+        SetupFlow(self._app, self._session, self._notifier, self._jobs, self._kept, self.offer_plans).begin()
 
     @handles(act.DOCTOR)
     def do_doctor(self) -> None:
@@ -67,6 +76,19 @@ class UpkeepCommands(Commands):
 
         if self._is_possible():
             ask_to_clean(self._app, self._session, self._notifier, self._jobs)
+
+    @handles(act.IMPORT_PLAN)
+    def do_import_plan(self) -> None:
+        self._importing("").begin()
+
+    def offer_plans(self, next_step: str = "") -> None:
+        """Offer the repository's plans, if it has any, to a project that has just been made."""
+        self._importing(next_step).offer()
+
+    def _importing(self, next_step: str) -> "ImportFlow":
+        from steroids_tui.ui.views.upkeep.plans import ImportFlow
+
+        return ImportFlow(self._app, self._session, self._notifier, self._jobs, self._controller, next_step)
 
     @handles(act.IMPORT_CHECKLIST)
     def do_import_checklist(self) -> None:

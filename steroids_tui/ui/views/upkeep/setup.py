@@ -1,8 +1,7 @@
 """The setup form with its diff, and the doctor's findings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from textual.app import App
@@ -11,7 +10,6 @@ from textual.strip import Strip
 from steroids_tui.config import action_table as act
 from steroids_tui.model.runners import Role
 from steroids_tui.runner.doctor import Diagnosis, Level, diagnose
-from steroids_tui.services.plans import find_checklist
 from steroids_tui.services.setup import (
     APPROVALS,
     ISOLATIONS,
@@ -28,7 +26,6 @@ from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.jobs import JobRunner
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
-from steroids_tui.ui.views.upkeep.checklists import ask_to_import_found
 from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, wrap
 from steroids_tui.ui.widgets.drawing.settings_diff import diff_strips
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
@@ -41,13 +38,20 @@ class SetupFlow:
     """Takes the person from the form through the diff to the next step."""
 
     def __init__(
-        self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
+        self,
+        app: App[Any],
+        session: ProjectSession,
+        notifier: Notifier,
+        jobs: JobRunner,
+        kept: KeptForms,
+        offer_plans: Callable[[str], None],
     ) -> None:
         self._app = app
         self._session = session
         self._notifier = notifier
         self._jobs = jobs
         self._kept = kept
+        self._offer_plans = offer_plans
 
     def begin(self) -> None:
         project = self._session.project
@@ -76,11 +80,11 @@ class SetupFlow:
     def _save(self, setup: Setup, preview: Preview) -> None:
         project = self._session.project
 
-        def save(_: object) -> tuple[list[str], Diagnosis, tuple[Path, int] | None]:
-            return setup.save(preview, lambda: project), diagnose(project), find_checklist(project.root)
+        def save(_: object) -> tuple[list[str], Diagnosis]:
+            return setup.save(preview, lambda: project), diagnose(project)
 
-        def saved(outcome: tuple[list[str], Diagnosis, tuple[Path, int] | None]) -> None:
-            warnings, diagnosis, checklist = outcome
+        def saved(outcome: tuple[list[str], Diagnosis]) -> None:
+            warnings, diagnosis = outcome
             self._kept.pop(_KEY, None)
             start = f"{key_of(act.FOCUS_RUNNERS)}, then {key_of(act.START_RUNNER)}, starts a runner"
             if any(one.check != "tasks" for one in diagnosis.problems):
@@ -89,10 +93,8 @@ class SetupFlow:
                 return
             add = f"{key_of(act.NEW)} adds a task; " if diagnosis.problems else ""
             self._notifier.report(f"Set up. Next: {add}{start}", warnings)
-            if checklist and not self._session.snapshot.tasks:
-                ask_to_import_found(
-                    self._app, self._session, self._notifier, self._jobs, self._kept, checklist, start
-                )
+            if not self._session.snapshot.tasks:
+                self._offer_plans(start)
 
         self._jobs.run_with_progress("Saving the setup", save, saved, writes=True)
 
