@@ -34,6 +34,8 @@ class Graph:
         for key, others in dependencies.items():
             for other in others:
                 self._dependents.setdefault(other, []).append(key)
+        # Those that have dependencies, and those that are one.
+        self.ids, self.awaited = dependencies.keys(), self._dependents.keys()
 
     def dependencies(self, key: str) -> Sequence[str]:
         return self._dependencies.get(key, ())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from operator import attrgetter
 
 from steroids_tui.model.dependencies import Graph, path_text, walk
@@ -13,7 +14,7 @@ PRIORITY_RANKS = {priority: rank for rank, priority in enumerate(Priority)}
 # What is started comes first. Before all these comes what only waits to be merged.
 _STAGE_RANKS = {Stage.REVIEW: 1, Stage.DOING: 2, Stage.TODO: 3}
 
-_depends_on = attrgetter("depends_on")
+_id, _depends_on = attrgetter("id"), attrgetter("depends_on")
 
 
 class Schedule:
@@ -42,22 +43,24 @@ class Schedule:
 
     def priority(self, task: Task) -> Priority:
         """Its own, or that of a more pressing task that waits for it."""
-        return self._inherited.get(task.id, task.priority)
+        if task.stage is Stage.DONE or (lent := self._lent.get(task.id)) is None:
+            return task.priority
+        return min(task.priority, lent, key=PRIORITY_RANKS.__getitem__)
 
     def priority_text(self, task: Task) -> str:
         """Its priority for a person. Empty if there is nothing to say."""
-        if inherited := self._inherited.get(task.id):
+        if (inherited := self.priority(task)) is not task.priority:
             return f"{inherited}, from a task that it blocks (its own is {task.priority})"
         return "" if task.priority is Priority.NORMAL else task.priority
 
     @cached_property
     def queue(self) -> list[Task]:
         """The ready tasks in the order of work: what is started, then by priority, then as in the file."""
-        inherited = self._inherited
+        lent = self._lent
 
         def place(task: Task) -> tuple[int, int]:
             stage = 0 if task.work and task.awaits_merge else _STAGE_RANKS[task.stage]
-            return stage, PRIORITY_RANKS[inherited.get(task.id, task.priority)]
+            return stage, PRIORITY_RANKS[self.priority(task) if task.id in lent else task.priority]
 
         return sorted(filter(self.is_ready, self._tasks.values()), key=place)
 
@@ -68,7 +71,7 @@ class Schedule:
 
     def dependents(self, task_id: str) -> list[Task]:
         """The unfinished tasks that depend on it directly."""
-        return [self._tasks[key] for key in self._graph.dependents(task_id)]
+        return [task for key in self._graph.dependents(task_id) if not (task := self._tasks[key]).is_finished]
 
     def holding_up(self, task: Task) -> int:
         """How many tasks wait for it, directly or not."""
@@ -77,7 +80,7 @@ class Schedule:
         return self._graph.waiting_counts[task.id]
 
     def upstream(self, tasks: Iterable[Task]) -> list[str]:
-        """The ids of all that they wait for, directly or not, and of the finished tasks next to those."""
+        """The ids of all that they wait for, directly or not, and of the finished tasks before those."""
         return list(walk((key for task in tasks for key in task.depends_on), self._graph.dependencies, {}))
 
     @cached_property
@@ -86,11 +89,13 @@ class Schedule:
         flaws = {
             cycle[0]: f"is in a cycle of dependencies: {path_text(cycle, self.name)}"
             for cycle in self._graph.cycles
+            if not self._tasks[cycle[0]].is_finished
         }
-        for task in self._unfinished:
-            if unknown := [quoted(key) for key in task.depends_on if key not in self._tasks]:
-                cause = f"depends on {listed(unknown)}, which no task has as its id"
-                flaws[task.id] = f"{flaws[task.id]}, and {cause}" if task.id in flaws else cause
+        missing = filterfalse(self._tasks.__contains__, self._graph.awaited)
+        for task in {task.id: task for key in missing for task in self.dependents(key)}.values():
+            unknown = [quoted(key) for key in task.depends_on if key not in self._tasks]
+            cause = f"depends on {listed(unknown)}, which no task has as its id"
+            flaws[task.id] = f"{flaws[task.id]}, and {cause}" if task.id in flaws else cause
         return flaws
 
     def why_not_ready(self, task: Task) -> str:
@@ -110,26 +115,44 @@ class Schedule:
         return quoted(self._tasks[task_id].title if task_id in self._tasks else task_id)
 
     @cached_property
-    def _unfinished(self) -> list[Task]:
+    def _links(self) -> list[Task]:
+        """The tasks whose dependencies make up the graph.
+
+        One that was finished ahead of its dependencies passes nothing on, and is left out. Other finished
+        ones lead only to their like, and stay, so that work in the usual order never changes the graph.
+        """
         done = Stage.DONE
-        return [task for task in self.linked if task.stage is not done or not task.is_finished]
+        return [
+            task
+            for task in self.linked
+            if task.stage is not done or not (task.is_finished and self.unmet(task))
+        ]
 
     @cached_property
     def _graph(self) -> Graph:
-        return _graph_of(tuple(map(attrgetter("id", "depends_on"), self._unfinished)))
+        return _graph_of(tuple(map(_id, self._links)), tuple(map(_depends_on, self._links)))
 
     @cached_property
-    def _inherited(self) -> dict[str, Priority]:
-        inherited: dict[str, Priority] = {}
-        for priority, rank in PRIORITY_RANKS.items():
-            sources = [task for task in self._unfinished if task.priority is priority]
-            for task in map(self._tasks.get, self.upstream(sources)):
-                if task and rank < PRIORITY_RANKS[task.priority] and not task.is_finished:
-                    inherited.setdefault(task.id, priority)
-        return inherited
+    def _lent(self) -> Mapping[str, Priority]:
+        return _lent_priorities(self._graph, tuple(map(attrgetter("priority"), self._links)))
+
+
+# Most changes leave the graph as it was, and so keep what has been worked out from it.
+@lru_cache(maxsize=2)
+def _graph_of(ids: tuple[str, ...], dependencies: tuple[tuple[str, ...], ...]) -> Graph:
+    return Graph(dict(zip(ids, dependencies, strict=True)))
 
 
 @lru_cache(maxsize=2)
-def _graph_of(dependencies: tuple[tuple[str, tuple[str, ...]], ...]) -> Graph:
-    """Most changes leave the graph as it was, and so keep what has been worked out from it."""
-    return Graph(dict(dependencies))
+def _lent_priorities(graph: Graph, priorities: tuple[Priority, ...]) -> Mapping[str, Priority]:
+    """For each id, the highest priority of those that wait for it. `priorities` are those of `graph.ids`."""
+    lent: dict[str, Priority] = {}
+
+    def onward(key: str) -> Iterable[str]:
+        return [other for other in graph.dependencies(key) if other not in lent]
+
+    for priority in Priority:
+        sources = (key for key, own in zip(graph.ids, priorities, strict=True) if own is priority)
+        starts = [other for key in sources for other in onward(key)]
+        lent |= dict.fromkeys(walk(starts, onward, {}), priority)
+    return lent
