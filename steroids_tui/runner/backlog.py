@@ -14,6 +14,7 @@ from steroids_tui.project import Project
 from steroids_tui.services.locks import ended_runners
 
 _MOST_CAUSES = 5
+_LONGEST_REASON = 200
 
 
 class RunOptions(NamedTuple):
@@ -125,7 +126,11 @@ def what_blocks(project: Project, snapshot: Snapshot, options: RunOptions) -> st
     def cause(task: Task) -> str:
         """What stops it, unless that is only another task."""
         if task.hold and task.stage is not Stage.DONE:
-            return f"is on hold ({clean_line(task.hold.reason)})" if task.hold.reason else "is on hold"
+            return (
+                f"is on hold ({reason})"
+                if (reason := clean_line(task.hold.reason[:_LONGEST_REASON]))
+                else "is on hold"
+            )
         if task.is_finished or schedule.is_waiting(task):
             return schedule.flaws.get(task.id, "")
         if task.defect:

@@ -26,7 +26,7 @@ from steroids_tui.project.toolchain import find_toolchain
 from steroids_tui.project.worktree_extras import INCLUDE_FILE
 from steroids_tui.project.worktrees import repository_of, target_of
 from steroids_tui.runner.agents.programs import configured_agents
-from steroids_tui.runner.backlog import open_tasks, run_options
+from steroids_tui.runner.backlog import open_tasks, run_options, what_blocks
 from steroids_tui.runner.budgets import Budgets, budget_warnings
 from steroids_tui.runner.control import require_startable
 from steroids_tui.runner.errors import NoSlot
@@ -184,9 +184,10 @@ def _state(subject: Subject) -> Iterator[Finding]:
     snapshot = subject.snapshot
     if error := subject.load_error or snapshot.disputes_error:
         raise error
-    if problems := snapshot.problems:
-        more = f" There are {len(problems):,} such flaws." if len(problems) > 1 else ""
-        yield _warning(problems[0].message + more, "Mend the file: runners pass over a flawed task.")
+    problems = snapshot.problems
+    for count, problem in enumerate(problems[:_LISTED], 1):
+        more = f" There are {len(problems):,} such flaws." if count == _LISTED < len(problems) else ""
+        yield _warning(problem.message + more, "Mend the file: runners pass over a flawed task.")
     subject.project.require_writable(snapshot)
 
 
@@ -324,13 +325,14 @@ def _tasks(subject: Subject) -> Iterator[Finding]:
     if not snapshot.tasks:
         found = (one.command for one in by_folder(find_plans(project.root)) if not one.problem)
         yield _problem("There are no tasks.", f"Run `{next(found, 'steroids-tui tasks add TITLE')}`.")
-    elif not open_tasks(project, snapshot, run_options(project, snapshot, None, None)):
+    elif not open_tasks(project, snapshot, options := run_options(project, snapshot, None, None)):
         done, total = snapshot.progress
         if done == total:
             yield _problem("Every task is completed.", "Run `steroids-tui tasks add TITLE`.")
         else:
             yield _problem(
-                f"No runner can take any of the {counted(total - done, 'unfinished task')}.",
+                f"No runner can take any of the {counted(total - done, 'unfinished task')}. "
+                f"{what_blocks(project, snapshot, options)}".rstrip(),
                 "`steroids-tui tasks show TASK` says why one waits.",
             )
 

@@ -58,3 +58,9 @@ def test_purging_a_completed_dependency_leaves_it_met(files, cli):
     cli.data("purge", "tasks", "--yes")
     assert files.column("dependsOn") == [None, ["b"], None]
     assert cli.listed("--filter", "is:ready") == ["b", "d"]
+
+
+def test_doctor_names_each_cycle_and_unknown_id(files, cli):
+    files.write([task("a", dependsOn=["a"]), task("b", dependsOn=["gone"]), task("c")])
+    found = " ".join(one["message"] for one in cli("--json", "doctor").envelope["data"]["findings"])
+    assert "“Task a” → “Task a”" in found and "“Task b” depends on “gone”" in found

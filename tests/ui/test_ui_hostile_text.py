@@ -10,7 +10,7 @@ HOSTILE = "[/][@click=app.quit]漢字\x1b]0;x\x07\x1b[2J\x9b\n\ud800\u202e"
 SHOWN = "[/][@click=app.quit]漢字"
 # The keys that bring something on screen, and last the one that leaves it.
 TOUR = [
-    *([key, "escape"] for key in "ex!smdP"),
+    *([key, "escape"] for key in "ex!smdP<"),
     ["n", "escape"],
     ["j", "escape"],
     ["s", "p", "escape"],
@@ -28,9 +28,10 @@ async def test_outside_text_stays_text_in_every_pane_and_dialog(files):
     text, huge = HOSTILE, HOSTILE + "x" * (1 << 20)
     encodable = HOSTILE.replace("\ud800", "")
     trail = [entry(text, "review", by=huge[:5000], approved=False, notes=text)]
+    planning = {"dependsOn": [text, huge], "origin": {"file": text, "id": huge}}
     tasks = [
-        task("t-1", huge, "review", "s", description=text, sourceFile="S.md", audit=trail),
-        task(text, text, text, "s", sourceFile=text, lock=lock(huge[:5000])),
+        task("t-1", huge, "review", "s", description=text, sourceFile="S.md", audit=trail, **planning),
+        task(text, text, text, "s", sourceFile=text, lock=lock(huge[:5000]), hold=huge),
         {"title": text},
     ]
     positions = dict.fromkeys(("reason", "coderPosition", "reviewerPosition", "createdBy", "type"), text)
