@@ -261,7 +261,7 @@ class Worktree:
         return [
             name
             for name in changed(base, commit, f"-G{_CONFLICT_MARKER}")
-            if git_answer(self.path, *added, "--", f":(literal){name}")
+            if git_answer(self.repository.top, *added, "--", f":(literal){name}")
         ]
 
     @contextmanager

@@ -100,6 +100,8 @@ class OwnWorktree(Workplace):
             told.append(
                 f"A merge of {work.target} is under way. Resolve its conflicts in: {listed(conflicts, 50)}."
             )
+        if work.failed_merges and os.path.exists(worktree.path / ".gitmodules"):
+            told.append("Run `git submodule update` first, or your commit may move a submodule back.")
         return told
 
     def red_before_any_work(self) -> CheckRun | None:

@@ -263,6 +263,20 @@ def test_a_task_starts_from_the_local_target_and_shows_how_far_behind_it_is(repo
     assert [file.path for file in patch.files] == ["a.txt"]
 
 
+def test_a_task_gets_its_worktree_once_what_it_depends_on_is_merged(repo):
+    repo.start("a", "b").agents(f'ls > "$RIG/seen"; {WRITE}', approval="person", checks=[])
+    repo.cli.data("tasks", "update", "b", "--depends-on", "a")
+    (repo.root / "a.txt").write_text("In the way")
+    repo.run()
+    assert repo.cli.failure("tasks", "approve", "a") == (1, "NOT_MERGED")
+    repo.run()
+    assert [one["taskId"] for one in repo.worktrees()] == ["a"]
+    (repo.root / "a.txt").unlink()
+    repo.cli.data("tasks", "merge", "a")
+    repo.run()
+    assert "a.txt" in (repo.rig.folder / "seen").read_text()
+
+
 def test_the_persons_stash_is_not_taken_for_a_coders(repo):
     repo.start("a", tracked=False).agents(f"{WRITE}; {HOLD}")
     runner = repo.rig.start()

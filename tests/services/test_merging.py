@@ -172,6 +172,14 @@ def test_an_approval_covers_no_newer_commit(repo):
     assert repo.files_of("main") == ["a.txt", "later"]
 
 
+def test_work_that_the_target_has_already_completes_nothing_by_itself(repo):
+    repo.in_review("a")
+    repo.commit("a.txt", "a\n")
+    assert "would change nothing" in repo.cli("tasks", "approve", "a").err
+    repo.cli.data("tasks", "discard", "a", "--yes")
+    assert repo.cli.data("tasks", "update", "a", "--status", "completed")["task"]["status"] == "completed"
+
+
 def test_an_approval_that_is_undone_in_time_is_not_merged(repo):
     project, stack = repo.in_review("a").rig.project(), UndoStack()
     stack.record(project.apply(lambda snapshot: [Approve("a", snapshot.tasks["a"].revision)]), "Approved")
@@ -267,14 +275,16 @@ def test_deleting_and_purging_destroy_no_unmerged_work(repo):
 
 def test_a_worktree_stays_while_only_its_submodule_has_some_work(repo, tmp_path):
     (library := tmp_path / "library").mkdir()
-    repo.start("a")
+    repo.start("a", "b")
     repo.git("clone", str(repo.root), str(library))
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(library), "library")
     repo.git("commit", "--message", "Add a library")
     commit = "git -C library -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m Work"
-    repo.agents(commit, setup="git -c protocol.file.allow=always submodule update --init")
+    coder = f"{WRITE}; [ $STEROIDS_TASK_ID = a ] || {commit}"
+    repo.agents(coder, setup="git -c protocol.file.allow=always submodule update --init")
     repo.run()
     [kept] = repo.worktrees()
+    assert (kept["taskId"], repo.files.column("status")) == ("b", ["completed"] * 2)
     assert repo.git("log", "-1", "--format=%s", folder=Path(kept["path"], "library")) == "Work"
 
 
