@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -91,8 +92,10 @@ class Extras:
         for folder in {top, top / self._repository.prefix}:
             if not (file := read_bytes(folder / INCLUDE_FILE)):
                 continue
-            if b"\0" in file[0]:
-                raise SteroidsError(f"git cannot read {folder / INCLUDE_FILE}.", "Save it as UTF-8.")
+            if re.search(rb"\0|\r[^\n]", file[0]):
+                raise SteroidsError(
+                    f"git cannot read {folder / INCLUDE_FILE}.", "Save it as UTF-8, with LF or CRLF."
+                )
             ignored = ("ls-files", "-z", "--full-name", "--others", "--ignored")
             named = git_names(folder, *ignored, f"--exclude-per-directory={INCLUDE_FILE}")
             found |= set(named) & set(git_names(folder, *ignored, "--exclude-standard"))

@@ -82,8 +82,9 @@ def test_included_files_are_copies_and_stay_out_even_if_the_coder_stops_ignoring
 
 def test_an_include_file_that_git_cannot_read_is_reported(repo):
     repo.start("a").agents()
-    (repo.root / ".worktreeinclude").write_text(".env\n", "utf-16")
-    assert "Save it as UTF-8" in repo.cli("runners", "start", "--quiet").err
+    for data in (".env\n".encode("utf-16"), b".env\rmore\r"):
+        (repo.root / ".worktreeinclude").write_bytes(data)
+        assert "Save it as UTF-8" in repo.cli("runners", "start", "--quiet").err
 
 
 def test_what_the_set_up_makes_hides_no_work_and_takes_no_file_off_the_target(repo):
