@@ -98,8 +98,14 @@ class AgentStep:
                 f"{clean_line(where)} fails the check {red.failed_names} before any work. {red.complaint}",
                 "Mend that, or give the task that mends it to `steroids-tui runners start --task`.",
             )
+        allowed = self._call.agent.allowed
         told = [
             *place.before_coding(),
+            *(
+                [f"You may run these commands: {', '.join(f'`{one}`' for one in allowed)}."]
+                if allowed
+                else []
+            ),
             *([f"The checks fail before you begin. {red.complaint}"] if red else []),
         ]
         prompt = prompt_for(self._project, self._guard.snapshot, self._task, Role.CODER, told)

@@ -129,12 +129,8 @@ def test_the_allowed_commands(call, files):
     with pytest.raises(NotPermitted, match=r"ai\.coder\.allow"):
         call.agent()
     call.trust()
-    for prompt, own in (
-        ("", ""),
-        ("`steroids-tui dispute create a`", ",Bash(steroids-tui dispute create *)"),
-    ):
-        call(prompt=prompt)
-        assert f"--allowedTools=Bash(make *){own}" in call.programs.calls()[0]["arguments"]
+    call()
+    assert "--allowedTools=Bash(make *)" in call.programs.calls()[0]["arguments"]
 
 
 @each_provider

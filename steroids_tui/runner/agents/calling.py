@@ -19,8 +19,6 @@ from steroids_tui.runner.agents.reading import Launch, Reader, Request
 from steroids_tui.runner.agents.trouble import Problem, Trouble, problem_from
 from steroids_tui.system.supervision import Reply, run_supervised
 
-# The one command of this program that a coder's prompt may ask for.
-_OWN_COMMAND = "steroids-tui dispute create"
 _LONGEST_LINE = 32 << 20
 _LONGEST_CAUSE = 300
 _NAMES_AN_ERROR = re.compile(r"error|fatal|fail|invalid|unknown|unexpected|\bnot\b|please", re.IGNORECASE)
@@ -69,15 +67,11 @@ def call_agent(
     with ExitStack() as stack:
         arguments, launch = list(agent.arguments), Launch(())
         if agent.is_provider:
-            commands = [
-                *agent.allowed,
-                *([_OWN_COMMAND] if agent.may_edit and _OWN_COMMAND in prompt else []),
-            ]
             try:
                 scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="steroids-call-")))
                 is_trusted = bool(claims) and not waiting
                 launch = _adapter(agent).launch(
-                    Request(agent.may_edit, commands, dollars_left, is_trusted, folder, scratch)
+                    Request(agent.may_edit, agent.allowed, dollars_left, is_trusted, folder, scratch)
                 )
             except OSError as error:
                 return AgentReply(failure=f"could not be started: {str(error.strerror).lower()}")

@@ -11,6 +11,7 @@ from steroids_tui.model.runners import Role
 from steroids_tui.model.text import quoted
 from steroids_tui.project import Project
 from steroids_tui.project.trust import agent_file_claims
+from steroids_tui.services.setup import AGENT_PROGRAMS
 from steroids_tui.system.grants import HOW_TO_TRUST, Claim
 from steroids_tui.system.programs import absolute_search_path
 
@@ -26,8 +27,6 @@ ai:
 
 
 PLAIN_TEXT = "text"
-# Each has a module of its name in this package.
-_PROVIDERS = ("claude", "codex", "gemini", "opencode")
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\."""
 # A simple command, and what it is piped into.
 _PIPELINE = re.compile(
@@ -103,7 +102,7 @@ def _agent(project: Project, role: Role) -> Agent:
 def _shorthand(role: Role, name: str | None, model: str | None) -> list[str]:
     if not name:
         raise BadConfig(f"No {role} is set: ai.{role} needs a provider or a command.", _EXAMPLE)
-    if name not in _PROVIDERS:
+    if name not in AGENT_PROGRAMS:  # Each has a module of its name in this package.
         raise BadConfig(
             f"The provider {quoted(name)} needs ai.{role}.command to say how it is run.", _EXAMPLE
         )
