@@ -43,6 +43,7 @@ GROUP_NAMES = (
     "dispute",
     "runners",
     "worktrees",
+    "conflicts",
     "locks",
     "config",
     "trust",

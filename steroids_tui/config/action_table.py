@@ -388,6 +388,21 @@ SETUP = _row(
     "setup", "", "Setup: choose agents, a check and worktrees", _IN_A_PROJECT, requires=Feature.OUR_RUNNER
 )
 DOCTOR = _row("doctor", "", "Doctor: what would stop a night's run", _IN_A_PROJECT)
+RESOLVE_CONFLICTS = _row(
+    "resolve_conflicts",
+    "M",
+    "Git conflicts: merge the task files, and choose between versions",
+    _IN_A_PROJECT,
+    requires=Feature.BACKUPS,
+    gives_way=True,
+)
+INSTALL_MERGE_DRIVER = _row(
+    "install_merge_driver",
+    "",
+    "Have git merge the task files by id in this clone",
+    _IN_A_PROJECT,
+    requires=Feature.BACKUPS,
+)
 PURGE = _row(
     "purge", "", "Purge completed tasks, orphaned ids or old logs", _IN_A_PROJECT, requires=Feature.BACKUPS
 )

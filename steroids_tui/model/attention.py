@@ -26,16 +26,17 @@ class Need(IntEnum):
     QUESTION = 0
     STALE_DISPUTE = 1
     DISPUTE = 2
-    STUCK = 3
-    MERGE_BLOCKED = 4
-    RUNNER_GONE = 5
-    RUNNER_STALE = 6
-    RUNNER_SILENT = 7
-    REJECTION_LOOP = 8
-    REVIEW = 9
-    NOT_MERGED = 10
-    EXPIRED_LOCK = 11
-    MINOR_DISPUTE = 12
+    CLASH = 3
+    STUCK = 4
+    MERGE_BLOCKED = 5
+    RUNNER_GONE = 6
+    RUNNER_STALE = 7
+    RUNNER_SILENT = 8
+    REJECTION_LOOP = 9
+    REVIEW = 10
+    NOT_MERGED = 11
+    EXPIRED_LOCK = 12
+    MINOR_DISPUTE = 13
 
 
 _RUNNER_NEEDS = {RunnerState.STALE: Need.RUNNER_STALE, RunnerState.SILENT: Need.RUNNER_SILENT}
@@ -58,6 +59,8 @@ def needs_of(
     done, todo, stuck, review = Stage.DONE, Stage.TODO, Stage.STUCK, Stage.REVIEW
     for task in snapshot.tasks.values():
         stage = task.stage
+        if task.has_clash:
+            found[Need.CLASH].append(task.id)
         if stage is done:
             continue
         if stage is stuck:
@@ -95,6 +98,7 @@ def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
         return f"blocked by {files}"
     return {
         Need.QUESTION: "question",
+        Need.CLASH: "two versions",
         Need.MERGE_BLOCKED: "merge blocked",
         Need.NOT_MERGED: "approved, not merged",
         Need.STALE_DISPUTE: "stale dispute",
@@ -152,6 +156,8 @@ def why_waiting(
         kind = "stale dispute" if dispute.is_stale(now, dispute_timeout) else "dispute"
         age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"
+    if task.has_clash:
+        return "A git merge has left two versions of it. No runner takes it until you choose one."
     if seen := abandoned_tasks(snapshot, statuses).get(task.id):
         return _why_abandoned(task, seen, snapshot.live_lock(task, now), now)
     if not snapshot.live_lock(task, now) and (cause := snapshot.schedule.why_not_ready(task)):

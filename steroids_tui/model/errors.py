@@ -22,6 +22,10 @@ class SteroidsError(Exception):
         return f"{self.message} {self.suggestion}".rstrip()
 
 
+# The cause of a `BrokenFile` that a merge has left.
+CONFLICT_MARKERS = "it has git conflict markers"
+
+
 class BrokenFile(SteroidsError):
     """A file that cannot be understood, and so is never overwritten."""
 

@@ -138,6 +138,8 @@ class Task(NamedTuple):
     checks: tuple[CheckResult, ...] = ()
     # The model that has approved it, where a person must approve it too.
     reviewed_by: str = ""
+    # A git merge has kept two versions of it, and a person has yet to choose.
+    has_clash: bool = False
     # Oldest first. A format may parse them only when they are read.
     calls: Sequence[Call] = ()
     priority: Priority = Priority.NORMAL

@@ -49,6 +49,8 @@ def open_tasks(project: Project, snapshot: Snapshot, options: RunOptions) -> lis
     workflow, approval = project.workflow, project.config.get("runners.approval")
 
     def is_for_a_runner(task: Task) -> bool:
+        if task.has_clash:
+            return False
         if task.awaits_merge:
             return task.work is not None and task.work.state is WorkState.APPROVED
         is_for_a_person = approval == "person" or (approval == "both" and task.reviewed_by)

@@ -30,6 +30,7 @@ from steroids_tui.runner.backlog import open_tasks, run_options, what_blocks
 from steroids_tui.runner.budgets import Budgets, budget_warnings
 from steroids_tui.runner.control import require_startable
 from steroids_tui.runner.errors import NoSlot
+from steroids_tui.services.conflicts import would_help
 from steroids_tui.services.health import examine
 from steroids_tui.services.locks import LockState, LockStates, all_locks
 from steroids_tui.services.plans import by_folder, find_plans
@@ -366,6 +367,14 @@ def _budgets(subject: Subject) -> Iterator[Finding]:
         yield _warning(pause.reason, f"Raise it, or the runners are {pause.label(project.clock())}.")
 
 
+def _conflicts(subject: Subject) -> Iterator[Finding]:
+    if would_help(subject.project):
+        yield _warning(
+            "Two clones that each add a task will conflict in git.",
+            "`steroids-tui conflicts install` has git merge the task files by id.",
+        )
+
+
 def _health(subject: Subject) -> Iterator[Finding]:
     fixes = {
         FAILED_RUNS: "`steroids-tui runners logs` has its log, and `runners stop --all` dismisses it.",
@@ -425,6 +434,7 @@ CHECKS = (
     Check("locks", _locks, lambda subject: subject.has_backlog),
     Check("runners", _runners),
     Check("budgets", _budgets, lambda subject: subject.has_backlog and not subject.has_problem()),
+    Check("conflicts", _conflicts, lambda subject: subject.runs_agents and not subject.has_problem("git")),
     Check("health", _health, lambda subject: not subject.load_error),
     Check("merges", _merges, lambda subject: subject.has_backlog),
     Check("worktrees", _worktrees, lambda subject: subject.has_backlog),

@@ -143,6 +143,8 @@ def _sorted_out(
     def why_it_stays(task: Task) -> str:
         if lock := snapshot.live_lock(task, now):
             return f"locked by {lock.holder}"
+        if task.has_clash:
+            return "a git merge has left two versions"
         if task.work and task.work.is_unmerged:
             return f"has unmerged work on {clean_line(task.work.branch)}"
         if task.id in disputed:

@@ -15,6 +15,7 @@ from steroids_tui.cli.terminal import (
     ConfirmationRequired,
     Screen,
     Style,
+    agrees,
     ask,
     can_ask,
     confirm,
@@ -26,6 +27,7 @@ from steroids_tui.model.runners import Role
 from steroids_tui.model.tasks import ActorKind
 from steroids_tui.model.text import clean_line
 from steroids_tui.runner.doctor import Diagnosis, diagnose
+from steroids_tui.services import conflicts
 from steroids_tui.services.init import preview_init
 from steroids_tui.services.setup import (
     AGENT_PROGRAMS,
@@ -76,6 +78,8 @@ def _setup(call: Invocation) -> Result:
     diagnosis = None
     if not given.dry_run:
         call.warn(*setup.save(preview, call.open_project))
+        if asks and conflicts.would_help(saved := call.open_project()) and agrees(conflicts.OFFER):
+            conflicts.install_driver(saved)
     is_empty = setup.creates_project or (project is not None and not project.load().tasks)
     offered, remarks = offer_plans(call, setup.root) if is_empty else (NO_OFFER, [])
     if not given.dry_run:

@@ -4,7 +4,7 @@ import json
 import re
 
 from steroids_tui.formats.json_text.splitting import NotJson
-from steroids_tui.model.errors import BrokenFile
+from steroids_tui.model.errors import CONFLICT_MARKERS, BrokenFile
 from steroids_tui.system.reading import TextFile
 
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)|^={7}\r?$", re.MULTILINE)
@@ -26,7 +26,7 @@ def diagnose(file: TextFile, error: ValueError | RecursionError) -> BrokenFile:
         return BrokenFile(file.path, "the file is empty", None, "Restore it from git or a backup.")
     if marker := _CONFLICT_MARKER.search(text):
         line = _line_at(text, marker.start())
-        return BrokenFile(file.path, "it has git conflict markers", line, "Finish the merge in this file.")
+        return BrokenFile(file.path, CONFLICT_MARKERS, line, "Finish the merge in this file.")
     if isinstance(error, json.JSONDecodeError):
         return BrokenFile(file.path, f"not valid JSON: {_syntax_cause(text, error)}", error.lineno)
     if isinstance(error, NotJson):

@@ -1,7 +1,7 @@
 """`dispute.md`, the readable log derived from the disputes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from steroids_tui.model.disputes import Decision, Dispute
 from steroids_tui.model.errors import BrokenFile
@@ -24,10 +24,32 @@ def write_dispute_log(boundary: Boundary, snapshot: Snapshot) -> None:
     def rewrite() -> None:
         boundary.resolve(LOG_NAME)
         file = read_text(path) or TextFile(path, "", Encoding(), None)
-        text = _with_block(file, "\n".join(_lines(snapshot)))
+        text = _with_block(file, _body([_entry(one, snapshot) for one in snapshot.disputes.values()]))
         replace_file(path, file.encoding.encode(text), expected=file.stamp)
 
     retrying(path, rewrite)
+
+
+def merge_dispute_logs(base: TextFile, ours: TextFile, theirs: TextFile) -> bytes:
+    """Merges the entries by their dispute. Raises BrokenFile if both sides have written around them."""
+    files = (base, ours, theirs)
+    old, mine, other = (_with_block(file, "").replace("\r\n", "\n") for file in files)
+    if mine != other and old not in (mine, other):
+        raise BrokenFile(ours.path, "both sides have changed the notes around the disputes")
+    earlier, own, their = (_entries(file.text.replace("\r\n", "\n")) for file in files)
+    entries = [
+        own[key] if their.get(key) in (None, earlier.get(key)) else their[key]
+        for key in own | their
+        if key not in earlier or (key in own and key in their)
+    ]
+    return ours.encoding.encode(_with_block(theirs if mine == old != other else ours, _body(entries)))
+
+
+def _entries(text: str) -> dict[str, str]:
+    """The entries of a log, by the line that names their dispute."""
+    block = text.partition(_START)[2].partition(_END)[0]
+    entries = re.findall(r"^### .*\n(?:(?!#).*\n)*", block, re.MULTILINE)
+    return {one.partition(_item("Dispute", ""))[2].partition("\n")[0]: one.rstrip("\n") for one in entries}
 
 
 def _with_block(file: TextFile, body: str) -> str:
@@ -43,16 +65,21 @@ def _with_block(file: TextFile, body: str) -> str:
     return text[:start] + block + text[end + len(_END) :]
 
 
-def _lines(snapshot: Snapshot) -> Iterator[str]:
-    yield "# Disputes"
-    yield "\nMade from `.steroids/disputes.json`. Write your own notes above or below the marked part."
-    for heading, is_open in (("Open", True), ("Resolved", False)):
-        disputes = [dispute for dispute in snapshot.disputes.values() if dispute.is_open == is_open]
-        yield f"\n## {heading} ({len(disputes)})"
-        for dispute in disputes:
-            task = snapshot.tasks.get(dispute.task_id)
-            yield f"\n### {_inert(clean_line(task.title)) if task else 'A deleted task'}\n"
-            yield from (_item(label, text) for label, text in _facts(dispute) if text)
+def _body(entries: Sequence[str]) -> str:
+    lines = [
+        "# Disputes",
+        "Made from `.steroids/disputes.json`. Write your own notes above or below the marked part.",
+    ]
+    for heading, is_resolved in (("Open", False), ("Resolved", True)):
+        own = [one for one in entries if (f"\n{_item('Outcome', '')}" in one) == is_resolved]
+        lines += [f"## {heading} ({len(own)})", *own]
+    return "\n\n".join(lines)
+
+
+def _entry(dispute: Dispute, snapshot: Snapshot) -> str:
+    task = snapshot.tasks.get(dispute.task_id)
+    heading = f"### {_inert(clean_line(task.title)) if task else 'A deleted task'}\n"
+    return "\n".join([heading, *(_item(label, text) for label, text in _facts(dispute) if text)])
 
 
 def _facts(dispute: Dispute) -> Iterator[tuple[str, str]]:
@@ -66,7 +93,11 @@ def _facts(dispute: Dispute) -> Iterator[tuple[str, str]]:
         custom = dispute.resolution == Decision.CUSTOM
         yield (
             "Outcome",
-            "custom decision" if custom else dispute.resolution and f"for the {dispute.resolution}",
+            "custom decision"
+            if custom
+            else f"for the {dispute.resolution}"
+            if dispute.resolution
+            else "closed",
         )
         yield "Notes", dispute.resolution_notes
         yield (

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.nodes import Layout
 from steroids_tui.formats.steroids_json.tables import Table, View
-from steroids_tui.model.errors import BrokenFile
+from steroids_tui.model.errors import CONFLICT_MARKERS, BrokenFile
 from steroids_tui.model.plans import DisputeEdit, SectionEdit, TaskEdit
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.system.confinement import Boundary
@@ -69,7 +69,12 @@ class StateFile:
 
     def _parse(self, file: TextFile) -> Document:
         bare_list = self._tables[0].key if len(self._tables) == 1 else ""
-        return Document.parse(file, {table.key: table.reader() for table in self._tables}, bare_list)
+        try:
+            return Document.parse(file, {table.key: table.reader() for table in self._tables}, bare_list)
+        except BrokenFile as error:
+            if error.cause == CONFLICT_MARKERS:
+                error.suggestion = "`steroids-tui conflicts resolve` merges both sides."
+            raise
 
     def _blank(self) -> TextFile:
         content: dict[str, object] = {"version": FORMAT_VERSION, **{table.key: [] for table in self._tables}}

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from steroids_tui.formats.steroids_json.calls import StoredCalls
+from steroids_tui.model.clashes import CLASH_FLAW
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.fields import PLANNING_FIELDS, Hold, Origin, Priority
 from steroids_tui.model.tasks import (
@@ -41,6 +42,8 @@ WORKFLOW = Workflow(
 
 Record = dict[str, Any]
 
+# The member in which a git merge keeps what both sides have changed.
+CLASHES = "clashes"
 _UNKNOWN = "unknown"
 _NOBODY = Actor(ActorKind.SYSTEM, _UNKNOWN)
 # Looking a member up on its enum is slow enough to show in a loop over every audit entry.
@@ -118,6 +121,8 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
     )
     if not _PLANNING_KEYS.isdisjoint(record):
         task = _with_planning(task, record, flaws)
+    if CLASHES in record and _has_clash(record, flaws):
+        task = task._replace(has_clash=True)
     if type(calls := record.get("calls")) is list:
         task = task._replace(calls=StoredCalls(stored, len(calls)))
     elif calls is not None:
@@ -218,6 +223,7 @@ def read_section(record: Record, stored: str, flaws: list[str]) -> Section:
     section_id, name = _id(record), text_of(record.get("name"))
     if not name:
         raise Malformed("it has no name")
+    _has_clash(record, flaws)
     return Section(section_id, name, _time(record, "createdAt", flaws), _lock(record, flaws), stored)
 
 
@@ -225,6 +231,7 @@ def read_dispute(record: Record, stored: str, flaws: list[str]) -> Dispute:
     dispute_id, task_id = _id(record), text_of(record.get("taskId"))
     if not task_id:
         raise Malformed("it has no taskId")
+    _has_clash(record, flaws)
     status = normal_status(text_of(record.get("status")))
     if status not in ("", "open", "resolved"):
         flaws.append(f"its status {quoted(status)} is neither open nor resolved, so it counts as open")
@@ -244,6 +251,13 @@ def read_dispute(record: Record, stored: str, flaws: list[str]) -> Dispute:
         resolved_at=_time(record, "resolvedAt", flaws),
         stored=stored,
     )
+
+
+def _has_clash(record: Record, flaws: list[str]) -> bool:
+    stored = record.get(CLASHES)
+    if has_one := type(stored) is list and any(type(one) is dict and "versions" in one for one in stored):
+        flaws.append(f"{CLASH_FLAW}; `steroids-tui conflicts list` shows them")
+    return has_one
 
 
 def _entry(record: Record) -> AuditEntry:

@@ -65,6 +65,7 @@ _NEEDS_WORDS = {
     Need.QUESTION: "with a question",
     Need.STALE_DISPUTE: "in a stale dispute",
     Need.DISPUTE: "disputed",
+    Need.CLASH: "with two versions",
     Need.STUCK: "stuck",
     Need.MERGE_BLOCKED: "with the merge blocked",
     Need.RUNNER_GONE: "with the runner gone",

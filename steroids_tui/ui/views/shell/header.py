@@ -11,6 +11,8 @@ from textual.strip import Strip
 from textual.widgets import Static
 
 from steroids_tui.config import action_table as act
+from steroids_tui.model.clashes import CLASH_FLAW
+from steroids_tui.model.errors import CONFLICT_MARKERS
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.text import clean_line, counted
 from steroids_tui.ui.input.keys import key_of
@@ -166,6 +168,8 @@ class Banner(Static):
     def _show(self) -> None:
         store, problems = self._session.store, problems_of(self._session)
         text = clean_line(problems[0][:400]) if problems else ""
+        if problems and any(cause in problems[0] for cause in (CONFLICT_MARKERS, CLASH_FLAW)):
+            text = f"Press {key_of(act.RESOLVE_CONFLICTS)} to resolve this. {text}"
         if store.error and store.has_loaded:
             text += " This is the last good view."
         if store.error and store.good_backup:

@@ -49,6 +49,18 @@ class UpkeepCommands(Commands):
         project, show = self._session.project, partial(show_diagnosis, self._app)
         self._jobs.run_with_progress("Doctor", lambda _: diagnose(project), show, writes=False)
 
+    @handles(act.RESOLVE_CONFLICTS)
+    def do_resolve_conflicts(self) -> None:
+        from steroids_tui.ui.views.upkeep.conflicts import ConflictFlow
+
+        ConflictFlow(self._app, self._session, self._notifier, self._jobs).begin()
+
+    @handles(act.INSTALL_MERGE_DRIVER)
+    def do_install_merge_driver(self) -> None:
+        from steroids_tui.ui.views.upkeep.conflicts import ConflictFlow
+
+        ConflictFlow(self._app, self._session, self._notifier, self._jobs).install()
+
     @handles(act.PURGE)
     def do_purge(self) -> None:
         from steroids_tui.ui.views.upkeep.purge import ask_to_purge

@@ -10,6 +10,7 @@ from textual.strip import Strip
 from steroids_tui.config import action_table as act
 from steroids_tui.model.runners import Role
 from steroids_tui.runner.doctor import Diagnosis, Level, diagnose
+from steroids_tui.services.conflicts import OFFER
 from steroids_tui.services.setup import (
     APPROVALS,
     ISOLATIONS,
@@ -19,6 +20,7 @@ from steroids_tui.services.setup import (
     Preview,
     Setup,
 )
+from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.fields import Field, Form, KeptForms, Values
 from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.dialogs.reader import Reader, hanging
@@ -26,6 +28,7 @@ from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.jobs import JobRunner
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.views.upkeep.conflicts import ConflictFlow
 from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, wrap
 from steroids_tui.ui.widgets.drawing.settings_diff import diff_strips
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
@@ -85,6 +88,16 @@ class SetupFlow:
 
         def saved(outcome: tuple[list[str], Diagnosis]) -> None:
             warnings, diagnosis = outcome
+            others = [one for one in diagnosis.findings if one.check != "conflicts"]
+            if len(others) < len(diagnosis.findings):
+
+                def answered(yes: object) -> None:
+                    saved((warnings, diagnosis._replace(findings=others)))
+                    if yes:
+                        ConflictFlow(self._app, self._session, self._notifier, self._jobs).install()
+
+                self._app.push_screen(Confirm("Install", OFFER), answered)
+                return
             self._kept.pop(_KEY, None)
             start = f"{key_of(act.FOCUS_RUNNERS)}, then {key_of(act.START_RUNNER)}, starts a runner"
             if any(one.check != "tasks" for one in diagnosis.problems):

@@ -1,0 +1,96 @@
+"""Git merges of the state: merging one file, and reading and settling the clashes that are left."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+
+from steroids_tui.formats.json_text.document import Document
+from steroids_tui.formats.json_text.splitting import ListReader, split_object
+from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, merge_dispute_logs
+from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE
+from steroids_tui.formats.steroids_json.merging import Merged, merge_documents
+from steroids_tui.formats.steroids_json.views import CLASHES, Record, text_of
+from steroids_tui.model.clashes import Clash, Version
+from steroids_tui.model.errors import BrokenFile, Conflict
+from steroids_tui.system.reading import TextFile, read_text
+from steroids_tui.system.repeated_keys import refuse_repeats
+from steroids_tui.system.writing import replace_file
+
+_LISTS = {TASKS_FILE: ("sections", "tasks"), DISPUTES_FILE: ("disputes",)}
+MERGED_FILES = (*_LISTS, LOG_NAME)
+
+
+def merge_file(name: str, base: TextFile, ours: TextFile, theirs: TextFile) -> Merged:
+    """Merges the versions of the state file whose path is `name`. Raises BrokenFile if that is not safe."""
+    if PurePath(name).name == LOG_NAME:
+        return Merged(merge_dispute_logs(base, ours, theirs), [])
+    for known, keys in _LISTS.items():
+        if PurePath(name).name == PurePath(known).name:
+            data, remarks = merge_documents(base, ours, theirs, keys)
+            merged = TextFile(
+                ours.path, data[len(ours.encoding.mark) :].decode(ours.encoding.codec), ours.encoding, None
+            )
+            old = list(_clashes_in(ours, keys))
+            new = [f"{clash.summary}." for clash in _clashes_in(merged, keys) if clash not in old]
+            advice = ["`steroids-tui conflicts list` shows the versions to choose from."] if new else []
+            return Merged(data, [*remarks, *new, *advice])
+    raise BrokenFile(ours.path, "it is no state file")
+
+
+def find_clashes(root: Path) -> list[Clash]:
+    files = ((read_text(root / name), keys) for name, keys in _LISTS.items())
+    return [clash for file, keys in files if file for clash in _clashes_in(file, keys)]
+
+
+def settle_clash(root: Path, clash: Clash, version: Version) -> None:
+    """Gives the record that version, or deletes it. The project's lock is held."""
+    key = f"{clash.kind}s"
+    name, keys = next((name, keys) for name, keys in _LISTS.items() if key in keys)
+    file = read_text(root / name)
+    if file is None or clash not in _clashes_in(file, keys):
+        raise Conflict("That clash has been settled or has changed meanwhile.")
+    refuse_repeats(file)
+    document, items = _document(file, keys), []
+    layout = document.record_layout(key)
+    for item in document.records(key).items:
+        record = json.loads(item) if CLASHES in item else None
+        if record is None or clash not in _clashes_of(clash.kind, record):
+            items.append(item)
+        elif version is not None:
+            edited = split_object(item, 0, {})[0]
+            others = [one for one in record[CLASHES] if _clash(clash.kind, record, one) != clash]
+            values = {**version, **({CLASHES: others} if others else {})}
+            for field in (*clash.fields, CLASHES):
+                if field not in values:
+                    edited.remove(field)
+                elif field not in record or values[field] != record[field]:
+                    edited.set_value(field, values[field], layout)
+            items.append(edited.text())
+    replace_file(file.path, document.with_records(key, items).encode(), expected=file.stamp)
+
+
+def _document(file: TextFile, keys: tuple[str, ...]) -> Document:
+    return Document.parse(file, dict.fromkeys(keys, ListReader()), keys[0] if len(keys) == 1 else "")
+
+
+def _clashes_in(file: TextFile, keys: tuple[str, ...]) -> Iterator[Clash]:
+    document = _document(file, keys) if CLASHES in file.text else None
+    for key in keys:
+        for item in document.records(key).items if document else ():
+            if CLASHES in item:
+                yield from _clashes_of(key.removesuffix("s"), json.loads(item))
+
+
+def _clashes_of(kind: str, record: object) -> Iterator[Clash]:
+    if isinstance(record, dict) and isinstance(stored := record.get(CLASHES), list):
+        yield from filter(None, (_clash(kind, record, one) for one in stored))
+
+
+def _clash(kind: str, record: Record, stored: object) -> Clash | None:
+    match stored:
+        case {"fields": [*fields], "versions": [dict() as one, dict() | None as other]} if all(
+            type(field) is str and field not in ("id", CLASHES) for field in fields
+        ):
+            name = text_of(record.get("title") or record.get("name") or record.get("reason"))
+            return Clash(kind, text_of(record.get("id")), name, fields, [one, other])
+    return None
