@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from benchmarks import chain, changes, footprint, formats, keys, runner_split, starting
+from benchmarks import chain, changes, footprint, formats, keys, reviews, runner_split, starting
 from benchmarks.bench import common_options, set_up, tell
 from benchmarks.report import Row, further_table, target_table
 
@@ -24,6 +24,7 @@ _TARGETS: dict[str, Measure] = {
     "growth": footprint.growth,
     "idle": runner_split.idle,
     "list": starting.listing,
+    "review": reviews.review,
 }
 _FURTHER: dict[str, Measure] = {
     "split": runner_split.split,

@@ -68,6 +68,7 @@ def entry_json(entry: AuditEntry) -> Json:
         "timestamp": time,
         "actor": {"type": kind, _ACTOR_NAME_KEYS[kind]: name},
         **({"heading": entry.heading} if entry.heading else {}),
+        **({"commit": entry.commit} if entry.commit else {}),
     }
     notes = {"notes": entry.notes} if entry.notes else {}
     if entry.verdict is None:

@@ -5,6 +5,7 @@ whose handler is nearest to the focus wins.
 """
 
 from enum import Enum, Flag, auto
+from functools import partial
 from typing import NamedTuple
 
 from steroids_tui.model import changes
@@ -269,11 +270,46 @@ RENAME_VIEW = _row(
 DELETE_VIEW = _row("delete_view", "d", "Delete the saved view", Scope.SAVED_VIEW, "Delete")
 
 _row = _Group("Review")
+_newer_row = partial(_row.__call__, gives_way=True)
+COMMENT = _newer_row("comment", "c", "Comment on the line, the range or the file", Scope.REVIEW, "Comment")
+SEND_COMMENTS = _newer_row(
+    "send_comments",
+    "x",
+    "Send the comments as a note",
+    Scope.REVIEW,
+    "Send comments",
+    requires=changes.AddNote,
+)
+REMOVE_COMMENT = _newer_row("remove_comment", "d", "Remove the comment", Scope.REVIEW, "Remove")
+NEXT_MATCH = _newer_row("next_match", "n", "Next match in the diff", Scope.REVIEW, "Next match")
+PREVIOUS_MATCH = _newer_row("previous_match", "N", "Previous match in the diff", Scope.REVIEW)
+DIFF_SCOPE = _newer_row(
+    "diff_scope", "S", "Show the whole change, what is new, or each commit", Scope.REVIEW, "Scope"
+)
+VIEWED = _newer_row("viewed", "space", "Mark the file as viewed, or not", Scope.REVIEW, "Viewed")
+SELECT_LINES = _newer_row("select_lines", "v", "Start or end a range of lines", Scope.REVIEW, "Range")
+OPEN_ROW = _newer_row("open_row", "enter", "Fold a file, show more context, or comment", Scope.REVIEW)
+COMMENT_ON_FILE = _newer_row("comment_on_file", "C", "Comment on the whole file", Scope.REVIEW)
+SEND_TEXT = _newer_row("send_text", "enter ctrl+s", "Keep the comment, or send the review", Scope.TEXT_BOX)
+TEXT_IN_EDITOR = _newer_row(
+    "text_in_editor", "ctrl+o", "Write it in $EDITOR, beside the code", Scope.TEXT_BOX
+)
 WORKING_TREE = _row(
     "working_tree", "w", "Show the working tree's diff, or the commits", Scope.REVIEW, "Working tree"
 )
 NEXT_FILE = _row("next_file", "]", "Next file of the diff", Scope.REVIEW, "Next file")
 PREVIOUS_FILE = _row("previous_file", "[", "Previous file of the diff", Scope.REVIEW)
+NEXT_HUNK = _newer_row("next_hunk", "}", "Next hunk", Scope.REVIEW, "Next hunk")
+PREVIOUS_HUNK = _newer_row("previous_hunk", "{", "Previous hunk", Scope.REVIEW)
+NEXT_COMMENT = _newer_row("next_comment", ")", "Next comment", Scope.REVIEW, "Next comment")
+PREVIOUS_COMMENT = _newer_row("previous_comment", "(", "Previous comment", Scope.REVIEW)
+SEARCH_DIFF = _newer_row("search_diff", "/", "Search the diff", Scope.REVIEW, "Search")
+BOTH_SIDES = _newer_row(
+    "both_sides", "|", "Show the two sides beside each other, or not", Scope.REVIEW, "Sides"
+)
+CHECK_OUTPUT = _newer_row("check_output", "O", "Read the checks' output", Scope.REVIEW)
+OPEN_FILE = _newer_row("open_file", "e", "Open the file in $EDITOR, at the line", Scope.REVIEW, "Edit file")
+OPEN_SHELL = _newer_row("open_shell", "$", "Open a shell where the work is", Scope.REVIEW)
 NEXT_TASK = _row("next_task", "J", "Next task, without deciding", Scope.REVIEW, "Next task")
 PREVIOUS_TASK = _row("previous_task", "K", "Previous task", Scope.REVIEW)
 GUIDELINES = _row("guidelines", "I", "Read AGENTS.md", Scope.REVIEW, "AGENTS.md")

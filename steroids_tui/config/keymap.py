@@ -89,21 +89,27 @@ def read_keymap(layers: Sequence[Layer]) -> Keymap:
             keys[name] = _read_keys(name, text)
         except ValueError as error:
             refuse(name, str(error))
-    for action in DEFAULT_ACTIONS.values():
-        rivals = (one for name, one in keys.items() if DEFAULT_ACTIONS[name].scope & action.scope)
-        if (
-            action.gives_way
-            and action.name not in keys
-            and any(set(one) & set(action.keys) for one in rivals)
-        ):
-            keys[action.name] = ()
     # An action that goes back to its default key may find that taken in turn.
-    while clashes := {name: clash for name in keys if (clash := _first_clash(name, keys))}:
+    while clashes := {name: clash for name in keys if (clash := _first_clash(name, _given_way(keys) | keys))}:
         for name, (key, other, place) in clashes.items():
             del keys[name]
             advice = f"It keeps its default until {other} has another key, or none."
             refuse(name, f"clashes with {other} over {key} in {place}", advice, "clash")
-    return Keymap(keys, tuple(problems))
+    return Keymap(_given_way(keys) | keys, tuple(problems))
+
+
+def _given_way(chosen: Mapping[str, Keys]) -> dict[str, Keys]:
+    """The keys that are left to the actions which yield one to a person's choice."""
+    left: dict[str, Keys] = {}
+    for name, keys in chosen.items():
+        rival = DEFAULT_ACTIONS[name]
+        taken = set(keys) - set(rival.keys)
+        for action in DEFAULT_ACTIONS.values():
+            if action.gives_way and action.scope & rival.scope and taken & set(action.keys):
+                left[action.name] = tuple(
+                    key for key in left.get(action.name, action.keys) if key not in taken
+                )
+    return left
 
 
 def _guess(name: str) -> str:

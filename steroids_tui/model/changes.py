@@ -156,12 +156,16 @@ class RevertStatus(SetStatus):
 class Approve(TaskChange):
     ability = "approve tasks"
     notes: str = ""
+    # The commit that the person saw. A branch that has moved on from it is not merged.
+    commit: str = ""
 
 
 @change_class
 class Reject(TaskChange):
     ability = "reject tasks"
     notes: str
+    # The commit that the person saw, which the next round is compared with.
+    commit: str = ""
 
 
 @change_class

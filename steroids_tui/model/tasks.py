@@ -93,6 +93,8 @@ class AuditEntry(NamedTuple):
     notes: str = ""
     # Shown in place of the statuses, for an entry that is no change of status: "Iteration 2", say.
     heading: str = ""
+    # The commit that was judged, where that is known.
+    commit: str = ""
 
 
 class Revision(NamedTuple):

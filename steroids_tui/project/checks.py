@@ -15,9 +15,10 @@ from steroids_tui.model.work import CheckResult
 from steroids_tui.project.reader import ProjectReader
 from steroids_tui.project.trust import COMMAND_SETTINGS, SAFEGUARD_SETTINGS
 from steroids_tui.system.grants import HOW_TO_TRUST
-from steroids_tui.system.home import worktrees_folder
+from steroids_tui.system.home import task_logs_folder, worktrees_folder
 from steroids_tui.system.reading import read_text
 from steroids_tui.system.supervision import Reply, run_supervised
+from steroids_tui.system.writing import make_folder_for
 
 # How the steps begin that a watcher is told of.
 SETTING_UP = "Setting up the worktree"
@@ -68,8 +69,10 @@ def require_sound_commands(project: ProjectReader) -> None:
 class Checks:
     """The commands as the settings have them now. Each method raises Stopped."""
 
-    def __init__(self, project: ProjectReader, watcher: Watcher) -> None:
+    def __init__(self, project: ProjectReader, watcher: Watcher, task_id: str = "") -> None:
+        """The checks' output is kept as the logs of the task, if one is named."""
         require_sound_commands(project)
+        self._root, self._task_id = project.root, task_id
         self._config, self._watcher = project.config, watcher
         self._checks = project.config.get("runners.checks") or []
         self._green_file = worktrees_folder(project.root) / ".green"
@@ -85,7 +88,7 @@ class Checks:
         reply = self._shell(line, folder, self._config.get("runners.agentTimeout"))
         return complaint_of("The set-up", reply) if reply.failure else ""
 
-    def run(self, folder: Path, tree: str = "") -> CheckRun:
+    def run(self, folder: Path, tree: str = "", *, keeps_output: bool = True) -> CheckRun:
         """Runs every check. If `tree` names what the folder holds, a pass is remembered for it."""
         results, complaints = [], []
         for check in self._checks:
@@ -95,6 +98,8 @@ class Checks:
             results.append(
                 CheckResult(check["name"], not reply.failure, round(time.monotonic() - started, 1))
             )
+            if keeps_output and self._task_id:
+                self._keep_output(check["name"], f"$ {check['run']}\n{reply.text}", reply.failure)
             if reply.failure:
                 complaints.append(
                     complaint_of(f"The check {quoted(check['name'])} (`{check['run']}`)", reply)
@@ -106,6 +111,13 @@ class Checks:
 
     def is_known_green(self, tree: str) -> bool:
         return not self._checks or self._key(tree) in self._green()
+
+    def _keep_output(self, name: str, text: str, failure: str) -> None:
+        path = _log_path(self._root, self._task_id, name)
+        ending = f"\nIt {failure.partition(':')[0]}.\n" if failure else ""
+        with suppress(OSError, SteroidsError):  # The result stands without it.
+            make_folder_for(path, 0o700)
+            path.write_text(text + ending, encoding="utf-8", errors="replace")
 
     def _green(self) -> Sequence[str]:
         with suppress(BrokenFile):
@@ -123,6 +135,17 @@ class Checks:
         return run_watched(
             ["/bin/sh", "-c", line], folder, parse_duration(timeout).total_seconds(), self._watcher
         )
+
+
+def check_output(root: Path, task_id: str, name: str) -> str | None:
+    """What a check printed when it last ran for a task. None if that is not kept. Raises BrokenFile."""
+    file = read_text(_log_path(root, task_id, name), lossy=True)
+    return file.text if file else None
+
+
+def _log_path(root: Path, task_id: str, name: str) -> Path:
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
+    return task_logs_folder(root, task_id) / f"check-{digest}.log"
 
 
 def run_watched(

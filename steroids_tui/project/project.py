@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from steroids_tui.config.layers import Config
 from steroids_tui.formats.base import Format, Orphan
 from steroids_tui.formats.detection import open_format
-from steroids_tui.model.changes import Change, Context, DeleteTask, LockChange, TaskChange
+from steroids_tui.model.changes import Approve, Change, Context, DeleteTask, LockChange, TaskChange
 from steroids_tui.model.errors import BrokenFile, NotPermitted, SteroidsError
 from steroids_tui.model.plans import Plan, TaskChangePair
 from steroids_tui.model.progress import OnProgress
@@ -186,6 +186,9 @@ class Project(ProjectReader):
             nonlocal before, backups, last_saved
             before, plan = snapshot, self._plan(snapshot, choose(snapshot), force)
             plan = plan if partly else plan.whole()
+            for change in (step.change for step in plan.steps):
+                if isinstance(change, Approve) and change.commit:
+                    self.require_newest(snapshot.tasks[change.task_id], change.commit)
             if plan.changes_anything and self.uses_our_runner:
                 last_saved = self.last_saved()
                 if rescue := last_saved.catch_up():

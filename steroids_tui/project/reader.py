@@ -14,12 +14,13 @@ from steroids_tui.config.layers import Config, config_stamp, load_config
 from steroids_tui.formats.base import BackupSupport, Format
 from steroids_tui.formats.detection import formats_in, original_of
 from steroids_tui.model.details import CallCost, Detail, Document
-from steroids_tui.model.diffs import Work, WorkPlace
-from steroids_tui.model.errors import OutsideProject
+from steroids_tui.model.diffs import Work, WorkPlace, WorkQuery, short_commit
+from steroids_tui.model.errors import Conflict, OutsideProject
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import AuditEntry, Stage, Task, Workflow
+from steroids_tui.model.text import quoted
 from steroids_tui.model.times import Clock
 from steroids_tui.model.work import WorkState, worktree_name
 from steroids_tui.project.documents import link_completions, locate_document, read_excerpt
@@ -170,7 +171,7 @@ class ProjectReader:
     def document_path(self, link: str) -> Path:
         return locate_document(self._documents, link)[0]
 
-    def work(self, task: Task) -> Work:
+    def work(self, task: Task, query: WorkQuery | None = None) -> Work:
         """What git holds of the work done for a task. If git fails, the remark says so."""
         from steroids_tui.project.task_work import (
             task_work,
@@ -182,7 +183,16 @@ class ProjectReader:
             place = _own_work_place(self.root, task) or self._storage.work_place(task)
         except GitError as error:
             return unknown_work(error)
-        return task_work(self.root, task.id, place)
+        return task_work(self.root, task.id, place, query, self.own_files())
+
+    def require_newest(self, task: Task, commit: str) -> None:
+        """Raises Conflict unless this is the newest commit of the task's work."""
+        if (work := self.work(task)).head != commit:
+            newer = f"Its newest commit is {short_commit(work.head)}." if work.head else work.remark
+            raise Conflict(
+                f"{quoted(task.title)} is not approved at {short_commit(commit)}. {newer}",
+                "Look at it again before you decide.",
+            )
 
     def own_files(self) -> list[str]:
         """What holds the project's state, from its root. None of it is part of an agent's work."""
@@ -193,10 +203,10 @@ class ProjectReader:
                     names.append(str(path.relative_to(self.root)))
         return names
 
-    def working_tree(self) -> Work:
+    def working_tree(self, context: int = 3) -> Work:
         from steroids_tui.project.task_work import working_tree
 
-        return working_tree(self.root)
+        return working_tree(self.root, context)
 
     def runners(self) -> Sequence[Runner]:
         """The runners of all projects, their processes checked now. For any thread. Raises BrokenFile."""

@@ -68,7 +68,7 @@ class AgentStep:
         assert project.assignment
         self._project, self._assignment = project, project.assignment
         self._guard, self._task, self._call, self._watcher = guard, guard.task, call, watcher
-        self._checks = Checks(project, watcher)
+        self._checks = Checks(project, watcher, guard.task.id)
 
     @contextmanager
     def workplace(self, shared: SharedFolder) -> Iterator[Workplace]:

@@ -59,10 +59,15 @@ class NoRepository(GitError):
 
 
 def git_output(
-    folder: Path, *arguments: str, settings: Mapping[str, str] | None = None, names: bool = False
+    folder: Path,
+    *arguments: str,
+    settings: Mapping[str, str] | None = None,
+    names: bool = False,
+    variables: Mapping[str, str] | None = None,
+    given: str = "",
 ) -> str:
-    """What git prints. Raises GitError. `names` keeps bytes that are not UTF-8."""
-    result = _run(folder, arguments, settings)
+    """What git prints, with `given` as its input. Raises GitError. `names` keeps bytes that are not UTF-8."""
+    result = _run(folder, arguments, settings, variables, given=given)
     if result.returncode:
         raise _error(arguments[0], result)
     return os.fsdecode(result.stdout) if names else result.stdout.decode(errors="replace")
@@ -266,6 +271,7 @@ def _run(
     variables: Mapping[str, str] | None = None,
     *,
     writes: bool = False,
+    given: str = "",
 ) -> "subprocess.CompletedProcess[bytes]":
     environment = {**program_environment(), **_ENVIRONMENT, **(variables or {})}
     options = []
@@ -280,7 +286,7 @@ def _run(
             ["git", "--no-pager", "--no-optional-locks", *options, *arguments],
             cwd=folder,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            input=os.fsencode(given),
             capture_output=True,
             # A write is left to finish, even if this program is interrupted or killed.
             timeout=None if writes else _TIMEOUT,

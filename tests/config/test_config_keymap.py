@@ -13,9 +13,16 @@ def keymap(entries):
     [
         ("approve=A", {"approve": ("A",)}),
         ("approve=Shift+a CTRL+A f2", {"approve": ("A", "ctrl+a", "f2")}),
-        ("approve=x, reject=a, all_runners=a", {"approve": ("x",), "reject": ("a",), "all_runners": ("a",)}),
+        (
+            "approve=x, reject=a, all_runners=a",
+            {"approve": ("x",), "reject": ("a",), "all_runners": ("a",), "send_comments": ()},
+        ),
         ("approve=y, copy_id=none", {"approve": ("y",), "copy_id": ()}),
-        ("approve=c", {"approve": ("c",)}),
+        ("approve=c", {"approve": ("c",), "comment": ()}),
+        (
+            "save=ctrl+s f2, palette=ctrl+o",
+            {"save": ("ctrl+s", "f2"), "palette": ("ctrl+o",), "text_in_editor": ()},
+        ),
         ("pane_left=H", {"pane_left": ("H",), "hold": ()}),
         ("quit=none", {"quit": ("ctrl+c",)}),
         ("back=Z esc", {"back": ("escape", "Z")}),

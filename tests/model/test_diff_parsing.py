@@ -1,6 +1,6 @@
 import pytest
 
-from steroids_tui.model.diffs import names_task, parse_diff
+from steroids_tui.model.diffs import changed_words, names_task, parse_diff
 
 UUID = "f47ac10b-58cc-4372-a567-0e02b2c3d479"
 
@@ -26,9 +26,26 @@ def test_lines_are_numbered_and_content_is_never_taken_for_a_header():
     )
 
     assert (file.path, file.remarks, file.added, file.removed) == ("x b/y.md", ["mode 755"], 1, 1)
-    assert file.lines == [
+    assert [line[:3] for line in file.lines] == [
         ("@", 20, "def title"),
         (" ", 20, ""),
         ("-", 11, "-- rule"),
         ("+", 21, "diff --git a/z b/z"),
     ]
+
+
+def test_a_quoted_path_is_the_files_real_name():
+    name = r'"{}/tab\there \"\303\251\".py"'
+    (file,) = parse_diff(f"diff --git {name.format('a')} {name.format('b')}\nnew file mode 160000\n")
+
+    assert (file.path, file.remarks) == ('tab\there "é".py', ["new", "submodule"])
+
+
+def test_changed_words_are_found_only_in_lines_that_are_alike():
+    old, new = "total = price * count", "total = net_price * count + tax"
+
+    assert [
+        [text[one.start : one.stop] for one in side]
+        for text, side in zip((old, new), changed_words(old, new), strict=True)
+    ] == [["price"], ["net_price", " + tax"]]
+    assert changed_words(old, "return None if empty else items") == ([], [])

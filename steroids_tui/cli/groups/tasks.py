@@ -8,6 +8,7 @@ from steroids_tui.cli.arguments import TASK, Argument, whole_number
 from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.groups.plans import PLAN_COMMANDS
 from steroids_tui.cli.groups.task_calls import CALL_COMMANDS
+from steroids_tui.cli.groups.task_diff import DIFF_COMMAND
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import details_json, entry_json, excerpt_json, task_json
 from steroids_tui.cli.results import Result
@@ -16,7 +17,6 @@ from steroids_tui.cli.task_text import history_lines, spec_lines, task_detail, t
 from steroids_tui.model.changes import (
     AddTask,
     Approve,
-    Reject,
     RestartTask,
     Skip,
     StopTask,
@@ -106,11 +106,18 @@ def _unhold(call: Invocation) -> Result:
 
 
 def _approve(call: Invocation) -> Result:
-    return _take_step(partial(Approve, notes=call.arguments.notes or ""), call)
+    given = call.arguments
+    if given.commit is None:
+        return _take_step(partial(Approve, notes=given.notes or ""), call)
+    from steroids_tui.services import review  # Most commands need no git.
+
+    return _report(call, review.approve_commit(call.operation, given.task, given.commit, given.notes or ""))
 
 
 def _reject(call: Invocation) -> Result:
-    return _take_step(partial(Reject, notes=call.arguments.notes), call)
+    from steroids_tui.services import review
+
+    return _report(call, review.reject(call.operation, call.arguments.task, call.arguments.notes))
 
 
 def _skip(call: Invocation) -> Result:
@@ -193,7 +200,11 @@ CHANGE_COMMANDS = (
         "Complete a task that is in review. One with a branch is merged first.",
         'tasks approve refund --notes "Matches the spec"',
         _approve,
-        (TASK, Argument("--notes", "a note for its history", "TEXT")),
+        (
+            TASK,
+            Argument("--notes", "a note for its history", "TEXT"),
+            Argument("--commit", "the commit that you read; refused if there is a newer one", "ID"),
+        ),
     ),
     Command(
         "reject",
@@ -344,6 +355,7 @@ GROUP = Group(
             _next,
             (Argument("--section", "only from this section (default: runners.section)", "SECTION"),),
         ),
+        DIFF_COMMAND,
         *CHANGE_COMMANDS,
         *CALL_COMMANDS,
         *PLAN_COMMANDS,

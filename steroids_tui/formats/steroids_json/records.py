@@ -154,6 +154,7 @@ def _entry_fields(entry: AuditEntry) -> Fields:
         "previousStatus": entry.previous_status,
         "timestamp": time,
         "actor": {"type": kind.value, "user" if kind is ActorKind.HUMAN else "model": name},
+        **({"commit": entry.commit} if entry.commit else {}),
     }
     notes = {"notes": entry.notes} if entry.notes else {}
     if entry.verdict is None:

@@ -270,6 +270,7 @@ def _entry(record: Record) -> AuditEntry:
         _actor(record.get("actor") or approval.get("approvedBy")),
         _verdict(approval),
         "\n".join(dict.fromkeys(filter(None, notes))),
+        commit=text_of(record.get("commit")),
     )
 
 

@@ -81,7 +81,9 @@ class SqlitePlanBuilder(PlanBuilder):
         placed = views.beside(dispute, self.tasks.get(dispute.task_id))
         return super().put_dispute(placed._replace(stored=dispute.stored or True))
 
-    def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
+    def record(
+        self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None, commit: str = ""
+    ) -> Task:
         if status == self.workflow.done and status != task.status:
             self.refuse_coder("approve or complete a task")
         if status != task.status and not self.abilities.is_early:

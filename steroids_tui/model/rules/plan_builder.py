@@ -129,7 +129,9 @@ class PlanBuilder:
         self._note_dependencies(task)
         return task
 
-    def record(self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None) -> Task:
+    def record(
+        self, task: Task, status: str, notes: str = "", verdict: Verdict | None = None, commit: str = ""
+    ) -> Task:
         """Gives the task a status, with the history entry that says so.
 
         Every way to complete a task passes here. One that must first be merged, or approved by a person, goes
@@ -142,12 +144,12 @@ class PlanBuilder:
                 reviewed = task._replace(reviewed_by=actor.name)
                 return self.append_entry(reviewed, workflow.review, f"{APPROVED_BY_MODEL} {notes}".strip())
             if work and work.is_unmerged:
-                head = work.head if task.status == workflow.review else ""
+                head = commit or (work.head if task.status == workflow.review else "")
                 work = work._replace(
                     state=WorkState.APPROVED, reason="", head=head, approved_by=actor.signature
                 )
                 notes = f"{APPROVED_NOT_MERGED} {notes}".strip()
-                return self.append_entry(task._replace(work=work), workflow.review, notes)
+                return self.append_entry(task._replace(work=work), workflow.review, notes, commit=commit)
         elif status != task.status and status != workflow.review:
             task = self.unapproved(task)._replace(checks=(), reviewed_by="")
         if work and work.state is WorkState.MERGED and task.status == workflow.done != status:
@@ -155,17 +157,26 @@ class PlanBuilder:
                 f"The code of {quoted(task.title)} stays in {clean_line(work.target)}; "
                 "`steroids-tui tasks revert` takes it out."
             )
-        return self.append_entry(task, status, notes, verdict)
+        return self.append_entry(task, status, notes, verdict, commit=commit)
 
     def unapproved(self, task: Task) -> Task:
         """The task out of the merge queue."""
         return task._replace(work=task.work.reopened()) if task.work and task.work.is_approved else task
 
     def append_entry(
-        self, task: Task, status: str, notes: str, verdict: Verdict | None = None, actor: Actor | None = None
+        self,
+        task: Task,
+        status: str,
+        notes: str,
+        verdict: Verdict | None = None,
+        actor: Actor | None = None,
+        commit: str = "",
     ) -> Task:
         """Gives the task that very status, with its history entry. Rules call `record`."""
         actor, now = actor or self.context.actor, self.context.now
+        is_sent_back = (task.status, status) == (self.workflow.review, self.workflow.working)
+        if is_sent_back and task.work and task.work.is_unmerged:
+            commit = commit or task.work.head
         moved = task._replace(
             status=status,
             changed_at=now,
@@ -175,7 +186,9 @@ class PlanBuilder:
             last_entry_by=actor,
             last_verdict=verdict,
         )
-        return self.put_task(moved, AuditEntry(status, task.status, now, actor, verdict, notes))
+        return self.put_task(
+            moved, AuditEntry(status, task.status, now, actor, verdict, notes, commit=commit)
+        )
 
     def place_task(self, task_id: str, anchor_id: str, *, before: bool) -> tuple[str, bool] | None:
         """Moves a task. Returns the anchor and side that would put it back, or None if it is there."""

@@ -99,7 +99,9 @@ def approve(builder: PlanBuilder, change: Approve) -> Outcome:
     builder.refuse_coder("approve a task")
     task = _judged(builder, change, "approved", (builder.workflow.review,))
     summary = f"Approved {quoted(task.title)}"
-    return _transition(builder, task, builder.workflow.done, change.notes.strip(), Verdict.APPROVED, summary)
+    return _transition(
+        builder, task, builder.workflow.done, change.notes.strip(), Verdict.APPROVED, summary, change.commit
+    )
 
 
 def rejectable(builder: PlanBuilder, change: Reject) -> tuple[Task, str]:
@@ -111,7 +113,9 @@ def rejectable(builder: PlanBuilder, change: Reject) -> tuple[Task, str]:
 def reject(builder: PlanBuilder, change: Reject) -> Outcome:
     task, notes = rejectable(builder, change)
     summary = f"{'Reopened' if task.status == builder.workflow.done else 'Rejected'} {quoted(task.title)}"
-    return _transition(builder, task, builder.workflow.working, notes, Verdict.REJECTED, summary)
+    return _transition(
+        builder, task, builder.workflow.working, notes, Verdict.REJECTED, summary, change.commit
+    )
 
 
 def add_note(builder: PlanBuilder, change: AddNote) -> Outcome:
@@ -193,9 +197,15 @@ def _judged(builder: PlanBuilder, change: Approve | Reject, verb: str, statuses:
 
 
 def _transition(
-    builder: PlanBuilder, task: Task, status: str, notes: str, verdict: Verdict | None, summary: str
+    builder: PlanBuilder,
+    task: Task,
+    status: str,
+    notes: str,
+    verdict: Verdict | None,
+    summary: str,
+    commit: str = "",
 ) -> Outcome:
-    moved = builder.record(builder.unlocked(task), status, notes, verdict)
+    moved = builder.record(builder.unlocked(task), status, notes, verdict, commit)
     if moved.status != status:
         waits_for = "is queued for merging" if moved.awaits_merge else "waits for a person"
         summary = f"Approved {quoted(task.title)}, which {waits_for}"

@@ -1,4 +1,4 @@
-"""Handing the terminal to the person's editor."""
+"""Handing the terminal to the person's editor or shell."""
 
 import os
 import shlex
@@ -19,6 +19,7 @@ from steroids_tui.system.signals import signals_to
 from steroids_tui.ui.state.shutdown import Shutdown
 
 _TAKE_LINE_NUMBER = {"vi", "vim", "nvim", "nano", "pico", "emacs", "emacsclient", "micro", "kak", "hx", "joe"}
+_TAKE_LINE_AFTER_NAME = {"code": ["-g"], "codium": ["-g"], "cursor": ["-g"], "subl": [], "zed": []}
 _SUGGESTION = "Set $VISUAL or $EDITOR to your editor's command."
 _LOOK_INTERVAL = 0.05
 # For an editor to save what it can, once it has been told to end.
@@ -32,19 +33,33 @@ class _Host(Protocol):
     shutdown: Shutdown
 
 
-def edit_file(app: App[Any], path: Path, line: int | None = None) -> None:
+def edit_file(app: App[Any], path: Path, line: int | None = None, folder: Path | None = None) -> None:
     setting = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
     try:
         command = shlex.split(setting)
     except ValueError as error:
         raise SteroidsError(f"The editor command {setting} cannot be read: {error}.", _SUGGESTION) from error
-    if line and Path(command[0]).name in _TAKE_LINE_NUMBER:
+    program, target = Path(command[0]).name, [str(path.absolute())]
+    if line and program in _TAKE_LINE_NUMBER:
         command.append(f"+{line}")
+    elif line and program in _TAKE_LINE_AFTER_NAME:
+        target = [*_TAKE_LINE_AFTER_NAME[program], f"{target[0]}:{line}"]
+    if status := _hand_over(app, [*command, *target], folder, _SUGGESTION):
+        raise SteroidsError(f"{command[0]} ended with status {status}.")
+
+
+def open_shell(app: App[Any], folder: Path) -> None:
+    """Run the person's shell. It ends with its last command's status, which says nothing about the shell."""
+    _hand_over(app, [os.environ.get("SHELL") or "/bin/sh"], folder, "Set $SHELL to your shell.")
+
+
+def _hand_over(app: App[Any], command: list[str], folder: Path | None, suggestion: str) -> int:
     # Nothing may be raised inside `suspend`, or the terminal is never taken back.
     with nullcontext() if app.is_headless else app.suspend():
-        failure = _run([*command, str(path.absolute())], _shutdown_of(app))
-    if failure:
-        raise failure
+        ending = _run(command, folder, _shutdown_of(app))
+    if isinstance(ending, OSError):
+        raise SteroidsError(f"Cannot start {command[0]}: {str(ending.strerror).lower()}.", suggestion)
+    return ending
 
 
 def edit_text(app: App[Any], text: str) -> str:
@@ -71,17 +86,17 @@ def _shutdown_of(app: App[Any]) -> Shutdown:
     return app.shutdown
 
 
-def _run(command: list[str], shutdown: Shutdown) -> SteroidsError | None:
+def _run(command: list[str], folder: Path | None, shutdown: Shutdown) -> int | OSError:
+    variables = {**os.environ, "PATH": absolute_search_path()}
     try:
         # The terminal sends these to the editor and to the app alike, and they are meant for the editor.
         with (
             signals_to(lambda number: None, signal.SIGINT, signal.SIGQUIT),
-            subprocess.Popen(command, env={**os.environ, "PATH": absolute_search_path()}) as editor,
+            subprocess.Popen(command, cwd=folder, env=variables) as editor,
         ):
-            status = _wait(editor, shutdown)
+            return _wait(editor, shutdown)
     except OSError as error:
-        return SteroidsError(f"Cannot start {command[0]}: {str(error.strerror).lower()}.", _SUGGESTION)
-    return SteroidsError(f"{command[0]} ended with status {status}.") if status else None
+        return error
 
 
 def _wait(editor: "subprocess.Popen[bytes]", shutdown: Shutdown) -> int:

@@ -176,6 +176,7 @@ class ChangeController:
         def remember(saved: Plan) -> None:
             if saved.steps:
                 self.undo_stack.record(saved, summary_of(saved, intent.bulk))
+                intent.on_saved()
 
         self.kept_forms.pop(intent.form_key, None)
         if plan.changes_anything:

@@ -36,6 +36,8 @@ class Intent(NamedTuple):
     caution: str = ""
     # Whether the changes are one edit, so that the refusal of one is the refusal of all.
     is_whole: bool = False
+    # Called once the change is saved, which may be after the screen has gone.
+    on_saved: Callable[[], object] = lambda: None
 
 
 class Confirmation(NamedTuple):

@@ -8,6 +8,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from steroids_tui.config import action_table as act
+from steroids_tui.config.action_table import Action
 from steroids_tui.model.tasks import Task
 from steroids_tui.ui.input.dispatch import HasCommands, handles
 from steroids_tui.ui.state.session import ProjectSession
@@ -90,6 +91,10 @@ class View(Widget, HasCommands):
     def selection(self) -> tuple[Task | None, Sequence[Task]]:
         """The task in view and the marked ones: what an action on tasks would apply to."""
         return None, ()
+
+    def unhinted(self) -> Sequence[Action]:
+        """The actions that the footer leaves out, to make room for the view's own."""
+        return ()
 
     def refresh_view(self) -> None:
         """Show the store's snapshot as of now. Called only while the view is on screen."""

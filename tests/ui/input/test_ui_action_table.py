@@ -12,7 +12,7 @@ from tests.ui.sources import classes_of, ui_modules
 
 
 async def test_help_footer_and_palette_are_made_from_the_table(files):
-    async with opened(files.write([task("a", status="review")]), size=(100, 150)) as ui:
+    async with opened(files.write([task("a", status="review")]), size=(100, 250)) as ui:
         for action in (ACTIONS[name] for name in ("review", "approve", "reject", "status", "help")):
             assert f"{key_label(action.keys[0])} {action.hint}" in ui.footer
         await ui.press("?")

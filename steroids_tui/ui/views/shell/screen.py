@@ -130,7 +130,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
     @on(CursorMoved)
     @on(ContentArrived)
     def refresh_footer(self) -> None:
-        self._footer.show(hints_for(self, self.session, *self.view.selection()))
+        self._footer.show(hints_for(self, self.session, *self.view.selection(), self.view.unhinted()))
 
     async def show_view(self, name: ViewName, wish: Message | None = None) -> None:
         if name != self.view_name and self.view.holds_back(
@@ -158,7 +158,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
             case "review":
                 from steroids_tui.ui.views.review.view import ReviewView
 
-                return ReviewView(self.session, self._notifier, self._controller)
+                return ReviewView(self.session, self._notifier, self._controller, self._jobs)
             case "disputes":
                 from steroids_tui.ui.views.disputes.view import DisputesView
 
@@ -276,12 +276,17 @@ def add_stylesheet(app: App[Any], folder: str) -> None:
 
 
 def hints_for(
-    screen: Screen[Any], session: ProjectSession, task: Task | None, marked: Sequence[Task]
+    screen: Screen[Any],
+    session: ProjectSession,
+    task: Task | None,
+    marked: Sequence[Task],
+    unhinted: Sequence[Action] = (),
 ) -> list[Hint]:
     offered = {
         found.action.name
         for found in available_actions(screen)
         if found.action.hint
+        and found.handler.action not in unhinted
         and _suits(found.action, task, marked)
         and found.is_offered
         and not (found.action.change and session.forbids(found.action.change, task))

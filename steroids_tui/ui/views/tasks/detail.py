@@ -53,7 +53,7 @@ def heading(text: str, styles: ThemeStyles, width: int) -> Strip:
 def detail_page(
     session: ProjectSession, task: Task, *, between: Page | None = None, spec_lines: int = _SPEC_LINES
 ) -> Page:
-    """A task's facts, description and spec. `between` comes before the spec."""
+    """A task's facts, description and spec. `between` is the review's, and comes before the spec."""
     project, snapshot, now = session.project, session.snapshot, session.now
     statuses, has_specs = session.runners.statuses, project.can(EditTask)
     is_merging = session.is_merging(task)
@@ -85,7 +85,8 @@ def detail_page(
     def page(styles: ThemeStyles, width: int) -> list[Strip]:
         lines = [line for remark in remarks(width) for line in wrap(remark, styles, width)]
         lines += planning_lines(task, snapshot, styles, width)
-        if work := work_details(task):
+        # The review has the checks at its top.
+        if work := work_details(task._replace(checks=()) if between else task):
             lines += detail_lines(work, styles, width)
         if task.description:
             lines += [BLANK, *wrap([(task.description, "")], styles, width)]
@@ -98,7 +99,8 @@ def detail_page(
                 text = document_lines(document, styles, width, most_lines=spec_lines)
                 lines += [BLANK, heading(document.title, styles, width), *text]
         if not task.source_file:
-            advice = f"No spec is linked. Press {key_of(act.EDIT)} to link one."
+            # In the review's diff, the same key opens a file.
+            advice = f"No spec is linked. Press {key_of(act.EDIT)}{' here' if between else ''} to link one."
             return [*lines, BLANK, *wrap([(advice, "muted")], styles, width)] if has_specs else lines
         spec = excerpt_lines(
             task.source_file, project.document(task.source_file), styles, width, most_lines=spec_lines

@@ -113,6 +113,9 @@ def _colour_styles(theme: Theme) -> dict[str, Style]:
         "resting": wash(text, 0.08),
         "added": wash(hues["success"], 0.13),
         "removed": wash(hues["error"], 0.13),
+        "added_word": wash(hues["success"], 0.3 if theme.dark else 0.27),
+        "removed_word": wash(hues["error"], 0.32 if theme.dark else 0.27),
+        "match": foreground(background) + wash(hues["warning"], 1),
     }
 
 
@@ -129,4 +132,7 @@ def _terminal_styles(theme: Theme) -> dict[str, Style]:
         "resting": Style(bold=True, underline=True),
         "added": Style(color="green"),
         "removed": Style(color="red"),
+        "added_word": Style(color="green", bold=True, underline=True),
+        "removed_word": Style(color="red", bold=True, underline=True),
+        "match": Style(color="yellow", reverse=True, dim=False),
     }

@@ -1,5 +1,6 @@
 import threading
 
+from steroids_tui.ui.state import jobs
 from tests.builders import entry, lock, rejections, task
 from tests.repository import Repository
 from tests.ui.driver import opened, until
@@ -43,11 +44,13 @@ async def test_a_huge_diff_a_binary_file_and_the_working_tree(files):
     async with opened(files) as ui:
         await ui.press("enter")
         assert "Earlier rejections" in ui.pane("brief") and "Too slow" in ui.pane("brief")
-        assert "a.png new, binary huge.py new +50,000 z.py new +1" in ui.pane("files")
-        await ui.press("]", "]")
-        assert "50000 + value = 50000 z.py new +1 1 + last = True" in ui.pane("diff")
+        assert "a.png ▲ binary new huge.py ▲ very large new +50,000 z.py new +1" in ui.pane("files")
+        await ui.press("]", "]", "]")
+        assert "50000 + value = 50000 ▾ z.py new +1 1 + last = True" in ui.pane("diff")
         await ui.press("[")
-        assert ui.pane("diff").startswith("huge.py")
+        assert ui.pane("diff").startswith("▾ huge.py")
+        await ui.press("/", *"= 31337", "enter", "c", *"Why?", "enter")
+        assert "31337 + value = 31337 ┃ Not sent · line 31337 ┃ Why? 31338" in ui.pane("diff")
 
         await ui.press("J")
         assert "No commit names this task's id in its message. Press w" in ui.pane("diff")
@@ -96,22 +99,23 @@ async def test_an_undone_verdict_brings_its_task_back_on_screen(files):
 
 
 async def test_a_slow_git_holds_up_neither_keys_nor_the_next_diff(files, monkeypatch):
+    monkeypatch.setattr(jobs, "PATIENCE", 0.05)
     released, asked = threading.Event(), []
     async with opened(files.write([review("a"), review("b")])) as ui:
         real_work = ui.app.session.project.work
 
-        def work(one):
+        def work(one, query):
             asked.append(one.id)
             if one.id == "a":
                 released.wait()
-            return real_work(one)
+            return real_work(one, query)
 
         monkeypatch.setattr(ui.app.session.project, "work", work)
         try:
             ui.send("enter")
             await until(lambda: asked)
             ui.send("J")
-            await until(lambda: "not a git repository" in ui.prose)
+            await until(lambda: "not a git repository" in ui.prose, lambda: ui.text)
             assert "Task b" in ui.lines[1]
         finally:
             released.set()
