@@ -13,6 +13,7 @@
 #   _bareUnit      the unit of a duration that is written as a plain number
 #   _itemSchema    the fields of an array's items. Without it the items are text.
 #   _shorthand     the fields that "a:b" stands for when an item is typed
+#   _commandLine   the array is a program and its arguments, which the form takes as one line
 #   _mergeBy       the field that names an item. Layers then add up, and an item replaces the one of its name.
 #   _enabledBy     the field that switches an item off. An item that is off needs only its name.
 #   _required      an item must have this field
@@ -86,7 +87,8 @@ ai:
     command:
       _type: array
       _formats: [steroids-json]
-      _description: Any program to run as the coder, one argument to an item. It takes the place of the provider.
+      _commandLine: true
+      _description: Any program to run as the coder, with its arguments. It takes the place of the provider.
     output:
       _type: string
       _formats: [steroids-json]
@@ -113,7 +115,8 @@ ai:
     command:
       _type: array
       _formats: [steroids-json]
-      _description: Any program to run as the reviewer, one argument to an item. It takes the place of the provider.
+      _commandLine: true
+      _description: Any program to run as the reviewer, with its arguments. It takes the place of the provider.
     output:
       _type: string
       _formats: [steroids-json]

@@ -24,6 +24,7 @@ class Scope(Flag):
     ACTIVITY_AND_OVERVIEW = auto()
     CONFIG = auto()
     RUNNERS = auto()
+    TRANSCRIPT = auto()
     PROJECTS = auto()
     TEXT_BOX = auto()
 
@@ -33,6 +34,7 @@ class Feature(Enum):
 
     BACKUPS = auto()
     OUR_RUNNER = auto()
+    CALLS = auto()
 
 
 Requirement = type[Change] | Feature | None
@@ -194,6 +196,24 @@ NOTE = _row(
     requires=changes.AddNote,
     stages=_ANY_STAGE,
 )
+ANSWER = _row(
+    "answer",
+    "Q",
+    "Answer the coder's question",
+    _ON_A_TASK | Scope.DISPUTES,
+    "Answer",
+    requires=changes.ResolveDispute,
+    gives_way=True,
+)
+TRANSCRIPT = _row(
+    "transcript",
+    "t",
+    "Read what the agents said and did",
+    _ON_A_TASK | Scope.DISPUTES | Scope.RUNNERS,
+    "Transcript",
+    requires=Feature.CALLS,
+    gives_way=True,
+)
 SKIP = _row("skip", "z", "Skip the task", _ON_A_TASK, requires=changes.Skip)
 RESET_REJECTIONS = _row(
     "reset_rejections", "0", "Reset the rejection count", _ON_A_TASK, requires=changes.ResetRejections
@@ -334,6 +354,15 @@ SIDE_WITH_REVIEWER = _row(
 DECIDE = _row(
     "decide", "d", "Resolve with your own decision", Scope.DISPUTES, "Decide", requires=changes.ResolveDispute
 )
+RETRY = _row(
+    "retry",
+    "ctrl+t",
+    "Have the runners try again",
+    Scope.DISPUTES,
+    "Retry",
+    requires=Feature.OUR_RUNNER,
+    gives_way=True,
+)
 POSITIONS = _row(
     "positions", "e", "Add or edit the positions", Scope.DISPUTES, "Positions", requires=changes.SetPosition
 )
@@ -358,7 +387,7 @@ _row = _Group("Runners")
 START_RUNNER = _row(
     "start_runner",
     "n",
-    "Start a runner, which outlives the app",
+    "Start runners, which outlive the app",
     Scope.RUNNERS,
     "Start",
     requires=Feature.OUR_RUNNER,
@@ -366,10 +395,46 @@ START_RUNNER = _row(
 STOP_RUNNER = _row(
     "stop_runner",
     "x",
-    "Stop the runner, or clear a dead one",
+    "Stop the runner, or clear a dead or failed one",
     Scope.RUNNERS,
     "Stop",
     requires=Feature.OUR_RUNNER,
+)
+STOP_AFTER_TASK = _row(
+    "stop_after_task",
+    "X",
+    "Stop the runner once its task is done",
+    Scope.RUNNERS,
+    "Stop after task",
+    requires=Feature.OUR_RUNNER,
+    gives_way=True,
+)
+PAUSE_RUNNERS = _row(
+    "pause_runners",
+    "Z",
+    "Pause the runners, or resume them",
+    _IN_A_PROJECT,
+    "Pause/resume",
+    requires=Feature.OUR_RUNNER,
+    gives_way=True,
+)
+DISMISS_FAILURE = _row(
+    "dismiss_failure",
+    "ctrl+x",
+    "Dismiss a failed run",
+    _IN_A_PROJECT,
+    "Dismiss",
+    requires=Feature.OUR_RUNNER,
+    gives_way=True,
+)
+RAW_LOG = _row(
+    "raw_log",
+    "v",
+    "Show the agents' raw output, or the transcript",
+    Scope.RUNNERS,
+    "Raw log",
+    requires=Feature.CALLS,
+    gives_way=True,
 )
 RELEASE_LOCK = _row(
     "release_lock",
@@ -389,6 +454,38 @@ WRAP = _row("wrap", "w", "Wrap the log's long lines, or not", Scope.RUNNERS, "Wr
 STREAM_LOG = _row("stream_log", "f", "Stream the log from its own tool", Scope.RUNNERS, "Stream log")
 TALLER = _row("taller", "=", "Make the split taller", _IN_A_PROJECT)
 SHORTER = _row("shorter", "-", "Make the split shorter", _IN_A_PROJECT)
+
+_row = _Group("A transcript")
+UNFOLD = _row(
+    "unfold",
+    "enter",
+    "Unfold the tool's result, or fold it",
+    Scope.TRANSCRIPT,
+    "Unfold",
+    requires=Feature.CALLS,
+    gives_way=True,
+)
+UNFOLD_ALL = _row(
+    "unfold_all",
+    "z",
+    "Unfold every result, or none",
+    Scope.TRANSCRIPT,
+    "All",
+    requires=Feature.CALLS,
+    gives_way=True,
+)
+PREVIOUS_CALL = _row(
+    "previous_call",
+    "[",
+    "The call before",
+    Scope.TRANSCRIPT,
+    "Earlier call",
+    requires=Feature.CALLS,
+    gives_way=True,
+)
+NEXT_CALL = _row(
+    "next_call", "]", "The call after", Scope.TRANSCRIPT, "Later call", requires=Feature.CALLS, gives_way=True
+)
 
 _row = _Group("Projects")
 OPEN_PROJECT = _row("open_project", "enter", "Open the project", Scope.PROJECTS, "Open")
@@ -504,6 +601,7 @@ _SCOPE_WORDS = {
     Scope.ACTIVITY_AND_OVERVIEW: "Activity and Overview",
     Scope.CONFIG: "Config",
     Scope.RUNNERS: "the runners",
+    Scope.TRANSCRIPT: "a transcript",
     Scope.PROJECTS: "the projects",
     Scope.TEXT_BOX: "a text box",
 }

@@ -32,6 +32,7 @@ _MARKS = {
     "_required": "required",
     "_when": "when",
     "_shorthand": "shorthand",
+    "_commandLine": "is_command_line",
     "_mergeBy": "merge_by",
     "_enabledBy": "enabled_by",
     "_otherKeys": "other_keys",
@@ -62,6 +63,7 @@ class Setting:
     required: bool = False
     when: str = ""
     shorthand: tuple[str, ...] = ()
+    is_command_line: bool = False
     merge_by: str = ""
     enabled_by: str = ""
     other_keys: tuple[str, ...] = ()

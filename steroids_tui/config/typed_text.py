@@ -1,6 +1,8 @@
 """Values as people type them: after `config set` or `--set`, in a variable, or in a form's field."""
 
 import json
+import re
+import shlex
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +13,8 @@ from steroids_tui.config.value_reading import ValueReader
 from steroids_tui.config.yaml.nodes import Node
 from steroids_tui.config.yaml.reading import Unparsable, parse_yaml
 from steroids_tui.model.errors import BadArguments
+
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 
 
 class WrongValue(BadArguments):
@@ -47,6 +51,18 @@ def format_text(setting: Setting, value: Any) -> str:
     if setting.type == "array" and isinstance(value, list) and all(map(_needs_no_quotes, value)):
         return ", ".join(value)
     return json.dumps(value, ensure_ascii=False)
+
+
+def split_command(path: KeyPath, line: str) -> list[str] | None:
+    """A line's words as a shell would split it, or None for no line. Raises WrongValue."""
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise WrongValue(Problem("invalid", f"cannot be split: {str(error).lower()}", path)) from error
+    if operator := re.search(r"[|&;<>`]+|\$\(", _QUOTED.sub("", line)):
+        cause = f"is run with no shell, so {operator[0]} would be a mere argument"
+        raise WrongValue(Problem("invalid", cause, path, advice="Quote it, or use sh -c '…'."))
+    return words or None
 
 
 def _needs_no_quotes(item: Any) -> bool:

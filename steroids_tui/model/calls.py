@@ -89,8 +89,9 @@ def calls_summary(calls: Sequence[Call]) -> str:
     return ": ".join(filter(None, [count, spending(calls)]))
 
 
-def call_summary(call: Call, now: datetime) -> str:
+def call_summary(call: Call, now: datetime, *, is_running: bool = False) -> str:
     """Such as "coder (opus), 03:10, succeeded after 42 s, $0.42, 12,000 tokens"."""
-    ending = f"{call.outcome} after {call.seconds or 0:g} s" if call.outcome else "no end on record"
+    unended = "running" if is_running else "no end on record"
+    ending = f"{call.outcome} after {call.seconds or 0:g} s" if call.outcome else unended
     facts = [f"{call.role} ({call.model})", format_local(call.started_at, now), ending, spending([call])]
     return ", ".join(filter(None, facts))

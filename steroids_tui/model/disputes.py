@@ -9,7 +9,9 @@ from steroids_tui.model.times import format_time
 
 MINOR = "minor"
 QUESTION = "question"
-DISPUTE_TYPES = ("major", MINOR, "coder", "reviewer", "system", QUESTION)
+# What a runner opens when it gives up on a task.
+SYSTEM = "system"
+DISPUTE_TYPES = ("major", MINOR, "coder", "reviewer", SYSTEM, QUESTION)
 _WITHDRAWN = "Undo: withdrawn"
 
 

@@ -193,6 +193,11 @@ class RunAlert(NamedTuple):
     def is_failure(self) -> bool:
         return not self.runners[0].reported.is_working
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether its runners have failed or died, and so will not go on by themselves."""
+        return self.is_failure or self.runners[0].is_gone
+
 
 _PAUSE_CAUSES: Mapping[str, str] = {
     PauseKind.LIMIT: "usage limit: ",
@@ -217,6 +222,14 @@ def run_alerts(statuses: Iterable[RunnerStatus], now: datetime) -> list[RunAlert
             label = f"{_PAUSE_CAUSES.get(pause.kind, '')}{pause.label(now)}"
             troubles.setdefault((label, pause.reason), []).append(runner)
     return [RunAlert(label, reason, tuple(runners)) for (label, reason), runners in troubles.items()]
+
+
+def runner_calling(task_id: str, statuses: Iterable[RunnerStatus]) -> Runner | None:
+    """The runner whose coder or reviewer has the task in hand."""
+    for runner, state, is_here in statuses:
+        if is_here and state.has_process and runner.task_id == task_id and runner.role in tuple(Role):
+            return runner
+    return None
 
 
 @lru_cache(maxsize=1)

@@ -206,6 +206,7 @@ def _first_pass(counts: Mapping[_Fact, int], role: Role) -> list[FirstPass]:
 
 
 _COSTLIEST = 20
+_LATEST_DAYS = 7
 
 
 class SectionStages(NamedTuple):
@@ -214,7 +215,7 @@ class SectionStages(NamedTuple):
 
 
 class Spending(NamedTuple):
-    # A model's name, or a task's id.
+    # A model's name, a task's id, or a day as ISO writes it.
     subject: str
     # Empty for calls that have no price.
     currency: str
@@ -227,6 +228,8 @@ class Costs(NamedTuple):
     totals: Mapping[str, float]
     models: Sequence[Spending]
     tasks: Sequence[Spending]
+    # The latest local days that have calls, the newest first.
+    days: Sequence[Spending]
 
 
 def stages_by_section(snapshot: Snapshot) -> list[SectionStages]:
@@ -248,7 +251,14 @@ def costs_of(usage: Sequence[CallCost], snapshot: Snapshot) -> Costs:
             totals[model.currency] += model.cost
     tasks = _summed((call for call in usage if call.task_id in snapshot.tasks), lambda call: call.task_id)
     priced = (task for task in tasks if task.currency or not totals)
-    return Costs(dict(totals), models, heapq.nlargest(_COSTLIEST, priced, key=_weight))
+    days = [day for day in _summed(usage, _day_of) if day.subject and (day.currency or not totals)]
+    latest = heapq.nlargest(_LATEST_DAYS, {day.subject for day in days})
+    days = sorted((day for day in days if day.subject in latest), reverse=True)
+    return Costs(dict(totals), models, heapq.nlargest(_COSTLIEST, priced, key=_weight), days)
+
+
+def _day_of(call: CallCost) -> str:
+    return call.time.astimezone().date().isoformat() if call.time else ""
 
 
 def _summed(usage: Iterable[CallCost], subject_of: Callable[[CallCost], str]) -> list[Spending]:

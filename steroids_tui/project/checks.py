@@ -40,6 +40,7 @@ class Watcher(NamedTuple):
     say: Callable[[str], object] = lambda step: None
     output: Callable[[bytes], object] = lambda data: None
     must_end: Callable[[], bool] = bool
+    checked: Callable[[CheckResult], object] = lambda result: None
 
 
 class CheckRun(NamedTuple):
@@ -100,6 +101,7 @@ class Checks:
             )
             if keeps_output and self._task_id:
                 self._keep_output(check["name"], f"$ {check['run']}\n{reply.text}", reply.failure)
+            self._watcher.checked(results[-1])
             if reply.failure:
                 complaints.append(
                     complaint_of(f"The check {quoted(check['name'])} (`{check['run']}`)", reply)

@@ -117,6 +117,12 @@ class Project(ProjectReader):
             return NotPermitted("An agent cannot start or stop runners.")
         return self._why_read_only(None)
 
+    def is_paused(self) -> bool:
+        """Whether a person has paused the project's runners."""
+        from steroids_tui.project.runner_registry import read_pause
+
+        return self.uses_our_runner and read_pause(self.root) is not None
+
     def copy_warning(self) -> str:
         warning = super().copy_warning()
         if warning and self.assignment:

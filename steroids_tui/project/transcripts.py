@@ -43,17 +43,25 @@ def find_call(task: Task, number: int | None) -> tuple[int, Call]:
 
 def read_transcript(root: Path, task_id: str, number: int, call: Call) -> list[Event]:
     """The call's events so far. Raises NotFound."""
+    return [event for event in map(parse_event, read_event_lines(root, task_id, number, call)) if event]
+
+
+def read_event_lines(root: Path, task_id: str, number: int, call: Call, offset: int = 0) -> list[bytes]:
+    """The lines from a byte offset on, without one that is still being written. Raises NotFound."""
     try:
-        lines = transcript_path(root, task_id, number, call).read_bytes().splitlines()
+        with transcript_path(root, task_id, number, call).open("rb") as file:
+            file.seek(offset)
+            return file.read().split(b"\n")[:-1]
     except OSError as error:
         raise NotFound(
             f"The transcript of this call cannot be read: {str(error.strerror).lower()}.",
             "Transcripts stay on the machine that made them, until `purge logs` removes them.",
         ) from error
-    events = []
-    for line in lines:
-        with suppress(ValueError, RecursionError):  # The last may still be being written.
-            match json.loads(line):
-                case {"kind": kind, "text": str(text), "tool_id": str(tool_id), "failed": bool(failed)}:
-                    events.append(Event(EventKind(kind), text, tool_id, failed))
-    return events
+
+
+def parse_event(line: bytes) -> Event | None:
+    with suppress(ValueError, RecursionError):
+        match json.loads(line):
+            case {"kind": kind, "text": str(text), "tool_id": str(tool_id), "failed": bool(failed)}:
+                return Event(EventKind(kind), text, tool_id, failed)
+    return None

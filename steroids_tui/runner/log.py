@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from steroids_tui.model.text import clean_line
+from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.model.times import utc_now
 from steroids_tui.model.transcript import Event, EventKind, event_text
+from steroids_tui.model.work import CheckResult
 from steroids_tui.project.runner_registry import log_path, raw_log_path
 from steroids_tui.system.logs import append_to_log
 from steroids_tui.system.writing import write_error
@@ -42,6 +43,10 @@ class RunLog:
     def show(self, event: Event) -> None:
         colour = "31" if event.failed else _COLOURS.get(event.kind, "0")
         self._append_line(self._path, f"\x1b[0;{colour}m{event_text(event)}\x1b[0m")
+
+    def show_check(self, result: CheckResult) -> None:
+        colour, mark, word = ("32", "✓", "passed") if result.passed else ("31", "✗", "failed")
+        self._remark(colour, f"{mark} The check {quoted(result.name)} {word} after {result.seconds:g} s.")
 
     def say(self, text: str) -> None:
         self._remark("36", text)

@@ -381,7 +381,7 @@ class Loop:
                 or (guard and (self._heartbeat.has_lost(guard) or is_interrupted(self._id, guard.task)))
             )
 
-        return Watcher(say, self._log.write, must_end)
+        return Watcher(say, self._log.write, must_end, self._log.show_check)
 
     def _record_outcome(
         self, guard: ResetGuard, role: Role, result: StepResult

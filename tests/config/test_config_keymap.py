@@ -25,7 +25,7 @@ def keymap(entries):
         ),
         ("pane_left=H", {"pane_left": ("H",), "hold": ()}),
         ("quit=none", {"quit": ("ctrl+c",)}),
-        ("back=Z esc", {"back": ("escape", "Z")}),
+        ("back=Y esc", {"back": ("escape", "Y")}),
     ],
 )
 def test_keys_that_are_taken_as_given(entries, keys):
@@ -44,7 +44,7 @@ def test_keys_that_are_taken_as_given(entries, keys):
         ("approve=A, reject=A", "clashes with approve"),
         ("approve=x, reject=j", "approve clashes with reject"),
         ("approve=ctrl+c", "always quits"),
-        ("back=Z", "works in a text box"),
+        ("back=Y", "works in a text box"),
         ("palette=none", "needs a key"),
     ],
 )

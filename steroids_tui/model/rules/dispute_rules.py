@@ -66,7 +66,9 @@ def resolvable(builder: PlanBuilder, change: ResolveDispute) -> tuple[Dispute, s
     dispute = still_open(builder, change)
     notes = change.notes.strip()
     outcome = f"for the {change.decision}"
-    if change.decision is Decision.CUSTOM:
+    if dispute.is_question:
+        required(notes, "A question needs an answer: give it as the notes.")
+    elif change.decision is Decision.CUSTOM:
         required(notes, "A custom decision needs notes that say what it is.")
         outcome = "with a custom decision"
     return dispute, notes, outcome
@@ -77,7 +79,6 @@ def resolve_dispute(builder: PlanBuilder, change: ResolveDispute) -> Outcome:
     decision, is_retry = change.decision, change.decision is Decision.RETRY
     if dispute.is_question:
         # Siding with a coder that has stopped to ask would complete work that is not done.
-        required(notes, "A question needs an answer: give it as the notes.")
         decision, outcome = Decision.CUSTOM, "with an answer"
     elif is_retry:
         decision, outcome, notes = Decision.CUSTOM, "to be tried again", notes or "Try again."

@@ -74,8 +74,10 @@ class Prose(Static):
 class FittingPane(TextPane):
     """As tall as its text, and scrolling when the screen is too short for that."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, *, spared: int = 0) -> None:
+        """`spared` is the number of lines that the rest of the dialog needs."""
         super().__init__()
+        self._spared = spared
         self.styles.height = 1
         self.show(page)
 
@@ -84,4 +86,4 @@ class FittingPane(TextPane):
         self.fit()
 
     def fit(self) -> None:
-        self.styles.height = max(min(len(self.lines), self.app.size.height - _FRAME_HEIGHT), 1)
+        self.styles.height = max(min(len(self.lines), self.app.size.height - _FRAME_HEIGHT - self._spared), 1)

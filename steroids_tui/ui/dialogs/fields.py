@@ -61,6 +61,8 @@ class Form:
     verb: str
     fields: Sequence[Field]
     intro: str = ""
+    # What the form answers. It is shown whole, and scrolls if it must.
+    quote: str = ""
 
     def changed(self, values: Values) -> dict[str, str]:
         """The values that the person altered, so that one they left alone is never written back."""

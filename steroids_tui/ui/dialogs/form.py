@@ -17,7 +17,7 @@ from textual.widgets import Input, TextArea
 
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import fold
-from steroids_tui.ui.dialogs.base import CANCEL, Dialog, Prose
+from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane, Prose
 from steroids_tui.ui.dialogs.editor import edit_text
 from steroids_tui.ui.dialogs.fields import Field, Form, KeptForms, Picks, Values, clean_keeping_tabs
 from steroids_tui.ui.dialogs.picker import Option
@@ -25,6 +25,9 @@ from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.widgets.drawing.lines import Span, fit, joined, paint, width_of
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.pane import DrawnWidget
+from steroids_tui.ui.widgets.text_pane import paragraphs
+
+_LINES_UNDER_QUOTE = 9
 
 
 class LineControl(Input):
@@ -231,6 +234,8 @@ class FormDialog(Dialog[Values]):
         Binding("enter,ctrl+s", "send", priority=True),
         Binding("ctrl+o", "use_editor", priority=True),
         Binding("ctrl+r", "start_over", priority=True),
+        Binding("pagedown", "scroll_quote(1)", priority=True),
+        Binding("pageup", "scroll_quote(-1)", priority=True),
     ]
 
     def __init__(
@@ -251,12 +256,16 @@ class FormDialog(Dialog[Values]):
         }
         self._error = Prose(error, classes="error apart")
         self._labels: dict[Widget, Prose] = {}
+        self._quote = FittingPane(paragraphs(lambda: [[(form.quote, "")]]), spared=_LINES_UNDER_QUOTE)
+        self._quote.can_focus = False
 
     @property
     def values(self) -> Values:
         return {name: control.value for name, control in self.controls.items()}
 
     def body(self) -> Iterable[Widget]:
+        if self._form.quote:
+            yield self._quote
         yield Prose(self._form.intro, classes="muted intro")
         label_width = max(len(one.label) for one in self._form.fields)
         for one in self._form.fields:
@@ -284,6 +293,7 @@ class FormDialog(Dialog[Values]):
                 *([Hint("ctrl+r", "Start over")] if self._earlier else []),
                 *([Hint("tab", "Next")] if len(self.controls) > 1 else []),
                 *own.get(type(self.focused), []),
+                *([Hint("pagedown", "More")] if self._form.quote else []),
                 CANCEL,
             ]
         )
@@ -292,6 +302,12 @@ class FormDialog(Dialog[Values]):
         if self.is_active:
             self._kept[self._key] = self._form.changed(self.values)
         super().answer(answer)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "scroll_quote" or bool(self._form.quote)
+
+    def action_scroll_quote(self, pages: int) -> None:
+        self._quote.step(pages * max(self._quote.height - 1, 1))
 
     def action_start_over(self) -> None:
         """Drop what has come back from the last time."""

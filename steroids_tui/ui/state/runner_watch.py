@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.runners import RunnerStatus
+from steroids_tui.model.runners import RunAlert, RunnerStatus, run_alerts
 from steroids_tui.system.logs import LogEnd, LogTail
 from steroids_tui.ui.state.jobs import PollInterval
 from steroids_tui.ui.state.store import Cause, Store
@@ -27,8 +27,9 @@ class RunnerWatch:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.statuses, self.problem = self._look()
-
+        # `is_paused` is a person's pause, which also holds for runners that have yet to start.
+        self.statuses, self.problem, self.is_paused = self._look()
+        self._next_look = 0.0
         self._followed: tuple[LogSource, Callable[[LogEnd], None]] | None = None
         self._nudge = threading.Event()
         self._stopped = False
@@ -51,9 +52,18 @@ class RunnerWatch:
         self._followed = (source, on_log) if source else None
         self._nudge.set()
 
+    @property
+    def alerts(self) -> list[RunAlert]:
+        return run_alerts(self.statuses, self._store.project.clock())
+
+    def look_now(self) -> None:
+        """Look at the runners without waiting for their turn, since the person has just acted on them."""
+        self._next_look = 0.0
+        self._nudge.set()
+
     def _run(self) -> None:
         tail: LogTail | None = None
-        followed, seen, next_look = None, (self.statuses, self.problem), 0.0
+        followed, seen = None, (self.statuses, self.problem, self.is_paused)
         interval = PollInterval()
         try:
             while not self._stopped:
@@ -65,8 +75,8 @@ class RunnerWatch:
                 if tail and (end := tail.read()):
                     interval.shorten()
                     self._store.from_thread(partial(self._take_log, followed, end))
-                if time.monotonic() >= next_look:
-                    next_look = time.monotonic() + interval.seconds * _RUNNER_TURN
+                if time.monotonic() >= self._next_look:
+                    self._next_look = time.monotonic() + interval.seconds * _RUNNER_TURN
                     if seen != (seen := self._look()):
                         interval.shorten()
                         self._store.from_thread(partial(self._take, *seen))
@@ -78,24 +88,25 @@ class RunnerWatch:
             if tail:
                 tail.close()
 
-    def _look(self) -> tuple[Sequence[RunnerStatus], str]:
+    def _look(self) -> tuple[Sequence[RunnerStatus], str, bool]:
         """The runners, or why they cannot be read. None is then shown as running."""
         project = self._store.project
         try:
-            return project.runner_statuses(), ""
+            return project.runner_statuses(), "", project.is_paused()
         except SteroidsError as error:
-            return (), error.message
+            return (), error.message, False
 
-    def _take(self, statuses: Sequence[RunnerStatus], problem: str) -> None:
+    def _take(self, statuses: Sequence[RunnerStatus], problem: str, is_paused: bool) -> None:
         if self._stopped:
             return
-        was_idle = [one for one in self.statuses if not one.state.is_working]
-        self.statuses, self.problem = statuses, problem
-        # Only these bear on Needs me, which a mere heartbeat should not have worked out again.
-        if was_idle != [one for one in statuses if not one.state.is_working]:
-            self._store.publish(Cause.RUNNER_STATE)
-        else:
-            self._store.publish(Cause.HEARTBEAT)
+        before = self._troubles()
+        self.statuses, self.problem, self.is_paused = statuses, problem, is_paused
+        self._store.publish(Cause.HEARTBEAT if before == self._troubles() else Cause.RUNNER_STATE)
+
+    def _troubles(self) -> list[object]:
+        """What bears on Needs me, which a mere heartbeat should not have worked out again."""
+        idle = [one for one in self.statuses if not one.state.is_working]
+        return [*idle, *((alert.label, alert.reason) for alert in self.alerts)]
 
     def _take_log(self, followed: tuple[LogSource, Callable[[LogEnd], None]] | None, end: LogEnd) -> None:
         if followed and followed is self._followed:

@@ -7,14 +7,18 @@ from typing import Any
 from textual.app import App
 
 from steroids_tui.model.changes import Change
+from steroids_tui.model.disputes import Decision, Dispute
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.tasks import Section, Task
+from steroids_tui.model.text import quoted
+from steroids_tui.services.disputes import resolution
 from steroids_tui.services.locks import locks_on
-from steroids_tui.ui.dialogs.fields import Form, Values
+from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.intents import Intent, reason
 from steroids_tui.ui.state.notifier import Notifier
+from steroids_tui.ui.state.session import ProjectSession
 
 # A text box lays out all of its text on every key, which takes seconds for a megabyte.
 _LONGEST_EDITABLE = 50_000
@@ -85,3 +89,32 @@ def ask_to_release(
         app.push_screen(
             Picker("Release the lock on", options), lambda chosen: release(chosen.value) if chosen else None
         )
+
+
+def ask_for_answer(
+    app: App[Any],
+    controller: ChangeController,
+    question: Dispute,
+    task: Task | None,
+    intent: Intent | None = None,
+) -> None:
+    form = Form(
+        f"Question on {quoted(task.title, 50) if task else 'a deleted task'}",
+        "Answer",
+        [Field("notes", "", placeholder="Your answer, for the coder's next call", multiline=True)],
+        quote=question.reason,
+    )
+
+    def build(values: Values) -> list[Change]:
+        return [resolution(question, task, Decision.CUSTOM, values["notes"])]
+
+    ask(app, controller, ("resolve", question.id), form, build, intent)
+
+
+def show_transcript(app: App[Any], session: ProjectSession, notifier: Notifier, task: Task | None) -> None:
+    from steroids_tui.ui.dialogs.transcript import TranscriptDialog
+
+    if task and task.calls:
+        app.push_screen(TranscriptDialog(session, task))
+    else:
+        notifier.say("No call of an agent is on record here.")

@@ -12,8 +12,7 @@ from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate, name_of
 from steroids_tui.config.schema import KeyPath, Setting
 from steroids_tui.config.sources import Scope
-from steroids_tui.config.typed_text import format_text, parse_text
-from steroids_tui.config.value_reading import allowed
+from steroids_tui.config.typed_text import parse_text, split_command
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import quoted
 from steroids_tui.ui.dialogs.confirm import Confirm
@@ -24,7 +23,7 @@ from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.views.config.drafts import Drafts
 from steroids_tui.ui.views.config.inline_editor import InlineEditor, Question, ask_for_lines
-from steroids_tui.ui.views.config.panes import SettingList
+from steroids_tui.ui.views.config.panes import SettingList, editable_text, what_it_takes
 from steroids_tui.ui.views.config.rows import (
     Kind,
     Row,
@@ -280,8 +279,9 @@ class RowCommands(Commands):
                 lambda chosen: accept(chosen.value) if chosen else None,
             )
             return
-        parse, text = partial(parse_text, view.drafts.config.schema, path), format_text(setting, value)
-        question = Question(setting, text, prompt or allowed(setting), parse, accept, setting.secret)
+        read = split_command if setting.is_command_line else partial(parse_text, view.drafts.config.schema)
+        parse, text = partial(read, path), editable_text(setting, value)
+        question = Question(setting, text, prompt or what_it_takes(setting), parse, accept, setting.secret)
         if "\n" in text and not setting.secret:
             row = self._view.settings.current
             key = (self._view.drafts.scope, row and row.path, question.text)

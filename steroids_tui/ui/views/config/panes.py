@@ -1,5 +1,6 @@
 """The form, the tree of its categories, and what there is to know about the row under the cursor."""
 
+import shlex
 from collections.abc import Hashable, Iterator, Set
 from typing import Any
 
@@ -35,7 +36,17 @@ _LAYERS = {
 
 def value_text(setting: Setting, value: Any) -> str:
     """A value as the form shows it, with any secret masked."""
-    return spelled_out(format_text(setting, masked(setting, value))) if value not in ([], {}) else ""
+    return spelled_out(editable_text(setting, masked(setting, value))) if value not in ([], {}) else ""
+
+
+def editable_text(setting: Setting, value: Any) -> str:
+    if setting.is_command_line and isinstance(value, list):
+        return shlex.join(map(str, value))
+    return format_text(setting, value)
+
+
+def what_it_takes(setting: Setting) -> str:
+    return "one line, split as a shell would" if setting.is_command_line else allowed(setting)
 
 
 def masking_layer(preview: Config, scope: Scope, row: Row) -> Origin | None:
@@ -157,7 +168,7 @@ def about_lines(row: Row, drafts: Drafts, project: Project | None) -> Iterator[L
     if setting.cli_ignores_in_project and scope == "project" and project and not project.uses_our_runner:
         yield [("steroids-cli ignores this in the project's file, and reads the global one.", "muted")]
     if row.kind is Kind.VALUE and (setting.options or setting.type not in ("string", "boolean")):
-        yield [(f"Takes {allowed(setting)}.", "muted")]
+        yield [(f"Takes {what_it_takes(setting)}.", "muted")]
 
 
 def _values(row: Row, saved: Config, preview: Config) -> Iterator[Span]:

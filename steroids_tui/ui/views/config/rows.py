@@ -125,7 +125,7 @@ class RowBuilder:
 
     def _value_rows(self, row: Row, inherited: Any) -> Iterator[Row]:
         setting = row.setting
-        if setting.type not in ("array", "map"):
+        if setting.type not in ("array", "map") or setting.is_command_line:
             yield row
             return
         shape = dict if setting.type == "map" else list

@@ -11,7 +11,7 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import Change, OpenDispute, SetPosition
-from steroids_tui.model.disputes import MINOR, Decision, Dispute, Side
+from steroids_tui.model.disputes import MINOR, SYSTEM, Decision, Dispute, Side
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
@@ -25,7 +25,7 @@ from steroids_tui.ui.state.intents import Intent
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.base import DisputeWanted, ProjectView, ReviewWanted
-from steroids_tui.ui.views.prompts import ask
+from steroids_tui.ui.views.prompts import ask, ask_for_answer, show_transcript
 from steroids_tui.ui.views.tasks.detail import audit_page
 from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, column, fit, joined, wrap
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
@@ -36,7 +36,7 @@ _TALLEST_LIST = 10
 
 
 class DisputeList(LineList[Dispute]):
-    """The disputes: stale ones, open ones, then resolved ones."""
+    """The disputes: questions, stale ones, open ones, then resolved ones."""
 
     def __init__(self, session: ProjectSession) -> None:
         super().__init__("Disputes", id="disputes")
@@ -46,10 +46,11 @@ class DisputeList(LineList[Dispute]):
         return row.id
 
     def in_order(self) -> list[Dispute]:
-        def rank(dispute: Dispute) -> tuple[bool, bool, float]:
+        def rank(dispute: Dispute) -> tuple[bool, bool, bool, float]:
             time = dispute.created_at if dispute.is_open else dispute.resolved_at
             return (
                 not dispute.is_open,
+                dispute.is_open and not dispute.is_question,
                 dispute.is_open and dispute.type == MINOR,
                 _seconds(time, dispute.is_open),
             )
@@ -61,11 +62,11 @@ class DisputeList(LineList[Dispute]):
         if row.is_open:
             role = "error" if row.moves_task else "warning"
             glyph, state = (
-                "▲",
+                "?" if row.is_question else "▲",
                 "stale" if row.is_stale(now, self._session.project.dispute_timeout) else "open",
             )
         else:
-            glyph, state, role = "✓", "resolved", "success"
+            glyph, state, role = "✓", "answered" if row.is_question else "resolved", "success"
         title = (task.title if task else "A deleted task", "" if row.is_open else "muted")
         age = format_age(row.created_at if row.is_open else row.resolved_at, now)
         right = [
@@ -136,22 +137,56 @@ class DisputesView(ProjectView):
         if (dispute := self.dispute_list.current) and (task := self._disputed_task()):
             self.post_message(ReviewWanted(task.id, [task.id], DisputeWanted(dispute.id)))
 
-    def _is_open(self) -> bool:
-        return self.dispute_list.current is not None and self.dispute_list.current.is_open
+    def _has_calls(self) -> bool:
+        task = self._disputed_task()
+        return bool(task and task.calls)
 
-    @handles(act.SIDE_WITH_CODER, offered=_is_open)
+    @handles(act.TRANSCRIPT, offered=_has_calls)
+    def do_transcript(self) -> None:
+        show_transcript(self.app, self.session, self._notifier, self._disputed_task())
+
+    def _awaits_answer(self) -> bool:
+        dispute = self.dispute_list.current
+        return dispute is not None and dispute.is_open and dispute.is_question
+
+    @handles(act.ANSWER, offered=_awaits_answer)
+    def do_answer(self) -> None:
+        self._resolve(Decision.CUSTOM)
+
+    def _can_retry(self) -> bool:
+        dispute = self.dispute_list.current
+        is_a_runners = dispute is not None and dispute.is_open and dispute.type == SYSTEM
+        return is_a_runners and self._has_task() and self.session.project.why_no_runner() is None
+
+    @handles(act.RETRY, offered=_can_retry)
+    def do_retry(self) -> None:
+        if not (dispute := self._open_dispute()):
+            return
+        if self._can_retry():
+            retry = resolution(dispute, self._disputed_task(), Decision.RETRY, "")
+            self._controller.attempt([retry], self._to_next_open())
+        elif refusal := self.session.project.why_no_runner():
+            self._notifier.complain(refusal)
+        else:
+            self._notifier.say("Only what a runner has given up on can be tried again.")
+
+    def _has_sides(self) -> bool:
+        dispute = self.dispute_list.current
+        return dispute is not None and dispute.is_open and not dispute.is_question
+
+    @handles(act.SIDE_WITH_CODER, offered=_has_sides)
     def do_side_with_coder(self) -> None:
         self._resolve(Decision.CODER)
 
-    @handles(act.SIDE_WITH_REVIEWER, offered=_is_open)
+    @handles(act.SIDE_WITH_REVIEWER, offered=_has_sides)
     def do_side_with_reviewer(self) -> None:
         self._resolve(Decision.REVIEWER)
 
-    @handles(act.DECIDE, offered=_is_open)
+    @handles(act.DECIDE, offered=_has_sides)
     def do_decide(self) -> None:
         self._resolve(Decision.CUSTOM)
 
-    @handles(act.POSITIONS, offered=_is_open)
+    @handles(act.POSITIONS, offered=_has_sides)
     def do_positions(self) -> None:
         dispute = self._open_dispute()
         if dispute is None:
@@ -176,7 +211,9 @@ class DisputesView(ProjectView):
     @on(CursorMoved)
     def _show_current(self) -> None:
         dispute, task = self.dispute_list.current, self._disputed_task()
-        for side, pane in self.positions.items():
+        is_question = dispute is not None and dispute.is_question
+        for (side, pane), part in zip(self.positions.items(), ("Question", "Answer"), strict=True):
+            pane.set_title(part if is_question else side.capitalize())
             pane.show(_position_page(dispute, side), dispute and dispute.id)
         self.case.set_title(f"History · {task.title}" if task else "History")
         self.case.show(
@@ -208,7 +245,9 @@ class DisputesView(ProjectView):
         )
         if dispute is None:
             return
-        place = self.dispute_list.cursor
+        if dispute.is_question:  # Whichever key was pressed: there is nobody to side with.
+            ask_for_answer(self.app, self._controller, dispute, task, self._to_next_open())
+            return
         status = workflow.done if decision is Decision.CODER else workflow.working
         effect = f"The task goes to {status}." if dispute.moves_task and task else "No task moves."
         if dispute.moves_task and task and task.has_unmerged_work and decision is Decision.CODER:
@@ -231,19 +270,34 @@ class DisputesView(ProjectView):
         def build(values: Values) -> list[Change]:
             return [resolution(dispute, task, decision, values["notes"])]
 
-        def to_next_open(plan: Plan) -> None:
+        ask(self.app, self._controller, ("resolve", dispute.id), form, build, self._to_next_open())
+
+    def _to_next_open(self) -> Intent:
+        place = self.dispute_list.cursor
+
+        def move_on(plan: Plan) -> None:
             if open_count := sum(one.is_open for one in self.dispute_list.rows):
                 self.dispute_list.move_to(min(place, open_count - 1))
 
-        ask(self.app, self._controller, ("resolve", dispute.id), form, build, Intent(then=to_next_open))
+        return Intent(then=move_on)
 
     def _case_page(self, dispute: Dispute, task: Task | None) -> Page:
-        now = self.session.now
+        now, offer = self.session.now, ""
+        if task and self._can_retry():
+            what = (
+                "its review tried again"
+                if task.status == self.session.project.workflow.review
+                else "the coder go on"
+            )
+            offer = f"Press {key_of(act.RETRY)} to have {what}."
         history = audit_page(self.session, task) if task else remark("The task has been deleted.")
 
         def page(styles: ThemeStyles, width: int) -> list[Strip]:
             opened = f"opened by {dispute.created_by or 'somebody'} {format_ago(dispute.created_at, now)}"
-            lines = wrap(joined([(dispute.reason, "bold"), (opened, "muted")]), styles, width)
+            reason = "A question" if dispute.is_question else dispute.reason
+            lines = wrap(joined([(reason, "bold"), (opened, "muted")]), styles, width)
+            if offer:
+                lines += wrap([(offer, "warning")], styles, width)
             if not dispute.is_open:
                 outcome = (
                     "with a custom decision"
@@ -264,7 +318,10 @@ class DisputesView(ProjectView):
 def _position_page(dispute: Dispute | None, side: Side) -> Page:
     if dispute is None:
         return remark(f"The {side}'s position appears here.")
-    if position := dispute.position(side):
+    if dispute.is_question and dispute.is_open and side is Side.REVIEWER:
+        return remark(f"Press {key_of(act.ANSWER)} to answer. The coder then goes on where it stopped.")
+    exchange = dispute.reason if side is Side.CODER else dispute.resolution_notes
+    if position := exchange if dispute.is_question else dispute.position(side):
         return lambda styles, width: wrap([(position, "")], styles, width)
     advice = f" Press {key_of(act.POSITIONS)} to add it." if dispute.is_open else ""
     return remark(f"No position is recorded.{advice}")

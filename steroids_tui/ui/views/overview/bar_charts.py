@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from functools import partial
 
 from steroids_tui.config import action_table as act
@@ -142,12 +143,13 @@ def rejected_drawing(statistics: Statistics) -> Drawing:
     )
 
 
-def cost_drawing(costs: Costs, snapshot: Snapshot) -> Drawing:
+def cost_drawing(costs: Costs, snapshot: Snapshot, today: date) -> Drawing:
     if not costs.models:
         return Drawing([], empty_text="No data: this project has no cost or tokens on record.")
     titles = {one.subject: snapshot.tasks[one.subject].title for one in costs.tasks}
-    everything = [*costs.models, *costs.tasks]
-    name_width = widest([*(one.subject for one in costs.models), *titles.values()]) + 2
+    everything = [*costs.models, *costs.days, *costs.tasks]
+    days = {one.subject: _day_name(date.fromisoformat(one.subject), today) for one in costs.days}
+    name_width = widest([*(one.subject for one in costs.models), *days.values(), *titles.values()]) + 2
 
     def price(one: Spending) -> str:
         return money(one.cost, one.currency) if one.currency else "no price"
@@ -167,12 +169,20 @@ def cost_drawing(costs: Costs, snapshot: Snapshot) -> Drawing:
     price_width = widest(map(price, everything))
     rows = [plain((" By model", "bold"))]
     rows += [Row(partial(draw, one.subject, one, costs.models)) for one in costs.models]
+    rows += [plain((" By day", "bold"))] if costs.days else []
+    rows += [Row(partial(draw, days[one.subject], one, costs.days), ("day", *one[:2])) for one in costs.days]
     rows += [plain((" Costliest tasks", "bold"))] if costs.tasks else []
     rows += [
         Row(partial(draw, titles[one.subject], one, costs.tasks), one[:2], one.subject) for one in costs.tasks
     ]
     total = " + ".join(money(cost, currency) for currency, cost in costs.totals.items()) or "no prices"
     return Drawing(rows, f"{total} in {counted(sum(one.calls for one in costs.models), 'call')}")
+
+
+def _day_name(day: date, today: date) -> str:
+    return (
+        "today" if day == today else f"{day:%b} {day.day}{'' if day.year == today.year else f' {day.year}'}"
+    )
 
 
 def health_drawing(health: Health, doubt: str) -> Drawing:

@@ -123,10 +123,11 @@ class OverviewView(ProjectView):
     def _read_the_rest(self) -> None:
         snapshot = self.session.snapshot
 
+        today = self.session.now.astimezone().date()
+
         def spent() -> dict[Chart, Drawing]:
-            return {
-                self.cost: bar_charts.cost_drawing(costs_of(self.session.project.usage(), snapshot), snapshot)
-            }
+            costs = costs_of(self.session.project.usage(), snapshot)
+            return {self.cost: bar_charts.cost_drawing(costs, snapshot, today)}
 
         from_history: list[Pane] = [self.completions, self.rejected, self.times, self.first_pass]
         self._read(self._past, partial(self._statistics.statistics, snapshot), self._show_past, from_history)
@@ -198,7 +199,7 @@ class OverviewView(ProjectView):
         row = chart.current if isinstance(chart, Chart) else None
         if row and row.task_id:
             self.post_message(TaskWanted(row.task_id))
-        elif row and row.key:
+        elif row and row.key and chart is self.health:
             self._notifier.say(
                 f"This runner has no task. Press {key_of(act.FOCUS_RUNNERS)} to see the runners."
             )

@@ -11,23 +11,19 @@ from steroids_tui.config import action_table as act
 from steroids_tui.model.text import counted, without_colours
 from steroids_tui.system.logs import LogEnd
 from steroids_tui.ui.input.dispatch import handles
-from steroids_tui.ui.widgets.drawing.lines import BLANK, wrap
+from steroids_tui.ui.widgets.drawing.lines import caption, wrap
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
-from steroids_tui.ui.widgets.pane import ContentArrived, Pane
+from steroids_tui.ui.widgets.pane import ContentArrived
+from steroids_tui.ui.widgets.wrapping_pane import Place, WrappingPane
 
 _CONSOLE = Console(color_system=None)
 
-# A line, and one of the rows that it wraps into.
-_Place = tuple[int, int]
 
-
-class LogPane(Pane):
+class LogPane(WrappingPane):
     """Shows a log, and follows its end.
 
     While it is paused it keeps the lines that it has, so that a busy log cannot push them away.
     """
-
-    INDENT = 1
 
     def __init__(self) -> None:
         super().__init__("Log", id="log")
@@ -35,15 +31,16 @@ class LogPane(Pane):
         self.search_text = ""
         self._shown = self._latest = LogEnd([])
         # The top row while paused; None while following.
-        self._first: _Place | None = None
+        self._first: Place | None = None
         self._match: int | None = None
-        self._rows: Sequence[Strip] = ()
+        self._kind = "Log"
 
     @property
     def line_count(self) -> int:
         return len(self._shown.lines)
 
-    def reset(self, remark: str) -> None:
+    def reset(self, remark: str, kind: str = "Log") -> None:
+        self._kind = kind
         self._first = self._match = None
         self.take(LogEnd([], 0, remark))
 
@@ -51,7 +48,7 @@ class LogPane(Pane):
         self._latest = end
         if self._first is None:
             self._shown = end
-            self._lay_out()
+            self.lay_out()
         self._show_state()
 
     def search(self, text: str) -> None:
@@ -59,7 +56,7 @@ class LogPane(Pane):
         self.search_text, self._match = text.lower(), None
         if text:
             self._find(-1)
-        self._lay_out()
+        self.lay_out()
 
     def _is_paused(self) -> bool:
         return self._first is not None
@@ -87,32 +84,19 @@ class LogPane(Pane):
     def toggle_wrap(self) -> None:
         self.wraps = not self.wraps
         self._first = self._first and (self._first[0], 0)
-        self._lay_out()
+        self.lay_out()
 
     def step(self, lines: int) -> None:
         if self.line_count:
-            place = self._moved(self._first or self._end(), lines)
+            place = self.moved(self._first or self._end(), lines)
             if lines > 0 and place >= self._end():
                 self.do_follow()
             else:
                 self._pause_at(place)
 
-    def scroll_top_to(self, top: int) -> None:
-        self.step(top - self.top)
-
-    def draw_line(self, index: int, width: int) -> Strip:
-        row = index - self.top
-        return self._rows[row] if row < len(self._rows) else BLANK
-
-    def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())
-
-    def on_resize(self) -> None:
-        self._lay_out()
-
-    def _pause_at(self, place: _Place) -> None:
+    def _pause_at(self, place: Place) -> None:
         self._first = min(place, self._end()) if self.line_count else None
-        self._lay_out()
+        self.lay_out()
         self._show_state()
 
     def _find(self, direction: int) -> None:
@@ -123,66 +107,42 @@ class LogPane(Pane):
         if self.search_text and found is not None:
             self._match = found
             start = without_colours(lines[found]).lower().find(self.search_text)
-            row = start // self._room if self.wraps else 0
-            self._pause_at(self._moved((found, row), -(self.height // 2)))
+            row = start // self.room if self.wraps else 0
+            self._pause_at(self.moved((found, row), -(self.height // 2)))
         self._show_state(no_more=found is None)
 
     def _show_state(self, *, no_more: bool = False) -> None:
         new = self._latest.total - self._shown.total
         paused = f"paused, {counted(new, 'new line')}" if new else "paused"
-        title = "Log" if not self.line_count else f"Log · {'following' if self._first is None else paused}"
+        title = caption(
+            self._kind, "" if not self.line_count else "following" if self._first is None else paused
+        )
         if title.partition(",")[0] != self._title.partition(",")[0]:
             self.post_message(ContentArrived())
         self.set_title(title)
         missed = self.search_text and (no_more or (self._match is None and self._subtitle.endswith("match")))
         self.set_subtitle(f"no {'' if self._match is None else 'other '}match" if missed else "")
 
-    @property
-    def _room(self) -> int:
-        return max(self.line_width - 1, 1)
-
-    def _rows_of(self, index: int) -> Sequence[Strip]:
+    def rows_of(self, index: int) -> Sequence[Strip]:
         role = "warning bold underline" if index == self._match else "warning underline"
         return _drawn(
-            self._shown.lines[index], self._room, self.wraps, self.search_text, role, self.theme_styles
+            self._shown.lines[index], self.room, self.wraps, self.search_text, role, self.theme_styles
         )
 
-    def _end(self) -> _Place:
+    def _end(self) -> Place:
         """The top row when the last one is at the bottom."""
-        last = self.line_count - 1
-        return self._moved((last, len(self._rows_of(last)) - 1), 1 - self._log_height)
+        return self.moved(self.last_place, 1 - self._log_height)
 
     @property
     def _log_height(self) -> int:
         return max(self.height - bool(self._shown.problem), 1)
 
-    def _moved(self, place: _Place, rows: int) -> _Place:
-        line, row = place[0], place[1] + rows
-        # A click on the scroll bar: near enough, without wrapping all between.
-        if abs(rows) > 10 * self.height:
-            return (max(min(line + rows, self.line_count - 1), 0), 0)
-        while row < 0 and line > 0:
-            line -= 1
-            row += len(self._rows_of(line))
-        while row >= len(self._rows_of(line)) and line < self.line_count - 1:
-            row -= len(self._rows_of(line))
-            line += 1
-        return (line, max(min(row, len(self._rows_of(line)) - 1), 0))
-
-    def _lay_out(self) -> None:
-        rows: list[Strip] = []
-        line, row = (self._first or self._end()) if self.line_count else (0, 0)
-        self.top = min(line, max(self.line_count - self.height, 0))
-        while len(rows) < self._log_height and line < self.line_count:
-            rows += self._rows_of(line)[row:]
-            line, row = line + 1, 0
-        problem = (
-            wrap([(self._shown.problem, "muted")], self.theme_styles, self._room)
-            if self._shown.problem
-            else []
-        )
-        self._rows = [*rows[: self._log_height], *problem]
-        self.refresh()
+    def lay_out(self) -> None:
+        first = (self._first or self._end()) if self.line_count else (0, 0)
+        rows = [self.rows_of(line)[row] for line, row in self.places_from(first, self._log_height)]
+        if self._shown.problem:
+            rows += wrap([(self._shown.problem, "muted")], self.theme_styles, self.room)
+        self.show_rows(first, rows)
 
 
 @lru_cache(maxsize=512)

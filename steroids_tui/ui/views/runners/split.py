@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from steroids_tui.config import action_table as act
-from steroids_tui.model.runners import Runner
+from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.system.logs import LogStream, LogTail
 from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.input.keys import key_of, way_to
@@ -17,15 +17,17 @@ from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause
 from steroids_tui.ui.views.base import ProjectView
+from steroids_tui.ui.views.runners.commands import RunnerCommands
 from steroids_tui.ui.views.runners.log_pane import LogPane
-from steroids_tui.ui.views.runners.runner_list import RunnerCommands, RunnerList
+from steroids_tui.ui.views.runners.runner_list import RunnerList
 from steroids_tui.ui.widgets.drawing.lines import caption
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.line_list import CursorMoved, RowOpened
 
 # In percent of the screen.
 _USUAL_HEIGHT, _HEIGHT_STEP, _HEIGHTS = 42, 8, (26, 74)
-_TALLEST_STACKED_LIST = 4
+# On a screen of fewer lines, the split is at least this tall while it has the focus.
+_SHORT_BELOW, _FOCUSED_HEIGHT = 30, 66
 _LONGEST_LABEL = 18
 
 
@@ -46,6 +48,8 @@ class RunnerSplit(ProjectView):
         )
         self.commands = [self._commands]
         self._height = _USUAL_HEIGHT
+        self._is_resized = False
+        self._shows_raw = False
         self._followed: tuple[object, ...] | None = None
         # A runner that has just been started, and gets the cursor as soon as it is seen.
         self._awaited: str | None = None
@@ -56,7 +60,7 @@ class RunnerSplit(ProjectView):
         yield Vertical(self.log_pane, self.search, id="output")
 
     def on_mount(self) -> None:
-        self.resize_to(self._height)
+        self._fit_height()
         # The ages are in seconds.
         self._ticker = self.set_interval(1, self._tick)
 
@@ -76,7 +80,8 @@ class RunnerSplit(ProjectView):
 
     def resize_to(self, percent: int) -> None:
         self._height = max(min(percent, _HEIGHTS[1]), _HEIGHTS[0])
-        self.styles.height = "1fr" if self.has_class("-zoomed") else f"{self._height}%"
+        self._is_resized = True
+        self._fit_height()
 
     def refresh_view(self) -> None:
         everyone, runners = self.session.runners.statuses, self.runners
@@ -91,18 +96,20 @@ class RunnerSplit(ProjectView):
             else f"No runner has worked here. Press {advice}."
         )
         runners.label_width = min(max((len(seen.runner.label) for seen in rows), default=0), _LONGEST_LABEL)
+        runners.shows_phases = any(seen.runner.phase for seen in rows)
         runners.set_rows(rows)
         if self._awaited and runners.move_to_key(self._awaited):
             self._awaited = None
         elsewhere = sum(seen.state.is_working for seen in everyone if not seen.is_here)
         runners.set_title(
-            f"Runners · {'all projects' if runners.shows_all else self.session.project.root.name}"
+            caption(
+                "Runners",
+                "all projects" if runners.shows_all else self.session.project.root.name,
+                "paused by you" if self.session.runners.is_paused else "",
+                f"{elsewhere} more in other projects" if elsewhere and not runners.shows_all else "",
+                f"{key_of(act.FOCUS_RUNNERS)} to enter or leave",
+            )
         )
-        parts = (
-            f"{elsewhere} more in other projects" if elsewhere and not runners.shows_all else "",
-            f"{key_of(act.FOCUS_RUNNERS)} to enter or leave",
-        )
-        runners.set_subtitle(caption(*parts))
         self._fit_list()
         self._follow()
 
@@ -127,6 +134,17 @@ class RunnerSplit(ProjectView):
             )
         else:
             self._notifier.say("There is no log to stream here.")
+
+    def _has_raw_log(self) -> bool:
+        return bool(self.runners.current and self.runners.current.runner.raw_log_path)
+
+    @handles(act.RAW_LOG, offered=_has_raw_log)
+    def do_raw_log(self) -> None:
+        if self._has_raw_log():
+            self._shows_raw = not self._shows_raw
+            self._follow()
+        else:
+            self._notifier.say("This log is as its agents wrote it. Only a stream of events has a raw form.")
 
     def _is_in_log(self) -> bool:
         return self.screen.focused is self.log_pane
@@ -154,13 +172,18 @@ class RunnerSplit(ProjectView):
             self.post_message(self.Left())
 
     def grow(self, steps: int) -> None:
-        self.resize_to(self._height + steps * _HEIGHT_STEP)
+        self.resize_to(self._wanted_height() + steps * _HEIGHT_STEP)
 
     def on_descendant_blur(self) -> None:
         if self.screen.focused not in self.walk_children():
             self._set_zoom(False)
+            self._fit_height()
+
+    def on_descendant_focus(self) -> None:
+        self._fit_height()
 
     def on_resize(self) -> None:
+        self._fit_height()
         self._fit_list()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
@@ -189,14 +212,14 @@ class RunnerSplit(ProjectView):
     @on(CursorMoved)
     def _follow(self) -> None:
         runner = self.runners.current.runner if self.runners.current else None
-        followed = (runner.id, runner.log_path, runner.log_command) if runner else ()
+        raw = runner.raw_log_path if runner and self._shows_raw else None
+        path = raw or (runner.log_path if runner else None)
+        followed = (runner.id, path, runner.log_command) if runner else ()
         if self._followed == followed:
             return
         self._followed = followed
-        self.log_pane.reset(_without_log(runner))
-        source = (
-            partial(LogTail, runner.log_path, runner.render_log_line) if runner and runner.log_path else None
-        )
+        self.log_pane.reset(_without_log(runner), "Raw log" if raw else "Log")
+        source = partial(LogTail, path, runner.render_log_line) if runner and path else None
         self.session.runners.follow(source, self.log_pane.take)
 
     def _tick(self) -> None:
@@ -212,16 +235,27 @@ class RunnerSplit(ProjectView):
         if zoomed != self.has_class("-zoomed"):
             self.set_class(zoomed, "-zoomed")
             self.screen.set_class(zoomed, "-split-zoomed")
-            self.resize_to(self._height)
+            self._fit_height()
+
+    def _wanted_height(self) -> int:
+        grows = self.app.size.height < _SHORT_BELOW and not self._is_resized
+        return _FOCUSED_HEIGHT if grows and self.screen.focused in self.walk_children() else self._height
+
+    def _fit_height(self) -> None:
+        self.styles.height = "1fr" if self.has_class("-zoomed") else f"{self._wanted_height()}%"
 
     def _fit_list(self) -> None:
-        """Size the list of runners.
+        """Put the list above the log, no taller than it needs to be; on a wide screen, a long one beside it.
 
-        Beside the log on a wide screen; otherwise above it, and no taller than it needs to be.
+        Runners that ended well get no room of their own: they are last, and the cursor scrolls to them.
         """
-        is_stacked = not self.screen.has_class("-wide")
-        most = _TALLEST_STACKED_LIST if self.size.height > 12 else 2
-        self.runners.styles.height = min(max(len(self.runners.rows), 1), most) + 2 if is_stacked else "1fr"
+        rows, most = self.runners.rows, max(self.size.height // 3, 2)
+        needed = sum(
+            seen.state is not RunnerState.COMPLETED and not seen.runner.is_dismissed for seen in rows
+        )
+        is_beside = needed > most and self.screen.has_class("-wide")
+        self.set_class(is_beside, "-beside")
+        self.runners.styles.height = "1fr" if is_beside else min(max(needed, 1), most) + 1
 
 
 def _without_log(runner: Runner | None) -> str:

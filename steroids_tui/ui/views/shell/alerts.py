@@ -9,6 +9,7 @@ from textual.widget import Widget
 from steroids_tui.model.attention import Need, needs_of
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import OnProgress
+from steroids_tui.model.runners import PauseKind
 from steroids_tui.project.hooks.events import HEALTH_CRITICAL
 from steroids_tui.ui.state.jobs import JobRunner, LatestJob
 from steroids_tui.ui.state.notifier import Notifier
@@ -17,10 +18,10 @@ from steroids_tui.ui.state.session import ProjectSession
 if TYPE_CHECKING:
     from steroids_tui.model.health import Health
 
-# A task's id and what it needs; or a dispute's id.
+# A task's id and what it needs; or a dispute's id, or why a run stands still.
 Matter = tuple[str, Need]
 
-_DISPUTES = (Need.STALE_DISPUTE, Need.DISPUTE, Need.MINOR_DISPUTE)
+_DISPUTES = (Need.QUESTION, Need.STALE_DISPUTE, Need.DISPUTE, Need.MINOR_DISPUTE)
 _SAME_AS = {Need.RUNNER_STALE: Need.RUNNER_GONE, Need.EXPIRED_LOCK: Need.RUNNER_GONE}
 
 
@@ -55,6 +56,11 @@ class Bell:
         for task_id, need in needs.items():
             if need not in _DISPUTES:
                 matters[task_id, _SAME_AS.get(need, need)] = snapshot.tasks[task_id].status
+        for alert in self._session.runners.alerts:
+            # A short wait for the next try is no news, and nor is the person's own pause.
+            pause = alert.runners[0].pause
+            if alert.has_ended or (pause and pause.kind in (PauseKind.LIMIT, PauseKind.BUDGET)):
+                matters[alert.reason, Need.STUCK] = ""
         return matters
 
     def _remembered(self) -> dict[Matter, str]:

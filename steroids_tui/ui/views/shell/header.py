@@ -119,15 +119,21 @@ def _runner_counts(session: ProjectSession, *, brief: bool) -> list[Span]:
     states = [seen.state for seen in here]
     # An idle agent with no heartbeat is only a name in a file.
     working = sum(
-        state is RunnerState.RUNNING or (state.is_working and one.has_heartbeat) for one, state, _ in here
+        state is RunnerState.RUNNING or (state is RunnerState.IDLE and one.has_heartbeat)
+        for one, state, _ in here
     )
     # They come newest first, those at work before the rest. An older failure has been dealt with.
-    has_failed = states[:1] == [RunnerState.FAILED]
+    alerts = session.runners.alerts
+    has_failed = states[:1] == [RunnerState.FAILED] and not here[0].runner.is_dismissed
+    has_failed |= any(alert.is_failure for alert in alerts)
+    pause = next((one.pause for one, state, _ in here if state is RunnerState.PAUSED), None)
+    paused = pause.label(session.now) if pause else "paused" if session.runners.is_paused else ""
     lost = [(states.count(state), state) for state in RunnerState if state.is_lost and state in states]
     words = str(working) if brief else counted(working, "runner")
     return [
         (f" ● {words} " if working else "", "success"),
         *((f" ▲ {count} {state} ", "error") for count, state in lost),
+        (f" ‖ {paused} " if paused else "", "warning"),
         (" ▲ runner failed " if has_failed else "", "error"),
     ]
 

@@ -63,6 +63,8 @@ def is_lacking(session: ProjectSession, action: Action) -> bool:
             session.project.backup_support()
         except NotPermitted:
             return True
+    if action.requires is Feature.CALLS:
+        return not session.project.uses_our_runner
     if action.requires is Feature.OUR_RUNNER:
         return session.project.why_no_runner() is not None
     return bool(action.change and session.project.forbids(action.change, session.snapshot))

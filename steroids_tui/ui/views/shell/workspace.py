@@ -20,6 +20,7 @@ from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Store
 from steroids_tui.ui.views.base import ViewName
+from steroids_tui.ui.views.runners.run_commands import RunCommands
 from steroids_tui.ui.views.shell.commands import GlobalCommands, UndoCommands
 from steroids_tui.ui.views.shell.screen import MainScreen
 from steroids_tui.ui.views.upkeep.commands import UpkeepCommands
@@ -63,6 +64,7 @@ class Workspace:
         commands = [
             GlobalCommands(self._app, self.session, self.notifier, self.jobs, perform),
             UndoCommands(self._app, self.session, self.notifier, self.controller),
+            RunCommands(self._app, self.session, self.notifier),
             self.hooks,
             self.trust,
             self.upkeep,

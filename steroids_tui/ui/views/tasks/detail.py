@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 from weakref import ref
@@ -10,7 +11,9 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
+from steroids_tui.model.calls import CallOutcome, call_summary
 from steroids_tui.model.changes import EditTask
+from steroids_tui.model.runners import runner_calling
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
 from steroids_tui.model.tasks import Stage, Task
@@ -42,12 +45,25 @@ _LONGEST_TITLE = 300
 # Older lines are still shown at once, and then made again: the spec or a runner may have moved on.
 _FRESH_SECONDS = 1.0
 _KEPT = 4
+_LATEST_CALLS = 3
 
 
 def heading(text: str, styles: ThemeStyles, width: int) -> Strip:
     """A label that runs on into a rule."""
     label = [(text, "secondary"), (" ", "")]
     return paint(fit([*label, ("─" * max(width - width_of(label), 0), "faint")], [], width), styles)
+
+
+def call_lines(task: Task, has_runner: bool, now: datetime, styles: ThemeStyles, width: int) -> list[Strip]:
+    """The task's latest calls, newest first, to stand under their sum."""
+    lines, count = [], len(task.calls)
+    for number in range(count, max(count - _LATEST_CALLS, 0), -1):
+        call = task.calls[number - 1]
+        summary = call_summary(call, now, is_running=has_runner and number == count)
+        role = "error" if call.outcome == CallOutcome.FAILED else "muted" if call.outcome else "secondary"
+        lines.append(paint(fit([(f"{number:>5}  ", "muted"), (summary, role)], [], width), styles))
+    advice = f"{'':7}Press {key_of(act.TRANSCRIPT)} for the transcripts."
+    return [*lines, paint([(advice, "muted")], styles)] if lines else []
 
 
 def detail_page(
@@ -57,6 +73,7 @@ def detail_page(
     project, snapshot, now = session.project, session.snapshot, session.now
     statuses, has_specs = session.runners.statuses, project.can(EditTask)
     is_merging = session.is_merging(task)
+    question = snapshot.holding_dispute(task.id) if task.disputed else None
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
@@ -72,7 +89,9 @@ def detail_page(
         elif waiting := project.why_waiting(task, snapshot, statuses):
             urgent = "error" if task.stage is Stage.STUCK else "muted"
             yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
-            if task.awaits_merge and not session.is_read_only:
+            if question and question.is_question and not session.is_read_only:
+                yield [(f"Press {key_of(act.ANSWER)} to answer.", "warning")]
+            elif task.awaits_merge and not session.is_read_only:
                 yield [(f"Press {key_of(act.APPROVE)} to merge it.", "warning")]
         elif task.last_entry_by:
             what = task.last_verdict.capitalize() if task.last_verdict else "Last touched"
@@ -92,6 +111,7 @@ def detail_page(
             lines += [BLANK, *wrap([(task.description, "")], styles, width)]
         if details := project.details(task, snapshot):
             lines += [BLANK, *detail_lines(details, styles, width)]
+        lines += call_lines(task, runner_calling(task.id, statuses) is not None, now, styles, width)
         if between:
             lines += between(styles, width)
         for document in project.documents(task):

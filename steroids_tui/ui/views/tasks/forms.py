@@ -1,5 +1,7 @@
 """The forms that ask about tasks and sections."""
 
+from dataclasses import replace
+
 from steroids_tui.model.disputes import MINOR
 from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.tasks import NO_SECTION, Task
@@ -39,6 +41,17 @@ def _task_fields(session: ProjectSession, task: Task | None) -> list[Field]:
 
 def one_text(verb: str, subject: str, question: str) -> Form:
     return Form(f"{verb} {subject}".strip(), verb, [Field("notes", "", placeholder=question, multiline=True)])
+
+
+def note(task: Task | None, *, is_running: bool) -> Form:
+    form = one_text("Note", f"on {quoted(task.title, 40)}" if task else "", "What should the agents know?")
+    if not is_running:
+        return form
+    choices = {"finish": "Let it finish first", "interrupt": "Interrupt it, keeping the work"}
+    fields = [replace(form.fields[0], label="Note"), Field("call", "Its call", "finish", options=choices)]
+    return replace(
+        form, fields=fields, intro="An agent is at work on it, and reads this before it is approved."
+    )
 
 
 def skip(subject: str) -> Form:

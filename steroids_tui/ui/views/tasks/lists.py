@@ -10,6 +10,7 @@ from steroids_tui.model.attention import Need
 from steroids_tui.model.changes import AddTask
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.filters import TASK_FILTER, Scope
+from steroids_tui.model.runners import RunAlert
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
 from steroids_tui.model.text import listed, quoted
@@ -77,6 +78,7 @@ class Lists:
         self._config: Config | None = None
         self._needs: Mapping[str, Need] | None = None
         self.views: Mapping[str, SavedView] = {}
+        self.alerts: Sequence[RunAlert] = ()
 
     @property
     def snapshot(self) -> Snapshot:
@@ -84,7 +86,7 @@ class Lists:
 
     @property
     def need_count(self) -> int:
-        return len(self._index.ids(Group.NEEDY))
+        return len(self._index.ids(Group.NEEDY)) + len(self.alerts)
 
     @property
     def needs(self) -> Mapping[str, Need]:
@@ -101,7 +103,7 @@ class Lists:
             self._session.runners.statuses,
             self._session.last_look,
         )
-        self._needs = None
+        self._needs, self.alerts = None, self._session.runners.alerts
         if (config := self._session.project.config) is not self._config:
             self._config = config
             self.views = {
@@ -133,6 +135,8 @@ class Lists:
         if filter_text.strip():
             return f"No task here matches the filter. Press {key_of(act.BACK)} to clear it."
         match key:
+            case Special.NEEDS_ME if self.alerts:
+                return "No task waits for you, but the run does."
             case Special.NEEDS_ME:
                 return "Nothing needs you. Disputes, stuck tasks and waiting reviews gather here."
             case Special.APPROVED:

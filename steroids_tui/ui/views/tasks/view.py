@@ -30,6 +30,7 @@ from steroids_tui.ui.views.tasks.filter_index import task_id
 from steroids_tui.ui.views.tasks.list_commands import ListCommands, MarkCommands
 from steroids_tui.ui.views.tasks.lists import ListKey, ListRow, Lists, Special
 from steroids_tui.ui.views.tasks.planning import PlanningCommands
+from steroids_tui.ui.views.tasks.run_alerts import RunAlerts
 from steroids_tui.ui.views.tasks.saved_views import ViewCommands
 from steroids_tui.ui.views.tasks.sections import SectionCommands, SectionList
 from steroids_tui.ui.views.tasks.task_list import TaskList, TaskRowRenderer, place_left_behind
@@ -68,6 +69,7 @@ class TasksView(ProjectView):
             TaskRowRenderer(session, self, lambda: self.home.refresh()),
         )
         self.sections, self.task_list = SectionList(session), TaskList(self.renderer)
+        self.alerts = RunAlerts()
         self.detail, self.audit = TextPane("Detail", id="detail"), TextPane("Audit", id="audit")
         self._pages = TaskPages(session, typeahead, self.detail, self.audit)
         self._last_cursor = 0
@@ -99,7 +101,7 @@ class TasksView(ProjectView):
     def compose(self) -> ComposeResult:
         yield self.sections
         with Box(id="work"):
-            yield Box(self.task_list, self.filter_box, id="list")
+            yield Box(self.alerts, self.task_list, self.filter_box, id="list")
             yield Box(self.detail, self.audit, id="side")
 
     def on_mount(self) -> None:
@@ -207,6 +209,7 @@ class TasksView(ProjectView):
             lists.tasks(self.list_key, text), self.order, self.session.snapshot.schedule
         )
         self.renderer.needs = lists.needs if self.list_key is Special.NEEDS_ME else None
+        self.alerts.show(lists.alerts if self.list_key is Special.NEEDS_ME else ())
         self.renderer.shows_sections = bool(lists.snapshot.sections) and not isinstance(self.list_key, str)
         pane.empty_text = "" if tasks else lists.empty_text(self.list_key, text)
         if afresh:

@@ -139,3 +139,16 @@ oven:
 def test_the_form_names_no_setting(module: Path):
     source = module.read_text()
     assert [setting.key for setting in load_schema().settings() if f'"{setting.key}"' in source] == []
+
+
+async def test_an_agents_command_is_typed_as_one_line(files):
+    async with config_form(files, "ai:\n  coder:\n    command: [old, two words]\n") as ui:
+        await ui.go_to("ai.coder.command")
+        assert "old 'two words'" in ui.line_with("command")
+        await ui.press("enter", *"""run --tools a,b "it's >1""")
+        assert "no closing quotation" in ui.prose
+        await ui.press(*'" | tee')
+        assert "no shell" in ui.prose
+        await ui.press(*["backspace"] * 5, "enter")
+        await ui.save()
+    assert files.open().config.written(("ai", "coder", "command")) == ["run", "--tools", "a,b", "it's >1"]

@@ -41,3 +41,28 @@ async def test_a_minor_dispute_is_only_logged_and_a_major_one_holds_its_task(fil
         assert logged == [("minor", "style", ""), ("major", "scope", "Mine")]
         assert "Held by a dispute" in ui.pane("detail")
         assert files.column("status") == ["review"]
+
+
+async def test_a_question_is_answered_and_a_failed_review_is_tried_again(files):
+    question = "Which card? " + "\n".join(f"- Choice {n}" for n in range(30))
+    disputes = [
+        dispute(
+            "gave-up", "a", type="system", reason="3 calls of the reviewer failed", createdAt=ago(days=9)
+        ),
+        dispute("asked", "b", type="question", reason=question),
+    ]
+    files.write([task("a", status="review"), task("b", status="in_progress")], [], disputes)
+    async with opened(files, size=(80, 24)) as ui:
+        await ui.press("2")
+        assert ui.pane("disputes").startswith("? Task b")
+        assert "Q Answer" in ui.footer and "For coder" not in ui.footer and "Retry" not in ui.footer
+        await ui.press("c", "enter")
+        assert "Which card?" in ui.text and "A question needs an answer" in ui.prose
+        await ui.press(*["pagedown"] * 4)
+        assert "Choice 29" in ui.text
+        await ui.press(*"The first", "enter")
+
+        assert "ctrl+t to have its review tried again" in ui.pane("case")
+        await ui.press("ctrl+t")
+        assert files.column("status") == ["review", "in_progress"]
+        assert [one["resolutionNotes"] for one in files.disputes()] == ["Try again.", "The first"]

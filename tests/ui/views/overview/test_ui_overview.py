@@ -1,5 +1,8 @@
-from tests.builders import entry, rejections, task
+from datetime import timedelta
+
+from tests.builders import NOW, entry, rejections, task
 from tests.ui.driver import opened
+from tests.ui.runner_records import call
 
 
 async def test_charts_fill_as_agents_work_and_lead_to_their_tasks(files):
@@ -41,3 +44,15 @@ async def test_charts_fill_as_agents_work_and_lead_to_their_tasks(files):
         await ui.press("+")
         assert "Time in status" in ui.text
         assert "Health" not in ui.text
+
+
+async def test_our_own_calls_are_charted_by_model_day_and_task(files):
+    calls = [call(seconds=1), call(days=3, model="haiku", cost=2)]
+    async with opened(files.write([task("a", calls=calls)])) as ui:
+        await ui.press("5")
+        await ui.sees("$2.25 in 2 calls")
+        earlier = (NOW - timedelta(days=3)).astimezone()
+        assert " ".join(word for word in ui.pane("cost").split() if word[0] not in "━╸") == (
+            f"By model haiku $2.00 opus $0.25 By day today $0.25 {earlier:%b} {earlier.day} $2.00 "
+            "Costliest tasks Task a $2.25"
+        )
