@@ -10,6 +10,7 @@ from steroids_tui.model.changes import Change, Context
 from steroids_tui.model.details import CallCost, Detail, Document
 from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted
+from steroids_tui.model.fields import Origin
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.rules.planner import Rules, make_plan
 from steroids_tui.model.runners import Runner
@@ -63,6 +64,10 @@ class BackupSupport(ABC):
 
         With `trails_at`, the tasks' histories are kept.
         """
+
+    @abstractmethod
+    def purged_origins(self) -> list[tuple[Origin, str]]:
+        """The origin and title of each imported task that has been purged, as of the latest snapshot."""
 
     @abstractmethod
     def refresh_reports(self, snapshot: Snapshot) -> None:

@@ -33,6 +33,8 @@ from steroids_tui.project.importers.source import HOLD_PREFIX
 
 # Putting a task between others takes time in proportion to the project. Beyond this they go to the end.
 _MOST_INSERTED = 200
+# In these an id names one task for good. The others number theirs anew as the plan changes.
+_WITH_LASTING_IDS = ("beads", "backlog")
 
 
 class Effect(StrEnum):
@@ -43,6 +45,8 @@ class Effect(StrEnum):
     UNCHANGED = "unchanged"
     # It is left alone, whatever the plan says by now.
     STARTED = "started"
+    # It was completed here, and has been purged since.
+    PURGED = "purged"
     SKIP = "skip"
 
 
@@ -74,8 +78,9 @@ class Comparison:
             task.id: task for task in snapshot.tasks.values() if task.origin and task.origin.file in files
         }
         self._present = self._match_by_origin() if self._has_origins else self._match_by_title()
+        self._purged = self._purged_here() if self._has_origins else set()
         self._covered = self._imported_the_other_way()
-        self._skipped = {*left_out, *self._covered, *self._held_in_vain()}
+        self._skipped = {*left_out, *outline.left_out, *self._purged, *self._covered, *self._held_in_vain()}
         self._ids = {key: new_id() for key in self._planned if key not in self._skipped}
         self._ids |= {key: task.id for key, task in self._present.items()}
         self.entries = [self._entry(one) for one in outline.tasks]
@@ -121,16 +126,31 @@ class Comparison:
         matches = {
             one.origin: namesakes[0]
             for one in self._outline.tasks
+            if self._outline.kind not in _WITH_LASTING_IDS
             if uses[one.file, one.title] == len(namesakes := by_title[one.file, one.title]) == 1
         }
         # Ralph uses one file, and the same ids, for one feature after another.
         sections = {section_name_of(task, self._snapshot) for task in self._earlier.values()}
-        is_ralph = self._outline.kind == "ralph"
-        if is_ralph and not matches and sections.isdisjoint(one.section for one in self._outline.tasks):
+        may_be_next = self._outline.kind == "ralph" and len(matches) * 2 <= len(by_origin)
+        if may_be_next and sections.isdisjoint(one.section for one in self._outline.tasks):
             return {}
         taken = {task.id for task in matches.values()}
         unmatched = (key for key in self._planned if key not in matches and key in by_origin)
         return matches | {key: by_origin[key] for key in unmatched if by_origin[key].id not in taken}
+
+    def _purged_here(self) -> set[Origin]:
+        """They go by their titles where ids move. Namesakes are counted, so that a new one is still added."""
+        purged = self._project.backup_support().purged_origins()
+        origins, titles = {key for key, _ in purged}, Counter((key.file, title) for key, title in purged)
+        found = set()
+        for one in self._outline.tasks if purged else ():
+            if one.origin in self._present:
+                continue
+            titles[one.file, one.title] -= 1
+            has_lasting_id = self._outline.kind in _WITH_LASTING_IDS
+            if one.origin in origins if has_lasting_id else titles[one.file, one.title] >= 0:
+                found.add(one.origin)
+        return found
 
     def _imported_the_other_way(self) -> dict[Origin, list[str]]:
         """The tasks here that stand for a step or a group of the plan, since `group` was different then."""
@@ -162,6 +182,8 @@ class Comparison:
 
     def _entry(self, planned: PlannedTask) -> Entry:
         task = self._present.get(planned.origin)
+        if planned.origin in self._purged:
+            return Entry(planned, Effect.PURGED, "")
         if planned.origin in self._skipped:
             return Entry(planned, Effect.SKIP, task.id if task else "")
         if task is None:
@@ -196,7 +218,8 @@ class Comparison:
             return own
 
         def passed_on(key: Origin) -> Sequence[Origin]:
-            return () if key in self._ids or key in self._covered else self._planned[key].dependencies
+            is_settled = key in self._ids or key in self._covered or key in self._purged
+            return () if is_settled else self._planned[key].dependencies
 
         wanted = (
             one

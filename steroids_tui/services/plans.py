@@ -106,6 +106,7 @@ class Imported(NamedTuple):
         parts = {
             f"updated {updated:,}": updated,
             f"{known:,} {'was' if known == 1 else 'were'} there already": known,
+            f"{counts[Effect.PURGED]:,} completed and purged already": counts[Effect.PURGED],
             f"left out {counts[Effect.SKIP]:,}": counts[Effect.SKIP],
         }
         return "; ".join([f"Imported {counted(counts[Effect.ADD], 'task')}", *filter(parts.get, parts)])
@@ -198,15 +199,18 @@ def read_plan(
                 "A plain checklist has no phases to group.", "Add --as auto, or name its kind."
             )
         return _checklist_outline(project, top, may_hint=not kind)
+    if chosen == "backlog" and path.is_file() and path.parent.name in ("tasks", "completed"):
+        # One task's origin and dependencies are the same as when its whole folder is read.
+        whole = read_plan(project, path.parent.parent, chosen, progress=progress)
+        others = {one.origin for one in whole.tasks if one.spec != top.name}
+        return whole._replace(left_out=others, warnings=[one for one in whole.warnings if top.name in one])
     tasks: list[PlannedTask] = []
     warnings: list[str] = []
     for index, one in enumerate(paths):
         source = Source(project.root, one, path)
         progress(f"Reading {source.name}", index, len(paths))
         read = KINDS[chosen].read(source)
-        # A single file of Backlog.md is the same task as when its whole folder is read.
-        file = source.link(one.parent.parent) if chosen == "backlog" and one.is_file() else source.name
-        tasks += finished(read, file, source.warnings, group=group)
+        tasks += finished(read, source.name, source.warnings, group=group)
         warnings += source.warnings if read else [*source.warnings, f"{source.name} has no tasks."]
     if group and tasks and not any(task.parent or task.other_ids for task in tasks):
         warnings.append(f"{top.name} has no phases or parents to group.")

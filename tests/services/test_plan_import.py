@@ -122,6 +122,28 @@ def test_grouping_after_the_steps_are_in_adds_nothing_twice(cli, files):
         assert "Imported 0 tasks" in ended.out and "grouped the other way" in ended.err
 
 
+def test_what_was_completed_here_and_purged_does_not_come_back(cli, files):
+    write_plan(files.write().root, plan.OPENSPEC)
+    beads(files, issue("a", "Release"), issue("b", "Bb", ("blocks", "a")))
+    for path, title in (("i.jsonl", "Release"), ("openspec", "Fill it")):
+        cli.data("tasks", "import", path)
+        cli.data("tasks", "update", title, "--status", "completed")
+        cli.data("purge", "tasks", "--yes")
+        assert title not in by_title(cli) and not cli.data("tasks", "import", path)["changed"]
+    beads(files, issue("a", "Release"), issue("b", "Bb", ("blocks", "a")), issue("c", "Release"))
+    assert (
+        "Imported 1 task; 1 was there already; 1 completed and purged"
+        in cli("tasks", "import", "i.jsonl").out
+    )
+    assert not needs(cli)
+
+
+def test_one_file_of_a_backlog_is_the_same_task_as_in_its_folder(cli, files):
+    write_plan(files.write().root, plan.BACKLOG)
+    one = ("tasks", "import", "backlog/tasks/back-4.10 - Count.md", "--as", "auto")
+    assert [cli.data(*words)["imported"] for words in (one, ("tasks", "import", "backlog"), one)] == [1, 2, 0]
+
+
 def test_a_task_that_is_left_out_passes_its_dependencies_on(cli, files):
     beads(files.write(), issue("a", "A"), issue("b", "B", ("blocks", "a")), issue("c", "C", ("blocks", "b")))
     project = files.open()

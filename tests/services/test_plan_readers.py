@@ -144,6 +144,8 @@ def test_beads_has_epics_as_sections_that_pass_their_blockers_on(read):
     assert [one.id for one in outline.tasks if one.hold] == ["s-2.2", "s-4"]
     assert "They rotate." in outline.tasks[0].description and "By card." in outline.tasks[1].description
     assert outline.warnings[0].endswith("1 deleted, 1 memory.")
+    nameless = read({"n.jsonl": f"{issue('a', 'A')}\n{issue('', 'Child', ('parent-child', 'a'))}"})
+    assert nameless.tasks[0].depends_on == ("Child",)
     assert read({"exported": plan.BEADS[".beads/issues.jsonl"]}, kind=None).kind == "beads"
 
 
@@ -251,7 +253,10 @@ def test_every_kind_is_found_and_read_alike_as_windows_saves_it(files, read):
     found = find_plans(files.root)
     assert sorted(one.kind for one in found) == sorted(KINDS) == sorted(KIND_NAMES[1:-1])
     clean = [read({}, one.name) for one in found]
-    saved = {name: text.replace("\n", "\r\n").encode("utf-8-sig") for name, text in plan.EVERY_KIND.items()}
+    saved = {
+        name: text.replace("\n", "\r\n").replace("k D", "k\xa0D").encode("utf-8-sig")
+        for name, text in plan.EVERY_KIND.items()
+    }
     write_plan(files.root, saved)
     assert [read({}, one.name) for one in found] == clean
 
@@ -265,3 +270,6 @@ def test_a_repository_cannot_have_a_file_outside_it_read(files, read, tmp_path_f
     assert [one.kind for one in find_plans(files.root)] == ["kiro"]
     assert "Secret" not in read({}, ".").tasks[0].description
     assert read({}, outside / "prd.json").tasks[0].title == "Secret"
+    write_plan(files.root, {"~/key": ""})
+    lines = [issue(key, "A", spec_id=key) for key in ("~/key", str(outside / "r.md"))]
+    assert [one.spec for one in read({outside / "i.jsonl": "\n".join(lines)}).tasks] == ["./~/key", ""]

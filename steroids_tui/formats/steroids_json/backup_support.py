@@ -17,6 +17,7 @@ from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispu
 from steroids_tui.formats.steroids_json.state_file import FORMAT_VERSION, StateFile
 from steroids_tui.formats.steroids_json.tables import Table
 from steroids_tui.model.errors import BrokenFile, Conflict, SteroidsError, WriteFailed
+from steroids_tui.model.fields import Origin
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
@@ -70,6 +71,7 @@ class OldIds:
 T = TypeVar("T")
 
 _PURGED = "purged"
+_PURGED_ORIGINS = "purgedOrigins"
 
 
 class JsonBackupSupport(BackupSupport):
@@ -133,6 +135,11 @@ class JsonBackupSupport(BackupSupport):
                         "Run it again to finish it.",
                     ) from error
 
+    def purged_origins(self) -> list[tuple[Origin, str]]:
+        stored = self._tasks.document.value(_PURGED_ORIGINS)
+        entries = (one for one in (stored if isinstance(stored, list) else ()) if isinstance(one, dict))
+        return [(Origin(str(one.get("file")), str(one.get("id"))), str(one.get("title"))) for one in entries]
+
     def refresh_reports(self, snapshot: Snapshot) -> None:
         if os.path.lexists(self._boundary.root / LOG_NAME) and not snapshot.disputes_error:
             file = read_text(self._boundary.resolve(LOG_NAME), lossy=True)
@@ -158,6 +165,7 @@ class JsonBackupSupport(BackupSupport):
         }
         if tasks or "sectionId" in ids:
             document = self._without_tasks(tasks, ids.get("sectionId", set()))
+            document = _with_origins(document, tasks)
             yield (
                 _with_trails(document, tasks, trails_at) if tasks and trails_at else document,
                 self._tasks.stamp,
@@ -196,6 +204,16 @@ def _without_dependencies(item: str, gone: Container[str], layout: Layout) -> st
     else:
         record.remove("dependsOn")
     return record.text()
+
+
+def _with_origins(document: Document, tasks: Sequence[Task]) -> Document:
+    """Notes the imported tasks that go, or the next import would bring them back as work to do."""
+    entries = [{**task.origin._asdict(), "title": task.title} for task in tasks if task.origin]
+    if entries and isinstance(document.root, JsonObject):
+        earlier = document.value(_PURGED_ORIGINS)
+        kept = earlier if isinstance(earlier, list) else [] if earlier is None else [earlier]
+        document.root.set_value(_PURGED_ORIGINS, [*kept, *entries], document.layout)
+    return document
 
 
 def _with_trails(document: Document, tasks: Sequence[Task], time: datetime) -> Document:

@@ -61,7 +61,7 @@ def read(source: Source) -> list[PlannedTask]:
     if folder.is_dir():
         paths = [path for name in ("tasks", "completed") for path in sorted((folder / name).glob("*.md"))]
     else:
-        paths, folder = [folder], folder.parent.parent
+        paths, folder = [folder], folder.parent
     files = sorted(_files(source, paths), key=_order)
     config = source.existing(folder / "config.yml", source.root / ROOT_CONFIG)
     statuses = _fields(config, source.read(config)).texts("statuses") if config else []

@@ -33,6 +33,10 @@ def _why_not_work(record: Record) -> str:
     return kind if (kind := record.text("issue_type")) in _NOT_WORK else ""
 
 
+def _id(issue: Record) -> str:
+    return issue.text("id") or issue.title()
+
+
 def _links(issue: Record, *kinds: str) -> list[str]:
     links = issue.records("dependencies")
     return [one.text("depends_on_id") for one in links if (one.text("type") or "blocks") in kinds]
@@ -42,11 +46,11 @@ class _Tree:
     """The issues as parents and children."""
 
     def __init__(self, source: Source, issues: Sequence[Record]) -> None:
-        self._issues = {issue.text("id"): issue for issue in reversed(issues)}
+        self._issues = {_id(issue): issue for issue in reversed(issues)}
         self._parents: dict[str, list[str]] = defaultdict(list)
         self._children: dict[str, list[str]] = defaultdict(list)
         for issue in issues:
-            key = issue.text("id")
+            key = _id(issue)
             implied = [stem] if "." in key and (stem := key.rpartition(".")[0]) in self._issues else []
             for parent in _links(issue, "parent-child") or implied:
                 if parent in self._issues and key not in walk([parent], self._parents.__getitem__, {}):
@@ -59,7 +63,7 @@ class _Tree:
 
     def is_section(self, issue: Record) -> bool:
         """An epic with no children is work that nobody has split yet, and stays a task."""
-        key = issue.text("id")
+        key = _id(issue)
         return issue.text("issue_type") == "epic" and bool(self._children[key]) and self._issues[key] is issue
 
     def ancestors(self, key: str) -> list[Record]:
@@ -79,18 +83,18 @@ class _Tree:
 
 
 def _blockers(issue: Record, tree: _Tree) -> Iterator[str]:
-    key = issue.text("id")
+    key = _id(issue)
     family = [issue, *tree.ancestors(key)]
-    above = {one.text("id") for one in family[1:]}
+    above = {_id(one) for one in family[1:]}
     for holder in family:
         # A parent that waits for its own children does not make them wait for each other.
         links = [one for one in _links(holder, "blocks", "waits-for") if one not in above]
-        own = set(tree.below(holder.text("id"))) if links and holder is not issue else set()
+        own = set(tree.below(_id(holder))) if links and holder is not issue else set()
         yield from (task for one in links for task in tree.tasks_for(one) if task not in own)
 
 
 def _task(source: Source, issue: Record, tree: _Tree) -> PlannedTask:
-    title, key = issue.title(), issue.text("id")
+    title, key = issue.title(), _id(issue)
     ancestors, needed = tree.ancestors(key), tuple(_blockers(issue, tree))
     epic = next(filter(tree.is_section, ancestors), None)
     stage, hold = source.status(issue.text("status"), issue.place, has_blockers=bool(needed))
@@ -100,8 +104,9 @@ def _task(source: Source, issue: Record, tree: _Tree) -> PlannedTask:
         elif any(one.text("status") == "deferred" for one in ancestors):
             hold = f"{HOLD_PREFIX} part of deferred work."
     spec = issue.text("spec_id")
+    is_in_project = spec.isprintable() and ".." not in spec and not spec.startswith("/")
     return PlannedTask(
-        key or title,
+        key,
         title,
         issue.place,
         _text(issue),
@@ -112,8 +117,8 @@ def _task(source: Source, issue: Record, tree: _Tree) -> PlannedTask:
         needed,
         # What is left of a parent is done after its children.
         tuple(tree.below(key)),
-        source.link(source.existing(source.root / spec)) if spec.isprintable() and ".." not in spec else "",
-        Parent(epic.text("id"), epic.title(), _text(epic)) if epic else None,
+        source.link(source.existing(source.root / spec)) if is_in_project else "",
+        Parent(_id(epic), epic.title(), _text(epic)) if epic else None,
     )
 
 

@@ -1,7 +1,7 @@
 """The common form of every plan, and what is done to it whichever tool it comes from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from steroids_tui.model.dependencies import path_text
@@ -59,6 +59,8 @@ class Outline(NamedTuple):
     name: str
     tasks: Sequence[PlannedTask]
     warnings: Sequence[str] = ()
+    # The tasks that were read only to make sense of the one that was named.
+    left_out: Collection[Origin] = ()
 
 
 def paragraphs(*texts: str) -> str:

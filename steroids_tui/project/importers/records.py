@@ -34,7 +34,10 @@ class Record(dict[str, Any]):
 
     def text(self, *keys: str) -> str:
         """The first of these fields that has a value. A list becomes bullets."""
-        return next(filter(None, (_as_text(self.get(key)) for key in keys)), "")
+        for key in keys:
+            if key in self and (text := _as_text(self[key])):
+                return text
+        return ""
 
     def title(self) -> str:
         if not (title := " ".join(self.text("title", "name").split())):
@@ -97,9 +100,10 @@ def _object_lines(text: str, line: int) -> Iterator[int]:
 
 
 def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return (value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)).strip()
     if isinstance(value, list):
         return "\n".join(bullet(text) for one in value if (text := _as_text(one)))
     if isinstance(value, dict):
         return "\n".join(f"{key}: {text}" for key, one in value.items() if (text := _as_text(one)))
-    text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    return _LONE_SURROGATE.sub("\ufffd", text).strip()
+    return "" if value is None else str(value).lower()

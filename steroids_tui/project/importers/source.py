@@ -50,7 +50,7 @@ class Status(NamedTuple):
 
 
 def priority_of(word: str) -> Priority | None:
-    return _PRIORITIES.get(word.strip().lower())
+    return _PRIORITIES.get(word.strip().lower().removesuffix(".0"))
 
 
 def read_plan_text(path: Path) -> TextFile:
@@ -97,11 +97,15 @@ class Source:
     def name(self) -> str:
         return self.link(self.path)
 
+    @cached_property
+    def _shown_path(self) -> Path:
+        return Path(self.name)
+
     def read(self, path: Path) -> str:
-        """A file's text, with plain line ends."""
+        """A file's text, with plain line ends and spaces."""
         if not self._may_read(path):
             raise OutsideProject(f"{self.link(path)} leads outside the project, so it is not read.")
-        text = re.sub(r"\r\n?", "\n", read_plan_text(path).text)
+        text = re.sub(r"\r\n?", "\n", read_plan_text(path).text).replace("\xa0", " ")
         if "<<<<<<< " in text:
             prose = _FENCED.sub(lambda fence: "\n" * fence[0].count("\n"), text)
             if conflict := _CONFLICT.search(prose):
@@ -118,10 +122,12 @@ class Source:
         if path is None:
             return ""
         name = str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+        # A folder that is called ~ must not pass for the home folder.
+        name = f"./{name}" if name.startswith("~") else name
         return f"{name}#{anchor}" if anchor else name
 
     def place(self, line: int | None, path: Path | None = None) -> str:
-        return place_in_file(Path(self.link(path) if path else self.name), line)
+        return place_in_file(Path(self.link(path)) if path else self._shown_path, line)
 
     def warn(self, place: str, text: str) -> None:
         self.warnings.append(f"{place}: {text}")

@@ -30,7 +30,12 @@ _WIDEST_ID = 14
 _MOST_WARNINGS = 500
 # The pane shows only the start of a description.
 _SHOWN_TEXT = 600
-_EFFECTS = {Effect.UNCHANGED: "here already", Effect.STARTED: "started here", Effect.SKIP: "skipped"}
+_EFFECTS = {
+    Effect.UNCHANGED: "here already",
+    Effect.STARTED: "started here",
+    Effect.PURGED: "done and purged",
+    Effect.SKIP: "skipped",
+}
 
 
 @dataclass(eq=False)
@@ -187,13 +192,12 @@ class PlanPreview(Dialog[Selection | Regroup]):
 
     def _show_counts(self) -> None:
         selection = self._selection
-        self._list.set_title(
-            caption(
-                f"{selection.ticked:,} of {counted(len(selection.entries), 'task')} ticked",
-                counted(len(selection.sections.keys() - {""}), "section"),
-                f"{selection.links:,} {'dependency' if selection.links == 1 else 'dependencies'}",
-            )
+        counts = caption(
+            f"{selection.ticked:,} of {counted(len(selection.entries), 'task')} ticked",
+            counted(len(selection.sections.keys() - {""}), "section"),
+            f"{selection.links:,} {'dependency' if selection.links == 1 else 'dependencies'}",
         )
+        self._list.set_title(f" {counts} ")
         ticks = [(act.MARK, "Tick"), (act.MARK_ALL, "All")] if selection.choices else []
         self.hints.show(
             [
@@ -231,4 +235,5 @@ class PlanPreview(Dialog[Selection | Regroup]):
             yield [("Waits for ", "muted"), ("; ".join([*names, *([f"{more:,} more"] if more else [])]), "")]
         if planned.spec:
             yield [("Spec ", "muted"), (planned.spec, "")]
-        yield from ([(line, "")] for line in planned.description[:_SHOWN_TEXT].split("\n") if line.strip())
+        for line in filter(str.strip, planned.description[:_SHOWN_TEXT].split("\n")):
+            yield [(part, "bold" if index % 2 else "") for index, part in enumerate(line.split("**"))]

@@ -101,7 +101,7 @@ class ImportFlow:
             "Import a plan",
             "Preview",
             [
-                Field("file", "File", "", "Or a folder, from the project's"),
+                Field("file", "Path", "", "A file or a folder, such as docs/SPEC.md"),
                 Field("kind", "Kind", AUTO, options=kinds),
             ],
             "Name a Markdown spec or checklist, or a plan of Kiro, spec-kit, OpenSpec, Task Master, beads, "
