@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from benchmarks import chain, changes, footprint, formats, keys, reviews, runner_split, starting
+from benchmarks import chain, changes, footprint, formats, importing, keys, reviews, runner_split, starting
 from benchmarks.bench import common_options, set_up, tell
 from benchmarks.report import Row, further_table, target_table
 
@@ -20,6 +20,7 @@ _TARGETS: dict[str, Measure] = {
     "outside": changes.outside,
     "own": changes.own,
     "chain": chain.chain,
+    "import": importing.preview,
     "memory": footprint.memory,
     "growth": footprint.growth,
     "idle": runner_split.idle,

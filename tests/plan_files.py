@@ -80,7 +80,7 @@ SPEC_KIT = {
 
 ## Phase 4: Polish
 
-- [ ] T005 Write the guide
+- [ ] T005 **Write the guide**
 
 ## Success
 

@@ -196,6 +196,7 @@ def test_a_spec_gives_its_features_and_not_their_boxes(read):
     "text",
     [
         "# Shop\n## Goals\nx\n## A\nx\n### Behaviour\nx\n## B\n### Behaviour\nx\n",
+        "# Shop\n## Clarifications\n### US-1: A\nx\n### US-2: B\nx\n## Data\nx\n",
         "A\n===\nx\n\nB\n===\nx\n",
         "# Shop\n## Web\n### A\nx\n## Mobile\n### B\nx\n## Open questions\n### Who pays?\n",
         "# Shop\n## Plan\nx\n### Feature 1: A\nx\n#### How\n### B\nx\n### Edge cases\n## Data\n### Tables\n",

@@ -109,6 +109,7 @@ def find_boxes(checklist: Checklist, id_pattern: re.Pattern[str]) -> list[Box]:
         title = text[found.end() :] if found else text
         if found and found["bold"] and found[0].count("**") == 1:
             title = title.replace("**", "", 1)
+        title = re.sub(r"\A\*\*((?:(?!\*\*).)+)\*\*\Z", r"\1", title)
         details = details_of(block, checklist.lines) if block.details else ""
         outer = block.parent.line + 1 if block.parent else None
         key = found["id"] if found else ""

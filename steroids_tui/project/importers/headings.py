@@ -137,7 +137,7 @@ def _features(
     parts: Sequence[_Part], parent: _Part | None, uses: Counter[str], skipped: list[_Part]
 ) -> Iterator[tuple[_Part, _Part | None]]:
     """The features among these parts, each with the heading that it stands under."""
-    collections = {part for part in parts if not part.is_background and _is_collection(part, uses)}
+    collections = {part for part in parts if _is_collection(part, uses)}
     # Beside a heading that plainly holds the features, a plain one tells of something else.
     are_elsewhere = (
         parent is None
@@ -156,6 +156,8 @@ def _features(
 
 
 def _is_collection(part: _Part, uses: Counter[str]) -> bool:
+    if part.is_background:
+        return any(_FEATURE.match(one.name) for one in part.children)
     # A heading that comes again and again, such as Behaviour, is a part of each feature.
     inner = [one for one in part.children if not one.is_background and uses[caseless(one.heading.title)] == 1]
     if not inner or _FEATURE.match(part.name):
