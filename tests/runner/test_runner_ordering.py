@@ -1,6 +1,6 @@
 """Real runners over tasks that depend on each other."""
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from steroids_tui.runner.backlog import RunOptions, next_task
@@ -30,6 +30,8 @@ def plans(draw):
 
 @settings(
     max_examples=max(settings().max_examples // 100, 6),
+    # Shrinking a failure would start runners for minutes.
+    phases=[Phase.generate],
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(plans())
