@@ -50,7 +50,7 @@ tui:
   notify:
     _type: boolean
     _default: false
-    _description: Ring the terminal's bell when something new needs a person.
+    _description: Ring the bell and raise a desktop notification when something new needs a person, and count it in the window's title.
 
 output:
   _category: Output
@@ -210,6 +210,7 @@ hooks:
         - task.completed
         - task.failed
         - task.merged
+        - task.needs_person
         - section.completed
         - project.completed
         - dispute.created
@@ -258,6 +259,12 @@ hooks:
       _expects: an http or https address
       _when: type == webhook
       _description: Where the request goes. Keep a secret part in a ${VARIABLE}.
+    format:
+      _type: string
+      _options: [json, slack, discord]
+      _default: json
+      _when: type == webhook
+      _description: Send the event's payload, or a message that Slack or Discord accepts.
     method:
       _type: string
       _options: [POST, GET, PUT, PATCH, DELETE]
@@ -277,6 +284,7 @@ hooks:
       _type: integer
       _min: 0
       _default: 0
+      _defaultWhen: {format == slack: 3, format == discord: 3}
       _when: type == webhook
       _description: How many more times to try a request that failed.
     timeout:

@@ -79,6 +79,10 @@ def use(program: Path, scratch: Path) -> None:
         require(terminal.exit_code() == 0, f"The demo ended badly:\n{terminal.text}")
 
     run(program, "init", cwd=project, env=env)
+    served = subprocess.run(
+        [program, "mcp"], cwd=project, env=os.environ | env, input="", capture_output=True, text=True
+    )
+    require("pip install" in served.stderr, f"Without its extra, `mcp` says:\n{served.stderr}")
     with Terminal([program, "config", "browse"], cwd=project, env=env) as terminal:
         terminal.sees("The colour theme")
         terminal.send(" \x13")  # The next theme, then ctrl+s.

@@ -20,7 +20,8 @@ def imported_packages(folder):
 
 def test_every_import_is_a_declared_dependency(pytestconfig):
     project = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text())["project"]
-    declared = {normalized(re.match(r"[\w.-]+", line)[0]) for line in project["dependencies"]}
+    lines = [*project["dependencies"], *project["optional-dependencies"]["mcp"]]
+    declared = {normalized(re.match(r"[\w.-]+", line)[0]) for line in lines}
     imported = set(imported_packages(pytestconfig.rootpath / "steroids_tui"))
     providers = packages_distributions()
     undeclared = {

@@ -51,7 +51,9 @@ GROUP_NAMES = (
     "purge",
     "backup",
     "health",
+    "report",
     "projects",
+    "mcp",
     "completion",
 )
 

@@ -554,6 +554,7 @@ IMPORT_PLAN = _row(
     "import_plan", "", "Import a plan: find, preview and choose", _IN_A_PROJECT, requires=changes.AddTask
 )
 EXPORT_CHECKLIST = _row("export_checklist", "", "Export the tasks as a Markdown checklist", _IN_A_PROJECT)
+REPORT = _row("report", "", "Report: the last day as Markdown, to copy or save", _IN_A_PROJECT)
 HOOKS = _row("hooks", "", "Hooks: list them, with what each would do", _IN_A_PROJECT)
 RUN_HOOKS = _row("run_hooks", "", "Run an event's hooks now", _IN_A_PROJECT)
 HOOK_LOG = _row("hook_log", "L", "Hook log", _IN_A_PROJECT)

@@ -35,3 +35,5 @@ class CallCost(NamedTuple):
     # In `currency`. None where the call has no price.
     cost: float | None = None
     currency: str = "USD"
+    # How long it took, where another tool records that. Our runner's calls are on their task.
+    seconds: float = 0

@@ -126,7 +126,7 @@ class StatisticsCache:
 def _facts(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> Iterator[_Fact]:
     yield from _stays(task, history, workflow)
     if task.stage is Stage.DONE:
-        time = _completion_time(task, history, workflow)
+        time = completion_time(task, history, workflow)
         yield _Completion(time.astimezone().date() if time else None)
     for index, entry in enumerate(history):
         if entry.verdict:
@@ -150,7 +150,7 @@ def _stays(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> Ite
         status, since = entry.status, entry.time
 
 
-def _completion_time(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> datetime | None:
+def completion_time(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> datetime | None:
     """When it last became done. Where a history has no statuses, that is its approval."""
     moves = [entry for entry in history if entry.status and entry.status != entry.previous_status]
     if not moves:

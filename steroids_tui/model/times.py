@@ -68,6 +68,14 @@ def parse_duration(text: str) -> timedelta:
     return timedelta(seconds=seconds)
 
 
+def format_duration(seconds: float) -> str:
+    """Such as `42 s`, `12 min` or `3 h 5 min`."""
+    if seconds < 60:
+        return f"{round(seconds, 1):g} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
+
+
 def format_age(time: datetime | None, now: datetime) -> str:
     """How long ago, in at most four characters: `12m`, `3d`, `11mo`."""
     if time is None:

@@ -19,6 +19,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Actor, ActorKind, Task
 from steroids_tui.model.times import Clock, utc_now
 from steroids_tui.project.assignment import inherited_assignment
+from steroids_tui.project.hooks.events import AwaitsPerson
 from steroids_tui.project.hooks.jobs import Job
 from steroids_tui.project.hooks.registry import Hooks
 from steroids_tui.project.reader import ProjectReader
@@ -47,6 +48,7 @@ class Project(ProjectReader):
         self._named_actor = Actor(ActorKind.MODEL, self.assignment.model) if self.assignment else actor
         self.read_only = read_only
         self._no_hooks = no_hooks
+        self._is_in_run = False
         # Takes the hooks of each saved change. Without it, `apply` runs them and waits.
         self.dispatch_hooks: Callable[[Iterable[Job]], None] | None = None
         super().__init__(storage, clock, settings)
@@ -88,6 +90,12 @@ class Project(ProjectReader):
         other = copy(self)
         other.assignment = assignment
         other.actor = other._named_actor = Actor(ActorKind.MODEL, assignment.model)
+        return other
+
+    def for_a_run(self) -> "Project":
+        """The same project, in the same thread, for a runner: no person sees what its changes leave."""
+        other = copy(self)
+        other._is_in_run = True
         return other
 
     def _configure(self, config: Config) -> None:
@@ -163,7 +171,12 @@ class Project(ProjectReader):
 
     def rehearse(self, snapshot: Snapshot, changes: Iterable[Change], *, force: bool = False) -> Plan:
         """What the changes would do, and which hooks they would fire. Touches no file."""
-        return self.hooks.foresee(self._plan(snapshot, changes, force), self.workflow)
+        return self.hooks.foresee(self._plan(snapshot, changes, force), self.workflow, self._awaiting)
+
+    @property
+    def _awaiting(self) -> AwaitsPerson | None:
+        """None for a person's own change: they need not be told that it needs them."""
+        return self.awaits_person if self._is_in_run or not self.is_person else None
 
     def _plan(self, snapshot: Snapshot, changes: Iterable[Change], force: bool) -> Plan:
         if force:
@@ -219,7 +232,7 @@ class Project(ProjectReader):
         plan = self._storage.apply(decide, then)
         if self.is_person:
             plan = plan.with_notices(trust_typed_specs(self.root, plan))
-        return self.hooks.fire(plan, self.workflow, self.clock(), self.dispatch_hooks)
+        return self.hooks.fire(plan, self.workflow, self._awaiting, self.clock(), self.dispatch_hooks)
 
     def exclusively(self, work: Callable[[], T]) -> T:
         """Runs a purge, a backup or a restore with other writers kept out. It may be run again."""

@@ -152,6 +152,14 @@ class ProjectReader:
             is_queued=self.uses_our_runner,
         )
 
+    def awaits_person(self, task: Task) -> bool:
+        """Whether it is in a review that no agent of our runner's can give."""
+        if not self.uses_our_runner or task.stage is not Stage.REVIEW or task.awaits_merge:
+            return False
+        approval = self.config.get("runners.approval")
+        has_reviewer = self.config.get("ai.reviewer.provider") or self.config.get("ai.reviewer.command")
+        return approval == "person" or not has_reviewer or (approval == "both" and bool(task.reviewed_by))
+
     def documents(self, task: Task | None) -> Sequence[Document]:
         return self._storage.documents(task)
 

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from steroids_tui.model.changes import new_id
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.markup import markdown_text
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage
+from steroids_tui.model.times import parse_time
 from steroids_tui.project import Project
 from steroids_tui.project.backups import read_bytes
 from steroids_tui.project.hooks.events import runner_payload
@@ -22,6 +24,7 @@ from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import Echo, RunLog
 from steroids_tui.runner.loop import Loop, stop_on_signals
 from steroids_tui.runner.readiness import require_ready, slot
+from steroids_tui.runner.report import make_report
 from steroids_tui.runner.reset_guard import StateWatch
 from steroids_tui.services.backups import create_backup
 from steroids_tui.services.locks import ended_runners, release_locks
@@ -55,6 +58,7 @@ def run_runner(
     Its agents work in `work_folder`, or else in the project's root, which holds the state either way.
     Raises the reason why it did not start, or RunnerFailed.
     """
+    project = project.for_a_run()
     snapshot, runner_id = project.load(), runner_id or new_id()
     require_ready(project, snapshot, options)
     has_work = bool(open_tasks(project, snapshot, options)) and not options.only_merges
@@ -146,4 +150,15 @@ def _summary(loop: Loop, snapshot: Snapshot) -> dict[str, int]:
 def _fire_end_hooks(project: Project, record: Mapping[str, object], result: RunResult, log: RunLog) -> None:
     payload = runner_payload(record, result.summary, project.root, project.clock())
     log.warn(*project.hooks.skipped(payload["event"]))
-    log.warn(*(hook.message for hook in run_now(project.hooks.jobs(payload)) if not hook.ok))
+    if project.hooks.jobs(payload):
+        jobs = project.hooks.jobs({**payload, "report": _report(project, record)})
+        log.warn(*(hook.message for hook in run_now(jobs) if not hook.ok))
+
+
+def _report(project: Project, record: Mapping[str, object]) -> str:
+    """The report of the run. A broken file may be why it has ended, and must not cost the hook."""
+    try:
+        return make_report(project, project.load(), parse_time(record["startedAt"]) or project.clock())
+    except SteroidsError as error:
+        causes = [str(record.get("error") or ""), "There is no report.", error.message]
+        return markdown_text(" ".join(causes))

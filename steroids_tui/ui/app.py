@@ -19,7 +19,7 @@ from steroids_tui.config import action_table as act
 from steroids_tui.config.layers import Config
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import clean_line
-from steroids_tui.ui.compat.app import PatchedApp
+from steroids_tui.ui.compat.app import PatchedApp, terminal_of
 from steroids_tui.ui.compat.driver import TerminalDriver, stop_job
 from steroids_tui.ui.dialogs.fields import clean_keeping_tabs
 from steroids_tui.ui.input.dispatch import Available, Commands, action_for, handlers_of, handles, is_notes_box
@@ -150,6 +150,8 @@ class SteroidsApp(PatchedApp[None]):
         removed = [
             widget for one in self.screen_stack for widget in one.walk_children(Widget, with_self=True)
         ]
+        if terminal := terminal_of(self):
+            terminal.show_title("")  # It counts the needs of the project that is left.
         old, new = self.current_mode, next(self._mode_names)
         self.add_mode(new, lambda: screen)
         await self.switch_mode(new)

@@ -107,19 +107,26 @@ def usage_of(record: Record) -> list[CallCost]:
 
     The task's own sum lags behind its iterations, but outlasts them when a stop erases them.
     """
-    found = [((one.brief or {}).get("usage"), one.ended_at or one.created_at) for one in record.iterations]
-    if not any(fields_of(usage) for usage, _ in found):
-        found = [(record.fields.get("usage"), record.time("completedAt") or record.time("createdAt"))]
+    found = [((one.brief or {}).get("usage"), one.created_at, one.ended_at) for one in record.iterations]
+    if not any(fields_of(usage) for usage, _, _ in found):
+        found = [
+            (
+                record.fields.get("usage"),
+                record.time("startedAt") or record.time("createdAt"),
+                record.time("completedAt"),
+            )
+        ]
     return [
         CallCost(
             record.id,
             text_of(usage.get("model")) or text_of(usage.get("agent")) or agent_of(record),
-            time,
+            end or start,
             count_of(usage.get("totalTokens"))
             or count_of(usage.get("inputTokens")) + count_of(usage.get("outputTokens")),
             number_of(usage.get("cost")),
             currency_of(usage),
+            max((end - start).total_seconds(), 0) if start and end else 0,
         )
-        for usage, time in found
+        for usage, start, end in found
         if usage and isinstance(usage, dict)
     ]

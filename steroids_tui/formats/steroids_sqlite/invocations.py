@@ -51,7 +51,9 @@ class UsageReader:
             calls = _select(connection, schema, "", [])
             self._by_call = {}
         self._by_call |= {
-            call.id: CallCost(call.task_id, call.model, call.time, call.tokens, call.cost)
+            call.id: CallCost(
+                call.task_id, call.model, call.time, call.tokens, call.cost, seconds=call.milliseconds / 1000
+            )
             for call in calls
             if call.tokens or call.cost is not None
         }

@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from steroids_tui.config.schema import Setting
 from steroids_tui.config.sources import with_item_defaults
 from steroids_tui.config.typed_text import parse_text
 from steroids_tui.model.text import spelled_out
+from steroids_tui.project.hooks.chat import SERVICES, Service, for_chat, message_of
 from steroids_tui.project.hooks.events import sample_payload
 from steroids_tui.project.hooks.jobs import Hook, HookFailed, Payload
 
@@ -56,16 +58,27 @@ class Filler:
             return self._fill(template, _inside_quotes, _inside_quotes)
         return json.dumps(self._data(template), default=str)
 
-    def _data(self, template: Any) -> Any:
+    def chat_body(self, template: Any, service: Service) -> str:
+        """The body for a chat service. The template is its fields or the message, and has a default."""
+        self.payload = for_chat(self.payload)
+        if template is None:
+            return json.dumps(service.request(service.escape(message_of(self.payload))))
+        with suppress(TypeError, ValueError):
+            template = fields if isinstance(fields := json.loads(template), dict) else template
         if isinstance(template, Mapping):
-            return {self._fill(str(name), str): self._data(value) for name, value in template.items()}
+            return json.dumps(service.request(self._data(template, service.escape)), default=str)
+        return json.dumps(service.request(self._fill(str(template), service.escape)))
+
+    def _data(self, template: Any, encode: Callable[[str], str] = str) -> Any:
+        if isinstance(template, Mapping):
+            return {self._fill(str(name), str): self._data(value, encode) for name, value in template.items()}
         if isinstance(template, list):
-            return [self._data(item) for item in template]
+            return [self._data(item, encode) for item in template]
         if not isinstance(template, str):
             return template
         alone = _PLACEHOLDER.fullmatch(template)
         value = self._look_up(alone["path"]) if alone and alone["path"] else None
-        return value if isinstance(value, dict | list) else self._fill(template, str)
+        return value if isinstance(value, dict | list) else self._fill(template, encode)
 
     def _fill(
         self, template: str, encode: Callable[[str], str], encode_variable: Callable[[str], str] = str
@@ -122,6 +135,8 @@ class WebCall(NamedTuple):
     url: str
     headers: dict[str, str]
     body: str | None
+    # One that the server asks for, in place of ours.
+    user_agent: str | None = None
 
 
 def call_of(hook: Hook, filler: Filler) -> ScriptCall | WebCall:
@@ -132,13 +147,16 @@ def call_of(hook: Hook, filler: Filler) -> ScriptCall | WebCall:
         return ScriptCall(
             [os.path.expanduser(hook["command"]), *arguments], folder, json.dumps(filler.payload)
         )
-    body = None
-    if hook["body"] is not None:
+    # A program of an earlier version, still running, gives its jobs no format.
+    body, service = None, SERVICES.get(hook.get("format", ""))
+    if service:
+        body = filler.chat_body(hook["body"], service)
+    elif hook["body"] is not None:
         body = filler.body(hook["body"])
     elif hook["method"] != "GET":
         body = json.dumps(filler.payload)
     headers = {name: filler.header(value) for name, value in hook["headers"].items()}
-    return WebCall(hook["method"], filler.url(hook["url"]), headers, body)
+    return WebCall(hook["method"], filler.url(hook["url"]), headers, body, service and service.user_agent)
 
 
 def preview_lines(hook: Hook, payload: Payload) -> list[str]:

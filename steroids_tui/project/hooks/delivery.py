@@ -61,8 +61,9 @@ def _call(job: Job, filler: Filler) -> Ending:
         from steroids_tui.project.hooks.script import run_script
 
         return run_script(call, timeout, job.chain)
-    from steroids_tui.project.hooks.webhook import send_webhook
+    from steroids_tui.project.hooks.webhook import private_parts, send_webhook
 
+    filler.secrets += private_parts(call)
     return send_webhook(call, timeout, job.hook["retry"])
 
 

@@ -3,13 +3,13 @@
 A batch counts as a whole, so nothing is announced twice. The payloads are a public contract.
 """
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from steroids_tui.model.changes import RestoreTask
-from steroids_tui.model.disputes import Dispute
+from steroids_tui.model.disputes import QUESTION, Dispute
 from steroids_tui.model.plans import DisputeEdit, Plan, TaskEdit
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Stage, Task, Workflow
@@ -22,8 +22,12 @@ if TYPE_CHECKING:
 
 
 TASK_MERGED = "task.merged"
+NEEDS_PERSON = "task.needs_person"
 SECTION_COMPLETED = "section.completed"
 PROJECT_COMPLETED = "project.completed"
+
+# Whether a task is in a review that only a person can give.
+AwaitsPerson = Callable[[Task], bool]
 
 
 class Event(NamedTuple):
@@ -32,10 +36,13 @@ class Event(NamedTuple):
     previous_status: str | None = None
 
 
-def events_of(plan: Plan, workflow: Workflow, wanted: Container[str]) -> list[Event]:
+def events_of(
+    plan: Plan, workflow: Workflow, wanted: Container[str], awaits_person: AwaitsPerson | None = None
+) -> list[Event]:
     """The wanted events of a plan.
 
-    Only a wanted completion costs a look at tasks that the plan leaves alone.
+    Only a wanted completion costs a look at tasks that the plan leaves alone. Without `awaits_person`,
+    nothing counts as needing a person.
     """
     restored = {step.change.task.id for step in plan.steps if isinstance(step.change, RestoreTask)}
     undos = (edit for step in plan.steps if step.change.reverts_status for edit in step.edits)
@@ -59,6 +66,8 @@ def events_of(plan: Plan, workflow: Workflow, wanted: Container[str]) -> list[Ev
         if before.stage is not Stage.DONE and after.stage is Stage.DONE:
             finished[after.section_id] = None
     events += _dispute_events(plan)
+    if awaits_person and NEEDS_PERSON in wanted:
+        events += _new_needs(plan, awaits_person)
     if finished and (SECTION_COMPLETED in wanted or PROJECT_COMPLETED in wanted):
         events += _completions(plan.snapshot, list(finished))
     return [event for event in events if event.name in wanted]
@@ -78,6 +87,28 @@ def _dispute_events(plan: Plan) -> Iterator[Event]:
             yield Event("dispute.created" if edit.after.is_open else "dispute.resolved", edit.after)
 
 
+def _new_needs(plan: Plan, awaits_person: AwaitsPerson) -> Iterator[Event]:
+    def is_in_review(task: Task) -> bool:
+        # While its runner holds it, the checks may yet send it back.
+        return task.lock is None and awaits_person(task)
+
+    changes = {after.id: (before, after) for before, after in plan.task_changes() if before and after}
+    needy = {
+        key: None
+        for key, (before, after) in changes.items()
+        if any(test(after) and not test(before) for test in (_is_blocked, is_in_review))
+    }
+    for event in _dispute_events(plan):
+        if isinstance(event.subject, Dispute) and event.subject.holds_task:
+            needy[event.subject.task_id] = None
+    for task in filter(None, map(plan.snapshot.tasks.get, needy)):
+        yield Event(NEEDS_PERSON, task, changes[task.id][0].status if task.id in changes else task.status)
+
+
+def _is_blocked(task: Task) -> bool:
+    return task.awaits_merge and not task.is_queued
+
+
 def _completions(snapshot: Snapshot, section_ids: list[str | None]) -> Iterator[Event]:
     done = Stage.DONE
     unfinished = {task.section_id for task in snapshot.tasks.values() if task.stage is not done}
@@ -92,7 +123,13 @@ HEALTH_CRITICAL = "health.critical"
 
 _SAMPLE_SECTION = Section("sample-section", "Sample section")
 _SAMPLE_TASK = Task("sample-task", "Sample task", "completed", Stage.DONE, "sample-section", "SPEC.md#sample")
-_SAMPLE_STATUSES = {"task.created": "pending", "task.updated": "in_progress", "dispute.created": "review"}
+_SAMPLE_STATUSES = {
+    "task.created": "pending",
+    "task.updated": "in_progress",
+    "dispute.created": "review",
+    NEEDS_PERSON: "review",
+}
+_SAMPLE_REPORT = "# Sample report\n\n## Merged (1)\n\n- Sample task (0000000 on main)\n"
 
 
 def payload_of(event: Event, snapshot: Snapshot, root: Path, now: datetime) -> Payload:
@@ -135,7 +172,8 @@ def sample_payload(name: str, root: Path, now: datetime) -> Payload:
         times = dict.fromkeys(("startedAt", "completedAt"), format_time(now))
         ending = {"status": "failed", "error": "Sample error"} if name == "runner.failed" else {}
         record = {"id": "sample-runner", "status": "completed", **times, **ending}
-        return runner_payload(record, {"completed": 3, "disputed": 1, "left": 2}, root, now)
+        summary = {"completed": 3, "disputed": 1, "left": 2}
+        return {**runner_payload(record, summary, root, now), "report": _SAMPLE_REPORT}
     task = _SAMPLE_TASK._replace(status=_SAMPLE_STATUSES.get(name, _SAMPLE_TASK.status))
     if name == TASK_MERGED:
         task = task._replace(
@@ -163,6 +201,8 @@ def _sample_health() -> "Health":
 
 def _details(event: Event, snapshot: Snapshot) -> dict[str, Any]:
     match event.subject:
+        case Task() as task if event.name == NEEDS_PERSON:
+            return {"task": _task(task, snapshot, event.previous_status), **_need(task, snapshot)}
         case Task() as task:
             work = {"work": task.work and task.work.json_fields()} if event.name == TASK_MERGED else {}
             return {"task": _task(task, snapshot, event.previous_status), **work}
@@ -176,6 +216,16 @@ def _details(event: Event, snapshot: Snapshot) -> dict[str, Any]:
             held = snapshot.tasks.get(dispute.task_id)
             return {"task": held and _task(held, snapshot, None), "dispute": _dispute(dispute)}
     return {"summary": {"totalTasks": len(snapshot.tasks)}} if event.name == PROJECT_COMPLETED else {}
+
+
+def _need(task: Task, snapshot: Snapshot) -> Payload:
+    if dispute := snapshot.holding_dispute(task.id):
+        kind, reason = QUESTION if dispute.is_question else "dispute", dispute.reason
+    elif task.work and _is_blocked(task):
+        kind, reason = "merge_blocked", task.work.reason
+    else:
+        kind, reason = "review", task.reviewed_by and f"{task.reviewed_by} has approved it."
+    return {"need": {"kind": kind, "reason": reason or None}, "dispute": dispute and _dispute(dispute)}
 
 
 def _task(task: Task, snapshot: Snapshot, previous_status: str | None) -> Payload:

@@ -17,6 +17,7 @@ from steroids_tui.model.text import counted, quoted
 from steroids_tui.project.hooks.events import (
     PROJECT_COMPLETED,
     SECTION_COMPLETED,
+    AwaitsPerson,
     Event,
     events_of,
     payload_of,
@@ -70,9 +71,9 @@ class Hooks:
             else:
                 self._ready.setdefault(hook["event"], []).append(hook)
 
-    def foresee(self, plan: Plan, workflow: Workflow) -> Plan:
+    def foresee(self, plan: Plan, workflow: Workflow, awaits_person: AwaitsPerson | None) -> Plan:
         """The plan with the hooks that it would fire, and with a question if one is for a completion."""
-        plan, events = self._annotated(plan, workflow)
+        plan, events = self._annotated(plan, workflow, awaits_person)
         completions = [event for event in events if event.name in (SECTION_COMPLETED, PROJECT_COMPLETED)]
         if not completions:
             return plan
@@ -85,10 +86,15 @@ class Hooks:
         return replace(plan, steps=(*plan.steps[:-1], last), hook_question=question)
 
     def fire(
-        self, plan: Plan, workflow: Workflow, now: datetime, dispatch: Callable[[Iterable[Job]], None] | None
+        self,
+        plan: Plan,
+        workflow: Workflow,
+        awaits_person: AwaitsPerson | None,
+        now: datetime,
+        dispatch: Callable[[Iterable[Job]], None] | None,
     ) -> Plan:
         """Fires a saved plan's hooks. Without `dispatch` this waits, and failures join its notices."""
-        plan, events = self._annotated(plan, workflow)
+        plan, events = self._annotated(plan, workflow, awaits_person)
         if not events:
             return plan
         jobs = (job for one in events for job in self.jobs(payload_of(one, plan.snapshot, self._root, now)))
@@ -105,11 +111,14 @@ class Hooks:
         """A warning for each hook of the event that may not run."""
         return self._skipped.get(event, ())
 
-    def _annotated(self, plan: Plan, workflow: Workflow) -> tuple[Plan, list[Event]]:
+    def _annotated(
+        self, plan: Plan, workflow: Workflow, awaits_person: AwaitsPerson | None
+    ) -> tuple[Plan, list[Event]]:
         """The plan with its hooks named, and the events for which one may run."""
         if not (self._ready or self._skipped):
             return plan, []
-        events = events_of(plan, workflow, (self._ready.keys() | self._skipped.keys()) - self._replayed)
+        wanted = (self._ready.keys() | self._skipped.keys()) - self._replayed
+        events = events_of(plan, workflow, wanted, awaits_person)
         skipped = [line for name in dict.fromkeys(one.name for one in events) for line in self.skipped(name)]
         events = [event for event in events if event.name in self._ready]
         return replace(plan, hooks=self._names(events), skipped_hooks=tuple(skipped)), events

@@ -8,6 +8,8 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.worker import WorkerFailed
 
+from steroids_tui.ui.compat.driver import TerminalDriver
+
 Result = TypeVar("Result")
 
 
@@ -37,6 +39,11 @@ class PatchedApp(App[Result]):
 
     def panic(self, *renderables: object) -> None:
         super().panic()
+
+
+def terminal_of(app: App[Any]) -> TerminalDriver | None:
+    """The app's terminal, unless it runs without one."""
+    return app._driver if isinstance(app._driver, TerminalDriver) else None
 
 
 def empty_removed_widgets(app: App[Any], removed: list[Widget]) -> None:

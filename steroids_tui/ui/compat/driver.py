@@ -15,9 +15,12 @@ from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 
+from steroids_tui.model.text import clean_line
+
 _STDOUT = 1
 # How often the parser is asked whether a lone escape byte has waited long enough to be the key.
 _TICK_SECONDS = 0.1
+_SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
 class ShutdownRecord(Protocol):
@@ -52,6 +55,7 @@ class TerminalDriver(LinuxDriver):
         self._shutdown = app.shutdown
         self._shell_modes: list[Any] | None = None
         self._has_screen = False
+        self._title = ""
         # Textual's handlers take locks that the code they interrupt may hold, and a SIGCONT alone
         # would start a second reader of keys.
         signal.signal(signal.SIGCONT, lambda *_: self._soon(self._redraw))
@@ -69,9 +73,28 @@ class TerminalDriver(LinuxDriver):
         self._has_screen = self._writer_thread is not None
         if not self._has_screen:
             self._shutdown.by_signal(signal.SIGHUP)
+        self._change_title("", self._title)
+
+    def show_title(self, title: str) -> None:
+        """Name the window while the app has the screen. An empty title gives the earlier one back."""
+        self._change_title(self._title, title)
+        self._title = title
+
+    def notify_desktop(self, text: str) -> None:
+        """Have the terminal raise a notification. A text that begins with a number may be a command."""
+        self.write(f"\x1b]9;{clean_line(text)}\x1b\\")
+        self.flush()
+
+    def _change_title(self, old: str, new: str) -> None:
+        # A terminal that cannot save a title is left with none, rather than with an old count.
+        if self._has_screen and new != old:
+            save, restore = "" if old else _SAVE_TITLE, "" if new else _RESTORE_TITLE
+            self.write(f"{save}\x1b]2;{clean_line(new)}\x1b\\{restore}")
+            self.flush()
 
     def stop_application_mode(self) -> None:
         if self._has_screen:
+            self._change_title(self._title, "")
             super().stop_application_mode()
             self._has_screen = False
 

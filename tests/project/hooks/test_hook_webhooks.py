@@ -3,7 +3,9 @@ from urllib.parse import unquote
 
 import pytest
 
+from steroids_tui.config.masking import MASK
 from steroids_tui.project.hooks.jobs import log_path, read_log
+from tests.builders import NOW
 from tests.project.hooks.helpers import NASTY, configure, webhook
 
 
@@ -41,17 +43,40 @@ def test_a_title_stays_text_in_the_address_the_headers_and_the_body(
     [
         ([500, "drop", 204], True, [0.5, 1]),
         ([(429, {"Retry-After": "7"})], True, [7]),
+        ([(429, {"Retry-After": "65"}), (503, {"Retry-After": "1.5"})], True, [65, 1.5]),
+        ([(429, {}, '{"retry_after": 64.57, "global": false}')], True, [64.57]),
+        ([(503, {"Retry-After": "Tue, 10 Mar 2026 12:02:00 GMT"})], True, [120]),
+        ([(503, {"Retry-After": "soon"}), (503, {"Retry-After": "-1"})], True, [0.5, 1]),
+        ([(429, {"Retry-After": "1337"})], False, []),
         ([503] * 9, False, [0.5, 1, 2]),
         ([404], False, []),
     ],
 )
-def test_only_passing_trouble_is_retried(cli, shop, home, server, pauses, replies, ok, expected_pauses):
+def test_only_passing_trouble_is_retried(
+    cli, shop, home, server, pauses, monkeypatch, replies, ok, expected_pauses
+):
+    monkeypatch.setattr("steroids_tui.project.hooks.webhook.utc_now", lambda: NOW)
     server.replies = list(replies)
     configure(home, hooks=[webhook(server.url, retry=3)])
     ended = cli("tasks", "add", "Tea")
     (logged,) = read_log(shop.root)
     assert (ended.code, ended.err == "", logged.ok, pauses) == (0, ok, ok, expected_pauses)
     assert len(server.received) == logged.attempts == len(pauses) + 1
+
+
+def test_the_log_keeps_a_failing_servers_reason_but_no_key(cli, shop, home, server):
+    page = "<h1>Gone\x1b[2J</h1>\n<pre>Cannot POST /in/k3yk3yk3y as Bearer hunter22</pre>"
+    server.replies = [
+        (404, {"Content-Type": "text/html"}, page),
+        (429, {"Retry-After": "3600"}, "slow " * 9999),
+    ]
+    hooks = [webhook(f"{server.url}/in/k3yk3yk3y", headers={"Authorization": "Bearer hunter22"})]
+    configure(home, hooks=[*hooks, webhook(server.url, name="busy", retry=1)])
+    assert "got HTTP 404: Gone Cannot POST /in/" in cli("tasks", "add", "Tea").err
+    busy, gone = read_log(shop.root)
+    assert gone.output == f"Gone Cannot POST /in/{MASK} as {MASK}"
+    assert busy.outcome == "got HTTP 429, asking for a wait of 1 h 0 min"
+    assert busy.output.startswith("slow slow") and len(busy.output) < 2000
 
 
 def test_a_slow_server_times_out(cli, shop, home, server, pauses):

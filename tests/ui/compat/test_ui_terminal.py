@@ -29,11 +29,32 @@ def test_triage_while_an_agent_writes(files, home):
         assert terminal.exit_code() == 0
         assert terminal.is_restored
         assert b"\x1b]0;pwned" not in terminal.output
+        assert b"\x1b]2;" not in terminal.output
     assert files.column("status") == ["completed", "in_progress", "completed"]
     assert files.task("b")["audit"][-1]["approval"]["notes"] == "add a test"
     assert files.task("b")["audit"][-1]["actor"] == {"type": "human", "user": "me"}
     assert [path.name for path in files.folder.iterdir()] == ["tasks.json"]
     assert len(list((home / ".steroids/seen").iterdir())) == 1
+
+
+def test_a_new_need_raises_a_notification_and_is_counted_in_the_title(files):
+    files.write([task("a", status="review"), task("b", "Evil \x07\x1b]0;pwned\x9c title")])
+    with Terminal([*APP, "--set", "tui.notify=true"], cwd=files.root) as terminal:
+        terminal.wait(lambda: b"\x1b[22;2t\x1b]2;(1) shop - steroids-tui\x1b\\" in terminal.output)
+        files.update("b", entry("pending", "review"))
+        terminal.wait(lambda: b"needs review\x1b\\" in terminal.output)
+        terminal.send("q")
+        assert terminal.exit_code() == 0
+    shown = terminal.output.decode()
+    assert re.findall(r"\x1b]9;(.*?)\x1b", shown) == [
+        "steroids-tui, shop: “Evil ��]0;pwned� title”, needs review"
+    ]
+    assert re.findall(r"\x1b]2;(.*?)\x1b", shown) == [
+        "(1) shop - steroids-tui",
+        "(2) shop - steroids-tui",
+        "",
+    ]
+    assert (shown.count("\x1b[22;2t"), shown.count("\x1b[23;2t")) == (1, 1)
 
 
 def test_notes_are_written_in_the_editor_which_gets_the_terminal(files, tmp_path):

@@ -1,16 +1,18 @@
-"""What watches the project whichever view is shown: the bell, and the health alarm."""
+"""What watches the project whichever view is shown: what calls the person, and the health alarm."""
 
-from collections.abc import Awaitable, Hashable
+from collections.abc import Awaitable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 from textual.widget import Widget
 
-from steroids_tui.model.attention import Need, needs_of
+from steroids_tui.model.attention import Need, need_label, needs_of
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.progress import OnProgress
 from steroids_tui.model.runners import PauseKind
+from steroids_tui.model.text import quoted
 from steroids_tui.project.hooks.events import HEALTH_CRITICAL
+from steroids_tui.ui.compat.app import terminal_of
 from steroids_tui.ui.state.jobs import JobRunner, LatestJob
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
@@ -26,7 +28,7 @@ _SAME_AS = {Need.RUNNER_STALE: Need.RUNNER_GONE, Need.EXPIRED_LOCK: Need.RUNNER_
 
 
 class Bell:
-    """Rings the terminal when something new needs a person, if `tui.notify` is on."""
+    """With `tui.notify`, tells of each new need or stopped run, and counts the needs in the title."""
 
     def __init__(self, app: App[Any], session: ProjectSession) -> None:
         self._app = app
@@ -35,23 +37,38 @@ class Bell:
         self._known: dict[Matter, str] | None = None
 
     def check(self) -> None:
-        store = self._session.store
-        if not (store.has_loaded and self._session.project.config.get("tui.notify")):
+        session, store = self._session, self._session.store
+        if not (store.has_loaded and session.project.config.get("tui.notify")):
             self._known = None
+            self._show_title("")
             return
-        matters = self._matters()
-        if self._known is not None and not store.moved_by_us and not matters.keys() <= self._known.keys():
+        name = session.project.root.name
+        needs = needs_of(
+            session.snapshot, session.now, session.project.dispute_timeout, session.runners.statuses
+        )
+        count = len(needs) + sum(alert.has_ended for alert in session.runners.alerts)
+        self._show_title(f"{f'({count:,}) ' if count else ''}{name} - steroids-tui")
+        matters = self._matters(needs)
+        known = matters if self._known is None or store.moved_by_us else self._known
+        if new := [one for one in matters if one not in known]:
             self._app.bell()
+            if terminal := terminal_of(self._app):
+                more = f", and {len(new) - 1:,} more" if new[1:] else ""
+                terminal.notify_desktop(f"steroids-tui, {name}: {self._in_words(new[0], needs)}{more}")
         self._known = self._remembered() | matters
 
-    def _matters(self) -> dict[Matter, str]:
+    def _show_title(self, title: str) -> None:
+        if terminal := terminal_of(self._app):
+            terminal.show_title(title)
+
+    def _in_words(self, matter: Matter, needs: Mapping[str, Need]) -> str:
+        (key, need), snapshot = matter, self._session.snapshot
+        if task := snapshot.tasks.get(snapshot.disputes[key].task_id if need is Need.DISPUTE else key):
+            return f"{quoted(task.title)}, {need_label(needs[task.id], task, ())}"
+        return next((one.label for one in self._session.runners.alerts if one.reason == key), "a dispute")
+
+    def _matters(self, needs: Mapping[str, Need]) -> dict[Matter, str]:
         snapshot = self._session.snapshot
-        needs = needs_of(
-            snapshot,
-            self._session.now,
-            self._session.project.dispute_timeout,
-            self._session.runners.statuses,
-        )
         matters = {(one.id, Need.DISPUTE): "" for one in snapshot.disputes.values() if one.is_open}
         for task_id, need in needs.items():
             if need not in _DISPUTES:

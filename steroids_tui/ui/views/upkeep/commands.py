@@ -114,6 +114,12 @@ class UpkeepCommands(Commands):
 
         ask_to_export(self._app, self._session, self._notifier, self._jobs, self._kept)
 
+    @handles(act.REPORT)
+    def do_report(self) -> None:
+        from steroids_tui.ui.views.upkeep.report import ReportFlow
+
+        ReportFlow(self._app, self._session, self._notifier, self._jobs, self._kept).begin()
+
     def _is_possible(self, *, writes: bool = True) -> bool:
         """Whether the project has backups, and may be written. If not, the person is told why."""
         try:

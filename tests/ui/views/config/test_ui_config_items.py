@@ -106,7 +106,7 @@ async def test_a_secret_is_never_on_screen(files):
         await form.go_to("hooks")
         screens = []
         for keys in (
-            ("j", "enter", *"j" * 8),
+            ("j", "enter", *"j" * 9),
             ("enter",),
             (*"swordfish",),
             ("enter",),
