@@ -14,7 +14,7 @@ from mcp.types import ToolAnnotations
 from steroids_tui import __version__
 from steroids_tui.mcp.tools import READERS, WRITERS, Json, Tools
 from steroids_tui.model.errors import Locked, SteroidsError
-from steroids_tui.model.text import clean
+from steroids_tui.model.text import clean, quoted
 from steroids_tui.project import Project
 from steroids_tui.runner.claims import OutsideCoder
 from steroids_tui.system.crashes import report_crash
@@ -27,6 +27,17 @@ _INSTRUCTIONS = (
 )
 
 
+class _StrictServer(MCPServer[Any]):
+    """Refuses an unknown argument. Left out in silence, `id` for `task` would claim another task."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known)):
+                raise ToolError(f"{name} has no argument {quoted(unknown[0])}. It takes {', '.join(known)}.")
+        return await super().call_tool(name, arguments, context)
+
+
 class Server:
     """One agent's session. Its changes bear the name `model`."""
 
@@ -36,7 +47,7 @@ class Server:
         self._dry_run = dry_run
         # Each call comes on a thread of its own, and a project is for one thread at a time.
         self._turn = threading.Lock()
-        self.protocol = MCPServer(
+        self._protocol = _StrictServer(
             "steroids-tui", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
         )
         for tool in (*READERS, *WRITERS):
@@ -44,23 +55,21 @@ class Server:
                 read_only_hint=tool in READERS, destructive_hint=False, open_world_hint=False
             )
             if tool in READERS or not project.read_only:
-                self.protocol.add_tool(self._guarded(getattr(self._tools, tool.__name__)), annotations=hints)
+                self._protocol.add_tool(self._guarded(getattr(self._tools, tool.__name__)), annotations=hints)
 
     def serve(self) -> None:
-        """Returns when the agent closes its end."""
-        ended = threading.Event()
-        threading.Thread(target=self._renew_claims, args=(ended,), name="claims", daemon=True).start()
+        """Returns when the agent closes its end. The claims are released however it ends."""
+        # On the main thread, the protocol would outlast a signal: nothing interrupts its wait for input.
+        serving = threading.Thread(target=self._protocol.run, name="mcp", daemon=True)
+        serving.start()
         try:
-            self.protocol.run()
+            while serving.is_alive():
+                serving.join(self._coder.renewal_seconds)
+                with self._turn, suppress(SteroidsError):  # There are two more tries before a lock expires.
+                    self._coder.tend_claims(self._tools.model, renew=serving.is_alive())
         finally:
-            ended.set()
-            with self._turn:
-                self._coder.end()
-
-    def _renew_claims(self, ended: threading.Event) -> None:
-        while not ended.wait(self._coder.renewal_seconds):
-            with self._turn, suppress(SteroidsError):  # There are two more tries before a lock expires.
-                self._coder.tend_claims(self._tools.model, renew=True)
+            self._turn.acquire()  # For good: a call that is still queued must claim nothing.
+            self._coder.end()
 
     def _guarded(self, tool: Callable[..., Json]) -> Callable[..., Json]:
         @wraps(tool)

@@ -66,7 +66,7 @@ class Tools:
         section: str | None = None,
         source_file: str = "",
         priority: PriorityName | None = None,
-        depends_on: tuple[str, ...] = (),
+        depends_on: list[str] | None = None,
     ) -> Json:
         """Add a pending task. source_file is the path of its spec, from the project's root."""
         values = {"title": title, "description": description, "source_file": source_file}
@@ -81,7 +81,7 @@ class Tools:
         title: str | None = None,
         description: str | None = None,
         priority: PriorityName | None = None,
-        depends_on: tuple[str, ...] = (),
+        depends_on: list[str] | None = None,
     ) -> Json:
         """Change a task. Status review hands it in, with notes on what you did; pending gives it back."""
         texts = {"title": title, "description": description}
@@ -162,8 +162,8 @@ def _filled(fields: Mapping[str, object]) -> Json:
     return {name: value for name, value in fields.items() if value}
 
 
-def _planning(priority: str | None, depends_on: tuple[str, ...]) -> tasks.Planning:
-    return tasks.Planning(Priority(priority) if priority else None, depends_on)
+def _planning(priority: str | None, depends_on: list[str] | None) -> tasks.Planning:
+    return tasks.Planning(Priority(priority) if priority else None, depends_on or ())
 
 
 def _warnings(plan: Plan) -> list[str]:

@@ -4,10 +4,14 @@ import asyncio
 import json
 import sys
 
+import psutil
+
 from tests.builders import rejections, task
 from tests.cli.conftest import cli  # noqa: F401
 from tests.cli.processes import PATIENCE, PROGRAM, environment
 from tests.project.hooks.helpers import configure, heard, recorder
+from tests.runner.conftest import is_alive
+from tests.ui.driver import until
 
 # ruff: noqa: F811
 
@@ -54,6 +58,7 @@ async def test_two_agents_work_through_a_project_in_both_protocol_modes(files, h
             )
             assert "A coder cannot" in await agent.refusal("update_task", task="judged", status="completed")
             assert "limit" in await agent.refusal("list_tasks", limit=-1)
+            assert "It takes task, section" in await agent.refusal("claim_task", id="t5")
         assert (await old("next_task"))["task"]["id"] == "t0"
 
         claims = await asyncio.gather(*(agent("claim_task") for agent in [new, old] * 7))
@@ -74,6 +79,12 @@ async def test_two_agents_work_through_a_project_in_both_protocol_modes(files, h
         assert not any(files.task(key).get("lock") for key in (handed, asked, argued))
         added = await other("add_task", title="Found", priority="high", depends_on=[handed])
         assert added["task"]["notReady"] == f"Waiting for “Task {handed}”."
+
+        # One is ended by a signal while its input is open, and the other by the end of its input.
+        (process,) = (one for one in psutil.Process().children() if one.cmdline()[-2:] == ["--model", name])
+        process.terminate()
+        await until(lambda: not is_alive(process.pid))
+        assert sum(map(bool, files.column("lock"))) == 12 - list(models.values()).count(name)
 
     assert [one.get("notes") for one in files.task(handed)["audit"]] == [
         "Claimed.",

@@ -14,7 +14,7 @@ def _serve(call: Invocation) -> Result:
     except ImportError as error:
         raise BadConfig(
             f"`mcp` needs the optional extra `mcp`, which is not installed ({error}).",
-            "With pipx, run `pipx inject steroids-tui 'mcp>=2.4,<3'`. "
+            "With pipx, run `pipx inject steroids-tui 'mcp>=2.4.1,<3'`. "
             "Otherwise run `pip install '.[mcp]'` in the checkout.",
         ) from error
     given = call.arguments
