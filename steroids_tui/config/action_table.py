@@ -405,7 +405,7 @@ STOP_AFTER_TASK = _row(
     "X",
     "Stop the runner once its task is done",
     Scope.RUNNERS,
-    "Stop after task",
+    "Last task",
     requires=Feature.OUR_RUNNER,
     gives_way=True,
 )

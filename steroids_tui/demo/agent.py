@@ -1,47 +1,89 @@
-"""The demo's coder and reviewer. No AI is involved: it acts out `content/script.toml`, and edits files."""
+"""The demo's coder and reviewer. No AI is involved: it acts out `content/script.toml`, and edits files.
 
+It prints the events of claude's stream, with made-up counts of tokens and a made-up cost.
+"""
+
+import json
 import os
 import random
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from steroids_tui.demo.story import Table, read_content
+from steroids_tui.demo.story import Table, read_content, usage_for
 from steroids_tui.model.runners import Role
 from steroids_tui.project.assignment import inherited_assignment
 
-_BOLD, _DIM, _RED, _GREEN, _YELLOW, _BLUE = (f"\x1b[{code}m" for code in (1, 2, 31, 32, 33, 34))
-_PLAIN = "\x1b[0m"
+_TOKENS_AN_EVENT = 2500
+
+
+class Stream:
+    """Prints events, with a pause after each."""
+
+    def __init__(self, model: str, pause: float, seed: str) -> None:
+        self._model, self._pause, self._jitter = model, pause, random.Random(seed)
+        self._count = 0
+        self._print("system", subtype="init", model=model)
+
+    def say(self, text: str) -> None:
+        self._message("assistant", {"type": "text", "text": text})
+
+    def use(self, tool: str, arguments: Table, result: str, slowness: int = 1) -> None:
+        tool_id = f"toolu_{self._count}"
+        self._message(
+            "assistant", {"type": "tool_use", "id": tool_id, "name": tool, "input": arguments}, slowness
+        )
+        self._message("user", {"type": "tool_result", "tool_use_id": tool_id, "content": result}, 0)
+
+    def end(self, words: str) -> None:
+        self.say(words)
+        usage = usage_for(self._model, self._count * _TOKENS_AN_EVENT)
+        counts = {
+            "input_tokens": usage.input_tokens,
+            "output_tokens": usage.output_tokens,
+            "cache_read_input_tokens": usage.cache_read_tokens,
+            "cache_creation_input_tokens": usage.cache_write_tokens,
+        }
+        self._print(
+            "result",
+            subtype="success",
+            is_error=False,
+            result=words,
+            total_cost_usd=usage.cost_usd,
+            usage=counts,
+        )
+
+    def _message(self, role: str, block: Table, slowness: int = 1) -> None:
+        self._print(role, message={"role": role, "content": [block]})
+        time.sleep(self._pause * slowness * self._jitter.uniform(0.3, 1.7))
+
+    def _print(self, kind: str, **fields: object) -> None:
+        self._count += 1
+        print(json.dumps({"type": kind, **fields}), flush=True)
 
 
 def main() -> None:
-    """Acts out one call. The one argument is the usual pause between two lines, in seconds."""
+    """Acts out one call. The one argument is the usual pause between two events, in seconds."""
     pause, prompt, assignment = float(sys.argv[1]), sys.stdin.read(), inherited_assignment()
     named = re.search(r"^Title: (.*)$", prompt, re.MULTILINE)
     assert assignment and named
     part = _part(named[1], assignment.task_id)
     was_rejected = "\nRejected by " in prompt
-    jitter = random.Random(named[1])
-
-    def print_slowly(lines: Iterable[str], slowness: int = 1) -> None:
-        for line in lines:
-            print(f"{line}{_PLAIN}", file=sys.stderr, flush=True)
-            time.sleep(pause * slowness * jitter.uniform(0.3, 1.7))
-
-    print_slowly(
-        [f"{_YELLOW}This is a scripted agent of the demo. No AI is called. Only its edits are real."]
-    )
-    print_slowly(_reading(["AGENTS.md", *sorted(map(str, Path("shop").glob("*.py")))[:3]]))
-    print_slowly(_long_checks(part), slowness=3)
+    stream = Stream(assignment.model, pause, named[1])
+    stream.say("This is a scripted agent of the demo. No AI is called. Only its edits are real.")
+    for name in filter(os.path.isfile, ["AGENTS.md", *sorted(map(str, Path("shop").glob("*.py")))[:3]]):
+        stream.use("Read", {"file_path": name}, Path(name).read_text(errors="replace"))
+    # These keep an agent busy for a good while, where the story has it at work.
+    for case in islice(cycle(part.get("cases", ())), part.get("checks", 0)):
+        stream.use("Bash", {"command": f"python try.py '{case}'"}, "ok", slowness=3)
     if assignment.role is Role.CODER:
-        print_slowly(_coding(part, was_rejected=was_rejected))
-        return
-    rejects = "rejection" in part and not was_rejected
-    print(part["rejection"] if rejects else part.get("praise", "It does what the task asks."))
-    print(f"VERDICT: {'reject' if rejects else 'approve'}")
+        stream.end(_code(stream, part, was_rejected=was_rejected))
+    elif "rejection" in part and not was_rejected:
+        stream.end(f"{part['rejection']}\nVERDICT: reject")
+    else:
+        stream.end(f"{part.get('praise', 'It does what the task asks.')}\nVERDICT: approve")
 
 
 def _part(title: str, task_id: str) -> Table:
@@ -57,39 +99,26 @@ def _part(title: str, task_id: str) -> Table:
     )
 
 
-def _reading(names: Iterable[str]) -> Iterator[str]:
-    for name in filter(os.path.isfile, names):
-        yield f"{_BLUE}● Read{_PLAIN} {name} {_DIM}({len(Path(name).read_bytes().splitlines())} lines)"
-
-
-def _long_checks(part: Table) -> Iterator[str]:
-    """Lines of output that keep an agent busy for a good while, where the story has it at work."""
-    cases = part.get("cases", ())
-    for number, case in enumerate(islice(cycle(cases), part.get("checks", 0)), 1):
-        yield f"{_DIM}check {number:3}{_PLAIN}  {case}  {_GREEN}ok"
-
-
-def _coding(part: Table, *, was_rejected: bool) -> Iterator[str]:
-    """Edits the task's file. Committing and checking are left to the runner."""
+def _code(stream: Stream, part: Table, *, was_rejected: bool) -> str:
+    """Edits the task's file, and returns the closing words. The runner commits and checks."""
     path, code = Path(part["file"]), part["code"]
     present = path.read_text() if path.exists() else ""
     wrong, right = part.get("slip", ("", ""))
     slipped = code.replace(right, wrong)
-    yield f"{_BLUE}● Edit{_PLAIN} {path}"
     if slipped != code and slipped in present:
-        yield "The check is right, so I mend the code."
-        yield from (f"{_RED}  - {line}" for line in slipped.splitlines() if wrong in line)
-        yield from (f"{_GREEN}  + {line}" for line in code.splitlines() if right in line)
-        path.write_text(present.replace(slipped, code))
-        return
-    if code in present or was_rejected:
-        code = part["fix"] if "fix" in part and part["fix"] not in present else "# Checked again.\n"
-        yield "This was begun before, so I start from the notes."
+        stream.say("The check is right, so I mend the code.")
+        text, closing = present.replace(slipped, code), "I have mended what the check found."
     else:
-        code = slipped
-    yield from (f"{_GREEN}  + {line}" for line in code.splitlines() if line)
+        if code in present or was_rejected:
+            code = part["fix"] if "fix" in part and part["fix"] not in present else "# Checked again.\n"
+            stream.say("This was begun before, so I start from the notes.")
+        else:
+            code = slipped
+        text, closing = f"{present}\n\n{code}" if present else code, f"The change is in {path}."
+    stream.use("Edit", {"file_path": str(path)}, code, slowness=4)
     path.parent.mkdir(exist_ok=True)
-    path.write_text(f"{present}\n\n{code}" if present else code)
+    path.write_text(text)
+    return closing
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from steroids_tui.demo.calls import calls_of, write_transcripts
 from steroids_tui.demo.repository import TARGET, make_commits, uncommitted_files, work_of, write_repository
 from steroids_tui.demo.story import CHECK, HUMAN, Event, Story, Table, read_story, slug, stable_id
 from steroids_tui.formats.steroids_json.dispute_log import write_dispute_log
@@ -15,8 +16,11 @@ from steroids_tui.model.work import CheckResult, TaskWork
 from steroids_tui.system.confinement import Boundary
 
 
-def build_demo(root: Path, now: datetime) -> None:
-    """Writes the project and its repository. The same `now` gives the same files, ids and commit hashes."""
+def build_demo(root: Path, now: datetime, *, with_transcripts: bool = False) -> None:
+    """Writes the project and its repository. The same `now` gives the same files, ids and commit hashes.
+
+    The transcripts go to the home folder.
+    """
     story = read_story(now)
     commits = make_commits(story)
     tree = {
@@ -29,6 +33,8 @@ def build_demo(root: Path, now: datetime) -> None:
     _write(root, {TASKS_FILE: _encoded(tasks), DISPUTES_FILE: _encoded(disputes)})
     boundary = Boundary(root)
     write_dispute_log(boundary, SteroidsJson(boundary).load())
+    if with_transcripts:
+        write_transcripts(root, story, commits)
 
 
 def _write(root: Path, files: Mapping[str, bytes]) -> None:
@@ -83,6 +89,7 @@ def _task(story: Story, task: Table, work: TaskWork | None) -> Record:
         "priority": task.get("priority"),
         "dependsOn": [stable_id("task", title) for title in task.get("after", ())],
         "hold": {"reason": task["hold"]} if "hold" in task else None,
+        "calls": [told.call.json_fields() for told in calls_of(story, task)],
     }
     return {
         "id": stable_id("task", task["title"]),

@@ -28,9 +28,11 @@ _SETTINGS = """\
 ai:
   coder:
     model: scripted-coder
+    output: claude
     command: {command}
   reviewer:
     model: scripted-reviewer
+    output: claude
     command: {command}
 runners:
   section: {section}
@@ -44,9 +46,9 @@ runners:
 _DEAD_RUNNERS_LOG = """\
 \x1b[33mThis log is part of the demo's story: the runner was killed in the middle of a task.\x1b[0m
 \x1b[36mCalling the coder (coder-small) on “Related products”.\x1b[0m
-\x1b[34m● Read\x1b[0m docs/catalogue.md
-\x1b[34m● Read\x1b[0m shop/catalogue.py
-\x1b[34m● Run\x1b[0m python check.py
+\x1b[1m▸ Read: docs/catalogue.md\x1b[0m
+\x1b[2m  └ 59 lines\x1b[0m
+\x1b[1m▸ Bash: python check.py\x1b[0m
 """
 # No system gives out so high a pid.
 _NO_SUCH_PID = 4_194_305

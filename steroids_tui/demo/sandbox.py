@@ -33,7 +33,7 @@ def demo_project(live: bool = False) -> Iterator[Path]:
         )
         folder, now = Path(name).resolve(), utc_now()
         stack.enter_context(_home_at(folder / "home"))
-        build_demo(folder / "shop", now)
+        build_demo(folder / "shop", now, with_transcripts=True)
         if live:
             from steroids_tui.demo.live import runners_at_work  # A command needs none of it.
 

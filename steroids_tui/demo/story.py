@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from steroids_tui.model.calls import Usage
 from steroids_tui.model.times import parse_duration
 
 CONTENT = Path(__file__).parent / "content"
@@ -61,6 +62,13 @@ def read_story(now: datetime) -> Story:
 def stable_id(kind: str, name: str) -> str:
     """An id that is shaped like any other, and is the same in every build."""
     return str(uuid.UUID(bytes=sha256(f"{kind} {name}".encode()).digest()[:16], version=4))
+
+
+def usage_for(model: str, tokens: int) -> Usage:
+    """A plausible split of the tokens, at a made-up price."""
+    dollars_a_million = 1 if model.endswith("small") else 5
+    fresh, written = tokens // 5, tokens // 20
+    return Usage(fresh, written, tokens - fresh - written, 0, round(tokens * dollars_a_million / 1e6, 4))
 
 
 def slug(title: str) -> str:

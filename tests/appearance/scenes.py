@@ -11,7 +11,7 @@ MORNING = datetime(2026, 3, 10, 9, 0, tzinfo=UTC)
 
 async def photograph(root, keys, size, theme="dark", prepare=None, awaited=""):
     """An SVG of the screen after the keys, which are given as words."""
-    build_demo(root, MORNING)
+    build_demo(root, MORNING, with_transcripts="Call " in awaited)
     files = Files(root)
     if prepare:
         prepare(files)

@@ -4,7 +4,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension, normalize_svg
 
 from tests.appearance.scenes import photograph
-from tests.ui.runner_records import log_of, record, runner
+from tests.ui.runner_records import log_of, own_runner, record, runner
 
 SMALL, MEDIUM, LARGE = (80, 24), (120, 36), (200, 50)
 
@@ -30,7 +30,12 @@ def at_work(files):
     """A runner for each of the demo's task locks: running, stale and failed."""
     locked = [one for one in files.read()["tasks"] if one.get("lock")]
     states = [
-        {"lastHeartbeat": "2026-03-10T08:59:56Z"},
+        {
+            "lastHeartbeat": "2026-03-10T08:59:56Z",
+            "phase": "coding",
+            "action": "Bash: make test",
+            "costUsd": 1.84,
+        },
         {"lastHeartbeat": "2026-03-10T08:41:00Z"},
         {
             "status": "failed",
@@ -50,9 +55,22 @@ def at_work(files):
     ]
     record(*runners)
     log_of(runners[0]["id"]).write_text(
-        "08:51:02 coder: Card payment form\n08:54:07 running the tests\n"
-        "\x1b[32mPASS\x1b[0m tests/test_payment.py::test_token\n"
-        "\x1b[31mFAIL\x1b[0m tests/test_payment.py::test_declined\n"
+        "08:51:02 Calling the coder (coder-large) on “Card payment form”.\nI start with the tests.\n"
+        "\x1b[1m▸ Bash: make test\x1b[0m\n\x1b[31m  └ failed: 14 lines: FAIL test_declined\x1b[0m\n"
+    )
+
+
+def failed_night(files):
+    error = "The coder cannot log in: Invalid API key. Please run /login."
+    record(
+        own_runner(
+            "night",
+            files.root,
+            status="failed",
+            error=error,
+            completedAt="2026-03-10T03:10:00Z",
+            startedAt="2026-03-10T01:00:00Z",
+        )
     )
 
 
@@ -77,6 +95,9 @@ SCENES = {
     ),
     "runners_small": ("R l", SMALL, "dark", at_work, "test_declined"),
     "runners_large_light": ("i r", LARGE, "light", at_work, "test_declined"),
+    "run_failed": ("i", SMALL, "dark", failed_night),
+    "answer": ("i Q I n c l u d e", SMALL),
+    "transcript": ("t j j j enter", SMALL, "dark", None, "Call 5 of 5"),
     "trust": ("", SMALL, "dark", a_hook),
     "purge": ("ctrl+p p u r g e enter tab 5 d", SMALL),
     "backups": ("ctrl+p p u r g e enter enter B", MEDIUM, "light"),

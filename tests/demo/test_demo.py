@@ -108,7 +108,10 @@ def test_reviews_disputes_and_last_nights_approvals_have_commits(project, snapsh
     ]
     assert [task.last_entry_by.kind for task in approved] == [ActorKind.MODEL] * 5
     waiting = [task for task in snapshot.tasks.values() if task.status == "review" or task.disputed]
-    assert [task.title for task in approved + waiting if not commits_of(project, task)] == ["Address book"]
+    assert [task.title for task in approved + waiting if not commits_of(project, task)] == [
+        "Address book",
+        "Download my data",
+    ]
     assert git(project.root, "status", "--porcelain") == " M shop/addresses.py\n"
     [commit] = commits_of(project, find_task(snapshot, "Placeholder"))
     assert "-\t-\tstatic/placeholder.png" in git(project.root, "show", "--numstat", commit)
@@ -138,6 +141,8 @@ def test_a_review_is_really_merged_and_a_merged_task_reverted(cli):  # noqa: F81
         cli.data("tasks", "revert", "Invoice numbers", "--yes", "--project", root)
         subjects = git(root, "log", "-2", "--format=%s").splitlines()
         assert (root / "shop/discounts.py").exists()
+        told = cli.data("tasks", "transcript", "Apply discount codes", "--call", "2", "--project", root)
+    assert told["call"]["costUsd"] and told["events"][-1]["text"].endswith("VERDICT: reject")
     assert subjects == ['Revert "Invoice numbers"', "Apply discount codes"]
     assert [(one["name"], one["passed"]) for one in merged["checks"]] == [("tests", True)]
 
@@ -151,11 +156,12 @@ def test_it_has_each_kind_of_dispute(project, snapshot):
         ("open", "major", False, True),
         ("open", "major", True, False),
         ("open", "minor", False, True),
+        ("open", "question", False, False),
         ("resolved", "major", False, True),
         ("resolved", "major", False, True),
     ]
     log = (project.root / "dispute.md").read_text()
-    assert all(one.id in log and one.reason in log for one in snapshot.disputes.values())
+    assert all(one.id in log and one.reason.split("\n")[0] in log for one in snapshot.disputes.values())
 
 
 def test_it_is_the_same_whatever_git_is_set_to(project, tmp_path, home, monkeypatch):

@@ -70,7 +70,12 @@ def test_the_scripted_work_is_sent_back_by_the_check_or_the_reviewer_and_then_me
         project = Project.open(root)
         done = [find_task(project.load(), title) for title in ("Gift card balance", "Pay with a gift card")]
         red, rejected = ([one for one in project.history(task) if one.verdict == "rejected"] for task in done)
+        runner_log = next(one for one in project.runners() if one.cost).log_path.read_text()
         log = subprocess.check_output(["git", "log", "-2", "--reverse", "--format=%H"], cwd=root, text=True)
     assert [task.work.merged_as for task in done] == log.split()
     assert [one.actor.name for one in (*red, *rejected)] == ["checks", "scripted-reviewer"]
     assert "'12.5 EUR'" in red[0].notes
+    assert all(call.outcome == "succeeded" and call.usage.cost_usd for task in done for call in task.calls)
+    assert (
+        runner_log.index("▸ Edit: shop/") < runner_log.index("✗ The check") < runner_log.rindex("✓ The check")
+    )

@@ -15,6 +15,7 @@ from textual.widgets import Static
 
 from steroids_tui.model.text import clean, clean_line
 from steroids_tui.ui.widgets.hints import Hint, Hints
+from steroids_tui.ui.widgets.pane import ContentArrived
 from steroids_tui.ui.widgets.text_pane import Page, TextPane
 
 Answer = TypeVar("Answer")
@@ -86,4 +87,13 @@ class FittingPane(TextPane):
         self.fit()
 
     def fit(self) -> None:
-        self.styles.height = max(min(len(self.lines), self.app.size.height - _FRAME_HEIGHT - self._spared), 1)
+        self.styles.height = max(min(len(self.lines), self._most_lines), 1)
+        self.post_message(ContentArrived())
+
+    @property
+    def scrolls(self) -> bool:
+        return len(self.lines) > self._most_lines
+
+    @property
+    def _most_lines(self) -> int:
+        return self.app.size.height - _FRAME_HEIGHT - self._spared

@@ -9,7 +9,7 @@ from typing import ClassVar
 from textual import on
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.events import Blur, Focus, Key
+from textual.events import Blur, DescendantFocus, Focus, Key
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -24,7 +24,7 @@ from steroids_tui.ui.dialogs.picker import Option
 from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.widgets.drawing.lines import Span, fit, joined, paint, width_of
 from steroids_tui.ui.widgets.hints import Hint
-from steroids_tui.ui.widgets.pane import DrawnWidget
+from steroids_tui.ui.widgets.pane import ContentArrived, DrawnWidget
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
 _LINES_UNDER_QUOTE = 9
@@ -278,7 +278,9 @@ class FormDialog(Dialog[Values]):
                 yield control.completions
         yield self._error
 
-    def on_descendant_focus(self) -> None:
+    @on(DescendantFocus)
+    @on(ContentArrived)
+    def _show_hints(self) -> None:
         # Textual does not restyle a label when `:focus-within` moves between its parent's siblings.
         for control, label in self._labels.items():
             label.set_class(control is self.focused, "-current")
@@ -293,7 +295,7 @@ class FormDialog(Dialog[Values]):
                 *([Hint("ctrl+r", "Start over")] if self._earlier else []),
                 *([Hint("tab", "Next")] if len(self.controls) > 1 else []),
                 *own.get(type(self.focused), []),
-                *([Hint("pagedown", "More")] if self._form.quote else []),
+                *([Hint("pagedown", "More")] if self._form.quote and self._quote.scrolls else []),
                 CANCEL,
             ]
         )

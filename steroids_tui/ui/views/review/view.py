@@ -114,7 +114,7 @@ class ReviewView(ProjectView):
         dispute = isinstance(way_back, DisputeWanted) and self.session.snapshot.disputes.get(
             way_back.dispute_id
         )
-        return dispute if dispute and dispute.is_open else None
+        return dispute if dispute and dispute.is_open and not dispute.is_question else None
 
     @property
     def _review(self) -> Review | None:

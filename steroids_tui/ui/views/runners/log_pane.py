@@ -33,14 +33,14 @@ class LogPane(WrappingPane):
         # The top row while paused; None while following.
         self._first: Place | None = None
         self._match: int | None = None
-        self._kind = "Log"
+        self._kind, self._hint = "Log", ""
 
     @property
     def line_count(self) -> int:
         return len(self._shown.lines)
 
-    def reset(self, remark: str, kind: str = "Log") -> None:
-        self._kind = kind
+    def reset(self, remark: str, kind: str = "Log", hint: str = "") -> None:
+        self._kind, self._hint = kind, hint
         self._first = self._match = None
         self.take(LogEnd([], 0, remark))
 
@@ -121,7 +121,7 @@ class LogPane(WrappingPane):
             self.post_message(ContentArrived())
         self.set_title(title)
         missed = self.search_text and (no_more or (self._match is None and self._subtitle.endswith("match")))
-        self.set_subtitle(f"no {'' if self._match is None else 'other '}match" if missed else "")
+        self.set_subtitle(f"no {'' if self._match is None else 'other '}match" if missed else self._hint)
 
     def rows_of(self, index: int) -> Sequence[Strip]:
         role = "warning bold underline" if index == self._match else "warning underline"

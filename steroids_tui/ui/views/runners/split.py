@@ -214,11 +214,12 @@ class RunnerSplit(ProjectView):
         runner = self.runners.current.runner if self.runners.current else None
         raw = runner.raw_log_path if runner and self._shows_raw else None
         path = raw or (runner.log_path if runner else None)
-        followed = (runner.id, path, runner.log_command) if runner else ()
+        followed = (runner.id, path, runner.raw_log_path, runner.log_command) if runner else ()
         if self._followed == followed:
             return
         self._followed = followed
-        self.log_pane.reset(_without_log(runner), "Raw log" if raw else "Log")
+        hint = f"{key_of(act.RAW_LOG)} {'Transcript' if raw else 'Raw log'}" if self._has_raw_log() else ""
+        self.log_pane.reset(_without_log(runner), "Raw log" if raw else "Log", hint)
         source = partial(LogTail, path, runner.render_log_line) if runner and path else None
         self.session.runners.follow(source, self.log_pane.take)
 

@@ -11,13 +11,13 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
-from steroids_tui.model.calls import CallOutcome, call_summary
+from steroids_tui.model.calls import CallOutcome, format_dollars
 from steroids_tui.model.changes import EditTask
 from steroids_tui.model.runners import runner_calling
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
 from steroids_tui.model.tasks import Stage, Task
-from steroids_tui.model.times import format_ago
+from steroids_tui.model.times import format_age, format_ago
 from steroids_tui.system.reading import Stamp, stamp_of
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.input.typeahead import Typeahead
@@ -59,9 +59,13 @@ def call_lines(task: Task, has_runner: bool, now: datetime, styles: ThemeStyles,
     lines, count = [], len(task.calls)
     for number in range(count, max(count - _LATEST_CALLS, 0), -1):
         call = task.calls[number - 1]
-        summary = call_summary(call, now, is_running=has_runner and number == count)
-        role = "error" if call.outcome == CallOutcome.FAILED else "muted" if call.outcome else "secondary"
-        lines.append(paint(fit([(f"{number:>5}  ", "muted"), (summary, role)], [], width), styles))
+        is_running = has_runner and number == count
+        outcome = call.outcome or ("running" if is_running else "no end on record")
+        role = "error" if outcome == CallOutcome.FAILED else "secondary" if is_running else ""
+        left = [(f"{number:>5}  ", "muted"), (f"{call.role} {outcome}", role), (f"  {call.model}", "muted")]
+        cost = "" if call.usage.cost_usd is None else format_dollars(call.usage.cost_usd)
+        right = [(f" {cost} {format_age(call.started_at, now):>4}", "muted")]
+        lines.append(paint(fit(left, right, width), styles))
     advice = f"{'':7}Press {key_of(act.TRANSCRIPT)} for the transcripts."
     return [*lines, paint([(advice, "muted")], styles)] if lines else []
 

@@ -56,8 +56,11 @@ async def test_a_question_is_answered_and_a_failed_review_is_tried_again(files):
         await ui.press("2")
         assert ui.pane("disputes").startswith("? Task b")
         assert "Q Answer" in ui.footer and "For coder" not in ui.footer and "Retry" not in ui.footer
-        await ui.press("c", "enter")
+        await ui.press("enter")
+        assert "For coder" not in ui.footer
+        await ui.press("escape", "c", "enter")
         assert "Which card?" in ui.text and "A question needs an answer" in ui.prose
+        assert "pgdn More" in ui.text
         await ui.press(*["pagedown"] * 4)
         assert "Choice 29" in ui.text
         await ui.press(*"The first", "enter")

@@ -36,7 +36,7 @@ async def test_a_row_tells_what_its_agent_does_and_the_keys_steer_the_run(files)
 
         await ui.press("v")
         await ui.until(lambda: ui.pane("log") == '{"type": "assistant"}')
-        assert "Raw log" in ui.text
+        assert "Raw log · following" in ui.text
         await ui.press("v")
         await ui.sees("file39")
 

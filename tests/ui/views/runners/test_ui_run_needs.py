@@ -59,8 +59,7 @@ async def test_a_question_leads_and_a_note_interrupts_a_silent_agent(files):
         assert files.disputes()[0]["resolutionNotes"] == "The first"
 
         assert ui.cursor_id == "silent" and "runner silent" in ui.pane("tasks")
-        detail = ui.pane("detail")
-        assert detail.index("2 coder (opus)") < detail.index("running") < detail.index("failed after 42 s")
+        assert "2 coder running opus 1h 1 coder failed opus $0.25 2h Press t" in ui.pane("detail")
         await ui.press("N", *"Mind the tax", "enter")
         assert not is_interrupted("one", before)
         await ui.press("N", *"Use the ledger", "tab", "right", "enter")
