@@ -13,7 +13,7 @@ from benchmarks.keys import move_cursor
 from benchmarks.report import Baseline, Row, Target
 from benchmarks.terminal import Terminal
 from benchmarks.timing import Stopwatch, press, rest
-from benchmarks.writers import LOG_LINE, flood, meanwhile
+from benchmarks.writers import LOG_LINE, flood, meanwhile, stream
 from steroids_tui.model.times import format_time, utc_now
 
 _LOG_LINES = 100_000
@@ -49,6 +49,13 @@ def split(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
         yield Row("Cursor key while the log gains 10,000 lines a second", count, median(keys))
         yield Row(f"Worst of those {len(keys)} keys", count, max(keys))
         yield Row("Memory after 10 s of that", count, late, "MB", early)
+        bench.move_home()
+        with bench.opened(root) as terminal, meanwhile(stream, root):
+            press(terminal, "r").until_drawn("▸ Bash")
+            rest(terminal, 1)
+            keys = move_cursor(terminal, "j", range(1, 66))
+        yield Row("Cursor key while 8 runners stream", count, median(keys))
+        yield Row(f"Worst of those {len(keys)} keys", count, max(keys))
 
 
 @contextmanager

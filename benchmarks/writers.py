@@ -1,6 +1,7 @@
 """Other programs' writes: to the task file and to a runner's log."""
 
 import multiprocessing
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,10 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.projects import TASK_FILE, title_mark
+from steroids_tui.model.times import format_time, utc_now
+from steroids_tui.model.transcript import Event, EventKind
+from steroids_tui.project.runner_registry import update_record
+from steroids_tui.runner.log import RunLog
 
 LOG_LINE = "\x1b[32mPASS\x1b[0m tests/test_cart.py::test_totals[{}] in 0.01 s\n"
 EDIT_MARK = "Edit"
@@ -46,6 +51,19 @@ def flood(log: Path) -> None:
             file.writelines(LOG_LINE.format(f"flood-{batch}-{line}") for line in range(100))
             file.flush()
             time.sleep(max(started + batch / 100 - time.monotonic(), 0))
+
+
+def stream(root: Path) -> None:
+    """Eight runners, each with 20 events a second, and with a new action as often as a runner records one."""
+    logs = {f"streaming-{number}": RunLog(f"streaming-{number}") for number in range(8)}
+    for turn in count():
+        for index, (key, log) in enumerate(logs.items()):
+            log.show(event := Event(EventKind.TOOL, f"Bash: make test-{turn}"))
+            if turn % 10 == index:
+                now = format_time(utc_now())
+                facts = {"id": key, "status": "running", "projectPath": str(root), "pid": os.getpid()}
+                update_record(key, facts | {"phase": "coding", "action": event.text, "lastHeartbeat": now})
+        time.sleep(0.05)
 
 
 @contextmanager

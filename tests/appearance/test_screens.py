@@ -85,7 +85,7 @@ def merges_waiting(files):
 
 
 SCENES = {
-    "merge_blocked": ("i j j j", SMALL, "dark", merges_waiting),
+    "merge_blocked": ("i j j j j", SMALL, "dark", merges_waiting),
     "revert": (
         "/ S i g n space o u t enter g ctrl+p r e v e r t enter",
         SMALL,
@@ -105,7 +105,7 @@ SCENES = {
     "tasks_small_light": ("h", SMALL, "light"),
     "tasks_large_dark": ("", LARGE),
     "tasks_large_light": ("", LARGE, "light"),
-    "needs_me": ("i j j j", MEDIUM),
+    "needs_me": ("i j j j j", MEDIUM),
     "filter": ("/ r e j e c t e d : > 1", SMALL),
     "reject": ("x N o space t e s t", SMALL),
     "new_task": ("n", SMALL, "light"),
@@ -117,8 +117,8 @@ SCENES = {
     "palette": ("ctrl+p m o", SMALL),
     "review_small": ("enter", SMALL),
     "review_large_light": ("enter", LARGE, "light"),
-    "disputes": ("2 j", MEDIUM),
-    "resolve": ("2 d", SMALL),
+    "disputes": ("2 j j", MEDIUM),
+    "resolve": ("2 j d", SMALL),
     "activity": ("3 / v e r d i c t : a , r enter", MEDIUM),
     "config_small": ("4 / r e t e n t i o n D enter enter 0", SMALL, "dark", some_settings),
     "config_hook": ("4 / h o o k s enter n c i enter space j space escape", MEDIUM, "light"),
