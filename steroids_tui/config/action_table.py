@@ -251,6 +251,8 @@ STOP_TASK = _row(
     stages=(Stage.DOING,),
     takes_marks=True,
 )
+PUSH = _row("push", "", "Push the task's branch", _ON_A_TASK, requires=changes.PushTask)
+REBASE = _row("rebase", "", "Rebase the task's branch", _ON_A_TASK, requires=changes.RebaseTask)
 MERGE = _row("merge", "", "Merge an approved task again", _ON_A_TASK, requires=changes.RetryMerge)
 DISCARD = _row("discard", "", "Discard the task's unmerged work", _ON_A_TASK, requires=changes.DiscardWork)
 REVERT = _row("revert", "", "Revert the merged task", _ON_A_TASK, requires=changes.RevertWork)
@@ -548,10 +550,10 @@ WORKTREES = _row(
     "worktrees", "", "Worktrees: list them, and clean up", _IN_A_PROJECT, requires=Feature.OUR_RUNNER
 )
 IMPORT_CHECKLIST = _row(
-    "import_checklist", "", "Import a Markdown checklist", _IN_A_PROJECT, requires=changes.AddTask
+    "import_checklist", "", "Import a Markdown checklist", _IN_A_PROJECT, requires=changes.AddSection
 )
 IMPORT_PLAN = _row(
-    "import_plan", "", "Import a plan: find, preview and choose", _IN_A_PROJECT, requires=changes.AddTask
+    "import_plan", "", "Import a plan: find, preview and choose", _IN_A_PROJECT, requires=changes.AddSection
 )
 EXPORT_CHECKLIST = _row("export_checklist", "", "Export the tasks as a Markdown checklist", _IN_A_PROJECT)
 REPORT = _row("report", "", "Report: the last day as Markdown, to copy or save", _IN_A_PROJECT)

@@ -59,8 +59,9 @@ FORMATS = (
 
 
 def formats_in(folder: Path) -> list[KnownFormat]:
-    """The formats that this very folder is a project of."""
-    return [] if _is_home(folder) else [kind for kind in FORMATS if kind.is_project(folder)]
+    """The formats that this very folder is a project of. One with only its settings there comes last."""
+    found = [] if _is_home(folder) else [kind for kind in FORMATS if kind.is_project(folder)]
+    return sorted(found, key=lambda kind: not kind.has_state(folder)) if found[1:] else found
 
 
 def open_format(start: Path, name: str | None = None) -> Format:

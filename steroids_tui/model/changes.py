@@ -77,6 +77,8 @@ class AddTask(Change):
     depends_on: tuple[str, ...] = ()
     hold: Hold | None = None
     origin: Origin | None = None
+    # Whether a person asked for this one task, as opposed to importing it. Only then may it start an agent.
+    is_typed: bool = False
 
     @property
     def kinds(self) -> tuple[type[Change], ...]:
@@ -218,6 +220,18 @@ class RestartTask(TaskChange):
 @change_class
 class StopTask(TaskChange):
     ability = "stop tasks"
+
+
+@change_class
+class PushTask(TaskChange):
+    ability = "push a task's branch"
+    # For the commit of what is not yet committed. With none, the format's own tool words it.
+    message: str = ""
+
+
+@change_class
+class RebaseTask(TaskChange):
+    ability = "rebase a task's branch"
 
 
 @change_class

@@ -116,7 +116,7 @@ def new_task(
 ) -> AddTask:
     """The change that adds a task with these editable fields. Other members of `values` are passed over."""
     others = {one.name: values.get(one.name, "") for one in EDITABLE_FIELDS if one is not TITLE}
-    return AddTask(values[TITLE.name], section_id, others, after_id, task_id)
+    return AddTask(values[TITLE.name], section_id, others, after_id, task_id, is_typed=True)
 
 
 def add_task(

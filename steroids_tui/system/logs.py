@@ -2,11 +2,14 @@
 
 import codecs
 import os
+import signal
 import stat
 import subprocess
 import tempfile
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -179,9 +182,13 @@ class LogStream(LogTail):
     """
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
+        from steroids_tui.system.descendants import end_marked, new_mark  # It brings psutil.
+
         descriptor, name = tempfile.mkstemp(prefix="steroids-tui-", suffix=".log")
         super().__init__(Path(name))
         self._process: subprocess.Popen[bytes] | None = None
+        mark = new_mark()
+        self._end_the_rest = partial(end_marked, mark, set(), _GRACE)
         with open(descriptor, "ab") as output:  # noqa: PTH123 - a descriptor is no path
             try:
                 self._process = subprocess.Popen(
@@ -190,7 +197,7 @@ class LogStream(LogTail):
                     stdout=output,
                     stderr=output,
                     cwd=folder,
-                    env={**os.environ, "PATH": absolute_search_path()},
+                    env={**os.environ, "PATH": absolute_search_path(), mark: "1"},
                     start_new_session=True,
                 )
             except OSError as error:
@@ -205,10 +212,15 @@ class LogStream(LogTail):
 
     def close(self) -> None:
         super().close()
-        self._end_program()
         self.path.unlink(missing_ok=True)
+        self._end_program()
 
     def _end_program(self) -> None:
         if self._process:
+            # As ctrl+c would. On no other signal does `rover logs` end its `docker logs`, in another group.
+            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                os.killpg(self._process.pid, signal.SIGINT)
+                self._process.wait(_GRACE)
             end_group(self._process, _GRACE)
+            self._end_the_rest()
         self._process = None

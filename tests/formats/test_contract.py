@@ -135,7 +135,7 @@ def test_a_new_task_keeps_its_priority_or_is_refused(specimen):
         project.apply(lambda _: [change])
         assert specimen.open().load().tasks[change.task_id].priority is Priority.HIGH
     else:
-        with pytest.raises(NotPermitted, match=project.format_title):
+        with pytest.raises(NotPermitted, match=f"(?i){project.format_title}"):
             project.apply(lambda _: [change])
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from steroids_tui.formats.rover import delegation
+from steroids_tui.formats.rover import calling
 from steroids_tui.model.changes import AddTask, Approve, DeleteTask, Reject, RestartTask, StopTask
 from steroids_tui.model.errors import Conflict, NotPermitted, WriteFailed
 from steroids_tui.project import Project
@@ -129,7 +129,7 @@ def test_only_a_reply_of_success_counts(project, programs, monkeypatch):
     assert "nothing to merge" in saved.notices[0]
 
     script(programs / "rover", "exec /bin/sleep 60")
-    monkeypatch.setattr(delegation, "PATIENCE", 0.01)
+    monkeypatch.setattr(calling, "PATIENCE", 0.01)
     with pytest.raises(WriteFailed, match="may have done part"):
         apply(project, asked)
 

@@ -17,6 +17,8 @@ from steroids_tui.cli.task_text import history_lines, spec_lines, task_detail, t
 from steroids_tui.model.changes import (
     AddTask,
     Approve,
+    PushTask,
+    RebaseTask,
     RestartTask,
     Skip,
     StopTask,
@@ -122,6 +124,10 @@ def _reject(call: Invocation) -> Result:
 
 def _skip(call: Invocation) -> Result:
     return _take_step(partial(Skip, notes=call.arguments.notes or "", partly=call.arguments.partial), call)
+
+
+def _push(call: Invocation) -> Result:
+    return _take_step(partial(PushTask, message=call.arguments.message or ""), call)
 
 
 def _take_step(step: tasks.TaskStep, call: Invocation) -> Result:
@@ -254,6 +260,20 @@ CHANGE_COMMANDS = (
         "Have Rover stop a task, which erases its iterations.",
         "tasks stop 3 --yes",
         partial(_take_step, StopTask),
+        (TASK,),
+    ),
+    Command(
+        "push",
+        "Have Rover commit a task's worktree and push its branch.",
+        'tasks push 3 --message "Export the log" --yes',
+        _push,
+        (TASK, Argument("--message", "for the commit (default: the task's number and title)", "TEXT")),
+    ),
+    Command(
+        "rebase",
+        "Have Rover rebase a task onto the checked-out branch.",
+        "tasks rebase 3 --yes",
+        partial(_take_step, RebaseTask),
         (TASK,),
     ),
 )

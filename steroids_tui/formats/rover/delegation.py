@@ -1,28 +1,33 @@
-"""Carrying out a plan by running `rover` commands, one at a time, and reading their replies."""
+"""Carrying out a plan by running `rover` commands, one at a time, and checking what each has done."""
 
-import json
-import os
-import re
-import subprocess
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from typing import IO
 
-from steroids_tui.formats.rover.access import Access, find_access
-from steroids_tui.formats.rover.json_files import text_of
-from steroids_tui.formats.rover.rules import REFRESH, Call, call_of, why_not
+from steroids_tui.formats.rover.access import find_access
+from steroids_tui.formats.rover.calling import call_rover
+from steroids_tui.formats.rover.checkouts import Checkouts
+from steroids_tui.formats.rover.corrections import note_failed_merge
+from steroids_tui.formats.rover.details import why_waiting
+from steroids_tui.formats.rover.json_files import Fields, text_of
+from steroids_tui.formats.rover.records import UNSTARTED
+from steroids_tui.formats.rover.rules import REFRESH, call_of, why_not
 from steroids_tui.formats.rover.views import record_of
-from steroids_tui.model.changes import Approve, RestartTask, StopTask
+from steroids_tui.model.changes import (
+    AddTask,
+    Approve,
+    DeleteTask,
+    PushTask,
+    RebaseTask,
+    RestartTask,
+    StopTask,
+)
 from steroids_tui.model.errors import Conflict, NotFound, SteroidsError, WriteFailed
-from steroids_tui.model.plans import Plan, Refusal, Step
+from steroids_tui.model.plans import Plan, Refusal, Step, TaskEdit
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.system.confinement import Boundary
-from steroids_tui.system.programs import end_group
 
 
 def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> Plan:
@@ -31,11 +36,12 @@ def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> P
     The first failure ends the batch, since a failed merge can leave the checkout half merged.
     It is raised if nothing has been done. Otherwise the result has as steps just what was done.
     """
-    snapshot, notices = plan.snapshot, list(plan.notices)
+    notices = list(plan.notices)
+    made: list[Step] = []
     for index, step in enumerate(plan.steps):
         call = call_of(step)
         try:
-            _make(step, call, boundary, load)
+            done_step, notice = _Delegation(step, boundary, load).make()
         except SteroidsError as error:
             left = plan.steps[index + 1 :]
             rest = f" Not tried: {counted(len(left), 'more task')}." if left else ""
@@ -51,7 +57,7 @@ def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> P
             done = ", ".join(call_of(one).task.id for one in plan.steps[:index])
             return replace(
                 plan,
-                steps=plan.steps[:index],
+                steps=tuple(made),
                 refusals=(Refusal(step.change, failure), *untried, *plan.refusals),
                 snapshot=load(),
                 notices=(
@@ -59,25 +65,109 @@ def carry_out(plan: Plan, boundary: Boundary, load: Callable[[], Snapshot]) -> P
                     f"Done only for {'task' if index == 1 else 'tasks'} {done}. {failure.message}",
                 ),
             )
-        snapshot = load()
-        notices += filter(None, [_unplanned_result(step, call.task, snapshot.tasks.get(call.task.id))])
-    return replace(plan, snapshot=snapshot, notices=tuple(notices))
+        made.append(done_step)
+        notices += filter(None, [notice])
+    snapshot = load() if made else plan.snapshot
+    return replace(plan, steps=tuple(made), snapshot=snapshot, notices=tuple(notices))
 
 
-def _make(step: Step, call: Call, boundary: Boundary, load: Callable[[], Snapshot]) -> None:
-    def run(arguments: tuple[str, ...]) -> None:
+class _Delegation:
+    """One step: the checks before it, its commands, and the checks after."""
+
+    def __init__(self, step: Step, boundary: Boundary, load: Callable[[], Snapshot]) -> None:
+        self._step, self._call = step, call_of(step)
+        self._boundary, self._load = boundary, load
+
+    def make(self) -> tuple[Step, str]:
+        """The step as it turned out, and a notice if that is not as planned. Raises SteroidsError."""
+        change, call = self._step.change, self._call
+        if isinstance(change, AddTask):
+            return self._add(change)
+        record = record_of(_unmoved(call.task, self._load()))
+        checkouts = Checkouts(self._boundary.root, record)
+        if isinstance(change, Approve | PushTask | RebaseTask):
+            checkouts.require_settled(and_main=not isinstance(change, PushTask))
+            checkouts.require_one_branch()
+        elif isinstance(change, DeleteTask):
+            checkouts.require_own_worktree()
+        if call.refreshes_first and record.stored_status != record.status:
+            self._run(REFRESH)
+        if isinstance(change, Approve):
+            return self._step, self._merge(checkouts)
+        try:
+            reply = self._run(call.arguments)
+        except WriteFailed as error:
+            if (after := self._task()) and after.status == UNSTARTED != call.task.status:
+                raise WriteFailed(error.message, why_waiting(record_of(after))) from error
+            raise
+        if isinstance(change, RebaseTask):
+            checkouts.require_rebased()
+        return self._step, self._surprise(reply)
+
+    def _task(self) -> Task | None:
+        return self._load().tasks.get(self._call.task.id)
+
+    def _run(self, arguments: tuple[str, ...]) -> Fields:
         # Afresh each time: a merge can bring in new hooks, and the agents go on working.
-        access = find_access(boundary)
-        if refusal := why_not(type(step.change), call.task.id, access):
+        access, change = find_access(self._boundary), self._step.change
+        if refusal := why_not(type(change), self._call.task.id, access):
             raise refusal
-        _unmoved(call.task, load())
-        call_rover(access, boundary.root, arguments)
+        if not isinstance(change, AddTask):
+            _unmoved(self._call.task, self._load())
+        return call_rover(access, self._boundary.root, arguments)
 
-    if call.refreshes_first:
-        record = record_of(_unmoved(call.task, load()))
-        if record.stored_status != record.status:
-            run(REFRESH)
-    run(call.arguments)
+    def _add(self, change: AddTask) -> tuple[Step, str]:
+        reply = self._run(self._call.arguments)
+        task = self._load().tasks.get(text_of(reply.get("taskId")))
+        if task is None:
+            raise WriteFailed(
+                "Rover reported a new task, but it is not in this project.", "Look at `rover list`."
+            )
+        step = self._step._replace(change=replace(change, task_id=task.id), edits=(TaskEdit(None, task),))
+        advice = "See that Docker or Podman is running, and restart it."
+        notice = f"Rover added task {task.id}, but started no container. {advice}"
+        return step, notice if task.status == "new" else ""
+
+    def _merge(self, checkouts: Checkouts) -> str:
+        try:
+            try:
+                reply = self._run(self._call.arguments)
+            except WriteFailed as error:
+                checkouts.require_merge_ended(error.message)
+                raise
+            checkouts.require_merge_ended("")
+            if (after := self._task()) and record_of(after).stored_status == "merged":
+                checkouts.require_merged()
+        except WriteFailed:
+            if (after := self._task()) and after.status == "merged":
+                with suppress(SteroidsError):  # The failure itself matters more.
+                    note_failed_merge(self._boundary.root, record_of(after))
+            raise
+        return self._surprise(reply)
+
+    def _surprise(self, reply: Fields) -> str:
+        """Rover also reports success for a merge or a push of nothing, and for a container that is not up."""
+        change, after = self._step.change, self._task()
+        if after is None or isinstance(change, StopTask | RebaseTask):
+            return ""
+        if isinstance(change, DeleteTask):
+            raise WriteFailed(f"Rover reported success, but {quoted(after.title)} is still there.")
+        if isinstance(change, PushTask):
+            return "" if reply.get("pushed") else "Rover found nothing to push."
+        if isinstance(change, RestartTask) and record_of(after).stored_status == "new":
+            hint = " Its container may not have started."
+        elif after.revision == self._call.task.revision:
+            hint = " There may have been nothing to merge." if isinstance(change, Approve) else ""
+        else:
+            return self._parted_branches(after) if isinstance(change, RestartTask) else ""
+        return f"Rover reported success, but {quoted(after.title)} is {clean_line(after.status)}.{hint}"
+
+    def _parted_branches(self, task: Task) -> str:
+        try:
+            Checkouts(self._boundary.root, record_of(task)).require_one_branch()
+        except SteroidsError as error:
+            return error.explanation
+        return ""
 
 
 def _unmoved(seen: Task, snapshot: Snapshot) -> Task:
@@ -97,100 +187,3 @@ def _unmoved(seen: Task, snapshot: Snapshot) -> Task:
     ):
         raise Conflict(f"{quoted(seen.title)} cannot be read just now. {problem.message}")
     return task
-
-
-def _unplanned_result(step: Step, before: Task, after: Task | None) -> str:
-    """A notice if the task did not end up as planned.
-
-    Rover also reports success for a merge of nothing, and for a restart whose container did not start.
-    """
-    if after is None or isinstance(step.change, StopTask):
-        return ""
-    if isinstance(step.change, RestartTask) and after.status == "new":
-        hint = " Its container may not have started."
-    elif after.revision == before.revision:
-        hint = " There may have been nothing to merge." if isinstance(step.change, Approve) else ""
-    else:
-        return ""
-    return f"Rover reported success, but {quoted(after.title)} is {clean_line(after.status)}.{hint}"
-
-
-# A merge may wait for an agent, and a first container for its image.
-PATIENCE = 15 * 60.0
-_GRACE = 2.0
-_READ_OUTPUT = 64 << 20
-_LONGEST_CAUSE = 400
-_REPLY_START = re.compile(r"^[{\[]", re.MULTILINE)
-
-
-def call_rover(access: Access, root: Path, arguments: tuple[str, ...]) -> None:
-    """Runs one `rover` command.
-
-    Raises WriteFailed unless Rover says that it succeeded. Its exit code alone can be 0 for a failure.
-    """
-    name = f"`rover {arguments[0]}`"
-    code, output, complaint = _run(access, root, arguments, name)
-    reply = _reply(output, accepts_list=arguments[0] == "list")
-    if isinstance(reply, dict):
-        if reply["success"] is True:
-            return
-        errors = reply.get("errors") or reply.get("error") or "it gave no reason"
-        cause = "; ".join(map(text_of, errors if isinstance(errors, list) else [errors]))
-        raise WriteFailed(f"{name} failed: {_brief(cause)}.")
-    if reply is None or code:
-        ending = f"exited with {code}" if code >= 0 else f"was ended by signal {-code}"
-        said = _brief((complaint.strip() or output.strip())[-_LONGEST_CAUSE:])
-        raise WriteFailed(
-            f"{name} {ending} and did not say whether it succeeded{f': {said}' if said else ''}.",
-            "Look at the task before you try again.",
-        )
-
-
-def _run(access: Access, root: Path, arguments: tuple[str, ...], name: str) -> tuple[int, str, str]:
-    environment = {**os.environ, "PATH": access.search_path, "PWD": str(root)}
-    # It would send the command to the task with this number in some other project.
-    environment.pop("ROVER_PROJECT", None)
-    try:
-        # Files and not pipes: a hook of Rover's may leave a child behind that keeps them open.
-        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-            process = subprocess.Popen(
-                [access.program, *arguments],
-                cwd=root,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                start_new_session=True,
-            )
-            try:
-                return process.wait(PATIENCE), _end_of(output), _end_of(errors)
-            finally:
-                if process.returncode is None:
-                    end_group(process, _GRACE)
-    except subprocess.TimeoutExpired as error:
-        raise WriteFailed(
-            f"{name} was ended after {PATIENCE / 60:g} minutes, and may have done part of its work.",
-            "Look at the task and at `git status`.",
-        ) from error
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise WriteFailed(f"{name} cannot be started: {str(cause).lower()}.") from error
-
-
-def _end_of(file: IO[bytes]) -> str:
-    file.seek(max(os.fstat(file.fileno()).st_size - _READ_OUTPUT, 0))
-    return file.read(_READ_OUTPUT).decode(errors="replace")
-
-
-def _reply(output: str, *, accepts_list: bool) -> object:
-    """The last JSON reply in the output. Hooks and warnings may print around it."""
-    for start in reversed([match.start() for match in _REPLY_START.finditer(output)]):
-        with suppress(ValueError, RecursionError):
-            value = json.JSONDecoder().raw_decode(output, start)[0]
-            if "success" in value if isinstance(value, dict) else accepts_list:
-                return value
-    return None
-
-
-def _brief(text: str) -> str:
-    return clean_line(text[:_LONGEST_CAUSE]).strip().rstrip(".")

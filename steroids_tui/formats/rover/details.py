@@ -7,11 +7,11 @@ from contextlib import suppress
 from steroids_tui.formats.common import money, span
 from steroids_tui.formats.rover.event_log import log_path, read_events
 from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, fields_of, number_of, text_of
-from steroids_tui.formats.rover.records import Iteration, Record
+from steroids_tui.formats.rover.records import UNMERGED, UNSTARTED, Iteration, Record
 from steroids_tui.formats.rover.views import agent_of, usage_of
 from steroids_tui.model.details import CallCost, Detail
 from steroids_tui.model.errors import BrokenFile
-from steroids_tui.model.text import counted, quoted
+from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.system.confinement import Boundary
 
 _SHORT_CONTAINER_ID = 12
@@ -25,6 +25,20 @@ def why_waiting(record: Record) -> str:
     status = record.status
     if record.is_stopped and status != "new":
         return f"It was stopped, though Rover still lists it as {status}."
+    if status == UNSTARTED:
+        return (
+            "Rover started no container for its last iteration, and calls it iterating all the same. "
+            f"To go back to the iteration before, delete {clean_line(record.iterations[-1].folder)}. "
+            "A stop frees it too, but erases every iteration."
+        )
+    if status == UNMERGED:
+        return (
+            "Rover calls it merged, but the merge failed, and Rover will not try again. If the merge is half "
+            "done, finish it, or take it back with `git merge --abort`. "
+            f"To start afresh, run `git merge {clean_line(record.text('branchName'))}`."
+        )
+    if status == "failed" and record.stored_status == "new":
+        return "Its restart started no container. See that Docker or Podman is running, and restart it again."
     if record.is_running:
         step = step_of(record)
         return (
@@ -70,7 +84,9 @@ def _details(boundary: Boundary, record: Record) -> Iterator[Detail]:
     for name, value in fields_of(record.fields.get("inputs")).items():
         if value != record.text("description"):
             yield Detail(f"Input {name}", text_of(value))
-    if record.stored_status != record.status:
+    if record.status in (UNMERGED, UNSTARTED):
+        yield Detail("Stored status", record.stored_status)
+    elif record.stored_status != record.status:
         yield Detail("Stored status", f"{record.stored_status}, until `rover list` runs")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from steroids_tui.model.errors import BrokenFile
@@ -26,7 +27,19 @@ def is_project(folder: Path) -> bool:
         os.path.isdir(folder / TASKS_FOLDER)
         or os.path.isfile(folder / USER_SETTINGS)
         or central_store(folder) is not None
+        or _has_project_settings(folder)
     )
+
+
+def _has_project_settings(folder: Path) -> bool:
+    """Whether it has Rover's rover.json, as a fresh clone does, and not some other file of that name."""
+    if not os.path.isfile(folder / PROJECT_SETTINGS):
+        return False
+    with suppress(BrokenFile):
+        file = read_text(folder / PROJECT_SETTINGS, limit=LARGEST_FILE)
+        if file and all(f'"{key}"' in file.text for key in ("version", "languages")):
+            return True
+    return os.path.lexists(folder / ".git")
 
 
 def has_state(folder: Path) -> bool:

@@ -1,6 +1,7 @@
 """A task as its folder has it, and the status that Rover would derive from that."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.formats.rover.json_files import Fields, count_of, text_of
@@ -25,6 +26,8 @@ WORKFLOW = Workflow(
 )
 RUNNING = ("in_progress", "iterating")
 LANDED = ("merged", "pushed")
+# Not Rover's own: see `corrections`. Like any status that the workflow lacks, they are stuck.
+UNMERGED, UNSTARTED = "unmerged", "unstarted"
 # What each state in an iteration's status.json makes of its task.
 RUN_STATES = {
     "installing": "in_progress",
@@ -81,7 +84,8 @@ class Record(NamedTuple):
     ) -> "Record":
         stored = _stored_status(fields)
         current = iterations[-1] if iterations and iterations[-1].status else None
-        if current and stored != "failed" and (restarted := _time(fields, "lastRestartAt")):
+        # A restart whose container does not start leaves the task new, and the old failure stands.
+        if current and stored not in ("failed", "new") and (restarted := _time(fields, "lastRestartAt")):
             # The old status.json stays until the new container writes over it.
             current = None if (current.time("updatedAt") or restarted) < restarted else current
         derived = current.status if current else stored
@@ -106,6 +110,21 @@ class Record(NamedTuple):
     @property
     def is_running(self) -> bool:
         return self.status in RUNNING and not self.is_stopped
+
+    @property
+    def lacks_container(self) -> bool:
+        """Whether an iteration has been added, and no container has been started for it."""
+        last = self.iterations[-1] if self.status == "iterating" and self.iterations else None
+        started_at = self.time("runningAt")
+        if last is None or last.run is not None or last.created_at is None:
+            return False
+        # Up to its release 1.5, Rover did not record the start of a later iteration's container.
+        is_recorded = self.text("version") not in ("", "1", "1.0", "1.1")
+        return is_recorded and (started_at is None or started_at < last.created_at)
+
+    @property
+    def usual_worktree(self) -> Path:
+        return Path(f"{self.store}/workspaces/{self.id}" if self.store else f"{self.folder}/workspace")
 
     @property
     def error(self) -> str:

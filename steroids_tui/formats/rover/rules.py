@@ -5,10 +5,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from steroids_tui.formats.rover.access import Access
-from steroids_tui.formats.rover.records import RUNNING
-from steroids_tui.formats.rover.views import record_of
+from steroids_tui.formats.rover.details import why_waiting
+from steroids_tui.formats.rover.records import RUNNING, UNMERGED, UNSTARTED, Record
+from steroids_tui.formats.rover.views import record_of, task_of
 from steroids_tui.model import changes
-from steroids_tui.model.changes import Approve, Change, Reject, RestartTask, StopTask, TaskChange
+from steroids_tui.model.changes import (
+    AddTask,
+    Approve,
+    Change,
+    DeleteTask,
+    PushTask,
+    RebaseTask,
+    Reject,
+    RestartTask,
+    StopTask,
+    TaskChange,
+)
 from steroids_tui.model.errors import BadArguments, NotPermitted, WrongState
 from steroids_tui.model.plans import OwnEdit, Plan, Step
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, required
@@ -22,6 +34,9 @@ VERBS: dict[type[Change], str] = {
     Reject: "Iterate",
     RestartTask: "Restart",
     StopTask: "Stop",
+    PushTask: "Push",
+    RebaseTask: "Rebase",
+    DeleteTask: "Delete",
 }
 # A task's status from the yes until Rover answers, which can take minutes and may be a failure.
 _MEANWHILE: dict[type[Change], str] = {
@@ -29,6 +44,9 @@ _MEANWHILE: dict[type[Change], str] = {
     Reject: "starting",
     RestartTask: "restarting",
     StopTask: "stopping",
+    PushTask: "pushing",
+    RebaseTask: "rebasing",
+    DeleteTask: "deleting",
 }
 REFRESH = ("list", "--json")
 _BY_HAND: dict[type[Change], str] = {
@@ -36,8 +54,10 @@ _BY_HAND: dict[type[Change], str] = {
     Reject: 'Run `rover iterate {id} "INSTRUCTIONS"`.',
     RestartTask: "Run `rover restart {id}`.",
     StopTask: "Run `rover stop {id}`, which erases the task's iterations.",
-    changes.AddTask: 'Run `rover task "DESCRIPTION"`.',
-    changes.DeleteTask: "Run `rover delete {id}`.",
+    PushTask: "Run `rover push {id}`.",
+    RebaseTask: "Run `rover rebase {id} --commit`.",
+    AddTask: 'Run `rover task "DESCRIPTION"`.',
+    DeleteTask: "Run `rover delete {id}`.",
     changes.EditTask: 'To ask for something else, run `rover iterate {id} "INSTRUCTIONS"`.',
     changes.AddNote: 'To tell the agent more, run `rover iterate {id} "INSTRUCTIONS"`.',
     changes.SetStatus: "Run `rover merge {id}`, `rover push {id}` or `rover restart {id}`.",
@@ -61,11 +81,19 @@ def call_of(step: Step) -> Call:
 
 
 def unanswered(plan: Plan) -> Plan:
-    """The plan with its tasks shown as handed to Rover, and not as done."""
+    """The plan with its tasks shown as handed to Rover, and not as done.
+
+    A new task is left out: Rover gives it its number, and it shows as soon as Rover has written it.
+    """
     tasks = dict(plan.snapshot.tasks)
     for step in plan.steps:
         task = call_of(step).task
-        tasks[task.id] = task._replace(status=_MEANWHILE[type(step.change)], stage=Stage.DOING)
+        if isinstance(step.change, AddTask):
+            del tasks[task.id]
+        else:
+            tasks[task.id] = task._replace(status=_MEANWHILE[type(step.change)], stage=Stage.DOING)
+    if any(isinstance(step.change, DeleteTask) for step in plan.steps):
+        tasks = {key: tasks[key] for key in sorted(tasks, key=int)}
     return replace(plan, snapshot=replace(plan.snapshot, tasks=tasks)) if plan.steps else plan
 
 
@@ -110,12 +138,11 @@ def merge(builder: PlanBuilder, change: Approve) -> Outcome:
 
 def iterate(builder: PlanBuilder, change: Reject) -> Outcome:
     task = _task(builder, change)
-    if record_of(task).is_running:
+    if record_of(task).is_running or task.status == UNSTARTED:
         raise _wrong_state(task, "an iteration must end before the next can start")
     _require_worktree(task)
     notes = required(change.notes, "An iteration needs instructions: the agent works from them.")
-    if "\0" in notes:
-        raise BadArguments("The instructions have a NUL character, which no command can be given.")
+    _refuse_nul(notes)
     builder.record(task, "iterating", notes, Verdict.REJECTED)
     # After `--`, instructions that begin with a dash are not taken for a flag.
     call = Call(task, ("iterate", "--json", "--", task.id, notes), record_of(task).stored_status in RUNNING)
@@ -150,7 +177,74 @@ def stop(builder: PlanBuilder, change: StopTask) -> Outcome:
     )
 
 
-RULES: Rules = {Approve: merge, Reject: iterate, RestartTask: restart, StopTask: stop}
+def add(builder: PlanBuilder, change: AddTask) -> Outcome:
+    builder.refuse_coder("give Rover commands")
+    if not change.is_typed:
+        raise NotPermitted(
+            "A Rover project cannot import tasks, because each new one starts an agent at once.",
+            "Add them one at a time.",
+        )
+    if change.values.get("source_file") or change.after_id:
+        raise NotPermitted(
+            "A Rover task has no linked spec and no place in an order.", "Name the spec in its description."
+        )
+    title = required(change.title, "A task needs a title.")
+    text = f"{title}\n\n{change.values.get('description', '').strip()}".strip()
+    _refuse_nul(text)
+    fields = {"title": title, "description": text, "status": "IN_PROGRESS"}
+    task = builder.put_task(task_of(Record.of(change.task_id, "", "", fields, ())))
+    call = Call(task, ("task", "--yes", "--json", "--", text), refreshes_first=False)
+    effect = "Rover makes a worktree and starts an agent at once. It may reword the title."
+    return _delegated(builder, call, "Start {}?", effect)
+
+
+def push(builder: PlanBuilder, change: PushTask) -> Outcome:
+    task = _task(builder, change)
+    if task.status not in ("completed", "pushed"):
+        raise _wrong_state(task, "only a completed task can be pushed")
+    _require_worktree(task)
+    _refuse_nul(message := change.message.strip())
+    builder.record(task, "pushed")
+    # As a word of its own, a message such as `-v` would be taken for one of Rover's flags.
+    call = Call(task, ("push", task.id, *([f"--message={message}"] if message else []), "--json"), False)
+    effect = (
+        f"Rover commits the worktree and pushes {clean_line(record_of(task).text('branchName'))} to origin. "
+        "It does not merge or rebase a pushed task."
+    )
+    return _delegated(builder, call, "Push {}?", effect)
+
+
+def rebase(builder: PlanBuilder, change: RebaseTask) -> Outcome:
+    task = _task(builder, change)
+    if task.status != "completed":
+        raise _wrong_state(task, "only a completed task can be rebased")
+    _require_worktree(task)
+    arguments = ("rebase", task.id, "--force", "--commit", "--json")
+    call = Call(task, arguments, record_of(task).stored_status != "completed")
+    effect = "Rover commits the worktree, and has an AI agent resolve any conflict."
+    return _delegated(builder, call, "Rebase {} onto the checked-out branch?", effect)
+
+
+def delete(builder: PlanBuilder, change: DeleteTask) -> Outcome:
+    task = _task(builder, change)
+    if record_of(task).is_running:
+        raise _wrong_state(task, "stop it first, since Rover would leave its container running")
+    builder.drop_task(task)
+    call = Call(task, ("delete", task.id, "--yes", "--json"), refreshes_first=False)
+    effect = "This erases its iterations and its worktree, with all work not yet committed. Its branch stays."
+    return _delegated(builder, call, "Delete {}?", effect)
+
+
+RULES: Rules = {
+    Approve: merge,
+    Reject: iterate,
+    RestartTask: restart,
+    StopTask: stop,
+    AddTask: add,
+    PushTask: push,
+    RebaseTask: rebase,
+    DeleteTask: delete,
+}
 
 
 def _task(builder: PlanBuilder, change: TaskChange) -> Task:
@@ -162,7 +256,13 @@ def _task(builder: PlanBuilder, change: TaskChange) -> Task:
 
 
 def _wrong_state(task: Task, rule: str) -> WrongState:
-    return WrongState(f"{quoted(task.title)} is {clean_line(task.status)}; {rule}.")
+    advice = why_waiting(record_of(task)) if task.status in (UNMERGED, UNSTARTED) else ""
+    return WrongState(f"{quoted(task.title)} is {clean_line(task.status)}; {rule}.", advice)
+
+
+def _refuse_nul(text: str) -> None:
+    if "\0" in text:
+        raise BadArguments("The text has a NUL character, which no command can be given.")
 
 
 def _require_worktree(task: Task) -> None:

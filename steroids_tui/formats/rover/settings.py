@@ -51,7 +51,7 @@ def rover_claim(boundary: Boundary, program: str) -> Claim:
         paths.append(checkout / locations.PROJECT_SETTINGS)
     settings = [_in_force(path) for path in paths]
     lines = (line for one in settings for line in _lines("", hidden(one)))
-    heading = f"Run {program} in this project, to merge, iterate, restart, stop and show logs"
+    heading = f"Run {program} in this project, to start and change tasks, merge and push them, and show logs"
     return Claim.of("rover", settings, map(spelled_out, dict.fromkeys([heading, *lines])))
 
 

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Hashable, Sequence
 from datetime import timedelta
-from pathlib import Path
 
 from steroids_tui.formats.base import Format
 from steroids_tui.formats.rover import details, locations, views
 from steroids_tui.formats.rover.access import access_stamp, find_access
+from steroids_tui.formats.rover.corrections import Corrections
 from steroids_tui.formats.rover.event_log import log_path, render_log_line
 from steroids_tui.formats.rover.folders import stamp_at
 from steroids_tui.formats.rover.records import WORKFLOW
@@ -40,17 +40,18 @@ class Rover(Format):
     def __init__(self, boundary: Boundary) -> None:
         super().__init__(boundary)
         self._index = TaskIndex(boundary)
+        self._corrections = Corrections(boundary.root)
         self._settings = str(boundary.root / locations.PROJECT_SETTINGS)
         self._access = find_access(boundary)
 
     def stamp(self) -> Hashable:
         self._index.poll()
-        return self._index.generation, stamp_at(self._settings)
+        return self._index.generation, stamp_at(self._settings), self._corrections.stamp(self._index.running)
 
     def load(self) -> Snapshot:
         self._access = find_access(self.boundary)
         tasks, problems = self._index.read_all()
-        return Snapshot(tasks=tasks, problems=problems)
+        return Snapshot(tasks=self._corrections.applied(tasks, self._index.running), problems=problems)
 
     def meanwhile(self, plan: Plan) -> Plan:
         return unanswered(plan)
@@ -80,10 +81,7 @@ class Rover(Format):
 
     def work_place(self, task: Task) -> WorkPlace:
         record = views.record_of(task)
-        usual = Path(
-            f"{record.store}/workspaces/{record.id}" if record.store else f"{record.folder}/workspace"
-        )
-        recorded = record.text("worktreePath")
+        usual, recorded = record.usual_worktree, record.text("worktreePath")
         # The central store is the person's own. What a repository records must stay inside it.
         places = [self.boundary.root / recorded, usual] if recorded and recorded.isprintable() else [usual]
         allowed = (one for one in places if record.store or not self.boundary.claim(one))
@@ -100,7 +98,7 @@ class Rover(Format):
         running = self._index.running
         if running and self._access.program and self._access.stamp != access_stamp(self.boundary.root):
             self._access = find_access(self.boundary)
-        return [self._runner(task) for task in running]
+        return [self._runner(task) for task in running if not self._corrections.is_unstarted(task)]
 
     def claims(self) -> Sequence[Claim]:
         access = self._access = find_access(self.boundary)

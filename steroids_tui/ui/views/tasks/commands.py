@@ -18,6 +18,8 @@ from steroids_tui.model.changes import (
     EditTask,
     MoveTask,
     OpenDispute,
+    PushTask,
+    RebaseTask,
     Reject,
     ResetRejections,
     RestartTask,
@@ -343,6 +345,23 @@ class OptionalCommands(TargetedCommands):
     @handles(act.STOP_TASK)
     def do_stop_task(self) -> None:
         self._at_once(StopTask, "Stop", "Stopped")
+
+    @handles(act.PUSH)
+    def do_push(self) -> None:
+        caution = self._host.hesitation()
+        if tasks := self._targets():
+            ask(
+                self._app,
+                self._controller,
+                ("push", tasks[0].id),
+                forms.one_text("Push", self._subject(tasks), "The commit's message, or none for its title"),
+                lambda values: [PushTask(task.id, task.revision, values["notes"]) for task in tasks],
+                self._intent("Push", "Pushed", caution=caution),
+            )
+
+    @handles(act.REBASE)
+    def do_rebase(self) -> None:
+        self._at_once(RebaseTask, "Rebase", "Rebased")
 
     @handles(act.SKIP)
     def do_skip(self) -> None:

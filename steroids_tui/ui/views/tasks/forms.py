@@ -35,6 +35,7 @@ def _task_fields(session: ProjectSession, task: Task | None) -> list[Field]:
             complete=session.project.link_completions if one.metavar == "FILE" else None,
         )
         for one in EDITABLE_FIELDS
+        if one.metavar != "FILE" or not session.project.delegates  # Another tool takes only text.
     ]
     return [*texts, *planning_fields(session, task)]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from steroids_tui.config import action_table as act
 from steroids_tui.config.layers import Config
 from steroids_tui.model.attention import Need
-from steroids_tui.model.changes import AddTask
+from steroids_tui.model.changes import AddSection, AddTask
 from steroids_tui.model.errors import BadArguments
 from steroids_tui.model.filters import TASK_FILTER, Scope
 from steroids_tui.model.runners import RunAlert
@@ -146,7 +146,8 @@ class Lists:
         if self._session.forbids(AddTask):
             return "No tasks yet. They appear here as soon as they are added."
         setup = f" To choose agents, press {way_to(act.SETUP)}." if self._session.needs_setup else ""
-        if not self.snapshot.tasks and (plans := self._session.plan_names):
+        may_import = not self.snapshot.tasks and self._session.project.can(AddSection)
+        if may_import and (plans := self._session.plan_names):
             importing = f"To import {listed(plans, 2)}, press {way_to(act.IMPORT_PLAN, 'plan')}."
             return f"No tasks yet. {importing} Press {key_of(act.NEW)} to add one.{setup}"
         return f"No tasks yet. Press {key_of(act.NEW)} to add one.{setup}"
