@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # An editable install has no bytecode, and where Python may not write any, every start would compile anew.
 COMPILE := $(BIN)/python -m compileall -q steroids_tui
 
-.PHONY: demo test lint wheel lowest snapshots docs bench bench-peers pins
+.PHONY: demo test lint wheel lowest compat snapshots docs bench bench-peers pins
 
 demo: .venv/.app
 	@$(COMPILE)
@@ -28,6 +28,10 @@ wheel: .venv/.dev
 # The same, with the lowest version of each dependency that pyproject.toml allows.
 lowest: .venv/.dev
 	PYTHONPATH=. $(BIN)/python .ci/check_wheel.py --lowest
+
+# Builds the release from this repository's history, and runs it beside the checkout.
+compat: .venv/.dev
+	$(BIN)/pytest -q tests/check_release.py
 
 # Serial, because only a serial run removes unused snapshots.
 snapshots: .venv/.dev

@@ -90,7 +90,7 @@ def test_the_demos_runners(tmp_path, monkeypatch):
     assert not sandbox.exists()
 
 
-def test_the_failed_calls_that_a_released_runner_counted_still_count():
+def test_the_failed_calls_that_a_released_runner_counted_still_count(files):
     held = Task("a", "Café", "in_progress", Stage.DOING, "s", "S.md", "More", version=2)
     record = {
         "revision": "69074d7d0c8eadb6",
@@ -99,4 +99,4 @@ def test_the_failed_calls_that_a_released_runner_counted_still_count():
         "cause": "failed",
         "leftWork": False,
     }
-    assert FailureCounter({"a": record}, Snapshot({"a": held})).is_set_aside(held)
+    assert FailureCounter({"a": record}, Snapshot({"a": held}), files.write().open()).is_set_aside(held)

@@ -6,7 +6,7 @@ from datetime import datetime
 from steroids_tui.cli.results import Json
 from steroids_tui.model.details import Detail
 from steroids_tui.model.disputes import Dispute
-from steroids_tui.model.fields import TASK_FIELDS
+from steroids_tui.model.fields import TASK_FIELDS, Priority
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Lock, Section, Task, Verdict
@@ -31,7 +31,7 @@ def task_json(task: Task, snapshot: Snapshot, now: datetime) -> Json:
         "updatedAt": time_json(task.changed_at),
         "rejections": task.rejections,
         "disputed": task.disputed,
-        "priority": task.priority,
+        "priority": None if task.priority is Priority.NORMAL else task.priority,
         "dependsOn": task.depends_on,
         "hold": task.hold._asdict() if task.hold else None,
         "origin": task.origin._asdict() if task.origin else None,

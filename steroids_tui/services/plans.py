@@ -335,14 +335,18 @@ def can_be_undone(project: Project, outline: Outline) -> bool:
     return not _is_linked(project, project.root / outline.name)
 
 
-def checklist_text(project: Project) -> str:
-    return render_checklist(project.load(), project.workflow)
+def checklist_text(project: Project, *, with_details: bool = False) -> str:
+    return render_checklist(project.load(), project.workflow, with_details=with_details)
 
 
-def export_checklist(project: Project, path: Path, *, dry_run: bool = False) -> Path:
+def export_checklist(
+    project: Project, path: Path, *, with_details: bool = False, dry_run: bool = False
+) -> Path:
     """Writes the tasks over the file, so ask first if it exists. A relative path starts at the root."""
     project.require_writable()
-    path, data = require_own_file(project, path, may_be_checklist=True), checklist_text(project).encode()
+    path = require_own_file(project, path, may_be_checklist=True)
+    # The linked checklist would otherwise lose the details that it has.
+    data = checklist_text(project, with_details=with_details or _is_linked(project, path)).encode()
     if not dry_run:
         retrying(path, lambda: replace_file(path, data, expected=stamp_of(path)))
     return path

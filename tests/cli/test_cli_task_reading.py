@@ -60,7 +60,7 @@ def test_the_shape_of_a_task(cli, files):
             "disputed": False,
             "assignee": None,
             "blockedReason": None,
-            "priority": "normal",
+            "priority": None,
             "dependsOn": [],
             "hold": None,
             "origin": None,

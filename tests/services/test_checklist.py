@@ -157,7 +157,8 @@ def test_details_are_the_description_and_same_named_headings_stay_apart(cli, fil
         ("Pump / Tests", "Test it", ""),
     ]
     assert [(one["section"], one["title"], one["description"] or "") for one in tasks] == expected
-    cli.data("tasks", "export", "out.md")
+    assert "To the vault" not in cli("tasks", "export").out
+    cli.data("tasks", "export", "out.md", "--details")
     files.write()
     tasks = cli.data("tasks", "import", "out.md")["tasks"]
     assert [(one["section"], one["title"], one["description"] or "") for one in tasks] == expected

@@ -164,13 +164,13 @@ def _export(call: Invocation) -> Result:
     given = call.arguments
     call.load()
     if given.file is None:
-        text = checklist_text(call.project)
+        text = checklist_text(call.project, with_details=given.details)
         return Result(lambda: {"markdown": text}, lambda screen: text.splitlines())
     path = export_checklist(call.project, call.typed_path(given.file), dry_run=True)
     if not given.dry_run:
         if os.path.exists(path) and not given.yes:
             confirm(f"Replace all of {path}?")
-        export_checklist(call.project, path)
+        export_checklist(call.project, path, with_details=given.details)
     return call.outcome([f"Wrote {path}"], {"path": str(path)}, changed=True)
 
 
@@ -198,6 +198,9 @@ PLAN_COMMANDS = (
         "Write the tasks as a Markdown checklist.",
         "tasks export TODO.md",
         _export,
-        (Argument("file", "where to write it (default: standard output)", optional=True),),
+        (
+            Argument("file", "where to write it (default: standard output)", optional=True),
+            Argument("--details", "put each description under its task"),
+        ),
     ),
 )

@@ -31,11 +31,12 @@ def mark_of(task: Task, workflow: Workflow) -> str:
     return MARKS.get(workflow.stage_of(task.status), MARKS[Stage.TODO])
 
 
-def render_checklist(snapshot: Snapshot, workflow: Workflow) -> str:
+def render_checklist(snapshot: Snapshot, workflow: Workflow, *, with_details: bool = True) -> str:
     groups: dict[str | None, list[str]] = defaultdict(list)
     for task in snapshot.tasks.values():
         key = task.section_id if task.section_id in snapshot.sections else None
-        entry = _Entry(f"[{mark_of(task, workflow)}] {one_line(task.title)}", _details(task.description))
+        details = _details(task.description) if with_details else []
+        entry = _Entry(f"[{mark_of(task, workflow)}] {one_line(task.title)}", details)
         groups[key] += [f"{line}\n" for line in entry.lines("", "-")]
     blocks = ["".join(groups[None])]
     for section in snapshot.sections.values():

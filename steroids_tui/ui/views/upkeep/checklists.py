@@ -63,7 +63,7 @@ def ask_to_export(
 
         jobs.run_with_progress(
             "Exporting",
-            lambda _: export_checklist(session.project, Path(name)),
+            lambda _: export_checklist(session.project, Path(name), with_details=True),
             exported,
             writes=True,
         )
