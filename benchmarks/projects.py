@@ -1,6 +1,7 @@
-"""Projects of any size: about 1.3 kB and four audit entries to a task.
+"""Projects of any size: about 1.7 kB and four audit entries to a task.
 
-One task in 10 has a dependency, one in 20 a priority, one in 100 a hold, and one in 4 an origin.
+One task in 10 has a dependency, one in 20 a priority, one in 100 a hold, and one in 4 an origin. One in 4
+has been through a runner, and has its branch, checks and calls.
 """
 
 import json
@@ -69,6 +70,46 @@ def _task(number: int, chance: random.Random, *, may_be_done: bool) -> dict[str,
         **({"priority": ("urgent", "high", "low")[number % 3]} if number % 20 == 19 else {}),
         **({"hold": {"reason": "Waits for a decision."}} if number % 100 == 99 else {}),
         **({"origin": {"file": "SPEC.md", "id": str(number)}} if number % 4 == 3 else {}),
+        # Not in the first screenful, where an approval is to complete a task with no repository at hand.
+        **(_runners_fields(number, subject, trail, chance) if number % 4 == 1 and number >= 50 else {}),
+    }
+
+
+def _runners_fields(number: int, subject: str, trail: list[str], chance: random.Random) -> dict[str, object]:
+    if len(trail) == 1:
+        return {}
+    base, head, merged = (chance.randbytes(20).hex() for _ in range(3))
+    is_merged = trail[-1] == "completed"
+    return {
+        "work": {
+            "branch": f"steroids/{id_mark(number)}-rework-the-{subject}",
+            "target": "main",
+            "base": base,
+            "head": head,
+            "state": "merged" if is_merged else "open",
+            "reason": None,
+            "mergedAs": merged if is_merged else None,
+            "approvedBy": "reviewer" if is_merged else None,
+            "failedMerges": 0,
+        },
+        "checks": [
+            {"name": name, "passed": True, "seconds": chance.randint(1, 900) / 10} for name in ("tests", "lint")
+        ],
+        "calls": [_call(status, _time(number + 9 * step), chance) for step, status in enumerate(trail[1:-1], 1)],
+    }
+
+
+def _call(status: str, time: str, chance: random.Random) -> dict[str, object]:
+    role = "reviewer" if status == "review" else "coder"
+    counts = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+    return {
+        "role": role,
+        "model": role,
+        "startedAt": time,
+        "seconds": chance.randint(100, 5400) / 10,
+        "outcome": "succeeded",
+        **{key: chance.randint(100, 90_000) for key in counts},
+        "costUsd": chance.randint(100, 20_000) / 10_000,
     }
 
 
