@@ -93,9 +93,12 @@ def _runners_fields(number: int, subject: str, trail: list[str], chance: random.
             "failedMerges": 0,
         },
         "checks": [
-            {"name": name, "passed": True, "seconds": chance.randint(1, 900) / 10} for name in ("tests", "lint")
+            {"name": name, "passed": True, "seconds": chance.randint(1, 900) / 10}
+            for name in ("tests", "lint")
         ],
-        "calls": [_call(status, _time(number + 9 * step), chance) for step, status in enumerate(trail[1:-1], 1)],
+        "calls": [
+            _call(status, _time(number + 9 * step), chance) for step, status in enumerate(trail[1:-1], 1)
+        ],
     }
 
 

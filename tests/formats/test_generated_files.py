@@ -171,12 +171,16 @@ def strict_loads(text):
     return json.loads(text, parse_constant=refuse)
 
 
-@given(st.lists(st.sampled_from([{}, {"a": 1}, 1, 12, "x", [], None]), max_size=4), styles, st.data())
+# With some that hold what looks like their end, and some that only the standard decoder reads.
+ITEMS = [{}, {"a": 1}, {"a": [{"a": 1}, {"a": 2}]}, {"a": "}, {"}, {"a": "\ud800"}, 1, 12, "x", [], None]
+
+
+@given(st.lists(st.sampled_from(ITEMS), max_size=5), styles, st.data())
 def test_the_splitter_accepts_exactly_what_the_standard_decoder_does(items, style, data):
     def parse(text, known=()):
         return Document.parse(TextFile(Path("a.json"), text, Encoding(), None), {"k": ListReader(known)})
 
-    whole = json.dumps({"k": items, "v": 1}, **style)
+    whole = json.dumps({"k": items, "v": 1}, **style).replace("\ud800", "\\ud800")
     known = parse(whole).records("k").items
     for text in data.draw(st.lists(damaged(whole), min_size=10, max_size=10)):
         try:

@@ -29,6 +29,7 @@ def purge_all(files):
     purge(project, preview_purge(project, PurgeScope(ids=True, older_than=timedelta())))
 
 
+@pytest.mark.parametrize("has_neighbours", [False, True])
 @pytest.mark.parametrize(
     ("member", "hidden"),
     [
@@ -42,10 +43,12 @@ def purge_all(files):
         ('"deep"', '"deep": 1'),
     ],
 )
-def test_a_task_is_reported_at_the_line_and_never_changed_or_purged(files, member, hidden):
+def test_a_task_is_reported_at_the_line_and_never_changed_or_purged(files, member, hidden, has_neighbours):
     extra = {"own": [{"deep": 2}]} if "deep" in member else {}
     expired = lock(expires="2020-01-01T00:00:00Z")
-    files.write([task("a", status="completed", audit=rejections("No"), lock=expired, **extra)])
+    record = task("a", status="completed", audit=rejections("No"), lock=expired, **extra)
+    # The first and the last of a list are read in another way than those between.
+    files.write([task("before"), record, task("after")] if has_neighbours else [record])
     line = repeat(files.tasks_path, member, hidden)
     (problem,) = files.open().load().problems
     assert problem.line == line and "repeats the key" in problem.cause

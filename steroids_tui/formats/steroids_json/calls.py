@@ -1,10 +1,10 @@
 """A task's `calls`. They are parsed only when they are read, since lists never show them."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
+from steroids_tui.formats.json_text.splitting import parse_checked
 from steroids_tui.model.calls import USAGE_KEYS, Call, Usage
 from steroids_tui.model.times import parse_time
 
@@ -19,7 +19,7 @@ class StoredCalls(Sequence[Call]):
         return self.length
 
     def __iter__(self) -> Iterator[Call]:
-        return (_call(one if type(one) is dict else {}) for one in json.loads(self.stored)["calls"])
+        return (_call(one if type(one) is dict else {}) for one in parse_checked(self.stored)["calls"])
 
     def __reversed__(self) -> Iterator[Call]:
         return reversed(list(self))
@@ -33,12 +33,12 @@ class StoredCalls(Sequence[Call]):
 
 
 def _call(record: dict[str, Any]) -> Call:
-    role, model, outcome = (
+    role, model, outcome = [
         text if type(text := record.get(key)) is str else "" for key in ("role", "model", "outcome")
-    )
-    seconds, *counts, cost = (_amount(record.get(key)) for key in ("seconds", *USAGE_KEYS))
-    given, made, read, written = (None if count is None else int(count) for count in counts)
-    usage = Usage(given, made, read, written, cost)
+    ]
+    *counts, cost = map(_amount, map(record.get, USAGE_KEYS))
+    given, made, read, written = [None if count is None else int(count) for count in counts]
+    usage, seconds = Usage(given, made, read, written, cost), _amount(record.get("seconds"))
     return Call(role, model, parse_time(record.get("startedAt")), seconds, outcome, usage)
 
 

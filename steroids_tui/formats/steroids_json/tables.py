@@ -7,8 +7,8 @@ from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from steroids_tui.formats.json_text.document import Document
-from steroids_tui.formats.json_text.splitting import DECODER, ListReader
-from steroids_tui.formats.steroids_json.views import Malformed, Record, count_usual_keys
+from steroids_tui.formats.json_text.splitting import DECODER, ListReader, parse_plain
+from steroids_tui.formats.steroids_json.views import Malformed, Record
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.tasks import Section, Task
@@ -20,8 +20,6 @@ View = TypeVar("View", Task, Section, Dispute)
 
 # Records that are no longer in the file are forgotten once there are this many.
 _MOST_OUTDATED = 150
-# Capitals stay in an outline so that the colon of a time or a sentence does not follow its opening quote.
-_NOT_IN_OUTLINE = bytes(code for code in range(128) if chr(code) not in '":[' and not chr(code).isupper())
 
 
 class _Flawed(NamedTuple, Generic[View]):
@@ -110,17 +108,16 @@ class Table(Generic[View]):
         found = (_Complaint(places[str(self.views[key].stored)], 0, cause) for key, cause in causes.items())
         return self._on_lines(document, sorted(found))
 
-    def _learn(self, item: str, value: Any) -> None:
+    def _learn(self, item: str, value: Any, is_plain: bool = True) -> None:
         causes: list[str] = []
         repeats = None
         try:
             if type(value) is not dict:
                 raise Malformed("it is not an object")
-            if not _is_plain(item, value):
-                if item.count("{") + item.count("[") > DEEPEST_JSON and nests_too_deeply(value):
-                    raise Malformed(f"its values are nested more than {DEEPEST_JSON} deep")
-                if repeats := find_repeats(item):
-                    causes.append(self._repeats_cause(repeats))
+            if item.count("{") + item.count("[") > DEEPEST_JSON and nests_too_deeply(value):
+                raise Malformed(f"its values are nested more than {DEEPEST_JSON} deep")
+            if not is_plain and (repeats := find_repeats(item)):
+                causes.append(self._repeats_cause(repeats))
             view = self._read(value, item, causes)
         except Malformed as error:
             self._flawed[item] = _Flawed(None, [*causes, str(error)], repeats.line_offset if repeats else 0)
@@ -140,7 +137,7 @@ class Table(Generic[View]):
         self, index: int, item: str, views: dict[str, View], complaints: list[_Complaint]
     ) -> None:
         if item not in self._sound and item not in self._flawed:
-            self._learn(item, DECODER.decode(item))
+            self._learn(item, *_parsed(item))
         view: View | None
         causes: list[str]
         view, causes, line_offset = self._flawed.get(item) or _Flawed(self._sound[item], [])
@@ -192,11 +189,9 @@ class Table(Generic[View]):
         ]
 
 
-def _is_plain(item: str, record: Record) -> bool:
-    """Whether a record surely has no repeated key and no deep nesting. That spares most a second parse.
-
-    Its text has at least one colon behind a quote for each key, so no key hides if the usual ones make up
-    that number.
-    """
-    outline = item.encode().translate(None, _NOT_IN_OUTLINE)
-    return outline.count(b'":') == count_usual_keys(record) and outline.count(b"[") < DEEPEST_JSON // 2
+def _parsed(item: str) -> tuple[Any, bool]:
+    """A record's value, and whether it surely has no repeated key."""
+    try:
+        return parse_plain(item), True
+    except ValueError:
+        return DECODER.decode(item), False

@@ -1,14 +1,16 @@
 """Turns stored records into the model's views, forgiving what can be forgiven."""
 
-import json
+from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from steroids_tui.formats.json_text.splitting import parse_checked
 from steroids_tui.formats.steroids_json.calls import StoredCalls
+from steroids_tui.model.calls import Call
 from steroids_tui.model.clashes import CLASH_FLAW
 from steroids_tui.model.disputes import Dispute
-from steroids_tui.model.fields import PLANNING_FIELDS, Hold, Origin, Priority
+from steroids_tui.model.fields import Hold, Origin, Priority
 from steroids_tui.model.tasks import (
     Actor,
     ActorKind,
@@ -47,13 +49,14 @@ CLASHES = "clashes"
 _UNKNOWN = "unknown"
 _NOBODY = Actor(ActorKind.SYSTEM, _UNKNOWN)
 # Looking a member up on its enum is slow enough to show in a loop over every audit entry.
-_REJECTED = Verdict.REJECTED
+_REJECTED, _NORMAL = Verdict.REJECTED, Priority.NORMAL
 _APPROVALS: dict[object, Verdict] = {
     **dict.fromkeys((True, "true", "1"), Verdict.APPROVED),
     **dict.fromkeys((False, "false", "0"), Verdict.REJECTED),
 }
-_PLANNING_KEYS = frozenset(field.key for field in PLANNING_FIELDS)
 _PRIORITIES = {**{one.value: one for one in Priority}, "medium": Priority.NORMAL}
+_WORK_STATES = {"": WorkState.OPEN, **{one.value: one for one in WorkState}}
+_WORK_TEXTS = ("branch", "target", "base", "head", "reason", "mergedAs", "approvedBy")
 
 
 class Malformed(Exception):
@@ -68,11 +71,12 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
     status = _status(record.get("status"))
     if status == _UNKNOWN:
         flaws.append("it has no status")
-    defect = ""
+    # The flaws that make it unsafe to change.
+    defects: list[str] = []
     audit = record.get("audit")
     if type(audit) is not list:
         if audit is not None:
-            flaws.append(defect := "its audit is not a list")
+            defects.append("its audit is not a list")
         audit = []
     created_at = changed_at = _time(record, "createdAt", flaws)
     rejections, has_undo = 0, False
@@ -99,7 +103,11 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         changed_at = (
             _time(last, "timestamp", flaws) or parse_time(_approval(last).get("approvedAt")) or created_at
         )
-    task = Task(
+    origin = record.get("origin")
+    depends_on = _dependencies(record["dependsOn"], defects) if "dependsOn" in record else ()
+    work = _work(record["work"], defects) if "work" in record else None
+    flaws += defects
+    return Task(
         task_id,
         title,
         status,
@@ -115,46 +123,35 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         actor,
         verdict,
         _lock(record, flaws) if "lock" in record else None,
-        False,
-        defect,
-        stored,
-    )
-    if not _PLANNING_KEYS.isdisjoint(record):
-        task = _with_planning(task, record, flaws)
-    if CLASHES in record and _has_clash(record, flaws):
-        task = task._replace(has_clash=True)
-    if type(calls := record.get("calls")) is list:
-        task = task._replace(calls=StoredCalls(stored, len(calls)))
-    elif calls is not None:
-        flaws.append("its calls are not a list, so none is recorded or counted towards a budget")
-    return (
-        _with_work(task, record, flaws)
-        if "work" in record or "checks" in record or "reviewedBy" in record
-        else task
-    )
-
-
-def _with_planning(task: Task, record: Record, flaws: list[str]) -> Task:
-    spelled = record.get("priority")
-    priority = _PRIORITIES.get(text_of(spelled).strip().lower())
-    if priority is None and spelled not in (None, ""):
-        flaws.append(f"its priority {quoted(str(spelled))} is none of {', '.join(Priority)}")
-    named = record.get("dependsOn")
-    keys = tuple(map(text_of, named if type(named) is list else () if named in (None, "") else [named]))
-    defect = task.defect
-    if not all(keys):
-        # Passing over what cannot be read would let the task start too early.
-        flaws.append(defect := "its dependsOn is not a list of ids")
-    origin = record.get("origin")
-    return task._replace(
-        priority=priority or Priority.NORMAL,
-        depends_on=tuple(dict.fromkeys(filter(None, keys))),
-        hold=_hold(record.get("hold")),
+        defect=defects[0] if defects else "",
+        stored=stored,
+        work=work,
+        checks=_checks(record["checks"]) if "checks" in record else (),
+        reviewed_by=text_of(record["reviewedBy"]) if "reviewedBy" in record else "",
+        priority=_priority(record["priority"], flaws) if "priority" in record else _NORMAL,
+        has_clash=CLASHES in record and _has_clash(record, flaws),
+        calls=_calls(record["calls"], stored, flaws) if "calls" in record else (),
+        depends_on=depends_on,
+        hold=_hold(record["hold"]) if "hold" in record else None,
         origin=Origin(text_of(origin.get("file")), text_of(origin.get("id")))
         if type(origin) is dict
         else None,
-        defect=task.defect or defect,
     )
+
+
+def _priority(spelled: Any, flaws: list[str]) -> Priority:
+    priority = _PRIORITIES.get(text_of(spelled).strip().lower())
+    if priority is None and spelled not in (None, ""):
+        flaws.append(f"its priority {quoted(str(spelled))} is none of {', '.join(Priority)}")
+    return priority or _NORMAL
+
+
+def _dependencies(named: Any, defects: list[str]) -> tuple[str, ...]:
+    keys = tuple(map(text_of, named if type(named) is list else () if named in (None, "") else [named]))
+    if not all(keys):
+        # Passing over what cannot be read would let the task start too early.
+        defects.append("its dependsOn is not a list of ids")
+    return tuple(dict.fromkeys(filter(None, keys)))
 
 
 def _hold(value: Any) -> Hold | None:
@@ -165,57 +162,41 @@ def _hold(value: Any) -> Hold | None:
     return None if not value or word in ("false", "no") else Hold("" if word == "true" else text_of(value))
 
 
-def _with_work(task: Task, record: Record, flaws: list[str]) -> Task:
-    checks = tuple(
+def _calls(calls: Any, stored: str, flaws: list[str]) -> Sequence[Call]:
+    if type(calls) is list:
+        return StoredCalls(stored, len(calls))
+    if calls is not None:
+        flaws.append("its calls are not a list, so none is recorded or counted towards a budget")
+    return ()
+
+
+def _checks(checks: Any) -> tuple[CheckResult, ...]:
+    return tuple(
         CheckResult(text_of(one.get("name")), one.get("passed") is True, _number(one.get("seconds")))
-        for one in (record["checks"] if type(record.get("checks")) is list else ())
+        for one in (checks if type(checks) is list else ())
         if type(one) is dict
     )
-    task = task._replace(checks=checks, reviewed_by=text_of(record.get("reviewedBy")))
-    if (work := record.get("work")) is None:
-        return task
-    state = normal_status(text_of(work.get("state"))) or WorkState.OPEN if type(work) is dict else ""
-    if state not in tuple(WorkState) or not text_of(work.get("branch")):
+
+
+def _work(work: Any, defects: list[str]) -> TaskWork | None:
+    if work is None:
+        return None
+    state = _WORK_STATES.get(normal_status(text_of(work.get("state")))) if type(work) is dict else None
+    if state is None or not text_of(work.get("branch")):
         # Taking it for a task with no branch would let it be completed unmerged.
-        flaws.append(defect := "its work has no branch, or a state that is not known")
-        return task._replace(defect=task.defect or defect)
-    branch, target, base, head, reason, merged_as, approved_by = (
-        text_of(work.get(key))
-        for key in ("branch", "target", "base", "head", "reason", "mergedAs", "approvedBy")
-    )
+        defects.append("its work has no branch, or a state that is not known")
+        return None
+    branch, target, base, head, reason, merged_as, approved_by = map(text_of, map(work.get, _WORK_TEXTS))
     failed_merges = int(_number(work.get("failedMerges")))
-    return task._replace(
-        work=TaskWork(
-            branch, target, base, head, WorkState(state), reason, merged_as, approved_by, failed_merges
-        )
-    )
+    return TaskWork(branch, target, base, head, state, reason, merged_as, approved_by, failed_merges)
 
 
 def _number(value: Any) -> float:
     return float(value) if type(value) in (int, float) and 0 <= value < 1e9 else 0.0
 
 
-def count_usual_keys(record: Record) -> int:
-    """Counts the keys of a record, lock, origin, calls, and audit entries with their actors and verdicts."""
-    count = len(record)
-    if type(lock := record.get("lock")) is dict:
-        count += len(lock)
-    if type(origin := record.get("origin")) is dict:
-        count += len(origin)
-    if type(calls := record.get("calls")) is list:
-        count += sum(len(call) for call in calls if type(call) is dict)
-    for entry in audit if type(audit := record.get("audit")) is list else ():
-        if type(entry) is dict:
-            count += len(entry)
-            if type(actor := entry.get("actor")) is dict:
-                count += len(actor)
-            if "approval" in entry and type(entry["approval"]) is dict:
-                count += len(entry["approval"])
-    return count
-
-
 def read_history(stored: str) -> list[AuditEntry]:
-    audit = json.loads(stored).get("audit")
+    audit = parse_checked(stored).get("audit")
     return [_entry(entry) for entry in audit if type(entry) is dict] if type(audit) is list else []
 
 
@@ -261,16 +242,19 @@ def _has_clash(record: Record, flaws: list[str]) -> bool:
 
 
 def _entry(record: Record) -> AuditEntry:
-    approval = _approval(record)
-    notes = (text_of(approval.get("notes")), text_of(record.get("notes")))
+    approval, previous = _approval(record), record.get("previousStatus")
+    notes = text_of(record["notes"]) if "notes" in record else ""
+    if approval and (reason := text_of(approval.get("notes"))) not in ("", notes):
+        notes = f"{reason}\n{notes}" if notes else reason
     return AuditEntry(
         _status(record.get("status")),
-        _status(record["previousStatus"]) if record.get("previousStatus") else None,
+        _status(previous) if previous else None,
         parse_time(record.get("timestamp")) or parse_time(approval.get("approvedAt")),
         _actor(record.get("actor") or approval.get("approvedBy")),
-        _verdict(approval),
-        "\n".join(dict.fromkeys(filter(None, notes))),
-        commit=text_of(record.get("commit")),
+        _verdict(approval) if approval else None,
+        notes,
+        "",
+        text_of(record["commit"]) if "commit" in record else "",
     )
 
 
