@@ -122,6 +122,10 @@ APPROVE = _row(
     stages=(Stage.REVIEW,),
     takes_marks=True,
 )
+TICK_OFF = _row("tick_off", "a", "Tick off a model's approval", _ON_A_TASK, "Tick off", gives_way=True)
+TICK_OFF_ALL = _row(
+    "tick_off_all", "A", "Tick off all the listed approvals", _ON_A_TASK, "Tick all", gives_way=True
+)
 REJECT = _row(
     "reject",
     "x",

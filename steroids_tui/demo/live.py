@@ -19,8 +19,10 @@ from steroids_tui.model.runners import Role
 from steroids_tui.model.tasks import Actor, ActorKind
 from steroids_tui.model.times import format_time
 from steroids_tui.project import Project
+from steroids_tui.project.checks import keep_output
 from steroids_tui.project.runner_registry import log_path, update_record
 from steroids_tui.system.home import global_folder
+from steroids_tui.system.supervision import Reply
 
 _SECONDS_A_LINE = 1.2
 _SETTINGS = """\
@@ -83,7 +85,11 @@ def prepare(root: Path, now: datetime, seconds_a_line: float) -> None:
     changes += (
         AddTask(task["title"], section_id, {"description": task["description"]}) for task in script["task"]
     )
-    Project.open(root, actor=Actor(ActorKind.HUMAN, HUMAN)).apply(lambda snapshot: changes)
+    plan = Project.open(root, actor=Actor(ActorKind.HUMAN, HUMAN)).apply(lambda snapshot: changes)
+    for checked in (one for one in plan.snapshot.tasks.values() if one.checks):
+        keep_output(
+            root, checked.id, CHECK, "python check.py", Reply("Modules: 24. Examples: 0. Failures: 0.\n")
+        )
     _record_dead_runner(root, now)
     settings = _SETTINGS.format(
         command=command,

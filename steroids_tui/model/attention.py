@@ -1,11 +1,12 @@
 """What needs a person, and why a task that is not moving is not moving."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from steroids_tui.model.runners import RunnerState, RunnerStatus, abandoned_tasks
 from steroids_tui.model.snapshot import Snapshot
@@ -137,6 +138,33 @@ def approved_by_models(snapshot: Snapshot, since: datetime | None) -> list[Task]
         and task.last_entry_by.kind is not ActorKind.HUMAN
         and (since is None or (task.changed_at and task.changed_at > since))
     ]
+
+
+class SeenApprovals(NamedTuple):
+    """Which of the models' approvals a person has ticked off."""
+
+    # All that were given up to this time.
+    until: datetime | None = None
+    # And these, each as a task's id with the time of its approval. A later approval of the task is new.
+    ticked: frozenset[tuple[str, datetime | None]] = frozenset()
+
+    def unseen(self, snapshot: Snapshot) -> list[Task]:
+        approved = approved_by_models(snapshot, self.until)
+        return [task for task in approved if (task.id, task.changed_at) not in self.ticked]
+
+    def lists(self, task: Task) -> bool:
+        return bool(self.unseen(Snapshot(tasks={task.id: task})))
+
+    def ticking(self, tasks: Iterable[Task], snapshot: Snapshot, now: datetime) -> "SeenApprovals":
+        """With these ticked off. Once none is left, one time stands for them all."""
+        seen = self._replace(ticked=self.ticked | {(task.id, task.changed_at) for task in tasks})
+        times = [time for _, time in seen.ticked if time and time <= now]
+        return seen.joined(SeenApprovals(max(times))) if times and not seen.unseen(snapshot) else seen
+
+    def joined(self, other: "SeenApprovals") -> "SeenApprovals":
+        until = max(filter(None, (self.until, other.until)), default=None)
+        later = (one for one in self.ticked | other.ticked if until is None or (one[1] and one[1] > until))
+        return SeenApprovals(until, frozenset(later))
 
 
 def why_waiting(

@@ -127,6 +127,13 @@ def read_feedback(text: str) -> Feedback:
     return Feedback("\n".join(note).strip(), tuple(comments), head)
 
 
+def without_code(notes: str) -> str:
+    """A note with each of its comments in one paragraph, for a history that is read at a glance."""
+    note, comments, _ = read_feedback(notes)
+    lines = [note, *(f"● {one.where}  {one.text}" for one in comments)]
+    return "\n".join(filter(None, lines)) if comments else notes
+
+
 def find_lines(comment: Comment, file: FileDiff, *, among_removed: bool = False) -> range | None:
     """Where the code of a comment is in a file's diff, wherever it has moved: the nearest place, if several.
 

@@ -92,6 +92,10 @@ class FileDiff:
     text: str = ""
 
     @property
+    def is_new(self) -> bool:
+        return "new" in self.remarks or "untracked" in self.remarks
+
+    @property
     def is_deleted(self) -> bool:
         return "deleted" in self.remarks
 

@@ -100,7 +100,7 @@ class Checks:
                 CheckResult(check["name"], not reply.failure, round(time.monotonic() - started, 1))
             )
             if keeps_output and self._task_id:
-                self._keep_output(check["name"], f"$ {check['run']}\n{reply.text}", reply.failure)
+                keep_output(self._root, self._task_id, check["name"], check["run"], reply)
             self._watcher.checked(results[-1])
             if reply.failure:
                 complaints.append(
@@ -113,13 +113,6 @@ class Checks:
 
     def is_known_green(self, tree: str) -> bool:
         return not self._checks or self._key(tree) in self._green()
-
-    def _keep_output(self, name: str, text: str, failure: str) -> None:
-        path = _log_path(self._root, self._task_id, name)
-        ending = f"\nIt {failure.partition(':')[0]}.\n" if failure else ""
-        with suppress(OSError, SteroidsError):  # The result stands without it.
-            make_folder_for(path, 0o700)
-            path.write_text(text + ending, encoding="utf-8", errors="replace")
 
     def _green(self) -> Sequence[str]:
         with suppress(BrokenFile):
@@ -137,6 +130,14 @@ class Checks:
         return run_watched(
             ["/bin/sh", "-c", line], folder, parse_duration(timeout).total_seconds(), self._watcher
         )
+
+
+def keep_output(root: Path, task_id: str, name: str, command: str, reply: Reply) -> None:
+    path = _log_path(root, task_id, name)
+    ending = f"\nIt {reply.failure.partition(':')[0]}.\n" if reply.failure else ""
+    with suppress(OSError, SteroidsError):  # The result stands without it.
+        make_folder_for(path, 0o700)
+        path.write_text(f"$ {command}\n{reply.text}{ending}", encoding="utf-8", errors="replace")
 
 
 def check_output(root: Path, task_id: str, name: str) -> str | None:

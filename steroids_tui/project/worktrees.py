@@ -157,6 +157,10 @@ class Worktree:
         return self._made.exists() and os.path.isfile(self.path / ".git") and bool(git_folder_of(self.path))
 
     @property
+    def is_lent(self) -> bool:
+        return self._borrowed.exists()
+
+    @property
     def tip(self) -> str:
         if tip := self.repository.tip(self.work.branch):
             return tip

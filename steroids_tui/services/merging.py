@@ -173,7 +173,7 @@ class _Merge:
         try:
             if work.failed_merges and (files := worktree.unresolved_files(work.head)):
                 raise _NeedsCoder(f"It has conflict markers in {listed(files)}.")
-            landing = _Landing(project, worktree, self._watcher)
+            landing = _Landing(project, worktree, self._watcher, task.id)
             return MergeResult(
                 landing.land(work.head, commit_message(task), task_trailer(task), self._merged)
             )
@@ -209,15 +209,23 @@ class _Landing:
     """Puts one commit on the target. The merge lock is held."""
 
     def __init__(
-        self, project: Project, worktree: Worktree, watcher: Watcher, *, force: bool = False
+        self,
+        project: Project,
+        worktree: Worktree,
+        watcher: Watcher,
+        task_id: str = "",
+        *,
+        force: bool = False,
     ) -> None:
+        """The checks' output is kept for the task, if one is named."""
+        self._task_id = task_id
         self._project, self._worktree, self._watcher, self._force = project, worktree, watcher, force
         self._repository, self._target = worktree.repository, worktree.work.target
 
     def land(self, head: str, message: str, mark: str, record: Callable[[str, CheckRun], Change]) -> Plan:
         """Merges `head` as one commit, and records that. `mark`, in the message, identifies it."""
         repository, target = self._repository, clean_line(self._target)
-        checks = Checks(self._project, self._watcher)
+        checks = Checks(self._project, self._watcher, self._task_id)
         for _ in range(_MOST_ATTEMPTS):
             old = self._worktree.target_tip
             # Asked each time round, since the git of a killed process may still be moving the target.
@@ -249,16 +257,18 @@ class _Landing:
             return run
         if (
             not checks.is_known_green(self._repository.tree_of(old))
-            and (own := self._run(checks, old)).complaint
+            and (own := self._run(checks, old, keeps_output=False)).complaint
         ):
             raise NotMerged(
                 f"{target} fails the check {own.failed_names} even without this work.", "Mend that."
             )
         raise _NeedsCoder(f"Together with {target}, it fails the check {run.failed_names}.", run)
 
-    def _run(self, checks: Checks, commit: str) -> CheckRun:
+    def _run(self, checks: Checks, commit: str, *, keeps_output: bool = True) -> CheckRun:
         with self._worktree.borrowed(commit):
-            return checks.run(self._worktree.folder, self._repository.tree_of(commit))
+            return checks.run(
+                self._worktree.folder, self._repository.tree_of(commit), keeps_output=keeps_output
+            )
 
     def _move_target(self, old: str, commit: str, change: Change) -> Plan:
         """Fast-forwards under the project's lock, so that nobody can reject the task half way.

@@ -14,6 +14,7 @@ from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.undone import standing, void_places
 from steroids_tui.project import Project
 from steroids_tui.services.changes import Operation
+from steroids_tui.services.own_edits import with_own_edits
 from steroids_tui.services.tasks import TaskResult, change_task
 from steroids_tui.system.repository import listed
 
@@ -32,12 +33,15 @@ class Review(NamedTuple):
     work: Work
     account: Account
     concerns: list[Concern]
+    # Whether what is not committed is the person's, in the task's own worktree.
+    has_own_edits: bool = False
 
     @property
     def judged(self) -> object:
         """What a verdict is about. It stays the same from one scope to the next."""
         work = self.work
-        return work.head, work.commits, [(file.path, file.version) for file in work.net]
+        own = work.uncommitted.files if work.uncommitted and self.has_own_edits else []
+        return work.head, work.commits, [(file.path, file.version) for file in (*work.net, *own)]
 
 
 def load_review(project: Project, task: Task, scope: DiffScope = DiffScope.NET, context: int = 3) -> Review:
@@ -45,7 +49,11 @@ def load_review(project: Project, task: Task, scope: DiffScope = DiffScope.NET, 
     account = account_of(standing(project.history(task)), project.workflow)
     work = project.work(task, WorkQuery(scope, account.last_review, context, task.stage is not Stage.DONE))
     commands = [check["run"] for check in project.config.get("runners.checks") or []]
-    return Review(work, account, concerns_of(work.net, commands))
+    if is_handed_in := task.has_unmerged_work and task.stage is Stage.REVIEW and bool(work.head):
+        work = with_own_edits(project, task, work, context)
+    return Review(
+        work, account, concerns_of(work.net, commands), is_handed_in and work.uncommitted is not None
+    )
 
 
 def known_review(project: Project, task: Task, scope: DiffScope) -> Review:

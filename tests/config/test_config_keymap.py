@@ -11,11 +11,11 @@ def keymap(entries):
 @pytest.mark.parametrize(
     ("entries", "keys"),
     [
-        ("approve=A", {"approve": ("A",)}),
-        ("approve=Shift+a CTRL+A f2", {"approve": ("A", "ctrl+a", "f2")}),
+        ("approve=A", {"approve": ("A",), "tick_off_all": ()}),
+        ("approve=Shift+a CTRL+A f2", {"approve": ("A", "ctrl+a", "f2"), "tick_off_all": ()}),
         (
             "approve=x, reject=a, all_runners=a",
-            {"approve": ("x",), "reject": ("a",), "all_runners": ("a",), "send_comments": ()},
+            {"approve": ("x",), "reject": ("a",), "all_runners": ("a",), "send_comments": (), "tick_off": ()},
         ),
         ("approve=y, copy_id=none", {"approve": ("y",), "copy_id": ()}),
         ("approve=c", {"approve": ("c",), "comment": ()}),
@@ -58,7 +58,7 @@ def test_a_project_cannot_change_keys(global_file, project_file):
     global_file.write("tui: {keys: {approve: A}}\n")
     project_file.write("tui: {keys: {approve: j, down: none}}\n")
     config = load_config(project_file.root)
-    assert config.keymap.keys == {"approve": ("A",)}
+    assert config.keymap.keys == {"approve": ("A",), "tick_off_all": ()}
     assert [problem.statement for problem in config.problems] == ["tui.keys is ignored in a project."]
 
 

@@ -13,9 +13,12 @@ from steroids_tui.demo.live import prepare
 from steroids_tui.demo.repository import make_commits
 from steroids_tui.demo.sandbox import demo_project
 from steroids_tui.demo.story import read_story
+from steroids_tui.model.comments import find_lines
+from steroids_tui.model.diffs import DiffScope
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.tasks import ActorKind, Stage, Verdict
 from steroids_tui.project import Project
+from steroids_tui.services.review import load_review
 from tests.builders import NOW
 from tests.cli.conftest import cli  # noqa: F401
 
@@ -75,6 +78,22 @@ def test_the_first_open_task_shows_the_most(project, snapshot):
     first = next(task for task in snapshot.tasks.values() if task.stage is not Stage.DONE)
     assert (first.stage, first.rejections, len(commits_of(project, first))) == (Stage.REVIEW, 2, 3)
     assert all(mark in project.document(first.source_file).text for mark in ("\n- ", "\n|", "```", "###"))
+
+
+def test_the_first_review_has_comments_from_the_round_before(project, snapshot):
+    first = next(task for task in snapshot.tasks.values() if task.stage is not Stage.DONE)
+    review = load_review(project, first, DiffScope.SINCE_REVIEW)
+    comments = [comment for comment, _ in review.account.comments]
+    (file,) = (one for one in review.work.net if one.path == "shop/discounts.py")
+    (new,) = (one for one in review.work.patches[0].files if one.path == file.path)
+
+    found = [
+        find_lines(comments[0], file),
+        *(find_lines(one, new, among_removed=True) for one in comments[1:]),
+    ]
+    assert [one.lines[place[0]].number for one, place in zip((file, new, new), found, strict=True)] == [
+        one.first for one in comments
+    ]
 
 
 def test_it_has_each_kind_of_lock_and_waiting_task(snapshot):

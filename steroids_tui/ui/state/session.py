@@ -1,19 +1,20 @@
 """One open project as the screen reads it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
+from steroids_tui.model.attention import SeenApprovals
 from steroids_tui.model.changes import Change
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.progress import no_progress
+from steroids_tui.model.progress import OnProgress, no_progress
 from steroids_tui.model.runners import locked_by
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
-from steroids_tui.project.last_look import save_last_look
+from steroids_tui.project.last_look import read_seen_approvals, save_last_look
 from steroids_tui.ui.state.jobs import StoreJob, result_or_error, start_thread
 from steroids_tui.ui.state.runner_watch import RunnerWatch
 from steroids_tui.ui.state.store import Cause, Store
@@ -33,6 +34,7 @@ class ProjectSession:
         self.store = store
         self.project = store.project
         self.last_look = last_look
+        self.seen_approvals = read_seen_approvals(self.project.root) or SeenApprovals(last_look)
         self.runners = RunnerWatch(store)
         self.is_watched = False
         # The tasks that the person has sent to be merged, as they were then. `MergeWatch` keeps it.
@@ -135,7 +137,13 @@ class ProjectSession:
 
     def mark_seen(self) -> None:
         self.last_look = self.now
+        self.tick_off(self.seen_approvals.unseen(self.snapshot))
+
+    def tick_off(self, tasks: Sequence[Task]) -> Callable[[OnProgress], None]:
+        """Takes models' approvals off their list. Returns a job that saves this, as quitting does."""
+        seen = self.seen_approvals = self.seen_approvals.ticking(tasks, self.snapshot, self.now)
         self.store.publish(Cause.LAST_LOOK)
+        return lambda _: save_last_look(self.project.root, None, seen)
 
     def stop(self) -> None:
         """Save what is left, and watch no longer."""
@@ -148,4 +156,4 @@ class ProjectSession:
     def note_last_look(self) -> None:
         if self.store.has_loaded:
             with suppress(SteroidsError):  # A home that cannot be written only costs the "since" line.
-                save_last_look(self.project.root, self.now)
+                save_last_look(self.project.root, self.now, self.seen_approvals)

@@ -1,21 +1,26 @@
 """The keys that act on what is under the diff's cursor, and those that decide."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import AddNote, Approve, Reject
 from steroids_tui.model.comments import Comment, Feedback
+from steroids_tui.model.diffs import short_commit
 from steroids_tui.model.disputes import Decision, Dispute
+from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.services.disputes import resolution
+from steroids_tui.services.own_edits import commit_own_edits
 from steroids_tui.services.review import feedback_change, feedback_kind
 from steroids_tui.ui.input.dispatch import Commands, handles
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.intents import Intent
+from steroids_tui.ui.state.jobs import JobRunner, Write
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.review.diff import DiffPane
@@ -36,6 +41,7 @@ class ReviewHost(Protocol):
     session: ProjectSession
     notifier: Notifier
     controller: ChangeController
+    jobs: JobRunner
     diff: DiffPane
     loader: ReviewLoader
     drafts: Drafts
@@ -70,6 +76,24 @@ class ReviewCommands(Commands):
     def _commit(self) -> str:
         loaded = self._host.loader.loaded
         return loaded.review.work.head if loaded else ""
+
+    async def _commit_own_edits(self, seen: str) -> Task | None:
+        """The task with the person's edits committed. None if that fails, which they are told."""
+        host, task = self._host, self._task
+        work = partial(commit_own_edits, host.session.project, task, seen)
+        try:
+            edited = await host.jobs.run(lambda _: work(), writes=Write("Committing your edits"))
+        except SteroidsError as error:
+            host.notifier.say(f"Your edits stay in the worktree. {error.explanation}", "error")
+            return None
+        await host.loader.catch_up(GIT_PATIENCE)
+        if edited.work and edited.work.head == self._commit != seen:
+            host.hesitation()  # What has changed is their own doing.
+            host.notifier.report(
+                f"Committed your edits as {short_commit(self._commit)}",
+                aside="The checks run before the merge",
+            )
+        return edited
 
     def has_files(self) -> bool:
         return bool(self._host.diff.sheet.sections)
@@ -192,9 +216,16 @@ class _Verdicts(ReviewCommands):
             host.notifier.say(f"{doubt} Nothing was done: look again, then repeat the key.", "warning")
         return not doubt
 
+    async def _with_own_edits(self, task: Task) -> Task | None:
+        loaded = self._host.loader.loaded
+        return await self._commit_own_edits(self._commit) if loaded and loaded.review.has_own_edits else task
+
     async def _send_back(self) -> None:
-        host, task, project = self._host, self._task, self._host.session.project
+        host, seen, project = self._host, self._task, self._host.session.project
         await host.loader.settled(GIT_PATIENCE)
+        caution = host.hesitation()
+        # The box opens even if that fails: otherwise what is typed next would run as commands.
+        task = await self._with_own_edits(seen) or seen
         verb = project.verbs.get(Reject) or ("Reopen" if task.stage is Stage.DONE else "Reject")
         subject, is_note = quoted(task.title, 40), feedback_kind(project, task) is AddNote
         sending = Sending(
@@ -203,7 +234,7 @@ class _Verdicts(ReviewCommands):
             "What must the coder change?",
             self._commit,
             lambda feedback: [feedback_change(project, task, feedback)],
-            Intent(then=host.acted, caution=host.hesitation()),
+            Intent(then=host.acted, caution=caution),
         )
         await host.writer.send(task.id, sending)
 
@@ -217,8 +248,8 @@ class VerdictCommands(_Verdicts):
 
     @handles(act.APPROVE)
     async def do_approve(self) -> None:
-        host, task = self._host, self._task
-        if not await self._is_as_shown():
+        host, seen = self._host, self._task
+        if not (await self._is_as_shown() and (task := await self._with_own_edits(seen))):
             return
         if task.work and task.awaits_merge and self._commit in ("", task.work.head):
             self._merge_again()
@@ -228,8 +259,9 @@ class VerdictCommands(_Verdicts):
             f"You have not sent {counted(len(sent.comments), 'comment')}. "
             "An approval keeps comments in its note, and no coder acts on them."
         )
+        commit = task.work.head if task.work and task is not seen else self._commit
         host.controller.attempt(
-            [Approve(task.id, task.revision, Feedback("", sent.comments, self._commit).text, self._commit)],
+            [Approve(task.id, task.revision, Feedback("", sent.comments, commit).text, commit)],
             Intent(
                 then=host.acted,
                 caution=caution if sent.comments else "",

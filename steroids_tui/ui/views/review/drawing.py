@@ -55,7 +55,7 @@ def file_line(section: Section, lead: Span, role: str, comments: int, width: int
         (f"  ▲ {', '.join(section.flags)}" if section.flags else "", "warning"),
         (f"  {', '.join(remarks)}" if remarks else "", "muted"),
     ]
-    right = [(f" ● {comments}" if comments else "", "accent"), *line_counts(file.added, file.removed)]
+    right = [(f" ● {comments} " if comments else "", "accent"), *line_counts(file.added, file.removed)]
     room = max(width - width_of([lead, *facts, *right]), width // 2)
     path = file.path if len(file.path) <= room else f"…{file.path[1 - room :]}"
     return fit([lead, (path, role), *facts], right, width)
@@ -73,7 +73,7 @@ def gap_line(section: Section, place: int, shape: Shape) -> list[Span]:
 def code_line(row: Row, shape: Shape, mark: Span, wash: str, sought: Search | None) -> list[Span]:
     """`mark` takes the first cell, and `wash` replaces the line's own background."""
     assert row.section
-    if not shape.has_sides:
+    if not (shape := row.section.own_shape(shape)).has_sides:
         return [mark, *_side(row.section, row.line, row.part, shape, wash, sought)]
     left = _side(row.section, row.left, row.part, shape, wash, sought, is_old=True)
     right = _side(row.section, row.line, row.part, shape, wash, sought)

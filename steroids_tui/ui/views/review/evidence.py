@@ -8,7 +8,7 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.calls import format_dollars, total_cost
-from steroids_tui.model.comments import read_feedback
+from steroids_tui.model.comments import find_lines
 from steroids_tui.model.diffs import Work, short_commit
 from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.errors import SteroidsError
@@ -51,6 +51,7 @@ def brief_page(session: ProjectSession, task: Task, review: Review | None, dispu
             *_change(task, review),
             *(_flags(review) if review else ()),
             *(_positions(dispute) if dispute else ()),
+            *(_comments(review) if review else ()),
             *_words(account, now),
         ]
         whole = [
@@ -58,11 +59,7 @@ def brief_page(session: ProjectSession, task: Task, review: Review | None, dispu
             for one in (_closing(account), None if account.is_verdict_old else account.verdict)
             if one and len(one.notes) <= _LONGEST_WORDS
         ]
-        said = [
-            _without_comments(one)
-            for one in history
-            if (one.notes or one.verdict) and not _is_among(one, whole)
-        ]
+        said = [one for one in history if (one.notes or one.verdict) and not _is_among(one, whole)]
 
         def notes(styles: ThemeStyles, width: int) -> list[Strip]:
             rejected = any(entry.verdict is Verdict.REJECTED for entry in said)
@@ -168,6 +165,21 @@ def _flags(review: Review) -> Iterator[Fact]:
         yield "" if index else "Look at", line
 
 
+def _comments(review: Review) -> Iterator[Fact]:
+    if comments := [comment for comment, _ in review.account.comments]:
+        files = {file.path: file for file in review.work.net}
+        same = sum(one.path in files and bool(find_lines(one, files[one.path])) for one in comments)
+        yield (
+            "Comments",
+            [
+                (f"{len(comments):,} sent", ""),
+                (f", {same:,} on code that has not changed" if same else "", "warning"),
+                (f"  {key_of(act.NEXT_COMMENT)}", "primary"),
+                (" Next", "muted"),
+            ],
+        )
+
+
 def _positions(dispute: Dispute) -> Iterator[Fact]:
     yield "Dispute", [(dispute.reason, "error")]
     for side in Side:
@@ -211,10 +223,3 @@ def _is_among(entry: AuditEntry, shown: list[AuditEntry]) -> bool:
         and entry.status == one.status
         for one in shown
     )
-
-
-def _without_comments(entry: AuditEntry) -> AuditEntry:
-    """The entry with each comment in a line, and without the code that it quotes."""
-    feedback = read_feedback(entry.notes)
-    lines = [feedback.note, *(f"● {one.where}  {one.text}" for one in feedback.comments)]
-    return entry._replace(notes="\n".join(filter(None, lines))) if feedback.comments else entry

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from typing import NamedTuple
 
 from rich.cells import chop_cells
@@ -14,13 +14,14 @@ from steroids_tui.model.comments import Comment, find_lines, nearest_line
 from steroids_tui.model.diffs import FileDiff, Patch, Work, change_runs, changed_words, likeness
 from steroids_tui.model.evidence import Concern, is_generated, is_lock_file
 from steroids_tui.model.text import clean
-from steroids_tui.ui.widgets.drawing.code import language_of
+from steroids_tui.ui.widgets.drawing.code import kind_of_file, language_of
 from steroids_tui.ui.widgets.drawing.lines import Line
 
 NO_LINE = -1
 _LONGEST_LINE = 2000
 # In a longer run of changes, a line is compared with the one at its own place, and not the most alike.
 _LONGEST_MATCHED_RUN = 30
+_LANGUAGES: dict[str, str] = {}
 
 
 class Kind(Enum):
@@ -112,7 +113,6 @@ class Section:
 
     def __init__(self, index: int, patch: Patch, file: FileDiff, flags: Sequence[str]) -> None:
         self.index, self.patch, self.file, self.flags = index, patch, file, flags
-        self.language = language_of(file.path)
         self.is_noise = is_lock_file(file) or is_generated(file)
         # What is marked as viewed, until the file changes.
         self.version = (file.path, file.version or " ".join(file.remarks))
@@ -120,16 +120,23 @@ class Section:
         self._matches: tuple[Search | None, list[int]] = None, []
         self._found: dict[tuple[Comment, bool], range | None] = {}
 
+    @property
+    def language(self) -> str:
+        """Empty until `Sheet.load_languages` has come to its kind of file."""
+        return _LANGUAGES.get(kind_of_file(self.file.path), "")
+
     @cached_property
     def runs(self) -> list[tuple[range, range]]:
         return list(change_runs(self.file.lines))
 
+    def own_shape(self, shape: Shape) -> Shape:
+        """A file that is all new, or all gone, has only one side."""
+        return shape._replace(has_sides=False) if self.file.is_new or self.file.is_deleted else shape
+
     def code_rows(self, shape: Shape) -> list[Row]:
+        shape = self.own_shape(shape)
         if self._code is None or self._code[0] != shape:
-            self._code = (
-                shape,
-                list(self._both_sides(shape.room)) if shape.has_sides else self._one_side(shape.room),
-            )
+            self._code = shape, self._code_rows(shape)
         return self._code[1]
 
     def find(self, comment: Comment, *, among_removed: bool = False) -> range | None:
@@ -170,41 +177,42 @@ class Section:
         if not candidates:
             return ()
         other = max(candidates, key=lambda one: likeness(lines[place].text, lines[one].text))
+        if (
+            candidates is others
+            and max(own[:_LONGEST_MATCHED_RUN], key=lambda one: likeness(lines[one].text, lines[other].text))
+            != place
+        ):
+            return ()  # That line has become another of these.
         old, new = (shown_text(lines[one].text) for one in sorted((place, other)))
         return changed_words(old, new)[place in added]
 
-    def _one_side(self, room: int) -> list[Row]:
+    def _code_rows(self, shape: Shape) -> list[Row]:
+        lines, room = self.file.lines, shape.room
+        # Nearly every line takes one row, and this loop is most of what a large diff costs.
+        heights = {
+            place: 0 if kind == "@" else len(pieces(shown_text(text), room))
+            for place, (kind, _, text, _) in enumerate(lines)
+            if kind == "@" or len(text) > room or not text.isascii() or "\t" in text
+        }
         rows: list[Row] = []
-        make, code = tuple.__new__, Kind.CODE  # This loop is most of what a large diff costs.
-        for place, (kind, _, text, _) in enumerate(self.file.lines):
-            if kind == "@":
-                rows += self._gap(place)
-            elif len(text) <= room and text.isascii() and "\t" not in text:
-                rows.append(make(Row, (code, self, place, NO_LINE, 0, (), None)))
+        make, code = tuple.__new__, Kind.CODE
+        for left, place in self._pairs() if shape.has_sides else zip(repeat(NO_LINE), range(len(lines))):
+            if place not in heights and left not in heights:
+                rows.append(make(Row, (code, self, place, left, 0, (), None)))
+            elif heights.get(place) == 0:
+                rows += [Row(Kind.GAP, self, place)] if place or lines[place].number > 1 else []
             else:
-                rows += (Row(code, self, place, part=part) for part in range(self._height(place, room)))
+                parts = range(max(heights.get(left, 1), heights.get(place, 1)))
+                rows += (Row(code, self, place, left, part) for part in parts)
         return rows
 
-    def _both_sides(self, room: int) -> Iterator[Row]:
-        lines, done = self.file.lines, 0
-        end = range(len(lines), len(lines))
+    def _pairs(self) -> Iterator[tuple[int, int]]:
+        """The places of the lines that stand beside each other."""
+        done, end = 0, range(len(self.file.lines), len(self.file.lines))
         for removed, added in (*self.runs, (end, end)):
-            unchanged = ((place, place) for place in range(done, removed.start))
-            for left, right in (*unchanged, *zip_longest(removed, added, fillvalue=NO_LINE)):
-                if left == right and lines[left].kind == "@":
-                    yield from self._gap(left)
-                    continue
-                for part in range(max(self._height(left, room), self._height(right, room))):
-                    yield Row(Kind.CODE, self, right, left, part)
+            yield from zip(range(done, removed.start), range(done, removed.start), strict=True)
+            yield from zip_longest(removed, added, fillvalue=NO_LINE)
             done = added.stop
-
-    def _height(self, place: int, room: int) -> int:
-        text = self.file.lines[place].text if place != NO_LINE else ""
-        is_short = len(text) <= room and text.isascii() and "\t" not in text
-        return 1 if is_short else len(pieces(shown_text(text), room))
-
-    def _gap(self, place: int) -> list[Row]:
-        return [Row(Kind.GAP, self, place)] if place or self.file.lines[place].number > 1 else []
 
 
 class Sheet:
@@ -231,6 +239,11 @@ class Sheet:
         """Whether each patch has a heading. The pane's title says what a lone one of several commits is."""
         patches = self.work.shown_patches
         return len(patches) > 1 or any(patch.subject or patch is self.work.uncommitted for patch in patches)
+
+    def load_languages(self) -> None:
+        """For a thread. A language takes longer to load than a diff, so the diff does not wait for it."""
+        for kind in {kind_of_file(section.file.path) for section in self.sections} - _LANGUAGES.keys():
+            _LANGUAGES[kind] = language_of(kind)
 
     def shape(self, width: int, *, has_sides: bool) -> Shape:
         return Shape(width, self._number_width, has_sides)

@@ -48,6 +48,7 @@ class ReviewLoader:
         self.wish: Wish | None = None
         self.loaded: Loaded | None = None
         self._latest = LatestJob(pane)
+        self._colouring = LatestJob(pane)
         self._next_look = 0.0
         self._is_looking = False
 
@@ -127,3 +128,7 @@ class ReviewLoader:
         before, self.loaded = self.loaded, loaded
         if before is None or before.sheet is not loaded.sheet:
             self._arrived(before, loaded)
+            self._colouring.run(loaded.sheet.load_languages, self._redraw)
+
+    def _redraw(self, _: None) -> None:
+        self._pane.refresh()

@@ -45,6 +45,7 @@ from steroids_tui.ui.views.review.loader import Loaded, ReviewLoader
 from steroids_tui.ui.views.review.moving import MoveCommands, SearchCommands
 from steroids_tui.ui.views.review.writing import Prompt, Writer
 from steroids_tui.ui.views.tasks.commands import TaskCommands, task_commands
+from steroids_tui.ui.views.tasks.ticking import TickCommands
 from steroids_tui.ui.widgets.drawing.lines import caption
 from steroids_tui.ui.widgets.drawing.task_text import excerpt_lines
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
@@ -70,7 +71,7 @@ class ReviewView(ProjectView):
         self, session: ProjectSession, notifier: Notifier, controller: ChangeController, runner: JobRunner
     ) -> None:
         super().__init__(session)
-        self.notifier, self.controller = notifier, controller
+        self.notifier, self.controller, self.jobs = notifier, controller, runner
         self.brief, self.diff = TextPane(id="brief"), DiffPane(session.project.clock)
         self.files = FileList(self.diff)
         self.columns = [[self.brief], [self.diff, self.files]]
@@ -84,6 +85,8 @@ class ReviewView(ProjectView):
         self._way_back: Message | None = None
         # The stage that the task had when it was opened: the next one to open is another like it.
         self._stage = Stage.REVIEW
+        # Whether it was a model's approval that is not ticked off.
+        self._was_unseen = False
         # The tasks decided here, each with the stage that it left.
         self._decided: dict[str, Stage] = {}
         # What has changed that the person may not have noticed.
@@ -92,6 +95,7 @@ class ReviewView(ProjectView):
         self._on_row = RowCommands(self, self._comments)
         self._on_comment, self._on_file = OwnCommentCommands(self, self._comments), FileCommands(self)
         self._on_dispute = DisputeCommands(self)
+        self._on_approval = TickCommands(session, notifier, runner, self, self._queued_tasks, self._ticked)
         self._always: list[Commands] = [
             *([] if session.project.can(Reject) else [NoteCommands(self)]),
             VerdictCommands(self, TaskCommands(self.app, session, notifier, controller, self).do_merge),
@@ -158,9 +162,18 @@ class ReviewView(ProjectView):
             self._decided[task.id] = self._stage
         wanted = self._stage if self._stage is Stage.DONE else Stage.REVIEW
         following = (one for one in self._others(1) if one.stage is wanted)
-        if next_task := next(
-            (one for one in following if not plan.snapshot.live_lock(one, self.session.now)), None
-        ):
+        if self._was_unseen:
+            following = (one for one in following if self.session.seen_approvals.lists(one))
+        self._go_on(one for one in following if not plan.snapshot.live_lock(one, self.session.now))
+
+    def _queued_tasks(self) -> list[Task]:
+        return [*([self.current_task] if self.current_task else []), *self._others(1)]
+
+    def _ticked(self) -> None:
+        self._go_on(filter(self.session.seen_approvals.lists, self._others(1)))
+
+    def _go_on(self, following: Iterator[Task]) -> None:
+        if next_task := next(following, None):
             self._open(next_task)
         else:
             self.notifier.say(f"{self.notifier.notice.text} No more to review in this list.", "success")
@@ -342,6 +355,7 @@ class ReviewView(ProjectView):
 
     def _open(self, task: Task) -> None:
         self.current_task, self._stage, self._unseen = task, task.stage, ""
+        self._was_unseen = self.session.seen_approvals.lists(task)
         self.drafts.read(task.id)
         self._take_back_undone(task)
         self._search.box.reset()
@@ -430,6 +444,11 @@ class ReviewView(ProjectView):
             *([self._search] if diff.sought else []),
             *([self._comments] if is_selecting else []),
             *([self._on_dispute] if self.dispute else []),
+            *(
+                [self._on_approval]
+                if self.current_task and self.session.seen_approvals.lists(self.current_task)
+                else []
+            ),
             *self._always,
         ]
         self.files.commands = [self._on_row, *([self._on_file] if section else [])]

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from textual.app import App
 
-from steroids_tui.model.tasks import Task
+from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import clean
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.progress import ProgressDialog
@@ -15,7 +16,7 @@ from steroids_tui.ui.input.dispatch import Available, Commands
 from steroids_tui.ui.input.typeahead import Typeahead
 from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.intents import Confirmation, Consent
-from steroids_tui.ui.state.jobs import JobRunner
+from steroids_tui.ui.state.jobs import JobRunner, start_thread
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Store
@@ -27,6 +28,8 @@ from steroids_tui.ui.views.upkeep.commands import UpkeepCommands
 from steroids_tui.ui.views.upkeep.hooks import HookCommands
 from steroids_tui.ui.views.upkeep.trust import TrustCommands
 from steroids_tui.ui.widgets.notice import Notice
+
+_QUIET_AFTER_START = 0.3
 
 
 class Workspace:
@@ -91,6 +94,12 @@ class Workspace:
         """Wait until the first load is on screen."""
         await self.session.store.idle()
         await self.main.view.ready()
+        self.main.set_timer(_QUIET_AFTER_START, self._prepare_review)
+
+    def _prepare_review(self) -> None:
+        """Import the review screen ahead of the key that opens it, which would otherwise wait for that."""
+        if any(task.stage is Stage.REVIEW for task in self.session.snapshot.tasks.values()):
+            start_thread(partial(import_module, "steroids_tui.ui.views.review.view"))
 
     def tick(self) -> None:
         if self.session.is_watched and not self.session.tick():

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import chain, compress
 from operator import attrgetter, is_not
 
-from steroids_tui.model.attention import Need, approved_by_models, needs_of
+from steroids_tui.model.attention import Need, SeenApprovals, needs_of
 from steroids_tui.model.filters import TASK_FILTER, Scope
 from steroids_tui.model.runners import RunnerStatus
 from steroids_tui.model.snapshot import Snapshot
@@ -46,26 +46,28 @@ class FilterIndex:
         self._watched: set[str] = set()
         self._ground: object = None
         self._statuses: Sequence[RunnerStatus] = ()
-        self._last_look: datetime | None = None
+        self._seen = SeenApprovals()
         self._now = self._aged_at = LONG_AGO
 
     def follow(
-        self, snapshot: Snapshot, now: datetime, statuses: Sequence[RunnerStatus], last_look: datetime | None
+        self, snapshot: Snapshot, now: datetime, statuses: Sequence[RunnerStatus], seen: SeenApprovals
     ) -> None:
         old_snapshot, old_tasks, was_watched = self.snapshot, self.tasks, self._watched
         self.snapshot, self.tasks = snapshot, list(snapshot.tasks.values())
-        self._now, self._statuses, self._last_look = now, statuses, last_look
+        if seen is not self._seen:
+            self._answers.pop(Group.APPROVED, None)
+        self._now, self._statuses, self._seen = now, statuses, seen
         sections = [
             (one.id, one.name, one.lock and one.lock.is_live(now)) for one in snapshot.sections.values()
         ]
-        if self._ground != (sections, last_look):
-            self._ground, self._answers, self._aged_at = (sections, last_look), {}, now
+        if self._ground != sections:
+            self._ground, self._answers, self._aged_at = sections, {}, now
         elif abs(now - self._aged_at) >= _AGE_PRECISION:
             self._aged_at = now
             self.keep_only([one for one in self._filters() if not TASK_FILTER.uses(one, "age")])
         self._watched = {
             *(dispute.task_id for dispute in snapshot.disputes.values() if dispute.is_open),
-            *(seen.runner.task_id for seen in statuses if seen.runner.task_id),
+            *(one.runner.task_id for one in statuses if one.runner.task_id),
         }
         if self._answers:
             changed = _changed_ids(old_snapshot.tasks, old_tasks, snapshot.tasks, self.tasks)
@@ -113,7 +115,7 @@ class FilterIndex:
                 # The timeout decides how urgent a dispute is, and not whether it needs a person.
                 return needs_of(part, self._now, timedelta(), self._statuses)
             case Group.APPROVED:
-                return map(task_id, approved_by_models(part, self._last_look))
+                return map(task_id, self._seen.unseen(part))
             case Group.WITH_LOCK:
                 return map(task_id, filter(attrgetter("lock"), part.tasks.values()))
         return map(

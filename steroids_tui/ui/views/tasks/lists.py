@@ -101,7 +101,7 @@ class Lists:
             self._session.snapshot,
             self._session.now,
             self._session.runners.statuses,
-            self._session.last_look,
+            self._session.seen_approvals,
         )
         self._needs, self.alerts = None, self._session.runners.alerts
         if (config := self._session.project.config) is not self._config:
@@ -140,7 +140,7 @@ class Lists:
             case Special.NEEDS_ME:
                 return "Nothing needs you. Disputes, stuck tasks and waiting reviews gather here."
             case Special.APPROVED:
-                return "No model has approved a task since you last looked."
+                return "Nothing is left to tick off. What a model approves stays here until you have."
             case ViewKey(name) if self.snapshot.tasks:
                 return f"No task matches this view: {self.views[name].filter_text}"
         if self._session.forbids(AddTask):

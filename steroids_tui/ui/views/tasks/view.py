@@ -34,6 +34,7 @@ from steroids_tui.ui.views.tasks.run_alerts import RunAlerts
 from steroids_tui.ui.views.tasks.saved_views import ViewCommands
 from steroids_tui.ui.views.tasks.sections import SectionCommands, SectionList
 from steroids_tui.ui.views.tasks.task_list import TaskList, TaskRowRenderer, place_left_behind
+from steroids_tui.ui.views.tasks.ticking import TickCommands
 from steroids_tui.ui.widgets.drawing.lines import caption
 from steroids_tui.ui.widgets.drawing.planning_text import LINKED_TASK
 from steroids_tui.ui.widgets.filter_box import FilterBox
@@ -91,12 +92,15 @@ class TasksView(ProjectView):
             self.app, session, notifier, controller, self.sections, lambda: self.focus_pane(self.home)
         )
         self.sections.commands = [self._section_commands]
-        self.detail.commands = self.audit.commands = [
+        self._tick_commands = TickCommands(
+            session, notifier, jobs, self, lambda: self.shown_tasks, self._clear_marks
+        )
+        self._task_commands = [
             *task_commands(self.app, session, notifier, controller, self),
             PlanningCommands(self.app, session, notifier, controller, self),
             self._list_commands,
         ]
-        self.task_list.commands = [self._mark_commands, *self.detail.commands]
+        self._offer_commands()
 
     def compose(self) -> ComposeResult:
         yield self.sections
@@ -143,10 +147,14 @@ class TasksView(ProjectView):
         return displaced[0] if displaced and time.monotonic() - displaced[1] <= REACTION_SECONDS else ""
 
     def acted(self, plan: Plan) -> None:
-        self.renderer.marks.clear()
-        self.show_marks()
+        self._clear_marks()
         if self.shows_board or self.list_key is Special.NEEDS_ME:
             self._pass_queued(plan)
+
+    def _clear_marks(self) -> None:
+        self._displaced = None
+        self.renderer.marks.clear()
+        self.show_marks()
 
     def _pass_queued(self, plan: Plan) -> None:
         """Go on from a task that was just approved, which stays where it is until it is merged."""
@@ -390,9 +398,15 @@ class TasksView(ProjectView):
             return f"{quoted(task.title)} has just become {clean_line(current.shown_status[:60])}."
         return ""
 
+    def _offer_commands(self) -> None:
+        ticking = [self._tick_commands] if self.list_key is Special.APPROVED else []
+        self.detail.commands = self.audit.commands = [*ticking, *self._task_commands]
+        self.task_list.commands = self.home.commands = [self._mark_commands, *self.detail.commands]
+
     def _follow_sections(self, *, afresh: bool) -> None:
         previous_key, row = self.list_key, self.sections.current
         self.list_key = row.key if row else Special.ALL
+        self._offer_commands()
         self.sections.commands = [
             *([self._view_commands] if row and row.view else []),
             self._section_commands,

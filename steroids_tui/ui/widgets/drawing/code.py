@@ -32,9 +32,14 @@ _LONGEST_LINE = 500
 
 
 @lru_cache(maxsize=1024)
-def language_of(path: str) -> str:
+def kind_of_file(path: str) -> str:
+    """A name that stands for all the files of the same language."""
     name = PurePath(path)
-    return _language_of_name(f"file{name.suffix}" if name.suffix else name.name)
+    return f"file{name.suffix}" if name.suffix else name.name
+
+
+def language_of(path: str) -> str:
+    return _language_of_name(kind_of_file(path))
 
 
 def highlight(code: str, language: str) -> list[list[Span]]:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from textual.strip import Strip
 
+from steroids_tui.model.comments import without_code
 from steroids_tui.model.details import Detail, Document
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.snapshot import Snapshot
@@ -113,7 +114,7 @@ def history_lines(
         lines.append(paint(fit([*row, *what_happened(entry, workflow, brief=brief)], actor, width), styles))
         if entry.notes:
             bar = [(f"{indent}│ ", "faint")]
-            lines += wrap([(entry.notes, "")], styles, width, bar, bar)
+            lines += wrap([(without_code(entry.notes), "")], styles, width, bar, bar)
     if len(history) > len(entries):
         older = len(history) - len(entries)
         lines += wrap(

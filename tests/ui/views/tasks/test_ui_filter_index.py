@@ -1,7 +1,7 @@
 import random
 from datetime import timedelta
 
-from steroids_tui.model.attention import approved_by_models, needs_of
+from steroids_tui.model.attention import SeenApprovals, approved_by_models, needs_of
 from steroids_tui.model.filters import TASK_FILTER, Scope
 from steroids_tui.model.runners import RunnerState, RunnerStatus
 from steroids_tui.model.snapshot import Snapshot
@@ -12,6 +12,8 @@ from tests.ui.runner_records import record, runner
 
 FILTERS = ("cart", "is:locked", "section:one -stage:done", "age:>2m", "is:ready", "is:waiting")
 TIMEOUT = timedelta(days=7)
+
+NOTHING_SEEN = SeenApprovals()
 
 
 def test_following_changes_gives_what_asking_every_task_gives(files):
@@ -56,7 +58,7 @@ def test_following_changes_gives_what_asking_every_task_gives(files):
                 tasks[key] = any_task(key)
         snapshot = Snapshot(tasks, {"s": section}, {one.id: one for one in chance.sample(all_disputes, 1)})
         statuses = [RunnerStatus(pick(runners), pick(list(RunnerState)), is_here=True)]
-        index.follow(snapshot, now, statuses, None)
+        index.follow(snapshot, now, statuses, NOTHING_SEEN)
 
         needs = needs_of(snapshot, now, TIMEOUT, statuses)
         assert list(index.needs(TIMEOUT).items()) == list(needs.items())
