@@ -58,7 +58,9 @@ CREATE TABLE task_feedback (id TEXT PRIMARY KEY, task_id {_TASK} ON DELETE CASCA
 CREATE TABLE task_invocations (id INTEGER PRIMARY KEY AUTOINCREMENT, task_id {_TASK}, role TEXT,
     provider TEXT, model TEXT, prompt TEXT, response TEXT, error TEXT, status TEXT DEFAULT 'completed',
     duration_ms {_COUNT}, success {_COUNT}, timed_out {_COUNT},
-    token_usage_json TEXT, runner_id TEXT, created_at {_NOW});
+    token_usage_json TEXT, runner_id TEXT, last_activity_at_ms INTEGER, created_at {_NOW});
+CREATE TABLE incidents (id TEXT PRIMARY KEY, task_id TEXT REFERENCES tasks(id), runner_id TEXT,
+    failure_mode TEXT NOT NULL, detected_at {_NOW}, resolved_at TEXT, details TEXT);
 CREATE INDEX calls_by_task ON task_invocations(task_id, status);
 """
 )

@@ -50,6 +50,8 @@ def section_json(section: Section, snapshot: Snapshot, now: datetime) -> Json:
         "createdAt": time_json(section.created_at),
         "taskCount": total,
         "doneCount": done,
+        "priority": section.priority,
+        "dependsOn": list(section.depends_on),
         "details": details_json(section.details),
         "lock": lock_json(section.lock, "section") if section.lock and section.lock.is_live(now) else None,
     }

@@ -34,6 +34,8 @@ class Feature(Enum):
 
     BACKUPS = auto()
     OUR_RUNNER = auto()
+    # Of our runners, or of another tool's.
+    START_AND_STOP = auto()
     CALLS = auto()
 
 
@@ -278,6 +280,22 @@ NEW_SECTION = _row(
 RENAME_SECTION = _row(
     "rename_section", "e", "Rename the section", Scope.SECTIONS, "Rename", requires=changes.RenameSection
 )
+SECTION_PRIORITY = _row(
+    "section_priority",
+    "^",
+    "Set the section's priority",
+    Scope.SECTIONS,
+    requires=changes.SetSectionPriority,
+    gives_way=True,
+)
+SECTION_DEPEND = _row(
+    "section_depend",
+    "<",
+    "Add or remove a dependency of the section",
+    Scope.SECTIONS,
+    requires=changes.SetSectionDependencies,
+    gives_way=True,
+)
 SECTION_DOWN = _row(
     "section_down", "J", "Move the section down", Scope.SECTIONS, requires=changes.ReorderSection
 )
@@ -396,7 +414,7 @@ START_RUNNER = _row(
     "Start runners, which outlive the app",
     Scope.RUNNERS,
     "Start",
-    requires=Feature.OUR_RUNNER,
+    requires=Feature.START_AND_STOP,
 )
 STOP_RUNNER = _row(
     "stop_runner",
@@ -404,7 +422,7 @@ STOP_RUNNER = _row(
     "Stop the runner, or clear a dead or failed one",
     Scope.RUNNERS,
     "Stop",
-    requires=Feature.OUR_RUNNER,
+    requires=Feature.START_AND_STOP,
 )
 STOP_AFTER_TASK = _row(
     "stop_after_task",

@@ -74,6 +74,22 @@ class BackupSupport(ABC):
         """Bring what is derived from the state up to date with it."""
 
 
+class RunnerControl(ABC):
+    """Starts and stops runners through the format's own tool. Each call blocks, and raises SteroidsError."""
+
+    @abstractmethod
+    def require(self) -> None:
+        """Raises unless the tool is there, and trusted."""
+
+    @abstractmethod
+    def start(self, section_id: str | None) -> str:
+        """Returns the id of a runner that it has started, once that has registered."""
+
+    @abstractmethod
+    def stop(self, runner: Runner) -> None:
+        """Returns once the runner and its agent have ended."""
+
+
 class Format(ABC):
     """One open project in one format.
 
@@ -168,6 +184,10 @@ class Format(ABC):
         Cheap, and never writes. Raises BrokenFile.
         """
         return ()
+
+    def runner_control(self) -> RunnerControl | None:
+        """What starts and stops its own tool's runners, if anything here can. Touches no file."""
+        return None
 
     def backup_support(self) -> BackupSupport:
         """What backups and purges need. Raises NotPermitted, with the reason, if the format has none."""

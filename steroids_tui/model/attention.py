@@ -188,7 +188,9 @@ def why_waiting(
         return "A git merge has left two versions of it. No runner takes it until you choose one."
     if seen := abandoned_tasks(snapshot, statuses).get(task.id):
         return _why_abandoned(task, seen, snapshot.live_lock(task, now), now)
-    if not snapshot.live_lock(task, now) and (cause := snapshot.schedule.why_not_ready(task)):
+    if not (formats_word or snapshot.live_lock(task, now)) and (
+        cause := snapshot.schedule.why_not_ready(task)
+    ):
         return cause
     if task.awaits_merge and task.work:
         return f"Approved, not merged. {task.work.reason or _merge_progress(task, statuses)}"

@@ -340,6 +340,22 @@ class RenameSection(Change):
 
 
 @change_class
+class SetSectionPriority(Change):
+    ability = "give a section a priority"
+    section_id: str
+    seen: int | None
+    priority: int
+
+
+@change_class
+class SetSectionDependencies(Change):
+    ability = "make a section depend on another"
+    section_id: str
+    seen: tuple[str, ...]
+    depends_on: tuple[str, ...]
+
+
+@change_class
 class ReorderSection(Change):
     """Moves a section, and its tasks past those of the sections that it passes."""
 

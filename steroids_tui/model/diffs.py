@@ -39,6 +39,8 @@ class WorkPlace(NamedTuple):
     start: str = ""
     # Whether the task's work can be nowhere else, so that no commit is looked for by its message.
     is_only_place: bool = False
+    # Another clone to look in, which has commits that the project's repository lacks.
+    clone: Path | None = None
 
 
 class DiffScope(StrEnum):

@@ -74,6 +74,10 @@ class Priority(StrEnum):
     LOW = "low"
 
 
+# A section's priority is a number, for which these are the names.
+SECTION_PRIORITIES = {Priority.URGENT: 0, Priority.HIGH: 10, Priority.NORMAL: 50, Priority.LOW: 90}
+
+
 class Hold(NamedTuple):
     """Runners pass over a task that has one."""
 

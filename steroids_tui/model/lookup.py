@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from steroids_tui.model.disputes import Dispute
@@ -59,7 +60,7 @@ def _find_section(snapshot: Snapshot, name: str, shortest_prefix: int, *, by_par
 
 
 def find_dispute(snapshot: Snapshot, name: str) -> Dispute:
-    """Finds a dispute by its id, or by its task's title."""
+    """Finds a dispute by its id, or by its task's title. Of several, it takes the one that is open."""
 
     def title(dispute: Dispute) -> str:
         task = snapshot.tasks.get(dispute.task_id)
@@ -67,11 +68,24 @@ def find_dispute(snapshot: Snapshot, name: str) -> Dispute:
 
     if snapshot.disputes_error:
         raise snapshot.disputes_error
-    return _find(snapshot.disputes, title, name, "dispute", "dispute list --status all")
+    try:
+        return _find(snapshot.disputes, title, name, "dispute", "dispute list --status all")
+    except Ambiguous:
+        with suppress(NotFound):
+            still_open = {key: one for key, one in snapshot.disputes.items() if one.is_open}
+            return _find(still_open, title, name, "open dispute", "dispute list")
+        raise
 
 
 def find_runner(runners: Iterable[Runner], name: str) -> Runner:
-    return _find({runner.id: runner for runner in runners}, lambda runner: "", name, "runner", "runners list")
+    """Finds a runner by its id, or else by its pid."""
+    by_id = {runner.id: runner for runner in runners}
+    try:
+        return _find(by_id, lambda runner: "", name, "runner", "runners list")
+    except NotFound:
+        if found := next((one for one in by_id.values() if one.pid and str(one.pid) == name), None):
+            return found
+        raise
 
 
 def _find(

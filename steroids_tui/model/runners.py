@@ -77,6 +77,8 @@ class PauseKind(StrEnum):
     BUDGET = "budget"
     RETRY = "retry"
     PERSON = "person"
+    CREDIT = "credit"
+    LOGIN = "login"
 
 
 class Pause(NamedTuple):
@@ -203,6 +205,8 @@ _PAUSE_CAUSES: Mapping[str, str] = {
     PauseKind.LIMIT: "usage limit: ",
     PauseKind.BUDGET: "out of budget: ",
     PauseKind.RETRY: "agent failing: ",
+    PauseKind.CREDIT: "out of credit: ",
+    PauseKind.LOGIN: "not logged in: ",
 }
 
 
@@ -218,7 +222,7 @@ def run_alerts(statuses: Iterable[RunnerStatus], now: datetime) -> list[RunAlert
             troubles.setdefault(("run failed", runner.error), []).append(runner)
         elif state is RunnerState.DEAD and is_ours and not runner.task_id:
             troubles.setdefault(("runner died", "Its process has gone."), []).append(runner)
-        elif state is RunnerState.PAUSED and (pause := runner.pause):
+        elif state in (RunnerState.PAUSED, RunnerState.BLOCKED) and (pause := runner.pause):
             label = f"{_PAUSE_CAUSES.get(pause.kind, '')}{pause.label(now)}"
             troubles.setdefault((label, pause.reason), []).append(runner)
     return [RunAlert(label, reason, tuple(runners)) for (label, reason), runners in troubles.items()]

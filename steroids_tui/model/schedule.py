@@ -24,13 +24,17 @@ class Schedule:
     for, from just the tasks that have some.
     """
 
-    def __init__(self, tasks: Mapping[str, Task]) -> None:
+    def __init__(self, tasks: Mapping[str, Task], good_enough: frozenset[str] = frozenset()) -> None:
         self._tasks = tasks
+        self._good_enough = good_enough
+
+    def is_met(self, dependency: Task) -> bool:
+        return dependency.is_finished or dependency.status in self._good_enough
 
     def unmet(self, task: Task) -> list[str]:
         """The ids that it still waits for. One that names no task is never met."""
         tasks = self._tasks
-        return [key for key in task.depends_on if key not in tasks or not tasks[key].is_finished]
+        return [key for key in task.depends_on if key not in tasks or not self.is_met(tasks[key])]
 
     def is_waiting(self, task: Task) -> bool:
         return bool(task.depends_on and task.stage is not Stage.DONE and self.unmet(task))
@@ -75,7 +79,7 @@ class Schedule:
 
     def holding_up(self, task: Task) -> int:
         """How many tasks wait for it, directly or not."""
-        if task.is_finished or not self._graph.dependents(task.id):
+        if self.is_met(task) or not self._graph.dependents(task.id):
             return 0
         return self._graph.waiting_counts[task.id]
 

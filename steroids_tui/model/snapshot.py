@@ -52,6 +52,8 @@ class Snapshot:
     journal: tuple[AuditEntry, ...] = ()
     # A few words on the project as a whole, such as its sprint.
     headline: str = ""
+    # The statuses that meet a dependency though they are not done, where the format's own tool says so.
+    good_enough: frozenset[str] = frozenset()
 
     def section_of(self, task: Task) -> Section | None:
         return None if task.section_id is None else self.sections.get(task.section_id)
@@ -81,7 +83,7 @@ class Snapshot:
 
     @cached_property
     def schedule(self) -> Schedule:
-        return Schedule(self.tasks)
+        return Schedule(self.tasks, self.good_enough)
 
     @cached_property
     def section_progress(self) -> Mapping[str | None, Progress]:

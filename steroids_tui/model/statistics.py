@@ -132,7 +132,7 @@ def _facts(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> Ite
         if entry.verdict:
             is_approval = entry.verdict is Verdict.APPROVED
             yield _FirstVerdict(Role.CODER, _coder(task, history[:index], workflow), is_approval)
-            yield _FirstVerdict(Role.REVIEWER, entry.actor, is_approval)
+            yield _FirstVerdict(Role.REVIEWER, entry.on_behalf_of or entry.actor, is_approval)
             break
 
 
@@ -167,8 +167,9 @@ def _coder(task: Task, before: Sequence[AuditEntry], workflow: Workflow) -> Acto
     """Whoever last worked on it or handed it in. A tool may do the handing in on a model's behalf."""
     for entry in reversed(before):
         is_work = workflow.stage_of(entry.status) in (Stage.DOING, Stage.REVIEW)
-        if is_work and entry.status != entry.previous_status and entry.actor.kind is not ActorKind.SYSTEM:
-            return entry.actor
+        actor = entry.on_behalf_of or entry.actor
+        if is_work and entry.status != entry.previous_status and actor.kind is not ActorKind.SYSTEM:
+            return actor
     return Actor(ActorKind.MODEL, task.assignee) if task.assignee else _UNKNOWN
 
 

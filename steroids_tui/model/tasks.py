@@ -95,6 +95,8 @@ class AuditEntry(NamedTuple):
     heading: str = ""
     # The commit that was judged, where that is known.
     commit: str = ""
+    # The model whose work or verdict it is, where a tool made the entry in its own name.
+    on_behalf_of: Actor | None = None
 
 
 class Revision(NamedTuple):
@@ -208,6 +210,9 @@ class Section(NamedTuple):
     details: tuple[Detail, ...] = ()
     # As a task's.
     defect: str = ""
+    # From 0, the most pressing, to 100. None where the format has none.
+    priority: int | None = None
+    depends_on: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

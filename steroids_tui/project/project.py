@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from steroids_tui.config.layers import Config
-from steroids_tui.formats.base import Format, Orphan
+from steroids_tui.formats.base import Format, Orphan, RunnerControl
 from steroids_tui.formats.detection import open_format
 from steroids_tui.model.changes import Approve, Change, Context, DeleteTask, LockChange, TaskChange
 from steroids_tui.model.errors import BrokenFile, NotPermitted, SteroidsError
@@ -116,11 +116,23 @@ class Project(ProjectReader):
         return self._named_actor or Actor(ActorKind.HUMAN, human_name(self.root))
 
     def why_no_runner(self) -> NotPermitted | None:
-        """Why runners cannot be started or stopped from here, if they cannot. Touches no file."""
+        """Why our own runners cannot work here, or be steered from here, if they cannot. Touches no file."""
+        if self.runner_control():
+            return NotPermitted(f"{self.format_title}'s runners can only be started and stopped from here.")
         if not self.uses_our_runner:
             return NotPermitted(
                 f"A {self.format_title} project's agents are started and stopped by its own tool."
             )
+        return self.why_no_start_or_stop()
+
+    def runner_control(self) -> RunnerControl | None:
+        """What starts and stops the runners of the format's own tool, if it has that."""
+        return self._storage.runner_control()
+
+    def why_no_start_or_stop(self) -> NotPermitted | None:
+        """As `why_no_runner`, but another tool's runners pass where we can have it start and stop them."""
+        if not (self.uses_our_runner or self.runner_control()):
+            return self.why_no_runner()
         if self.assignment:
             return NotPermitted("An agent cannot start or stop runners.")
         return self._why_read_only(None)

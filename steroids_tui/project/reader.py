@@ -191,7 +191,7 @@ class ProjectReader:
             place = _own_work_place(self.root, task) or self._storage.work_place(task)
         except GitError as error:
             return unknown_work(error)
-        return task_work(self.root, task.id, place, query, self.own_files())
+        return task_work(place.clone or self.root, task.id, place, query, self.own_files())
 
     def require_newest(self, task: Task, commit: str) -> None:
         """Raises Conflict unless this is the newest commit of the task's work."""

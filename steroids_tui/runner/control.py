@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from steroids_tui.model.errors import Locked, NoProject, NotPermitted, SteroidsError
+from steroids_tui.model.errors import BadArguments, Locked, NoProject, NotPermitted, SteroidsError
 from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import (
     Pause,
@@ -44,7 +44,13 @@ from steroids_tui.runner.backlog import (
 from steroids_tui.runner.budgets import budget_warnings
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.pauses import limit_of, set_limit
-from steroids_tui.runner.readiness import no_slot, require_control, require_ready, state_of
+from steroids_tui.runner.readiness import (
+    no_slot,
+    require_control,
+    require_ready,
+    require_start_and_stop,
+    state_of,
+)
 from steroids_tui.services.locks import ended_runners, release_locks
 from steroids_tui.system.processes import has_gone, signal_marked
 
@@ -63,7 +69,10 @@ class StopResult(NamedTuple):
 
 def start_detached(project: Project, options: RunOptions | None = None) -> str:
     """Starts a runner that outlives this program and its terminal. Returns its id once it has registered."""
-    require_control(project)
+    require_start_and_stop(project)
+    if tool := project.runner_control():
+        require_ready(project, Snapshot(), options)
+        return tool.start(options.section_id if options else None)
     project = project.reopened()
     snapshot = project.load()
     options = options or run_options(project, snapshot, None, None)
@@ -111,11 +120,18 @@ def start_several(project: Project, options: RunOptions, count: int) -> tuple[li
 
 def start_warnings(project: Project) -> list[str]:
     """What somebody who starts a runner should know. Raises if the agents are not set."""
+    if project.runner_control():
+        alerts = run_alerts(project.runner_statuses(), project.clock())
+        return [f"The last run ended with this: {alert.label}." for alert in alerts]
     pause = read_pause(project.root)
     return [*budget_warnings(project), *([pause.reason] if pause else [])]
 
 
 def require_room_for(project: Project, count: int) -> None:
+    if count > 1 and project.runner_control():
+        raise BadArguments(
+            f"{project.format_title} decides how many runners it starts.", "See runners.parallel.maxClones."
+        )
     if count > (limit := project.config.get("runners.maxConcurrent")):
         raise NoSlot(
             f"{count} runners are more than runners.maxConcurrent, which is {limit}.",
@@ -154,7 +170,7 @@ def require_startable(
 ) -> None:
     """Raises the reason why a runner would have nothing to do at once. The locks of `dead` do not count."""
     require_ready(project, snapshot, options)
-    if options.only_merges:
+    if options.only_merges or project.runner_control():
         return
     working = sum(
         runner.project_path == project.root and runner.process_mark != "" and not runner.is_gone
@@ -212,10 +228,10 @@ def stop_runners(
     project: Project, name: str | None, *, dry_run: bool, after_task: bool = False
 ) -> StopResult:
     """Stops the named runner, or with no name all that work on this project. A failure stops no other."""
-    require_control(project)
+    require_start_and_stop(project)
     if name is None:
         alerts = run_alerts(project.runner_statuses(), project.clock())
-        failed = {one.id for alert in alerts if alert.is_failure for one in alert.runners}
+        failed = {one.id for alert in alerts if alert.is_failure for one in alert.runners if one.process_mark}
         own = (one for one in project.runners() if one.project_path == project.root)
         runners = [one for one in own if one.reported.is_working or one.id in failed]
     else:
@@ -239,7 +255,7 @@ def stop_runner(project: Project, runner: Runner, *, after_task: bool = False) -
 
     A dead one's record is cleared, and its locks are released. A failed one no longer needs a person.
     """
-    require_control(project)
+    (require_control if after_task else require_start_and_stop)(project)
     name = f"Runner {short_id(clean_line(runner.id))}"
     present = _recorded(project, runner.id)
     if present and present.reported is RunnerState.FAILED and not present.is_dismissed:
@@ -248,6 +264,10 @@ def stop_runner(project: Project, runner: Runner, *, after_task: bool = False) -
     if present is None or not present.reported.is_working:
         return f"{name} has ended already."
     state = state_of(project, present)
+    if tool := project.runner_control():
+        tool.stop(present)
+        ending = f"was {state}. Its record is cleared" if state is RunnerState.DEAD else "has stopped"
+        return f"{name} {ending}{_release_locks_of(project, present)}."
     if state is RunnerState.DEAD or (state is RunnerState.STALE and present.pid is None):
         return f"{name} was {state}. {clear_runner(project, present)}"
     if present.pid is None or not present.process_mark:
@@ -272,12 +292,17 @@ def clear_runner(project: Project, runner: Runner) -> str:
 
     The record goes last: it is what says that the locks are free to take.
     """
+    locks = _release_locks_of(project, runner)
+    remove_record(runner.id)
+    return f"Its record is cleared{locks}."
+
+
+def _release_locks_of(project: Project, runner: Runner) -> str:
+    """Returns the end of a sentence that says how many there were."""
     released = 0
     if own := _project_of(project, runner):
         released = len(release_locks(own, lambda lock: lock.runner_id == runner.id).steps)
-    remove_record(runner.id)
-    locks = f", and {counted(released, 'lock')} released" if released else ""
-    return f"Its record is cleared{locks}."
+    return f", and {counted(released, 'lock')} released" if released else ""
 
 
 def _project_of(project: Project, runner: Runner) -> Project | None:

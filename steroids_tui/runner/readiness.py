@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from steroids_tui.model.errors import BadConfig
+from steroids_tui.model.errors import BadArguments, BadConfig
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import counted
@@ -29,9 +29,21 @@ def require_control(project: Project) -> None:
         raise refusal
 
 
+def require_start_and_stop(project: Project) -> None:
+    """As `require_control`, but passes where the format's own tool is there to do it, and is trusted."""
+    if refusal := project.why_no_start_or_stop():
+        raise refusal
+    if tool := project.runner_control():
+        tool.require()
+
+
 def require_ready(project: Project, snapshot: Snapshot, options: RunOptions | None = None) -> None:
-    require_control(project)
+    require_start_and_stop(project)
     project.require_writable(snapshot)
+    if project.runner_control():
+        if options and options != RunOptions(options.section_id):
+            raise BadArguments(f"A runner of {project.format_title} can be limited only to a section.")
+        return
     for problem in project.config.problems:
         # Passing over the file could start another agent than the one that it names.
         if problem.kind == "broken":

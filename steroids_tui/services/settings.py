@@ -11,7 +11,7 @@ from steroids_tui.config.keys import Key, dotted, locate
 from steroids_tui.config.layers import Config
 from steroids_tui.config.rebasing import Choice
 from steroids_tui.config.schema import KeyPath
-from steroids_tui.config.sources import Scope
+from steroids_tui.config.sources import Layer, Scope
 from steroids_tui.config.typed_text import parse_text
 from steroids_tui.model.errors import BadArguments, NoProject, NotFound, NotPermitted, SteroidsError
 from steroids_tui.model.text import clean_line
@@ -95,6 +95,15 @@ def masking_warning(config: Config, key: str, scope: Scope) -> str:
     return f"The edit has no effect here: {_MASKERS[masker]} overrides {key}." if masker else ""
 
 
+def ignoring_warning(project: Project | None, key: Key) -> str:
+    """What to say if the project's own tool reads the setting only from the global file. Otherwise empty."""
+    if project is None or project.uses_our_runner or not project.has_setting(key):
+        return ""
+    path, setting = locate(project.config.schema, key)
+    warning = f"steroids-cli ignores {clean_line(dotted(path))} in the project's file. Set it with --global."
+    return warning if setting.cli_ignores_in_project else ""
+
+
 def _require_permitted(project: Project | None, scope: Scope) -> None:
     if project:
         project.require_writable()
@@ -129,9 +138,13 @@ def _finish(
         warnings += save_settings(target.project, draft, typed=typed)
     config = target.config.with_layer(draft.layer)
     try:
-        if masked := masking_warning(config, key, draft.scope):
+        counted = config
+        if ignored := ignoring_warning(target.project, key):
+            counted = config.with_layer(Layer(config.schema, "project"))
+            warnings += [ignored] if typed and draft.scope == "project" else []
+        if masked := masking_warning(counted, key, draft.scope):
             warnings.append(masked)
-        value, origin = config.shown(key), config.origin(key)
+        value, origin = counted.shown(key), counted.origin(key)
     except BadArguments:  # The key that was removed is no setting.
         value, origin = None, "default"
     return SettingEdit(draft.scope, draft.path, diff, is_changed, config, value, origin, warnings)

@@ -1,8 +1,9 @@
 """Telling whether a pid is still the process that it once was."""
 
 import os
+import time
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
@@ -41,6 +42,37 @@ def signal_marked(pid: int, mark: str, number: int) -> None:
             return
         except psutil.AccessDenied as error:
             raise PermissionError(pid) from error
+
+
+def find_process(folder: Path, program: str, argument: str) -> tuple[int, datetime] | None:
+    """The pid and start of a process in the folder, whose command has the program and the argument."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            words = process.cmdline()
+            if argument in words[1:] and program in " ".join(words) and Path(process.cwd()) == folder:
+                return process.pid, datetime.fromtimestamp(process.create_time(), UTC)
+    return None
+
+
+def group_children(pid: int) -> list[psutil.Process]:
+    """What a process has started, directly or not, less the daemons that have left its process group."""
+    children = []
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(OSError):
+                children += [child] if os.getpgid(child.pid) == os.getpgid(pid) else []
+    return children
+
+
+def end_processes(processes: list[psutil.Process], grace: float) -> None:
+    """Asks them to end, and kills those that have not after `grace` seconds."""
+    for end in (psutil.Process.terminate, psutil.Process.kill):
+        for process in processes:
+            with suppress(psutil.Error):
+                end(process)
+        deadline = time.monotonic() + grace
+        while any(_living(one.pid) == one for one in processes) and time.monotonic() < deadline:
+            time.sleep(0.02)
 
 
 def _living(pid: int) -> psutil.Process | None:

@@ -3,7 +3,9 @@
 import os
 import signal
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
@@ -14,6 +16,19 @@ def absolute_search_path() -> str:
     A relative entry would let the repository supply a program that is called by its bare name.
     """
     return os.pathsep.join(folder for folder in os.get_exec_path() if folder.startswith("/")) or os.defpath
+
+
+def find_program(name: str, barred: Sequence[Path]) -> tuple[str, str]:
+    """A program on the PATH, or "", and the PATH to give it. Neither leads into a barred folder."""
+
+    def is_allowed(path: str) -> bool:
+        spellings = (Path(os.path.normpath(path)), Path(os.path.realpath(path)))
+        return not any(one.is_relative_to(place) for one in spellings for place in barred)
+
+    folders = list(filter(is_allowed, absolute_search_path().split(os.pathsep)))
+    found = (path for folder in folders if os.path.isfile(path := f"{folder.rstrip('/')}/{name}"))
+    program = next((one for one in found if os.access(one, os.X_OK) and is_allowed(one)), "")
+    return program, os.pathsep.join(folders)
 
 
 def end_group(process: "subprocess.Popen[bytes]", grace: float) -> None:

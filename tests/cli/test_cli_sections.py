@@ -12,6 +12,8 @@ def test_listing_shows_progress(cli, shop):
         "createdAt": "2026-03-07T12:00:00.000Z",
         "taskCount": 3,
         "doneCount": 1,
+        "priority": None,
+        "dependsOn": [],
         "details": [],
         "lock": None,
     }

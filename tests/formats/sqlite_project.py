@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import sys
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -39,6 +40,12 @@ _MACHINE_TABLES = """
 CREATE TABLE IF NOT EXISTS runners (id TEXT PRIMARY KEY, status TEXT, pid INTEGER, project_path TEXT,
     current_task_id TEXT, started_at TEXT, heartbeat_at TEXT, section_id TEXT, parallel_session_id TEXT);
 CREATE TABLE IF NOT EXISTS parallel_sessions (id TEXT PRIMARY KEY, project_path TEXT, status TEXT);
+CREATE TABLE IF NOT EXISTS workstreams (id TEXT PRIMARY KEY, session_id TEXT, clone_path TEXT,
+    runner_id TEXT);
+CREATE TABLE IF NOT EXISTS workspace_pool_slots (id INTEGER PRIMARY KEY, project_id TEXT, slot_path TEXT,
+    task_id TEXT, base_branch TEXT);
+CREATE TABLE IF NOT EXISTS provider_backoffs (provider TEXT PRIMARY KEY, backoff_until_ms INTEGER,
+    reason TEXT, reason_type TEXT, updated_at INTEGER);
 CREATE TABLE IF NOT EXISTS projects (path TEXT PRIMARY KEY, name TEXT);
 CREATE TABLE IF NOT EXISTS activity_log (id INTEGER PRIMARY KEY, project_path TEXT, runner_id TEXT,
     task_id TEXT, task_title TEXT, section_name TEXT, final_status TEXT, created_at TEXT);
@@ -108,6 +115,30 @@ def move_on(root):
 
 def spoil_one(root):
     run(root, "UPDATE tasks SET title = '' WHERE id = ?", IDS["later"])
+
+
+def add_entry(root, name, before, after, **fields):
+    """Moves a task as a runner does, which signs for the coder and the reviewer alike."""
+    with connected(root) as database:
+        database.execute("UPDATE tasks SET status = ? WHERE id = ?", [after, IDS[name]])
+        move = {"task_id": IDS[name], "from_status": before, "to_status": after, "actor": "orchestrator"}
+        insert(database, "audit", **move | fields)
+
+
+def add_call(root, name, role, **fields):
+    """With no `runner_id`, it is a call of `steroids loop`."""
+    with connected(root) as database:
+        call = {"task_id": IDS[name], "role": role, "provider": "claude", "model": "sonnet"}
+        insert(database, "task_invocations", **call | fields)
+
+
+def install_stand_in(bin_folder):
+    """The folder must lie outside the project."""
+    bin_folder.mkdir(exist_ok=True)
+    program, source = bin_folder / "steroids", Path(__file__).with_name("steroids_stand_in.py")
+    program.write_text(f"#!{sys.executable} -IS\n{source.read_text()}")
+    program.chmod(0o755)
+    return program
 
 
 def _add_task(database, name, created):

@@ -159,8 +159,7 @@ def test_the_same_commands_serve_it(specimen, command):
 
 
 def test_upkeep_and_our_runner_are_for_our_own_format_alone(specimen, command):
-    first = next(iter(specimen.open().load().tasks))
-    lines = (f"tasks delete {first}", "purge all", "backup create", "runners start", "runners wakeup")
+    lines = ("purge all", "backup create", "runners start", "runners wakeup")
     codes = {command(*line.split(), "--yes", "--dry-run").code for line in lines}
     assert (codes == {5}) == (specimen.name != "steroids-json")
 

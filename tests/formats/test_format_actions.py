@@ -15,6 +15,7 @@ from steroids_tui.system.logs import LogStream
 from tests.formats import ralph_project
 from tests.formats.conftest import Specimen
 from tests.formats.rover_project import install_stand_in, stand_in_calls
+from tests.formats.sqlite_project import IDS, add_entry
 from tests.ui.driver import DEADLINE, opened, until
 
 
@@ -46,6 +47,55 @@ def test_the_same_from_the_command_line(tmp_path, command):
     command.data("tasks", "note", "Renew", "Use UTC")
     assert "Use UTC" in command("tasks", "show", "Renew").out
     assert command.data("tasks", "skip", "Renew", "--partial")["task"]["status"] == "partial"
+
+
+async def test_a_database_is_planned_with_the_same_keys(tmp_path):
+    async with opened(Specimen("steroids-sqlite", tmp_path / "shop")) as ui:
+        session, key = ui.app.session, ui.app.main.tasks.current_task.id
+        await ui.press("<", *"Extend", "enter")
+        assert session.snapshot.tasks[key].depends_on == (IDS["next"],)
+        await ui.press("ctrl+t")
+        await ui.sees("calls are deleted")
+        await ui.press("n", "d", "y")
+        assert key not in session.snapshot.tasks
+        await ui.press("u")
+        assert session.snapshot.tasks[key].depends_on == (IDS["next"],)
+        await ui.press("h", "G", "^", "l", "<", *"Members", "enter")
+        section = session.snapshot.sections["s-reports"]
+        assert (section.priority, section.depends_on) == (90, ("s-loans", "s-members"))
+
+
+def test_a_database_is_planned_with_the_same_flags(tmp_path, command):
+    shop = Specimen("steroids-sqlite", tmp_path / "shop")
+    flags = ("--priority", "urgent", "--depends-on", "Members", "--no-depends-on", "Loans")
+    section = command.data("sections", "update", "Reports", *flags)["section"]
+    assert (section["priority"], section["dependsOn"]) == (0, ["s-members"])
+    assert command.failure("sections", "update", "Reports", "--priority", "soon")[0] == 2
+
+    command.data("tasks", "update", "Renew", "--depends-on", "Extend", "--depends-on", "Merge duplicate")
+    assert command.data("tasks", "show", "Renew")["waiting"] == "Waiting for “Extend a loan” (pending)."
+    command.data("tasks", "update", "Renew", "--no-depends-on", "Extend")
+    assert IDS["review"] in command.listed("--filter", "is:ready")
+    assert command("tasks", "reset", "Renew").code
+    assert command.data("tasks", "reset", "Renew", "--yes")["task"]["status"] == "pending"
+
+    # The reason in the task's row is from an earlier block.
+    add_entry(shop.root, "blocked", "merge_pending", "blocked_error", notes="[merge_queue] No approved_sha")
+    assert command.data("tasks", "show", "Reserve")["task"]["blockedReason"] == "No approved_sha"
+
+    command.data("dispute", "resolve", "Merge duplicate", "--decision", "reviewer")
+    command.data("dispute", "create", "Merge duplicate", "--reason", "scope")
+    assert (
+        command.data("dispute", "resolve", "Merge duplicate", "--decision", "coder")["dispute"]["reason"]
+        == "scope"
+    )
+
+    ended = command("--json", "config", "set", "ai.coder.model", "other").envelope
+    assert "--global" in ended["warnings"][0] and ended["data"]["value"] != "other"
+    assert "--global" in command("config", "show", "ai").err
+    assert (
+        command("--json", "config", "set", "ai.coder.model", "other", "--global").envelope["warnings"] == []
+    )
 
 
 async def test_assign_block_and_read_in_a_ralph_team(tmp_path):

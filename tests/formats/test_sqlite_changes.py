@@ -58,7 +58,13 @@ def dump(root):
 def state(project):
     """All but the trail that a change and its undo leave."""
     tasks = [row | {"updated_at": None} for row in run(project.root, "SELECT * FROM tasks")]
-    tables = [run(project.root, f"SELECT * FROM {name}") for name in ("sections", "task_feedback")]
+    tables = [
+        run(project.root, f"SELECT * FROM {name}")
+        for name in ("sections", "task_feedback", "task_invocations")
+    ]
+    for kind in ("task", "section"):
+        links = f"SELECT {kind}_id, depends_on_{kind}_id FROM {kind}_dependencies ORDER BY 1, 2"
+        tables.append(run(project.root, links))
     disputes = {(one.task_id, one.revision) for one in project.load().disputes.values() if one.is_open}
     return tasks, tables, run(project.root, "SELECT task_id, runner_id, expires_at FROM task_locks"), disputes
 
@@ -94,6 +100,21 @@ CHANGES = {
     "minor": [on("review", changes.OpenDispute, "Too terse.", "minor"), resolving("review", Decision.CODER)],
     "resolve one with no row": [resolving("rowless", Decision.REVIEWER)],
     "answer one with no row": [positioning, resolving("rowless", Decision.CUSTOM)],
+    "depend": [
+        just(changes.SetDependencies(IDS["next"], (), (IDS["later"], IDS["done"]))),
+        just(changes.SetDependencies(IDS["next"], (IDS["later"], IDS["done"]), (IDS["later"],))),
+        just(changes.AddTask("Waive a fine", "s-loans", depends_on=(IDS["next"],))),
+    ],
+    "plan sections": [
+        just(changes.SetSectionPriority("s-members", 50, 90)),
+        just(changes.SetSectionDependencies("s-loans", (), ("s-members",))),
+        just(changes.DeleteSection("s-loans", "Loans")),
+    ],
+    "delete": [
+        just(changes.SetDependencies(IDS["next"], (), (IDS["review"],))),
+        *(on(name, changes.DeleteTask) for name in ("review", "waiting", "disputed", "rowless", "done")),
+    ],
+    "reset": [on(name, changes.RestartTask) for name in ("review", "disputed", "rowless", "blocked")],
     "release": [just(changes.ReleaseLock(IDS["working"], RUNNER))],
 }
 
@@ -108,6 +129,7 @@ def test_a_change_is_saved_as_planned_and_can_be_undone_and_redone(project, name
         planned = project.plan(before, [change]).whole().snapshot
         saved = project.apply(just(change))
         assert list(saved.snapshot.tasks.values()) == list(planned.tasks.values())
+        assert saved.snapshot.sections == planned.sections
         assert [one._replace(stored=None) for one in saved.snapshot.disputes.values() if one.is_open] == [
             one._replace(stored=None) for one in planned.disputes.values() if one.is_open
         ]
@@ -138,6 +160,46 @@ def test_only_a_dispute_that_is_not_minor_moves_its_task(project):
     assert project.apply(resolving("review", Decision.CODER)).snapshot.tasks[IDS["review"]].status == "review"
 
 
+def test_the_coder_is_told_how_a_dispute_was_decided(project):
+    project.apply(resolving("disputed", Decision.CODER))
+    project.apply(resolving("rowless", Decision.REVIEWER))
+    (note,) = run(project.root, "SELECT task_id, feedback FROM task_feedback WHERE id <> 'note'")
+    assert note["task_id"] == IDS["rowless"]
+    assert all(
+        words in note["feedback"] for words in ("for the reviewer", "So be it.", "two different daily")
+    )
+
+
+def test_a_deletion_takes_all_that_refers_to_the_task_and_its_undo_brings_all_back(project):
+    run(project.root, "INSERT INTO incidents (id, task_id, failure_mode) VALUES ('i', ?, 'x')", IDS["review"])
+    before = dump(project.root)
+    (step,) = project.apply(on("review", changes.DeleteTask)).steps
+    assert not [line for line in dump(project.root) if IDS["review"] in line]
+    assert run(project.root, "SELECT task_id FROM incidents") == [{"task_id": None}]
+    project.apply(just(step.undo))
+    assert dump(project.root) == before
+
+
+def test_pending_warns_that_the_coder_is_skipped_and_a_reset_mends_that(project):
+    plan = project.apply(on("review", changes.SetStatus, "pending"))
+    assert "straight to review" in plan.warnings[-1] and "tasks reset" in plan.warnings[-1]
+    assert "Next" in dict(
+        one[:2] for one in project.details(plan.snapshot.tasks[IDS["review"]], plan.snapshot)
+    )
+    plan = project.apply(on("review", changes.RestartTask))
+    assert plan.warnings == () and plan.snapshot.tasks[IDS["review"]].rejections == 0
+    assert run(project.root, "SELECT task_id FROM task_invocations") == [{"task_id": IDS["working"]}]
+
+
+def test_a_task_with_no_section_is_warned_of_in_parallel_mode(project):
+    plan = project.apply(just(changes.AddTask("Loose", task_id="new")))
+    assert "never runs" in plan.warnings[0]
+    assert project.why_waiting(plan.snapshot.tasks["new"], plan.snapshot) == plan.warnings[0]
+    assert project.apply(just(changes.DeleteSection("s-reports", "Reports"))).warnings == plan.warnings
+    (project.root / ".steroids/config.yaml").write_text("runners: {parallel: {enabled: false}}\n")
+    assert project.apply(on("next", changes.MoveTask, None)).warnings == ()
+
+
 def test_says_where_steroids_cli_will_surprise(project, home):
     assert "merges nothing" in project.apply(on("review", changes.Approve)).warnings[0]
     assert "only rejections from review" in project.apply(on("review", changes.Reject, "No.")).warnings[0]
@@ -163,7 +225,12 @@ def test_says_where_steroids_cli_will_surprise(project, home):
         (on("next", changes.EditTask, {"title": "Bad \udcff"}), BadArguments, "not UTF-8"),
         (just(changes.AddNote(IDS["next"], "x" * 8001)), BadArguments, "8,000 at most"),
         (just(changes.AddNote(None, "For all.")), BadArguments, "belongs to a task"),
-        (on("next", changes.DeleteTask), NotPermitted, "Skip it"),
+        (on("working", changes.DeleteTask), WrongState, "Stop its runner"),
+        (on("working", changes.RestartTask), WrongState, "Stop its runner"),
+        (just(changes.SetDependencies(IDS["working"], (), (IDS["waiting"],))), WrongState, "cycle"),
+        (just(changes.SetSectionDependencies("s-loans", (), ("s-reports",))), WrongState, "cycle"),
+        (just(changes.SetSectionPriority("s-loans", 50, 90)), Conflict, "changed the priority"),
+        (just(changes.SetSectionPriority("s-loans", 10, 101)), BadArguments, "from 0 to 100"),
     ],
 )
 def test_a_refusal_writes_nothing(project, choose, error, words):

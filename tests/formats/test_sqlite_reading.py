@@ -13,7 +13,7 @@ import pytest
 from benchmarks.sqlite_projects import write_project
 from steroids_tui.formats.detection import open_format
 from steroids_tui.formats.steroids_sqlite import database
-from steroids_tui.formats.steroids_sqlite.global_database import render_event
+from steroids_tui.formats.steroids_sqlite.live_log import render_event
 from steroids_tui.model.changes import AddSection
 from steroids_tui.model.errors import BrokenFile, Busy, NotPermitted, OutsideProject
 from steroids_tui.model.tasks import ActorKind, Stage, Verdict

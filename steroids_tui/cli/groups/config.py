@@ -88,6 +88,8 @@ def _show(call: Invocation) -> Result:
     config, with_origins = call.config, call.arguments.origins
     path, setting = locate(config.schema, call.arguments.key or ())
     places = list(_leaves(config, path, setting))
+    own = (one for one in places if config.origin(one) == "project")
+    call.warn(*filter(None, (settings.ignoring_warning(call.project_if_any, one) for one in own)))
 
     def row(place: KeyPath) -> tuple[Cell, ...]:
         origin = config.origin(place)

@@ -29,7 +29,7 @@ from steroids_tui.runner import control
 from steroids_tui.runner.backlog import RunOptions, run_options
 from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.errors import RunnerFailed
-from steroids_tui.runner.readiness import require_control, state_of
+from steroids_tui.runner.readiness import require_start_and_stop, state_of
 from steroids_tui.runner.wakeup import WakeupResult, wake, wake_all
 from steroids_tui.system.logs import LogTail
 from steroids_tui.system.reading import stamp_of
@@ -202,7 +202,9 @@ def _list(call: Invocation) -> Result:
 
 def _start(call: Invocation) -> Result:
     given, project = call.arguments, call.project
-    require_control(project)
+    require_start_and_stop(project)
+    if not (given.detach or project.uses_our_runner):
+        raise BadArguments(f"{project.format_title}'s runners start in the background.", "Add --detach.")
     snapshot = call.load()
     options = run_options(project, snapshot, given.section, given.task)
     options = options._replace(once=given.once, max_tasks=given.max_tasks)

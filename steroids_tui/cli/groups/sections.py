@@ -1,5 +1,6 @@
 """`sections`: list and change the sections that tasks are grouped in."""
 
+from argparse import ArgumentTypeError
 from collections.abc import Sequence
 
 from steroids_tui.cli.arguments import Argument
@@ -10,10 +11,12 @@ from steroids_tui.cli.results import Result
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.task_text import lock_text
 from steroids_tui.cli.terminal import Style
+from steroids_tui.model.fields import SECTION_PRIORITIES, Priority
 from steroids_tui.model.tasks import Section
 from steroids_tui.model.text import counted
 from steroids_tui.services import sections
 
+_PRIORITIES = f"one of {', '.join(Priority)}, or from 0 (first) to 100"
 _COLUMNS = (
     Column("ID"),
     Column("NAME", shrinks=True),
@@ -57,6 +60,25 @@ def _rename(call: Invocation) -> Result:
     return _report(call, sections.rename_section(call.operation, call.arguments.section, call.arguments.name))
 
 
+def _update(call: Invocation) -> Result:
+    given = call.arguments
+    return _report(
+        call,
+        sections.update_section(
+            call.operation, given.section, given.priority, given.depends_on or (), given.no_depends_on or ()
+        ),
+    )
+
+
+def _priority(text: str) -> int:
+    # steroids-cli's own word for normal is medium.
+    numbers: dict[str, int] = {"medium": SECTION_PRIORITIES[Priority.NORMAL]}
+    numbers |= {one.value: number for one, number in SECTION_PRIORITIES.items()}
+    if (number := int(text) if text.isdecimal() else numbers.get(text.lower())) is None:
+        raise ArgumentTypeError(f"must be {_PRIORITIES}")
+    return number
+
+
 def _delete(call: Invocation) -> Result:
     return _report(call, sections.delete_section(call.operation, call.arguments.section))
 
@@ -85,6 +107,20 @@ GROUP = Group(
             'sections rename Checkout "Cart and checkout"',
             _rename,
             (_SECTION, Argument("name", "the new name")),
+        ),
+        Command(
+            "update",
+            "Set a section's priority and dependencies (steroids-cli).",
+            "sections update Checkout --priority high --depends-on Cart",
+            _update,
+            (
+                _SECTION,
+                Argument("--priority", _PRIORITIES, "P", convert=_priority),
+                Argument("--depends-on", "a section that must be done first", "SECTION", repeats=True),
+                Argument(
+                    "--no-depends-on", "a section that it need no longer wait for", "SECTION", repeats=True
+                ),
+            ),
         ),
         Command(
             "delete",

@@ -134,6 +134,12 @@ def _take_step(step: tasks.TaskStep, call: Invocation) -> Result:
     return _report(call, tasks.change_task(call.operation, call.arguments.task, step))
 
 
+def _restart(call: Invocation) -> Result:
+    return _report(
+        call, tasks.change_task(call.operation, call.arguments.task, RestartTask, is_destructive=True)
+    )
+
+
 def _delete(call: Invocation) -> Result:
     return _report(call, tasks.delete_task(call.operation, call.arguments.task))
 
@@ -249,10 +255,17 @@ CHANGE_COMMANDS = (
         (TASK, Argument("--notes", "why", "TEXT"), Argument("--partial", "some of it is done")),
     ),
     Command(
+        "reset",
+        "Make a task pending and delete its calls, so that it is coded again (steroids-cli).",
+        "tasks reset refund --yes",
+        _restart,
+        (TASK,),
+    ),
+    Command(
         "restart",
         "Have Rover run a task again.",
         "tasks restart 3 --yes",
-        partial(_take_step, RestartTask),
+        _restart,
         (TASK,),
     ),
     Command(

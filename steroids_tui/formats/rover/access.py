@@ -31,27 +31,13 @@ def access_stamp(root: Path) -> Hashable:
 
 
 def find_access(boundary: Boundary) -> Access:
-    from steroids_tui.system.programs import absolute_search_path  # It brings subprocess.
+    from steroids_tui.system.programs import find_program  # It brings subprocess.
 
     root = boundary.root
     stamp = access_stamp(root)
     # The repository, and the worktrees that its agents write, must not supply the program or its tools.
     barred = [root, main_checkout(root), Path(os.path.realpath(Path.home() / ".rover/data"))]
-
-    def is_allowed(path: str) -> bool:
-        spellings = (Path(os.path.normpath(path)), Path(os.path.realpath(path)))
-        return not any(one.is_relative_to(place) for one in spellings for place in barred)
-
-    folders = absolute_search_path().split(os.pathsep)
-    found = (path for folder in folders if os.path.isfile(path := f"{folder.rstrip('/')}/rover"))
-    program = next(
-        (
-            one
-            for one in found
-            if os.access(one, os.X_OK) and is_allowed(one) and is_allowed(one.rpartition("/")[0])
-        ),
-        "",
-    )
+    program, search_path = find_program("rover", barred)
     if not program:
         return Access(stamp=stamp)
     from steroids_tui.formats.rover.settings import rover_claim
@@ -60,5 +46,4 @@ def find_access(boundary: Boundary) -> Access:
         claim = rover_claim(boundary, program)
     except SteroidsError as error:
         return Access(program, obstacle=error.message, stamp=stamp)
-    search_path = os.pathsep.join(filter(is_allowed, folders))
     return Access(program, search_path, claim, claim.is_among(read_grants(root)), stamp=stamp)

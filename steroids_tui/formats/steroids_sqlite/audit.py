@@ -15,11 +15,14 @@ from steroids_tui.formats.steroids_sqlite.views import (
     read_actor,
     read_status,
     read_time,
+    time_text,
     verdict_of,
 )
+from steroids_tui.model.runners import Role
 from steroids_tui.model.tasks import Actor, AuditEntry, Task, Verdict
 
 _SEPARATOR = "\x1f"
+_CALL_COLUMNS = "task_id role model created_at"
 
 
 class Summary(NamedTuple):
@@ -66,9 +69,34 @@ def read_histories(
     columns = "task_id from_status to_status created_at actor notes category"
     rest = f"WHERE task_id IN ({', '.join('?' * len(task_ids))}) AND {_shown(schema)} ORDER BY task_id, id"
     histories: dict[str, list[AuditEntry]] = {task_id: [] for task_id in task_ids}
+    relayed: dict[str, None] = {}
     for row in schema.select(connection, "audit", columns, "", rest, task_ids):
-        histories.setdefault(row[0], []).append(_entry(row))
+        histories.setdefault(row[0], []).append(entry := _entry(row))
+        if _role_behind(entry):
+            relayed[row[0]] = None
+    of_them = f"WHERE task_id IN ({', '.join('?' * len(relayed))}) ORDER BY rowid"
+    calls: dict[str, list[Row]] = {}
+    for row in schema.select(connection, "task_invocations", _CALL_COLUMNS, "", of_them, [*relayed]):
+        calls.setdefault(row[0], []).append(row)
+    for task_id, own in calls.items():
+        histories[task_id] = [_with_model(entry, own) for entry in histories[task_id]]
     return histories
+
+
+def _role_behind(entry: AuditEntry) -> Role | None:
+    """Whose work a runner's entry reports. It signs them all as the orchestrator."""
+    if entry.actor.name != "orchestrator":
+        return None
+    if entry.verdict:
+        return Role.REVIEWER
+    return Role.CODER if entry.status == "review" != entry.previous_status else None
+
+
+def _with_model(entry: AuditEntry, calls: Sequence[Row]) -> AuditEntry:
+    """The entry, with the model of the last call in its role that began before it."""
+    role, until = _role_behind(entry), entry.time and time_text(entry.time)
+    models = [model for _, kind, model, begun in calls if kind == role and until and begun <= until]
+    return entry._replace(on_behalf_of=read_actor(f"model:{models[-1]}")) if models else entry
 
 
 def _shown(schema: Schema) -> str:

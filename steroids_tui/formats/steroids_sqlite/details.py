@@ -2,15 +2,17 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 
 from steroids_tui.formats.common import money, span
 from steroids_tui.formats.steroids_sqlite.invocations import Invocation, read_invocations
+from steroids_tui.formats.steroids_sqlite.plan_builder import NEEDS_SECTION
 from steroids_tui.formats.steroids_sqlite.schema import Schema
 from steroids_tui.formats.steroids_sqlite.views import (
+    ACTIVE,
     BLOCKED,
-    DISPUTED,
+    MEETS_A_NEED,
     MERGING,
     PARTIAL,
     SKIPPED,
@@ -20,30 +22,30 @@ from steroids_tui.formats.steroids_sqlite.views import (
     section_extras_of,
 )
 from steroids_tui.model.details import Detail
-from steroids_tui.model.diffs import WorkPlace
+from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Stage, Task
 from steroids_tui.model.text import counted, quoted, short_id
 
+SKIPS_THE_CODER = (
+    "Its coder has succeeded before, so steroids-cli goes straight to review. "
+    "To have it coded again, set it to in_progress, or restart it with `steroids-tui tasks reset`."
+)
 _MOST_LINES = 10
 _OF_TASK = "WHERE task_id = ? ORDER BY rowid"
 
 
 def read_details(
-    connection: sqlite3.Connection, schema: Schema, task: Task, snapshot: Snapshot
+    connection: sqlite3.Connection, schema: Schema, task: Task, snapshot: Snapshot, cut_off: Container[str]
 ) -> list[Detail]:
-    calls = read_invocations(connection, schema, task.id)
+    calls = read_invocations(connection, schema, task.id, cut_off)
     notes = schema.select(connection, "task_feedback", "feedback created_by", "", _OF_TASK, [task.id])
     incidents = schema.select(connection, "incidents", "failure_mode resolved_at", "", _OF_TASK, [task.id])
-    needed_by = schema.select(
-        connection, "task_dependencies", "task_id", "", "WHERE depends_on_task_id = ?", [task.id]
-    )
     is_blocked = task.status in BLOCKED
     details = [
         # steroids-cli leaves the reason behind when the task goes on.
         Detail("Blocked" if is_blocked else "Was blocked", task.blocked_reason, is_alarming=is_blocked),
-        Detail("Depends on", _tasks(extras_of(task).needs, snapshot)),
-        Detail("Needed by", _tasks([key for (key,) in needed_by], snapshot)),
+        Detail("Next", SKIPS_THE_CODER if skips_the_coder(connection, schema, task) else ""),
         *_own_columns(connection, schema, task, snapshot),
         Detail("Incidents", ", ".join(mode.replace("_", " ") for mode, over in incidents if not over), True),
         *(Detail("Note", f"{text} ({read_actor(who).name})" if who else text) for text, who in notes),
@@ -55,36 +57,36 @@ def read_details(
     return [detail for detail in details if detail.value]
 
 
-def read_work_place(connection: sqlite3.Connection, schema: Schema, task: Task) -> WorkPlace:
+def skips_the_coder(connection: sqlite3.Connection, schema: Schema, task: Task) -> bool:
+    if task.status != WORKFLOW.initial:
+        return False
+    calls = read_invocations(connection, schema, task.id)
+    return any(call.role == Role.CODER and call.status == "completed" for call in calls)
+
+
+def read_commits(connection: sqlite3.Connection, schema: Schema, task: Task) -> tuple[str, ...]:
+    """The commits that are recorded for a task, the latest first."""
     rows = schema.select(connection, "audit", "commit_sha", "", f"{_OF_TASK} DESC", [task.id])
     commits = (extras_of(task).counters.approved_sha, *(commit for (commit,) in rows))
-    return WorkPlace(tuple(dict.fromkeys(filter(None, commits))))
+    return tuple(dict.fromkeys(filter(None, commits)))
 
 
 def _own_columns(
     connection: sqlite3.Connection, schema: Schema, task: Task, snapshot: Snapshot
 ) -> Iterator[Detail]:
     texts, counters = "file_path file_line reference_task_id", extras_of(task).counters
-    for path, line, origin, conflicts in schema.select(
-        connection, "tasks", texts, "conflict_count", "WHERE id = ?", [task.id]
-    ):
+    for path, line, origin in schema.select(connection, "tasks", texts, "", "WHERE id = ?", [task.id]):
         yield Detail("File", f"{path}:{line}" if path and line else path)
-        yield Detail("Follows up", _tasks([origin], snapshot))
+        if earlier := snapshot.tasks.get(origin):
+            yield Detail("Follows up", f"{earlier.title} ({earlier.status})")
         troubles = {
             "failure": counters.failure_count,
             "merge failure": counters.merge_failure_count,
-            "conflict": conflicts,
+            "conflict": extras_of(task).conflicts,
             "rebase attempt": counters.rebase_attempts,
         }
         yield Detail("Trouble", ", ".join(counted(count, noun) for noun, count in troubles.items() if count))
     yield Detail("Merge", " · ".join(filter(None, (counters.merge_phase, short_id(counters.approved_sha)))))
-
-
-def _tasks(task_ids: Sequence[str], snapshot: Snapshot) -> str:
-    tasks = sorted(
-        filter(None, map(snapshot.tasks.get, task_ids)), key=lambda one: one.status not in MEETS_A_NEED
-    )
-    return _latest([f"{task.title} ({task.status})" for task in tasks])
 
 
 def _latest(lines: list[str]) -> str:
@@ -106,29 +108,35 @@ def _spent(calls: Sequence[Invocation]) -> Iterator[str]:
         yield money(cost)
 
 
-MEETS_A_NEED = frozenset({WORKFLOW.done, DISPUTED, SKIPPED, PARTIAL})
 _FREES_A_SECTION = MEETS_A_NEED | {*BLOCKED}
 _ACTIVE = (Stage.TODO, Stage.DOING, Stage.REVIEW)
 _MOST_NAMED = 3
 
 
-def why_waiting(task: Task, snapshot: Snapshot) -> str:
+def why_waiting(task: Task, snapshot: Snapshot, *, is_parallel: bool) -> str:
     if task.status in BLOCKED:
         return (
             f"Blocked: {task.blocked_reason.rstrip('.') or 'no reason is recorded'}. Set its status to go on."
         )
-    if task.status == MERGING:
-        return "Approved, and waiting for a runner to merge it."
     if task.status == PARTIAL:
         return "Partly done, and the rest is left to a person. No runner picks it up."
     if task.status == SKIPPED:
         return "steroids-cli undoes a skip after 30 minutes, unless health.sanitiseEnabled is off."
-    if task.stage is not Stage.TODO:
+    if task.status not in ACTIVE:
         return ""
+    obstacle = _obstacle(task, snapshot, is_parallel=is_parallel)
+    if task.status == MERGING:
+        return f"Approved. {obstacle}" if obstacle else "Approved, and waiting for a runner to merge it."
+    return obstacle
+
+
+def _obstacle(task: Task, snapshot: Snapshot, *, is_parallel: bool) -> str:
     section = snapshot.section_of(task)
+    if section is None and is_parallel and not extras_of(task).running_calls:
+        return NEEDS_SECTION
     if section and section_extras_of(section).is_skipped:
         return f"Runners pass over its section, {quoted(section.name)}."
-    needed = filter(None, map(snapshot.tasks.get, extras_of(task).needs))
+    needed = filter(None, map(snapshot.tasks.get, task.depends_on))
     names = [f"{quoted(one.title)} ({one.status})" for one in needed if one.status not in MEETS_A_NEED]
     for other, count in awaited_sections(section, snapshot) if section else ():
         names.append(f"section {quoted(other.name)} ({counted(count, 'task')} left)")
@@ -142,7 +150,7 @@ def why_waiting(task: Task, snapshot: Snapshot) -> str:
 
 def awaited_sections(section: Section, snapshot: Snapshot) -> list[tuple[Section, int]]:
     """The sections that this one waits for, each with the number of its tasks that are in the way."""
-    needed = filter(None, map(snapshot.sections.get, section_extras_of(section).needs))
+    needed = filter(None, map(snapshot.sections.get, section.depends_on))
     return [(other, count) for other in needed if (count := _unfinished_in(snapshot)[other.id])]
 
 

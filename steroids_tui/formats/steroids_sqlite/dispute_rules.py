@@ -1,12 +1,15 @@
 """Changes to disputes. One that is not minor moves its task, when it is opened and when it is resolved."""
 
+import uuid
 from dataclasses import replace
 
+from steroids_tui.formats.common import shortened
 from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder
+from steroids_tui.formats.steroids_sqlite.task_rules import LONGEST_NOTE, add_note
 from steroids_tui.formats.steroids_sqlite.undoing import reversal
-from steroids_tui.formats.steroids_sqlite.views import DISPUTED
-from steroids_tui.model.changes import OpenDispute, ResolveDispute
-from steroids_tui.model.disputes import MINOR, QUESTION, Decision
+from steroids_tui.formats.steroids_sqlite.views import DISPUTED, extras_of
+from steroids_tui.model.changes import AddNote, OpenDispute, ResolveDispute
+from steroids_tui.model.disputes import MINOR, QUESTION, Decision, Dispute
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.rules import dispute_rules as standard
 from steroids_tui.model.rules.plan_builder import Outcome
@@ -62,4 +65,20 @@ def resolve_dispute(builder: SqlitePlanBuilder, change: ResolveDispute) -> Outco
     )
     resolved = builder.put_dispute(standard.closed(builder, dispute, change.decision, notes))
     undo = reversal(builder, before, "the dispute is open again", resolved)
+    # Of the audit, steroids-cli shows its coder only the rejections from review.
+    if status == builder.workflow.working and builder.abilities.has_notes:
+        note_id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{dispute.id} {len(extras_of(before).note_ids)}"))
+        add_note(builder, AddNote(before.id, _for_the_coder(dispute, change.decision, notes), note_id))
+        undo = replace(undo, note_id=note_id)
     return Outcome(f"Resolved {quoted(before.title)} {outcome}", undo)
+
+
+def _for_the_coder(dispute: Dispute, decision: Decision, notes: str) -> str:
+    is_for_reviewer = decision is Decision.REVIEWER
+    parts = (
+        f"A person has decided the dispute about this task{' for the reviewer' if is_for_reviewer else ''}.",
+        notes and f"The decision: {notes}",
+        f"The dispute: {dispute.reason}",
+        is_for_reviewer and dispute.reviewer_position and f"The reviewer said: {dispute.reviewer_position}",
+    )
+    return shortened("\n".join(part for part in parts if part), LONGEST_NOTE)

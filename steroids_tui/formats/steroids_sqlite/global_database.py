@@ -1,17 +1,13 @@
-"""The database in the home folder, where steroids-cli records all its runners, and their live logs."""
+"""The database in the home folder, where steroids-cli records all its runners, with their clones."""
 
-import json
 import os
 import sqlite3
-from collections.abc import Hashable
-from contextlib import suppress
-from datetime import timedelta
+from collections.abc import Hashable, Mapping, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from steroids_tui.formats.common import shortened, span, with_liveness
 from steroids_tui.formats.steroids_sqlite.database import Database
-from steroids_tui.formats.steroids_sqlite.invocations import amount
 from steroids_tui.formats.steroids_sqlite.locations import global_database
 from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
 from steroids_tui.formats.steroids_sqlite.views import read_time, time_text
@@ -22,32 +18,84 @@ from steroids_tui.model.plans import OwnEdit, Plan
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.times import parse_time
 from steroids_tui.system.confinement import Boundary
-from steroids_tui.system.home import STATE_FOLDER, global_folder
+from steroids_tui.system.home import global_folder
 
 _STALE_AFTER = timedelta(minutes=5)
+_MOST_WORKSTREAMS = 20
 _RUNNER_TEXTS = "id status project_path parallel_session_id current_task_id started_at heartbeat_at"
 
 
+class Backoff(NamedTuple):
+    """A provider that steroids-cli leaves alone for a while, in every project."""
+
+    provider: str
+    reason: str
+    kind: str
+    until: datetime | None
+    since: datetime | None
+
+
+class Workstream(NamedTuple):
+    runner_id: str
+    clone: str
+
+
+class Records(NamedTuple):
+    # Of all projects. A runner's row goes when it ends.
+    runners: Sequence[Runner] = ()
+    backoffs: Sequence[Backoff] = ()
+    # This project's, the latest first.
+    workstreams: Sequence[Workstream] = ()
+    # The paths by which steroids-cli knows this project.
+    spellings: Sequence[str] = ()
+
+
+class Clone(NamedTuple):
+    path: Path
+    # The branch that its task's branch began from, where that is recorded.
+    base: str = ""
+
+
+def daemon_logs() -> Path:
+    return global_folder() / "runners/logs"
+
+
 class GlobalDatabase:
-    def __init__(self, boundary: Boundary, project: Database) -> None:
+    def __init__(self, boundary: Boundary) -> None:
         self._boundary = boundary
-        self._project = project
         self._database = Database(global_database())
-        self._recorded: tuple[Hashable, list[Runner]] = (None, [])
+        self._recorded: tuple[Hashable, Records] = (None, Records())
 
     def close(self) -> None:
         self._database.close()
 
-    def runners(self) -> list[Runner]:
+    def records(self) -> Records:
         if not os.path.lexists(self._database.path):
-            return []
+            return Records()
         stamp = self._database.stamp()
         if stamp != self._recorded[0]:
             try:
-                self._recorded = stamp, self._database.read(_read_runners)
+                self._recorded = stamp, self._database.read(self._read)
             except Busy as error:
                 raise BrokenFile(self._database.path, "it is locked", None, error.suggestion) from error
-        return [self._with_call(with_liveness(runner)) for runner in self._recorded[1]]
+        return self._recorded[1]
+
+    def clones(self, task_id: str) -> list[Clone]:
+        """The project's clones that still exist, the task's own first."""
+        import hashlib  # Slow to import, and only a diff needs it.
+
+        records = self.records()
+        hashes = [hashlib.sha1(os.fsencode(path)).hexdigest()[:16] for path in records.spellings]
+
+        def pool(connection: sqlite3.Connection, schema: Schema) -> list[Row]:
+            rest = f"WHERE project_id IN ({_marks(hashes)}) ORDER BY task_id IS NOT ?"
+            columns = "slot_path base_branch task_id"
+            return schema.select(connection, "workspace_pool_slots", columns, "", rest, [*hashes, task_id])
+
+        slots = self._database.read(pool) if hashes else []
+        clones = [Clone(Path(path), base if holder == task_id else "") for path, base, holder in slots]
+        clones += [Clone(Path(one.clone)) for one in records.workstreams]
+        return [one for one in clones if one.path.is_absolute() and os.path.exists(one.path / ".git")]
 
     def log_skips(self, plan: Plan) -> list[str]:
         """Records skips for steroids-cli's dashboard. They are saved, so a failure is only a notice."""
@@ -77,94 +125,61 @@ class GlobalDatabase:
             ]
         return []
 
-    def _with_call(self, runner: Runner) -> Runner:
-        def running(connection: sqlite3.Connection, schema: Schema) -> list[Row]:
-            if not schema.has("task_invocations", "status"):
-                return []
-            rest = "WHERE task_id = ? AND status = 'running' ORDER BY id DESC"
-            return schema.select(
-                connection, "task_invocations", "role model runner_id", "id", rest, [runner.task_id]
-            )
+    def _read(self, connection: sqlite3.Connection, schema: Schema) -> Records:
+        # A parallel runner works in a clone, and only its session names the project.
+        sessions = {
+            row[0]: row[1] for row in schema.select(connection, "parallel_sessions", "id project_path")
+        }
+        own = [path for path in set(sessions.values()) if _real(path) == self._boundary.root]
+        of_project = (
+            f"WHERE session_id IN (SELECT id FROM parallel_sessions WHERE project_path IN ({_marks(own)}))"
+            f" ORDER BY rowid DESC LIMIT {_MOST_WORKSTREAMS}"
+        )
+        streams = (
+            schema.select(connection, "workstreams", "runner_id clone_path", "", of_project, own)
+            if own
+            else []
+        )
+        backoffs = schema.select(
+            connection, "provider_backoffs", "provider reason reason_type", "backoff_until_ms updated_at"
+        )
+        return Records(
+            _read_runners(connection, schema, sessions),
+            [
+                Backoff(name, said, kind, parse_time(until), parse_time(since))
+                for name, said, kind, until, since in backoffs
+            ],
+            [Workstream(*row) for row in streams],
+            [str(self._boundary.root), *own],
+        )
 
-        if runner.task_id and runner.project_path == self._boundary.root:
-            # Loading reports a broken project; the runner is still shown, with its daemon's log.
-            with suppress(SteroidsError):
-                for role, model, owner, key in self._project.read(running):
-                    if owner in ("", runner.id):
-                        runner = runner._replace(role=role, step=runner.step or model)
-                        log = self._boundary.resolve(f"{STATE_FOLDER}/invocations/{key}.log")
-                        has_log = os.path.exists(log)
-                        return (
-                            runner._replace(log_path=log, render_log_line=render_event) if has_log else runner
-                        )
-        return runner
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
 
 
-def _read_runners(connection: sqlite3.Connection, schema: Schema) -> list[Runner]:
-    # A parallel runner works in a clone, and only its session names the project.
-    sessions = {row[0]: row[1] for row in schema.select(connection, "parallel_sessions", "id project_path")}
+def _real(path: str) -> Path | None:
+    return Path(os.path.realpath(os.fsdecode(path.encode()))) if path and "\0" not in path else None
+
+
+def _read_runners(
+    connection: sqlite3.Connection, schema: Schema, sessions: Mapping[str, str]
+) -> list[Runner]:
     runners = []
     for key, status, folder, session, task_id, started, heartbeat, pid in schema.select(
         connection, "runners", _RUNNER_TEXTS, "pid"
     ):
-        project = sessions.get(session) or folder
         runner = Runner(
             id=key,
             reported=RunnerState.IDLE if status == "idle" else RunnerState.RUNNING,
-            project_path=Path(os.path.realpath(os.fsdecode(project.encode())))
-            if project and "\0" not in project
-            else None,
+            project_path=_real(sessions.get(session) or folder),
             task_id=task_id or None,
             pid=pid if pid > 0 else None,
             started_at=read_time(started),
             heartbeat_at=read_time(heartbeat),
-            log_path=global_folder() / f"runners/logs/daemon-{pid}.log" if pid > 0 else None,
+            log_path=daemon_logs() / f"daemon-{pid}.log" if pid > 0 else None,
             step="" if status in ("idle", "running") else status,
             stale_after=_STALE_AFTER,
         )
         runners.append(runner)
     return runners
-
-
-_LONGEST_INPUT = 200
-
-
-def render_event(line: str) -> str:
-    event = _parsed(line)
-    if event is None:
-        return line
-    time = parse_time(event.get("ts"))
-    clock = f"{time.astimezone():%H:%M:%S} " if time else ""
-    match event.get("type"):
-        case "output":
-            return str(event.get("msg") or "").rstrip("\n")
-        case "start":
-            resumed = ", resumed" if event.get("mode") == "resume" else ""
-            return (
-                f"{clock}{event.get('role', 'call')} started: {event.get('model', 'unknown model')}{resumed}"
-            )
-        case "tool":
-            given = event.get("input") or ""
-            text = " ".join(map(str, given.values())) if isinstance(given, dict) else str(given)
-            shown = shortened(" ".join(text.split()), _LONGEST_INPUT)
-            return f"{clock}{event.get('cmd', 'tool')} {shown}".rstrip()
-        case "complete":
-            failure = "timed out" if event.get("timedOut") else f"failed with code {event.get('exitCode')}"
-            duration = amount(event.get("duration"))
-            took = f" after {span(duration / 1000)}" if duration else ""
-            return f"{clock}{'finished' if event.get('success') else failure}{took}"
-        case "error":
-            return f"{clock}error: {event.get('error', '')}"
-    return line
-
-
-def _parsed(line: str) -> dict[str, Any] | None:
-    # A long line reaches us cut short, nearly always inside a text.
-    start = line.partition("\x1b")[0].rstrip("\\")
-    for text in (line, f'{start}…"}}', f'{start}…"}}}}'):
-        try:
-            event = json.loads(text)
-        except (ValueError, RecursionError):
-            continue
-        return event if isinstance(event, dict) else None
-    return None

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Container
 from datetime import datetime
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ _TEXTS = "task_id role model status created_at token_usage_json"
 _NUMBERS = "id duration_ms success timed_out"
 # `cachedInputTokens` is a part of `inputTokens`.
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
+CUT_OFF = "cut off"
 _LONGEST_TEXT = 1_000_000
 
 
@@ -30,7 +32,7 @@ class Invocation(NamedTuple):
 
     @property
     def went_wrong(self) -> bool:
-        return self.status in ("failed", "timeout")
+        return self.status in ("failed", "timeout", CUT_OFF)
 
 
 class UsageReader:
@@ -75,9 +77,14 @@ class UsageReader:
         return [*known, *new] if is_there and count == self._count + len(new) else None
 
 
-def read_invocations(connection: sqlite3.Connection, schema: Schema, task_id: str) -> list[Invocation]:
-    """The calls of agents on a task, oldest first."""
-    return _select(connection, schema, "WHERE task_id = ?", [task_id])
+def read_invocations(
+    connection: sqlite3.Connection, schema: Schema, task_id: str, cut_off: Container[str] = ()
+) -> list[Invocation]:
+    """The calls of agents on a task, oldest first. `cut_off` has the ids of those whose runner has gone."""
+    return [
+        call._replace(status=CUT_OFF) if call.status == "running" and str(call.id) in cut_off else call
+        for call in _select(connection, schema, "WHERE task_id = ?", [task_id])
+    ]
 
 
 def read_exchange(connection: sqlite3.Connection, schema: Schema, key: int) -> str:

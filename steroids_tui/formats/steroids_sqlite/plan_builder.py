@@ -1,5 +1,6 @@
 """The books that steroids-cli keeps for every change, and what it will do behind the person's back."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from steroids_tui.model.tasks import AuditEntry, Task, Verdict
 
 MERGES_NOTHING = "This merges nothing: steroids-cli merges only what its own reviewer approves."
 RUNNER_OVERWRITES = "A runner still at work on the task will overwrite this change; stop it first."
+NEEDS_SECTION = "In parallel mode, steroids-cli never runs a task that has no section."
 
 
 class Abilities(NamedTuple):
@@ -23,17 +25,34 @@ class Abilities(NamedTuple):
     is_early: bool = False
     has_descriptions: bool = True
     has_notes: bool = True
+    has_dependencies: bool = True
+    has_section_planning: bool = True
 
     @classmethod
     def of(cls, schema: Schema) -> "Abilities":
         is_early = not schema.has("tasks", "failure_count")
-        return cls(is_early, schema.has("tasks", "description"), schema.has("task_feedback"))
+        return cls(
+            is_early,
+            schema.has("tasks", "description"),
+            schema.has("task_feedback"),
+            schema.has("task_dependencies"),
+            schema.has("section_dependencies"),
+        )
+
+
+class Running(NamedTuple):
+    """How steroids-cli runs the project, as it was last seen."""
+
+    is_parallel: bool = True
+    # The ids of the calls that are recorded as running, though their runner has gone.
+    cut_off: frozenset[str] = frozenset()
 
 
 class SqlitePlanBuilder(PlanBuilder):
-    def __init__(self, snapshot: Snapshot, context: Context, abilities: Abilities) -> None:
+    def __init__(self, snapshot: Snapshot, context: Context, abilities: Abilities, running: Running) -> None:
         super().__init__(snapshot, views.WORKFLOW, replace(context, now=context.now.replace(microsecond=0)))
         self.abilities = abilities
+        self._running = running
         self._is_out_of_order = False
         self._dispute_ids: dict[str, list[str]] = {}
         for dispute in snapshot.disputes.values():
@@ -42,6 +61,8 @@ class SqlitePlanBuilder(PlanBuilder):
     def finish(self) -> Snapshot:
         if self._is_out_of_order:
             self.tasks = views.in_order(self.tasks.values(), self.sections)
+        if self.sections != self.original.sections:
+            self.sections = views.described(self.sections)
         # A dispute without a row lasts only as long as the status that implies it.
         implied = {key: one for key, one in self.disputes.items() if not one.stored}
         self.disputes = {key: one for key, one in self.disputes.items() if one.stored}
@@ -57,9 +78,12 @@ class SqlitePlanBuilder(PlanBuilder):
     def staged(self, task: Task) -> Task:
         return task._replace(stage=self.workflow.stage_of(task.status), disputed=task.status == DISPUTED)
 
+    def has_agent(self, task: Task) -> bool:
+        return not self._running.cut_off.issuperset(extras_of(task).running_calls)
+
     def unlocked(self, task: Task) -> Task:
         free = super().unlocked(task)
-        if free.lock != task.lock or extras_of(task).running_calls:
+        if free.lock != task.lock or self.has_agent(task):
             self.warnings.append(RUNNER_OVERWRITES)
         return free
 
@@ -69,10 +93,26 @@ class SqlitePlanBuilder(PlanBuilder):
             actor = self.context.actor
             task = task._replace(version=1, actors=(actor,), last_entry_by=actor)
             entry = AuditEntry(task.status, None, self.context.now, actor)
-        self._is_out_of_order |= before is None or before.section_id != task.section_id
+        if before is None or before.section_id != task.section_id:
+            self._is_out_of_order = True
+            is_parallel = self._running.is_parallel and not self.abilities.is_early
+            if task.section_id is None and task.status in views.ACTIVE and is_parallel:
+                self.warnings.append(NEEDS_SECTION)
         for dispute in self.disputes_of(task.id):
             self.disputes[dispute.id] = views.beside(dispute, task)
-        return super().put_task(task, entry)
+        return super().put_task(task._replace(depends_on=tuple(sorted(task.depends_on))), entry)
+
+    def drop_task(self, task: Task) -> str | None:
+        for key in self._dispute_ids.pop(task.id, ()):
+            del self.disputes[key]
+        return super().drop_task(task)
+
+    def put_back(self, task: Task, disputes: Sequence[Dispute]) -> None:
+        """Restores a deleted task. Its rows come back as they were, so nothing is recorded."""
+        self._is_out_of_order = True
+        self._dispute_ids[task.id] = [dispute.id for dispute in disputes]
+        self.disputes |= {dispute.id: dispute for dispute in disputes}
+        super().put_task(task)
 
     def put_dispute(self, dispute: Dispute) -> Dispute:
         """Adds or replaces a dispute. It has a row from here on, so `stored` is set."""

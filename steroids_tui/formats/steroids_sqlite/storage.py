@@ -1,26 +1,42 @@
 """Loads and saves a steroids-cli project. It never migrates the database."""
 
 import sqlite3
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from steroids_tui.formats.base import BackupSupport, Format
 from steroids_tui.formats.steroids_sqlite import details, views
 from steroids_tui.formats.steroids_sqlite.audit import ByTask, Histories, read_histories
 from steroids_tui.formats.steroids_sqlite.database import Database, Work
-from steroids_tui.formats.steroids_sqlite.details import read_details, read_work_place
-from steroids_tui.formats.steroids_sqlite.global_database import GlobalDatabase
+from steroids_tui.formats.steroids_sqlite.deleted_rows import DeletedRows
+from steroids_tui.formats.steroids_sqlite.details import read_commits, read_details
+from steroids_tui.formats.steroids_sqlite.global_database import Clone, GlobalDatabase
 from steroids_tui.formats.steroids_sqlite.invocations import UsageReader, read_exchange, read_invocations
 from steroids_tui.formats.steroids_sqlite.locations import DATABASE, NAME, TITLE
-from steroids_tui.formats.steroids_sqlite.plan_builder import Abilities, SqlitePlanBuilder
+from steroids_tui.formats.steroids_sqlite.plan_builder import Abilities, Running, SqlitePlanBuilder
 from steroids_tui.formats.steroids_sqlite.reader import Reader
 from steroids_tui.formats.steroids_sqlite.rules import RULES
+from steroids_tui.formats.steroids_sqlite.runners import Runners
 from steroids_tui.formats.steroids_sqlite.schema import Schema
+from steroids_tui.formats.steroids_sqlite.settings import SettingsReader
 from steroids_tui.formats.steroids_sqlite.task_rules import too_old
 from steroids_tui.formats.steroids_sqlite.writer import Writer
-from steroids_tui.model.changes import AddNote, Change, Context, DeleteSection, DeleteTask, ReorderTask, Skip
+from steroids_tui.model.changes import (
+    AddNote,
+    Change,
+    Context,
+    ReorderTask,
+    RestartTask,
+    SetDependencies,
+    SetHold,
+    SetPriority,
+    SetSectionDependencies,
+    SetSectionPriority,
+    Skip,
+)
 from steroids_tui.model.details import CallCost, Detail, Document
 from steroids_tui.model.diffs import WorkPlace
 from steroids_tui.model.errors import NotPermitted, SteroidsError
@@ -28,15 +44,20 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.rules.planner import plan_in
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import AuditEntry, Task
+from steroids_tui.model.tasks import AuditEntry, Section, Task
+from steroids_tui.model.text import quoted
 from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.grants import Claim
+
+if TYPE_CHECKING:
+    from steroids_tui.formats.steroids_sqlite.control import SteroidsControl
 
 T = TypeVar("T")
 
 _WHY_NOT: dict[type[Change], str] = {
-    DeleteTask: "Its runners, calls and branches refer to a task, and no undo could mend that. Skip it.",
-    DeleteSection: "Its runners and dependencies refer to a section, and no undo could mend that.",
     ReorderTask: "It orders the tasks of a section by age.",
+    SetPriority: "Only its sections have one.",
+    SetHold: "Skip the task as partly done, which its runners leave alone.",
 }
 
 
@@ -45,6 +66,7 @@ class SteroidsSqlite(Format):
     title = TITLE
     workflow = views.WORKFLOW
     rules = RULES
+    verbs = {RestartTask: "Reset"}  # noqa: RUF012
     state_files = (DATABASE,)
     # Its wakeup fires these for any completed task that has no record of them.
     replayed_events = frozenset({"task.completed", "section.completed", "project.completed"})
@@ -52,17 +74,22 @@ class SteroidsSqlite(Format):
     def __init__(self, boundary: Boundary) -> None:
         super().__init__(boundary)
         self._database = Database(boundary.root / DATABASE, partial(boundary.resolve, DATABASE))
-        self._global_database = GlobalDatabase(boundary, self._database)
+        self._global_database = GlobalDatabase(boundary)
+        self._settings = SettingsReader(boundary.root)
+        self._runners = Runners(boundary, self._database, self._global_database, self._settings)
+        self._deleted = DeletedRows()
         self._reader = Reader(self._database.path)
         self._abilities = Abilities()
         self._histories = Histories({}, self._read_histories)
         self._usage = UsageReader()
+        self._sections: Mapping[str, Section] = {}
 
     def stamp(self) -> Hashable:
         return self._database.stamp()
 
     def load(self) -> Snapshot:
         self.boundary.resolve(DATABASE)  # Trust may have been taken back since it was opened.
+        self._settings.read()
         return self._database.read(self._read)
 
     def apply(
@@ -71,30 +98,54 @@ class SteroidsSqlite(Format):
         def save(connection: sqlite3.Connection, schema: Schema) -> Plan:
             plan = decide(self.load())
             if plan.changes_anything:
-                Writer(connection, schema).store(plan)
+                Writer(connection, schema).store(plan, self._deleted)
                 plan = replace(plan, snapshot=self.load())
             return then(plan)
 
+        def skipped_coders(connection: sqlite3.Connection, schema: Schema) -> list[str]:
+            moved = (
+                after
+                for before, after in plan.task_changes()
+                if before and after and before.status != after.status
+            )
+            return [
+                f"{quoted(task.title)}: {details.SKIPS_THE_CODER}"
+                for task in moved
+                if details.skips_the_coder(connection, schema, task)
+            ]
+
+        self._cut_off()
         plan = self._database.write(save)
-        return plan.with_notices(self._global_database.log_skips(plan))
+        is_undo = any(step.change.reverts_status for step in plan.steps)
+        notices = [] if is_undo else self._try(skipped_coders) or []
+        return plan.with_notices([*notices, *self._global_database.log_skips(plan)])
 
     def plan(self, snapshot: Snapshot, changes: Iterable[Change], context: Context) -> Plan:
-        return plan_in(SqlitePlanBuilder(snapshot, context, self._abilities), changes, self.rules)
+        running = Running(self._settings.latest.is_parallel, self._runners.cut_off)
+        return plan_in(SqlitePlanBuilder(snapshot, context, self._abilities, running), changes, self.rules)
 
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return self._histories.of(task)
 
     def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
         try:
-            return self._database.read(partial(read_details, task=task, snapshot=snapshot))
+            return self._database.read(
+                partial(read_details, task=task, snapshot=snapshot, cut_off=self._cut_off(task))
+            )
         except SteroidsError as error:
             return [Detail("Details", error.message, is_alarming=True)]
 
     def why_waiting(self, task: Task, snapshot: Snapshot) -> str:
-        return details.why_waiting(task, snapshot)
+        return details.why_waiting(
+            task, snapshot, is_parallel=self._settings.latest.is_parallel and not self._abilities.is_early
+        )
 
     def documents(self, task: Task | None) -> Sequence[Document]:
-        calls = self._try(partial(read_invocations, task_id=task.id)) if task else None
+        calls = (
+            self._try(partial(read_invocations, task_id=task.id, cut_off=self._cut_off(task)))
+            if task
+            else None
+        )
         return [
             Document(
                 f"Call {number}: {call.role}, {call.model}, {call.status}",
@@ -104,13 +155,31 @@ class SteroidsSqlite(Format):
         ][::-1]
 
     def work_place(self, task: Task) -> WorkPlace:
-        return self._try(partial(read_work_place, task=task)) or WorkPlace()
+        from steroids_tui.formats.steroids_sqlite.work_places import find_work  # Only a diff needs git.
+
+        def clones() -> list[Clone]:
+            with suppress(SteroidsError):
+                return self._global_database.clones(task.id)
+            return []
+
+        commits = self._try(partial(read_commits, task=task)) or ()
+        section = self._sections.get(task.section_id or "")
+        base = (section and views.section_extras_of(section).branch) or self._settings.read().branch
+        return find_work(self.boundary.root, task, commits, base, clones)
 
     def usage(self) -> Sequence[CallCost]:
         return self._try(self._usage.read) or ()
 
     def runners(self) -> Sequence[Runner]:
-        return self._global_database.runners()
+        return self._runners.read()
+
+    def runner_control(self) -> "SteroidsControl":
+        from steroids_tui.formats.steroids_sqlite.control import SteroidsControl  # It brings psutil.
+
+        return SteroidsControl(self.boundary.root, self.runners)
+
+    def claims(self) -> Sequence[Claim]:
+        return self.runner_control().claims()
 
     def close(self) -> None:
         self._database.close()
@@ -124,15 +193,32 @@ class SteroidsSqlite(Format):
         )
 
     def lacks(self, kind: type[Change], task_id: str = "") -> NotPermitted | None:
-        if (kind is Skip and self._abilities.is_early) or (kind is AddNote and not self._abilities.has_notes):
+        abilities = self._abilities
+        has = {
+            Skip: not abilities.is_early,
+            RestartTask: not abilities.is_early,
+            AddNote: abilities.has_notes,
+            SetDependencies: abilities.has_dependencies,
+            SetSectionPriority: abilities.has_section_planning,
+            SetSectionDependencies: abilities.has_section_planning,
+        }
+        if not has.get(kind, True):
             return too_old(kind.ability)
         refusal = super().lacks(kind, task_id)
         return refusal and NotPermitted(refusal.message, _WHY_NOT.get(kind, ""))
+
+    def _cut_off(self, task: Task | None = None) -> frozenset[str]:
+        """The calls whose runner has gone, looked at afresh unless the task has none that are running."""
+        if task is None or views.extras_of(task).running_calls:
+            with suppress(SteroidsError):
+                self._runners.read()
+        return self._runners.cut_off
 
     def _read(self, connection: sqlite3.Connection, schema: Schema) -> Snapshot:
         reader, self._reader = self._reader, Reader(self._database.path)
         snapshot = reader.read(connection, schema)
         self._reader, self._abilities = reader, Abilities.of(schema)
+        self._sections = snapshot.sections
         if snapshot.tasks is not self._histories.tasks:
             self._histories = Histories(snapshot.tasks, self._read_histories)
         return snapshot

@@ -14,6 +14,7 @@ from steroids_tui.model.changes import (
     MoveTask,
     Reject,
     ResetRejections,
+    SetDependencies,
     SetStatus,
     Skip,
     TaskChange,
@@ -22,6 +23,7 @@ from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import BadArguments, Conflict, NotPermitted, WrongState
 from steroids_tui.model.fields import EDITABLE_FIELDS
 from steroids_tui.model.plans import OwnEdit
+from steroids_tui.model.rules import planning_rules
 from steroids_tui.model.rules import task_rules as standard
 from steroids_tui.model.rules.plan_builder import Outcome, required
 from steroids_tui.model.tasks import Task, Verdict
@@ -30,7 +32,7 @@ from steroids_tui.model.undone import UNDO
 
 MOST_REJECTIONS = 15
 _LONGEST_DESCRIPTION = 4000
-_LONGEST_NOTE = 8000
+LONGEST_NOTE = 8000
 
 
 def too_old(ability: str) -> NotPermitted:
@@ -48,7 +50,7 @@ def add_task(builder: SqlitePlanBuilder, change: AddTask) -> Outcome:
         others = (key for key, one in reversed(builder.tasks.items()) if one.section_id == task.section_id)
         if next((key for key in others if key != task.id), change.after_id) != change.after_id:
             builder.warnings.append("It comes last in its section: steroids-cli orders tasks by age.")
-    return Outcome(summary, WithdrawTask(task.id, task.revision))
+    return Outcome(summary, WithdrawTask(task.id, task.revision, task.depends_on))
 
 
 def edit_task(builder: SqlitePlanBuilder, change: EditTask) -> Outcome:
@@ -62,6 +64,12 @@ def edit_task(builder: SqlitePlanBuilder, change: EditTask) -> Outcome:
 def move_task(builder: SqlitePlanBuilder, change: MoveTask) -> Outcome:
     task = builder.task(change.task_id, change.revision)
     return _with_fields_noted(builder, task, standard.move_task(builder, change))
+
+
+def set_dependencies(builder: SqlitePlanBuilder, change: SetDependencies) -> Outcome:
+    seen, wanted = tuple(sorted(change.seen)), tuple(sorted(change.depends_on))
+    # A row cannot name a task that has gone, not even for an undo.
+    return planning_rules.set_dependencies(builder, SetDependencies(change.task_id, seen, wanted))
 
 
 def set_status(builder: SqlitePlanBuilder, change: SetStatus) -> Outcome:
@@ -131,7 +139,7 @@ def add_note(builder: SqlitePlanBuilder, change: AddNote) -> Outcome:
     if change.task_id is None:
         raise BadArguments("A note in a steroids-cli project belongs to a task.", "Choose one.")
     task, text = builder.task(change.task_id), required(change.text, "A note needs some text.")
-    _check_length("note", text, _LONGEST_NOTE)
+    _check_length("note", text, LONGEST_NOTE)
     extras = extras_of(task)
     if change.note_id in extras.note_ids:
         raise Conflict("The note has been added already.")

@@ -1,7 +1,7 @@
 """The changes that take ours back. They delete only rows that we added and nobody has built on."""
 
 from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder, with_extras
-from steroids_tui.formats.steroids_sqlite.views import Counters, extras_of, section_extras_of
+from steroids_tui.formats.steroids_sqlite.views import Counters, extras_of
 from steroids_tui.model.changes import Change, DeleteSection, DisputeChange, TaskChange, change_class
 from steroids_tui.model.disputes import Decision, Dispute
 from steroids_tui.model.errors import Conflict
@@ -24,11 +24,14 @@ class Revert(TaskChange):
     counters: Counters
     notes: str
     dispute: DisputeChange | None = None
+    # The note that told the coder of it.
+    note_id: str = ""
 
 
 @change_class
 class WithdrawTask(TaskChange):
     ability = "take back a new task"
+    depends_on: tuple[str, ...]
 
 
 @change_class
@@ -72,13 +75,15 @@ def revert(builder: SqlitePlanBuilder, change: Revert) -> Outcome:
         builder.put_dispute(dispute_rules.closed(builder, dispute, Decision.CUSTOM, f"{UNDO} withdrawn."))
     elif dispute:
         builder.put_dispute(dispute_rules.reopened(dispute))
+    if change.note_id:
+        withdraw_note(builder, WithdrawNote(task.id, change.note_id))
     return Outcome(f"Set {quoted(task.title)} back to {clean_line(change.status)}")
 
 
 def withdraw_task(builder: SqlitePlanBuilder, change: WithdrawTask) -> Outcome:
     task = builder.task(change.task_id, change.revision)
-    is_needed = any(other.stored and task.id in extras_of(other).needs for other in builder.tasks.values())
-    if task.lock or task.stored or is_needed or builder.disputes_of(task.id):
+    is_linked = task.depends_on != change.depends_on or builder.dependents(task.id)
+    if task.lock or task.stored or is_linked or builder.disputes_of(task.id):
         raise Conflict(f"{quoted(task.title)} has a lock, note, dispute or dependency by now, so it stays.")
     builder.drop_task(task)
     return Outcome(f"Took back {quoted(task.title)}")
@@ -86,8 +91,8 @@ def withdraw_task(builder: SqlitePlanBuilder, change: WithdrawTask) -> Outcome:
 
 def withdraw_section(builder: SqlitePlanBuilder, change: WithdrawSection) -> Outcome:
     section = builder.section(change.section_id)
-    is_needed = any(section.id in section_extras_of(other).needs for other in builder.sections.values())
-    if section.lock or is_needed or section_extras_of(section).needs:
+    is_needed = any(section.id in other.depends_on for other in builder.sections.values())
+    if section.lock or is_needed or section.depends_on:
         raise Conflict(f"{quoted(section.name)} has a lock or a dependency by now, so it stays.")
     section_rules.delete_section(builder, change)
     return Outcome(f"Took back section {quoted(section.name)}")

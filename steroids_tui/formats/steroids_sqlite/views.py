@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from steroids_tui.formats.common import shortened
 from steroids_tui.formats.steroids_sqlite.schema import Row
+from steroids_tui.model.details import Detail
 from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.tasks import Actor, ActorKind, Section, Stage, Task, Verdict, Workflow, normal_status
 from steroids_tui.model.times import LONG_AGO, parse_time
@@ -15,6 +16,9 @@ from steroids_tui.model.undone import RESOLUTION, UNDO
 
 DISPUTED, FAILED, SKIPPED, PARTIAL, MERGING = "disputed", "failed", "skipped", "partial", "merge_pending"
 BLOCKED = ("blocked_error", "blocked_conflict")
+MEETS_A_NEED = frozenset({"completed", DISPUTED, SKIPPED, PARTIAL})
+# Those that a runner takes up.
+ACTIVE = ("pending", "in_progress", "review", MERGING)
 WORKFLOW = Workflow(
     stages={
         "pending": Stage.TODO,
@@ -46,6 +50,7 @@ DISPUTE_COLUMNS = (
     " resolution resolution_notes resolved_by resolved_at"
 )
 _LONGEST_REASON = 120
+_PRIORITIES = {10: "high (10)", 50: "medium (50)", 90: "low (90)"}
 
 
 class Counters(NamedTuple):
@@ -64,14 +69,16 @@ class Extras(NamedTuple):
 
     counters: Counters = Counters()
     is_follow_up: bool = False
-    needs: tuple[str, ...] = ()
+    conflicts: int = 0
     note_ids: tuple[str, ...] = ()
     running_calls: tuple[str, ...] = ()
 
 
 class SectionExtras(NamedTuple):
     is_skipped: bool = False
-    needs: tuple[str, ...] = ()
+    branch: str = ""
+    pull_request: str = ""
+    coder: str = ""
 
 
 def extras_of(task: Task) -> Extras:
@@ -80,6 +87,24 @@ def extras_of(task: Task) -> Extras:
 
 def section_extras_of(section: Section) -> SectionExtras:
     return section.stored if isinstance(section.stored, SectionExtras) else SectionExtras()
+
+
+def described(sections: Mapping[str, Section]) -> dict[str, Section]:
+    """The sections, each with the details that follow from it."""
+
+    def details(section: Section) -> tuple[Detail, ...]:
+        extras, priority = section_extras_of(section), section.priority
+        facts = {
+            "Priority": "" if priority is None else _PRIORITIES.get(priority, str(priority)),
+            "Depends on": ", ".join(sections[key].name for key in section.depends_on if key in sections),
+            "Skipped": "runners pass it over" if extras.is_skipped else "",
+            "Branch": extras.branch,
+            "Pull request": extras.pull_request and f"#{extras.pull_request}",
+            "Coder": extras.coder,
+        }
+        return tuple(Detail(label, value) for label, value in facts.items() if value)
+
+    return {key: section._replace(details=details(section)) for key, section in sections.items()}
 
 
 def read_time(text: str) -> datetime | None:

@@ -1,13 +1,15 @@
 """Stores a plan as the rows that steroids-cli writes. A column that has not changed is not touched."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from steroids_tui.formats.steroids_sqlite.deleted_rows import CALLS, SECTION, TASK, DeletedRows
+from steroids_tui.formats.steroids_sqlite.deleting import Calls
 from steroids_tui.formats.steroids_sqlite.schema import Schema
-from steroids_tui.formats.steroids_sqlite.undoing import WithdrawNote
+from steroids_tui.formats.steroids_sqlite.undoing import WithdrawNote, WithdrawSection
 from steroids_tui.formats.steroids_sqlite.views import actor_text, extras_of, time_text
-from steroids_tui.model.changes import AddNote, Context
+from steroids_tui.model.changes import AddNote, Context, DeleteTask, RestoreSection, RestoreTask, new_id
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import Conflict
 from steroids_tui.model.plans import DisputeEdit, OwnEdit, Plan, SectionEdit, TaskEdit
@@ -28,9 +30,26 @@ class Writer:
         self._connection = connection
         self._schema = schema
 
-    def store(self, plan: Plan) -> None:
-        for edit in plan.edits:
+    def store(self, plan: Plan, deleted: DeletedRows) -> None:
+        connection, schema = self._connection, self._schema
+        for change, edit in ((step.change, edit) for step in plan.steps for edit in step.edits):
             match edit:
+                case TaskEdit(Task() as before, None) if isinstance(change, DeleteTask):
+                    self._unlink("task", before.id)
+                    deleted.delete(connection, schema, TASK, before.id, ("task", before.id))
+                case TaskEdit(None, Task() as after) if isinstance(change, RestoreTask):
+                    deleted.put_back(connection, ("task", after.id), section_id=after.section_id)
+                    self._link("task", after.id, (), after.depends_on)
+                case SectionEdit(Section() as before, None) if not isinstance(change, WithdrawSection):
+                    self._unlink("section", before.id)
+                    deleted.delete(connection, schema, SECTION, before.id, ("section", before.id))
+                case SectionEdit(None, Section() as after) if isinstance(change, RestoreSection):
+                    deleted.put_back(connection, ("section", after.id))
+                    self._link("section", after.id, (), after.depends_on)
+                case OwnEdit(Calls(task_id, version, False)):
+                    deleted.delete(connection, schema, CALLS, task_id, ("calls", task_id, version))
+                case OwnEdit(Calls(task_id, version, True)):
+                    deleted.put_back(connection, ("calls", task_id, version))
                 case TaskEdit(before, Task() as after, entry):
                     self._put_task(before, after, entry)
                 case TaskEdit(Task() as before, None):
@@ -69,6 +88,7 @@ class Writer:
                 del old["status"]  # This also mends one that was spelled in another way.
             self._update("tasks", after.id, old, _task_values(after))
             self._put_lock("task", after.id, before.lock, after.lock)
+        self._link("task", after.id, before.depends_on if before else (), after.depends_on)
         if entry and entry.notes == UNDONE_REJECTION:
             self._withdraw_rejection(after.id, entry)
         if entry:
@@ -93,7 +113,21 @@ class Writer:
             values = {"id": after.id, "name": after.name, "created_at": _time(after.created_at)}
             self.insert("sections", {**values, "position": 0 if last is None else last + 1})
         else:
+            self._update("sections", after.id, {"priority": before.priority}, {"priority": after.priority})
             self._put_lock("section", after.id, before.lock, after.lock)
+            self._link("section", after.id, before.depends_on, after.depends_on)
+
+    def _link(self, kind: str, key: str, before: Sequence[str], after: Sequence[str]) -> None:
+        table, own, other = f"{kind}_dependencies", f"{kind}_id", f"depends_on_{kind}_id"
+        for dropped in set(before).difference(after):
+            self._connection.execute(f"DELETE FROM {table} WHERE {own} = ? AND {other} = ?", [key, dropped])
+        for added in sorted(set(after).difference(before)):
+            self.insert(table, {"id": new_id(), own: key, other: added})
+
+    def _unlink(self, kind: str, key: str) -> None:
+        for column in (f"{kind}_id", f"depends_on_{kind}_id"):
+            if self._schema.has(f"{kind}_dependencies"):
+                self._delete(f"{kind}_dependencies", column, key)
 
     def _put_lock(self, kind: str, key: str, before: Lock | None, after: Lock | None) -> None:
         if before and not after:
@@ -143,6 +177,7 @@ def _task_values(task: Task) -> dict[str, object]:
         "source_file": task.source_file or None,
         "description": task.description or None,
         "rejection_count": task.rejections,
+        "conflict_count": extras_of(task).conflicts,
         "created_at": _time(task.created_at),
         "updated_at": _time(task.changed_at),
         **{name: None if value == "" else value for name, value in counters.items()},

@@ -160,7 +160,7 @@ def delete_task(builder: PlanBuilder, change: DeleteTask) -> Outcome:
     undo = RestoreTask(task, builder.drop_task(task), release_dependents(builder, task))
     if task.work and task.work.is_unmerged:
         builder.warnings.append(f"Its unmerged work stays on the branch {clean_line(task.work.branch)}.")
-    if task.disputed:
+    if task.disputed and builder.holding_dispute(task.id):
         builder.warnings.append(f"The dispute about {quoted(task.title)} stays open.")
     question = f"Delete {quoted(task.title)} and its history?"
     waiting = [builder.tasks[key] for key, _ in undo.dependents] if not task.is_finished else []

@@ -14,7 +14,7 @@ from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted
 from steroids_tui.runner.backlog import RunOptions, run_options
 from steroids_tui.runner.control import start_several, start_warnings, stop_runner
-from steroids_tui.runner.readiness import require_control, require_ready
+from steroids_tui.runner.readiness import require_control, require_ready, require_start_and_stop
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.input.dispatch import Commands, handles
@@ -79,7 +79,7 @@ class RunnerCommands(Commands):
             self._notifier.say("There is no call here. A task's earlier calls open from its own row.")
 
     def _can_start(self) -> bool:
-        return not self._session.project.read_only and self._session.project.why_no_runner() is None
+        return self._session.project.why_no_start_or_stop() is None
 
     @handles(act.START_RUNNER, offered=_can_start)
     def do_start_runner(self) -> None:
@@ -104,7 +104,7 @@ class RunnerCommands(Commands):
 
     def _is_at_work(self) -> bool:
         seen = self._runners.current
-        return seen is not None and seen.state.has_process and self._can_start()
+        return seen is not None and seen.state.has_process and not self._session.project.why_no_runner()
 
     def _can_stop_later(self) -> bool:
         seen = self._runners.current
@@ -135,7 +135,7 @@ class RunnerCommands(Commands):
         seen = self._runners.current
         if seen is None or not seen.runner.reported.is_working:
             return False
-        return not (self._session.project.why_no_runner() and self._session.forbids(StopTask))
+        return not (self._session.project.why_no_start_or_stop() and self._session.forbids(StopTask))
 
     @handles(act.STOP_RUNNER, offered=_can_stop)
     def do_stop_runner(self) -> None:
@@ -190,7 +190,7 @@ class RunnerCommands(Commands):
 
         try:
             project.require_writable()
-            require_control(project)
+            (require_control if after_task else require_start_and_stop)(project)
         except SteroidsError as error:
             self._notifier.complain(error)
         else:

@@ -51,7 +51,9 @@ class RunCommands(Commands):
 
         project = self._session.project
         ended = [one for alert in self._session.runners.alerts if alert.has_ended for one in alert.runners]
-        if ended:
+        if refusal := project.why_no_runner():
+            self._notifier.complain(refusal)
+        elif ended:
             self._run(lambda: [stop_runner(project, one) for one in ended], "The failure is dismissed.")
         else:
             self._notifier.say("No run has failed.")

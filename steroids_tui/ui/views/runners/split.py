@@ -92,7 +92,7 @@ class RunnerSplit(ProjectView):
         )
         runners.empty_text = (
             "No agent is at work here."
-            if self.session.project.why_no_runner()
+            if self.session.project.why_no_start_or_stop()
             else f"No runner has worked here. Press {advice}."
         )
         runners.label_width = min(max((len(seen.runner.label) for seen in rows), default=0), _LONGEST_LABEL)

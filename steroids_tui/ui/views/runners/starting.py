@@ -13,6 +13,7 @@ from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted, matcher, quoted
 from steroids_tui.runner.backlog import RunOptions, open_tasks
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
+from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.picker import Menu, Option, Picker, SearchingPicker
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.widgets.drawing.lines import Line
@@ -80,7 +81,12 @@ def ask_to_start(
             case _Start.TASK:
                 app.push_screen(_task_picker(session), start_for)
 
-    app.push_screen(StartDialog(lines), answered)
+    if session.project.runner_control():
+        question = f"Have {session.project.format_title} start its runners? They go on after you quit."
+        dialog = Confirm("Start", question, warnings=warnings)
+        app.push_screen(dialog, lambda agreed: start(usual, 1) if agreed else None)
+    else:
+        app.push_screen(StartDialog(lines), answered)
 
 
 def _count_menu(session: ProjectSession) -> Menu[int]:

@@ -65,6 +65,8 @@ def is_lacking(session: ProjectSession, action: Action) -> bool:
             return True
     if action.requires is Feature.CALLS:
         return not session.project.uses_our_runner
+    if action.requires is Feature.START_AND_STOP:
+        return session.project.why_no_start_or_stop() is not None
     if action.requires is Feature.OUR_RUNNER:
         return session.project.why_no_runner() is not None
     return bool(action.change and session.project.forbids(action.change, session.snapshot))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
-from steroids_tui.model.runners import PauseKind, RunAlert
+from steroids_tui.model.runners import PauseKind, RunAlert, RunnerState
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.widgets.drawing.lines import BLANK, wrap
 from steroids_tui.ui.widgets.pane import Pane
@@ -67,7 +67,9 @@ def _advice(alert: RunAlert) -> str:
     pause, monitor = alert.runners[0].pause, key_of(act.FOCUS_RUNNERS)
     if alert.has_ended or pause is None:
         restart = f"{monitor} shows its log, and {key_of(act.START_RUNNER)} there starts another."
-        return f"{restart} {key_of(act.DISMISS_FAILURE)} dismisses it."
+        # A provider's refusal stands until a call goes well.
+        is_refusal = alert.runners[0].reported is RunnerState.BLOCKED
+        return restart if is_refusal else f"{restart} {key_of(act.DISMISS_FAILURE)} dismisses it."
     advice: dict[str, str] = {
         PauseKind.PERSON: f"{key_of(act.PAUSE_RUNNERS)} resumes them.",
         PauseKind.LIMIT: f"It goes on by itself. {key_of(act.PAUSE_RUNNERS)} tries again sooner.",

@@ -6,10 +6,19 @@ from typing import Any
 from textual.app import App
 
 from steroids_tui.config import action_table as act
-from steroids_tui.model.changes import AddSection, RenameSection, ReorderSection, new_id
+from steroids_tui.model.changes import (
+    AddSection,
+    RenameSection,
+    ReorderSection,
+    SetSectionDependencies,
+    SetSectionPriority,
+    new_id,
+)
+from steroids_tui.model.fields import SECTION_PRIORITIES
 from steroids_tui.model.tasks import Section
 from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.services.sections import section_deletion
+from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
 from steroids_tui.ui.input.dispatch import Commands, handles
 from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.intents import Intent
@@ -124,6 +133,37 @@ class SectionCommands(Commands):
                     RenameSection(section.id, section.name, form.changed(values).get("name", section.name))
                 ],
             )
+
+    @handles(act.SECTION_PRIORITY, offered=_is_on_section)
+    def do_section_priority(self) -> None:
+        def chosen(option: Option[int] | None) -> None:
+            if section and option:
+                self._controller.attempt([SetSectionPriority(section.id, section.priority, option.value)])
+
+        if section := self._section():
+            options = [Option(number, one.capitalize(), one[0]) for one, number in SECTION_PRIORITIES.items()]
+            self._app.push_screen(
+                Menu(f"Priority of {quoted(section.name)}", options, section.priority), chosen
+            )
+
+    @handles(act.SECTION_DEPEND, offered=_is_on_section)
+    def do_section_depend(self) -> None:
+        def chosen(option: Option[str] | None) -> None:
+            if section and option:
+                wanted = tuple({*section.depends_on} ^ {option.value})
+                self._controller.attempt([SetSectionDependencies(section.id, section.depends_on, wanted)])
+
+        if section := self._section():
+            others = [one for one in self._session.snapshot.sections.values() if one.id != section.id]
+            options = [
+                *(
+                    Option(one.id, one.name, "remove", "accent")
+                    for one in others
+                    if one.id in section.depends_on
+                ),
+                *(Option(one.id, one.name) for one in others if one.id not in section.depends_on),
+            ]
+            self._app.push_screen(Picker(f"Dependencies of {quoted(section.name)}", options), chosen)
 
     @handles(act.DELETE_SECTION, offered=_is_on_section)
     def do_delete_section(self) -> None:

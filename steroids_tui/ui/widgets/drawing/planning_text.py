@@ -42,8 +42,8 @@ def linked_tasks(task: Task, snapshot: Snapshot) -> dict[str, list[Task]]:
     """The tasks next to it in the plan, by how they are related."""
     before = [snapshot.tasks[key] for key in task.depends_on if key in snapshot.tasks]
     return {
-        "Waits for": [one for one in before if not one.is_finished],
-        "Builds on": [one for one in before if one.is_finished],
+        "Waits for": [one for one in before if not snapshot.schedule.is_met(one)],
+        "Builds on": [one for one in before if snapshot.schedule.is_met(one)],
         "Unblocks": snapshot.schedule.dependents(task.id),
     }
 
