@@ -23,6 +23,7 @@ from steroids_tui.model.text import counted
 from steroids_tui.model.times import Clock, utc_now
 from steroids_tui.project import Project
 from steroids_tui.project.last_look import last_looks
+from steroids_tui.services.inbox import Item, Trouble, alert_item, task_items
 from steroids_tui.system.crashes import report_crash
 
 MOST_RECENT = 50
@@ -170,6 +171,8 @@ class Summary(NamedTuple):
     working_runners: int = 0
     lost_runners: int = 0
     alerts: Sequence[RunAlert] = ()
+    # An item for each of the alerts and the needs, the most urgent first.
+    items: Sequence[Item] = ()
 
     @property
     def need_count(self) -> int:
@@ -213,14 +216,17 @@ def summary_of(project: Project, snapshot: Snapshot) -> Summary:
     except SteroidsError as error:
         remarks.append(f"Its runners are not known. {error.message}")
     states = [seen.state for seen in statuses if seen.is_here]
+    needs, alerts = needs_of(snapshot, now, project.dispute_timeout, statuses), run_alerts(statuses, now)
+    items = [*map(alert_item, alerts), *task_items(project, snapshot, statuses, needs)]
     return Summary(
         State.OK,
         " ".join(remarks),
         snapshot.progress,
-        Counter(needs_of(snapshot, now, project.dispute_timeout, statuses).values()),
+        Counter(needs.values()),
         sum(state.is_working for state in states),
         sum(state.is_lost for state in states),
-        run_alerts(statuses, now),
+        alerts,
+        sorted(items, key=lambda item: item.rank),
     )
 
 
@@ -260,6 +266,40 @@ class Entry(NamedTuple):
         )
 
 
+class InboxRow(NamedTuple):
+    place: Place
+    item: Item
+
+    @property
+    def key(self) -> tuple[Place, object]:
+        return self.place, self.item.key
+
+
+_UNCOUNTED = {
+    State.COUNTING: (Trouble.NOT_COUNTED, "not counted yet"),
+    State.LARGE: (Trouble.NOT_COUNTED, "large, not counted"),
+    State.BROKEN: (Trouble.BROKEN, "cannot be read"),
+    State.OK: (Trouble.NOT_COUNTED, "partly counted"),
+}
+
+
+def inbox_of(entries: Iterable[Entry]) -> list[InboxRow]:
+    """What needs a person, the most urgent first. A project that may hide some has a row that says so."""
+    rows: list[InboxRow] = []
+    for place, _, _, summary in sorted(entries, key=lambda entry: entry.place):
+        rows += (InboxRow(place, item) for item in summary.items)
+        if summary.state in _UNCOUNTED and (summary.remark or summary.state is State.COUNTING):
+            kind, label = _UNCOUNTED[summary.state]
+            rows.append(InboxRow(place, Item(kind, label, summary.remark, summary.remark)))
+    return sorted(rows, key=lambda row: row.item.rank)
+
+
+def inbox_count(rows: Sequence[InboxRow]) -> str:
+    unknown = sum(not row.item.is_known_need for row in rows)
+    known = counted(len(rows) - unknown, "item")
+    return f"{known}, and {counted(unknown, 'project')} not fully counted" if unknown else known
+
+
 class Discovery:
     """Finds and counts projects in the background.
 
@@ -275,8 +315,9 @@ class Discovery:
         clock: Clock = utc_now,
         count_large: bool = False,
         counters: Mapping[Place, Callable[[], Summary]] | None = None,
+        known: Iterable[Entry] = (),
     ) -> None:
-        """`counters` are for projects that are loaded already."""
+        """`counters` are for projects that are loaded already. What is `known` shows until recounted."""
         self.here = here
         self.warnings: tuple[str, ...] = ()
         # Set once the recent and the registered projects are listed, and once all is found and counted.
@@ -285,6 +326,7 @@ class Discovery:
         self._summarise = partial(summarise, settings=settings, clock=clock, count_large=count_large)
         self._counters = counters or {}
         self._entries = {here: Entry(here, frozenset([Source.HERE]))} if here else {}
+        self._entries |= {entry.place: entry for entry in known}
         self._crashes: dict[tuple[type, str], str] = {}
         self._steps: dict[object, threading.Thread] = {}
         self._lock, self._stopped = threading.Lock(), threading.Event()
@@ -314,7 +356,8 @@ class Discovery:
         while not self._stopped.is_set():
             # Asked first: a step that has ended has made all its entries.
             is_busy = any(step.is_alive() for step in self._steps.copy().values())
-            new = [entry.place for entry in self.entries if entry.place not in taken]
+            unknown_first = sorted(self.entries, key=lambda entry: entry.summary.state is not State.COUNTING)
+            new = [entry.place for entry in unknown_first if entry.place not in taken]
             taken.update(new)
             self._count_all(new)
             if not (new or is_busy):

@@ -275,9 +275,9 @@ class SteroidsApp(PatchedApp[None]):
         # Keys typed during the first load wait for the tasks that they are meant for.
         self.typeahead.put(await_first_load, first=True)
 
-    def _show_projects(self) -> None:
-        if not self.main.view.holds_back(self._show_projects):
-            self.typeahead.put(self._switcher.show_list, first=True)
+    def _show_projects(self, as_inbox: bool) -> None:
+        if not self.main.view.holds_back(partial(self._show_projects, as_inbox)):
+            self.typeahead.put(partial(self._switcher.show_list, as_inbox=as_inbox), first=True)
 
     async def _perform(self, found: Available) -> None:
         if notice := getattr(self.screen, "notice", self.workspace and self.notifier.notice):
@@ -302,9 +302,13 @@ class SteroidsApp(PatchedApp[None]):
 
 
 class _ProjectCommands(Commands):
-    def __init__(self, show_list: Callable[[], None]) -> None:
+    def __init__(self, show_list: Callable[[bool], None]) -> None:
         self._show_list = show_list
 
     @handles(act.PROJECTS)
     def do_projects(self) -> None:
-        self._show_list()
+        self._show_list(False)
+
+    @handles(act.OPEN_INBOX)
+    def do_open_inbox(self) -> None:
+        self._show_list(True)

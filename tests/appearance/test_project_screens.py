@@ -1,4 +1,4 @@
-"""How the list of projects looks."""
+"""How the list of projects and the inbox look."""
 
 import pytest
 from pytest_textual_snapshot import SVGImageExtension, normalize_svg
@@ -30,7 +30,10 @@ async def test_projects(size, theme, snapshot, home):
         await ui.sees("4 projects")
         await ui.press("g")
         picture = ui.app.export_screenshot(simplify=True)
+        await ui.press("i", "j")
+        inbox = ui.app.export_screenshot(simplify=True)
     assert normalize_svg(picture) == snapshot(extension_class=SVGImageExtension)
+    assert normalize_svg(inbox) == snapshot(extension_class=SVGImageExtension, name="inbox")
 
 
 async def test_first_start(snapshot, home):

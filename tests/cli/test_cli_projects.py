@@ -11,8 +11,8 @@ from steroids_tui.config.layers import load_config
 from steroids_tui.model.times import format_time, utc_now
 from steroids_tui.project.last_look import save_last_look
 from steroids_tui.services import discovery
-from tests.builders import Files, task
-from tests.ui.runner_records import record, runner
+from tests.builders import Files, ago, dispute, entry, task
+from tests.ui.runner_records import own_runner, record, runner
 
 
 @pytest.fixture
@@ -139,3 +139,46 @@ def test_a_bug_in_counting_or_searching_is_shown_and_logged_once(cli, code, home
     assert rows == [("broken", True)] * 2
     assert [str(searching) in warning for warning in answer["warnings"]] == [True]
     assert "ZeroDivisionError" in counting.read_text()
+
+
+def test_the_inbox_ranks_all_projects_and_owns_up_to_what_it_could_not_count(cli, code, files, monkeypatch):
+    project(files.root)
+    assert "Nothing needs you in 1 project." in cli("projects", "inbox").out
+    Files(code / "api").write(
+        [
+            task("new", status="review", audit=[entry("in_progress", "review", at=ago(minutes=1))]),
+            task("urgent", status="review", priority="urgent"),
+            task("asks", "Pick a \x1b[31mport", status="disputed"),
+        ],
+        disputes=[
+            dispute("minor", "asks", type="minor"),
+            dispute("q", "asks", type="question", reason="80?"),
+        ],
+    )
+    old = task("old", status="review", audit=[entry("in_progress", "review", at=ago(days=1))])
+    Files(code / "web").write([old, task("base", status="review"), task("later", dependsOn=["base"])])
+    record(own_runner("one", code / "web", status="failed", error="Not signed in."))
+    project(code / "large", 40)
+    project(code / "broken").tasks_path.write_text("{")
+    Files(code / "partly").write([task("fine"), 7])
+    monkeypatch.setattr(discovery, "LARGEST_COUNTED", 4000)
+    before = Files(code).every_byte()
+
+    items = cli.data("projects", "inbox")["items"]
+
+    assert [(one["project"], one["kind"], one["taskId"], one["holdsUp"]) for one in items] == [
+        ("web", "run_failed", None, 0),
+        ("broken", "broken", None, 0),
+        ("api", "question", "asks", 0),
+        ("web", "review", "base", 1),
+        ("api", "review", "urgent", 0),
+        ("web", "review", "old", 0),
+        ("api", "review", "new", 0),
+        ("large", "not_counted", None, 0),
+        ("partly", "not_counted", None, 0),
+    ]
+    assert (items[0]["reason"], items[2]["disputeId"], items[2]["reason"]) == ("Not signed in.", "q", "80?")
+    printed = cli("projects", "inbox").out
+    assert "6 items, and 3 projects not fully counted" in printed and "\x1b" not in printed
+    assert len(cli.data("projects", "inbox", "--count-large")["items"]) == 48
+    assert Files(code).every_byte() == before

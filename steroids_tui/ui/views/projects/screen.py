@@ -1,7 +1,8 @@
-"""The screen that lists the projects: over an open one, or by itself."""
+"""The screen that lists the projects, or their inbox: over an open one, or by itself."""
 
 from collections.abc import Callable, Hashable, Sequence
 from enum import Enum
+from typing import NamedTuple
 
 from textual import on
 from textual.app import ComposeResult
@@ -13,12 +14,22 @@ from steroids_tui.config.action_table import Action
 from steroids_tui.model.attention import Need
 from steroids_tui.model.text import counted, matcher
 from steroids_tui.model.times import Clock, format_ago
-from steroids_tui.services.discovery import Discovery, Entry, State, Summary
+from steroids_tui.services.discovery import (
+    Discovery,
+    Entry,
+    InboxRow,
+    Place,
+    State,
+    Summary,
+    inbox_count,
+    inbox_of,
+)
 from steroids_tui.ui.dialogs.base import Prose
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.input.keys import key_label, key_of, keys_of
-from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, joined, width_of
+from steroids_tui.ui.views.projects.inbox import InboxList, about_item
+from steroids_tui.ui.widgets.drawing.lines import Line, Span, caption, column, fit, joined, width_of
 from steroids_tui.ui.widgets.filter_box import FilterBox
 from steroids_tui.ui.widgets.hints import Hint, Hints
 from steroids_tui.ui.widgets.line_list import CursorMoved, LineList, RowOpened
@@ -51,6 +62,14 @@ class Offer(Enum):
 
 
 Row = Entry | Offer
+
+
+class InboxPosition(NamedTuple):
+    """Where the person was in the inbox. With no row's key, that is the top."""
+
+    key: Hashable = None
+    filter_text: str = ""
+
 
 _ROOMY_FROM = 120
 _WIDEST_NAME = 32
@@ -110,13 +129,15 @@ class ProjectList(LineList[Row]):
         return fit(left, right, width)
 
 
-def matches(entry: Entry, filter_text: str) -> bool:
-    place = entry.place
-    text = f"{place.short_path} {place.name} {place.format_name} {place.format_title}"
-    return all(
-        not matcher(word[1:])(text) if word.startswith("-") and word[1:] else matcher(word)(text)
-        for word in filter_text.split()
-    )
+def word_filter(filter_text: str) -> Callable[[str], bool]:
+    """Tests that a text has all the words, and none of those that start with a minus."""
+    excludes = {word: word.startswith("-") and len(word) > 1 for word in filter_text.split()}
+    tests = [(matcher(word[1:] if out else word), out) for word, out in excludes.items()]
+    return lambda text: all(bool(has_word(text)) != out for has_word, out in tests)
+
+
+def _words_of(place: Place) -> str:
+    return f"{place.short_path} {place.name} {place.format_name} {place.format_title}"
 
 
 def about(entry: Entry, clock: Clock) -> list[Line]:
@@ -179,9 +200,9 @@ class _About(TextPane, can_focus=False):
 
 
 class ProjectsScreen(Screen[None], inherit_bindings=False):
-    """Lists the projects, with the facts about the one under the cursor."""
+    """Lists the projects or their inbox, with the facts about the row under the cursor."""
 
-    AUTO_FOCUS = "#projects"
+    AUTO_FOCUS = ""
 
     def __init__(
         self,
@@ -189,38 +210,65 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         offers: Sequence[Offer],
         intro: str,
         clock: Clock,
-        choose: Callable[[Row], None],
+        choose: Callable[[Row | InboxRow], None],
+        inbox: InboxPosition | None = None,
     ) -> None:
+        """With `inbox`, it opens on the inbox."""
         super().__init__()
-        self.notice, self.projects = Notice(), ProjectList(discovery)
+        self.notice, self.projects, self.inbox = Notice(), ProjectList(discovery), InboxList(clock)
+        self.listing: ProjectList | InboxList = self.inbox if inbox else self.projects
+        self.projects.display, self.inbox.display = not inbox, bool(inbox)
+        # The cursor keeps to this while the rows fill in, until the person moves it.
+        self._wanted: InboxPosition | None = inbox or InboxPosition()
         self.discovery = discovery
         self._offers, self._clock, self._choose = offers, clock, choose
         self._intro, self._warnings = Prose(intro, classes="intro"), Prose(classes="warnings")
-        self._filter = FilterBox("Words from a project's name, path or format", self.projects, str)
+        self._filter = FilterBox("Words from a row, or a project's path or format", self.listing, str)
         self._about, self._footer = _About(id="about"), Hints(id="footer")
         self._shown: object = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._intro, self._warnings, self.projects, self._filter, self._about)
+        yield from (self._intro, self._warnings, self.projects, self.inbox, self._filter, self._about)
         yield from (self._footer, self.notice)
 
     def on_mount(self) -> None:
         self.projects.empty_text = f"No project matches. Press {key_of(act.BACK)} to see them all."
+        if self._wanted and self._wanted.filter_text:
+            self._filter.value = self._filter.filter_text = self._wanted.filter_text
+            self._filter.display = True
         self._show_discovery()
         # The open project is one key away as it is.
         places = map(self.projects.key_of, self.projects.rows)
         self.projects.move_to(next((i for i, one in enumerate(places) if one != self.discovery.here), 0))
-        self.set_focus(self.projects)
+        self.set_focus(self.listing)
         self.set_interval(_REDRAW_SECONDS, self._show_discovery)
 
     def on_unmount(self) -> None:
         self.discovery.stop()
 
+    @property
+    def filter_text(self) -> str:
+        return self._filter.filter_text
+
+    @handles(act.INBOX)
+    def do_inbox(self) -> None:
+        old, self.listing = self.listing, self.projects if self.listing is self.inbox else self.inbox
+        old.display, self.listing.display, self._filter.target = False, True, self.listing
+        self.set_focus(self.listing)
+        self._show_discovery()
+
+    @handles(act.NEXT_PANE)
+    def do_next_pane(self) -> None:
+        if self.focused is self._filter:
+            self._filter.do_apply_filter()
+        else:
+            self.do_inbox()
+
     @on(RowOpened)
     @handles(act.OPEN_PROJECT)
     def do_open_project(self) -> None:
-        if self.projects.current:
-            self._choose(self.projects.current)
+        if self.listing.current:
+            self._choose(self.listing.current)
 
     @handles(act.SET_UP_HERE)
     def do_set_up_here(self) -> None:
@@ -259,7 +307,7 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         rows = [
             (key_of(act.OPEN_PROJECT), act.OPEN_PROJECT.description),
             *((offer.key, offer.label) for offer in self._offers if offer.key),
-            *((key_of(one), one.description) for one in (act.DOWN, act.UP, act.FILTER)),
+            *((key_of(one), one.description) for one in (act.INBOX, act.DOWN, act.UP, act.FILTER)),
             (key_of(act.BACK), "Clear the filter; then go back to the open project"),
             (key_of(act.QUIT), "Quit"),
         ]
@@ -278,24 +326,66 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
     def _filtered(self) -> None:
         self._show_discovery()
         if self._filter.filter_text:
-            self.projects.move_to(0)
+            self.listing.move_to(0)
 
     def _show_discovery(self) -> None:
         discovery, text = self.discovery, self._filter.filter_text
         is_finished, entries = discovery.finished.is_set(), discovery.entries
-        if self._shown == (shown := (entries, is_finished, discovery.warnings, text)):
+        if self._shown == (shown := (entries, is_finished, discovery.warnings, text, self.listing)):
             return
         self._shown = shown
-        listed = [entry for entry in entries if matches(entry, text)]
+        is_wanted = word_filter(text)
+        listed = [entry for entry in entries if is_wanted(_words_of(entry.place))]
         self.projects.show(listed, [] if text else [*self._offers])
         count = f"{len(listed):,} of {len(entries):,}" if text else counted(len(entries), "project")
-        self.projects.set_subtitle((count if entries else "none yet") if is_finished else "looking…")
+        needs = sum(entry.summary.need_count for entry in entries)
+        self.projects.set_subtitle(
+            caption(
+                f"{key_of(act.INBOX)} Inbox ({needs:,})" if needs else "",
+                (count if entries else "none yet") if is_finished else "looking…",
+            )
+        )
+        if self.listing is self.inbox:
+            self._show_inbox(entries, is_finished)
         self._warnings.say("\n".join(discovery.warnings))
         self._show_current()
+
+    def _show_inbox(self, entries: list[Entry], is_finished: bool) -> None:
+        inbox, rows = self.inbox, inbox_of(entries)
+        listed, count = rows, inbox_count(rows)
+        inbox.empty_text = "Nothing needs you. Questions, disputes and reviews of all projects gather here."
+        if self.filter_text:
+            is_wanted, words = (
+                word_filter(self.filter_text),
+                {one.place: _words_of(one.place) for one in entries},
+            )
+            listed = [
+                row for row in rows if is_wanted(f"{words[row.place]} {row.item.label} {row.item.title}")
+            ]
+            count = f"{len(listed):,} of {count}"
+            inbox.empty_text = f"No item matches. Press {key_of(act.BACK)} to see them all."
+        if not is_finished:
+            inbox.empty_text = "Looking…"
+        inbox.show(listed)
+        inbox.set_subtitle(caption(count, "" if is_finished else "looking…"))
+        if self._wanted and listed:
+            inbox.place_cursor((inbox.index_of(self._wanted.key) or 0) if self._wanted.key else 0)
+        self._wanted = None if is_finished else self._wanted
+
+    @on(CursorMoved, "#inbox")
+    def _item_chosen(self) -> None:
+        self._wanted = None
 
     @on(CursorMoved)
     @on(DescendantFocus)
     def _show_current(self) -> None:
+        self._footer.show(self._hints())
+        if self.listing is self.inbox:
+            item = self.inbox.current
+            about_it = about_item(item, self._clock) if item else _HOW_TO_LIST[1:]
+            self._about.set_title(item.item.title if item and item.item.task_id else "About")
+            self._about.show(paragraphs(lambda: about_it), item and item.key)
+            return
         row = self.projects.current
         lines: list[Line] = []
         if isinstance(row, Entry):
@@ -306,7 +396,6 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
             lines += _HOW_TO_LIST
         self._about.set_title(row.place.name if isinstance(row, Entry) else "About")
         self._about.show(paragraphs(lambda: lines), row and self.projects.key_of(row))
-        self._footer.show(self._hints())
 
     def _hints(self) -> list[Hint]:
         def of(*actions: Action) -> list[Hint]:
@@ -315,4 +404,12 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         if self.focused is self._filter:
             return of(act.APPLY_FILTER, act.BACK)
         can_go_back = self.discovery.here or self._filter.value
-        return of(act.OPEN_PROJECT, act.FILTER, *([act.BACK] if can_go_back else []), act.QUIT, act.HELP)
+        other = "Projects" if self.listing is self.inbox else "Inbox"
+        return of(
+            act.OPEN_PROJECT,
+            act.INBOX._replace(hint=other),
+            act.FILTER,
+            *([act.BACK] if can_go_back else []),
+            act.QUIT,
+            act.HELP,
+        )

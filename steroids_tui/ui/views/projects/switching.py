@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,18 @@ from textual.screen import Screen
 from steroids_tui.config import action_table as act
 from steroids_tui.config.layers import Config
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.undo import UndoStack
 from steroids_tui.project import Project
 from steroids_tui.project.last_look import read_last_look
-from steroids_tui.services.discovery import Discovery, Place, Summary, require_present, summary_of
+from steroids_tui.services.discovery import (
+    Discovery,
+    Entry,
+    InboxRow,
+    Place,
+    Summary,
+    require_present,
+    summary_of,
+)
 from steroids_tui.services.init import hiding_warning, init_project
 from steroids_tui.system.crashes import report_crash
 from steroids_tui.ui.dialogs.fields import KeptForms
@@ -27,7 +36,8 @@ from steroids_tui.ui.state import jobs
 from steroids_tui.ui.state.jobs import in_thread
 from steroids_tui.ui.state.opener import ProjectOpener
 from steroids_tui.ui.state.store import Store
-from steroids_tui.ui.views.projects.screen import Offer, ProjectsScreen, Row
+from steroids_tui.ui.views.projects.inbox import InboxRound, ItemWatch, Outcome
+from steroids_tui.ui.views.projects.screen import InboxPosition, Offer, ProjectsScreen, Row
 from steroids_tui.ui.views.shell.workspace import Workspace
 
 # A few projects are counted within this, and then come on screen in their order.
@@ -89,6 +99,10 @@ class ProjectSwitcher:
         self._just_created: Path | None = None
         self._sets_up = False
         self._kept_forms: dict[Place, KeptForms] = {}
+        # The inbox leads out of a project unasked, so what was done there can still be undone on returning.
+        self._kept_undo: dict[Place, UndoStack] = {}
+        self._round: InboxRound | None = None
+        self._watch: ItemWatch | None = None
 
     def global_settings(self) -> Screen[None]:
         """The first screen of `config browse`, where there is no project."""
@@ -108,7 +122,9 @@ class ProjectSwitcher:
         _wait_for_rows(screen.discovery)
         return screen
 
-    def _make_list(self, also: Path | None = None) -> ProjectsScreen:
+    def _make_list(
+        self, also: Path | None = None, inbox: InboxPosition | None = None, known: Iterable[Entry] = ()
+    ) -> ProjectsScreen:
         """Make the list's screen.
 
         `also` is the project that the app was started in, if it has not been opened.
@@ -129,25 +145,41 @@ class ProjectSwitcher:
             intro = f"There is no project in {Place(opener.start).short_path} or above it. {why_not}"
         self._refused = None
         config = workspace.session.project.config if workspace else opener.global_config()
-        discovery = Discovery(config, here, settings=opener.settings, clock=opener.clock, counters=counters)
+        discovery = Discovery(
+            config, here, settings=opener.settings, clock=opener.clock, counters=counters, known=known
+        )
         discovery.start(only_here=opener.is_in_demo, also=also)
         offers = [Offer.LEAVE_DEMO] if opener.is_in_demo else offers
-        return ProjectsScreen(discovery, offers, intro.strip(), opener.clock, self._choose)
+        return ProjectsScreen(discovery, offers, intro.strip(), opener.clock, self._choose, inbox)
 
-    async def show_list(self) -> None:
-        screen = self._make_list()
+    async def show_list(self, *, as_inbox: bool = False) -> None:
+        await self._push(self._make_list(inbox=InboxPosition() if as_inbox else None))
+
+    async def _push(self, screen: ProjectsScreen) -> None:
+        self._round = None
+        if self._host.workspace:
+            self._host.workspace.main.way_back = None
         await in_thread(partial(_wait_for_rows, screen.discovery))
         await self._app.push_screen(screen)
 
-    def _choose(self, row: Row) -> None:
+    def _choose(self, row: Row | InboxRow) -> None:
         if isinstance(screen := self._app.screen, ProjectsScreen):
             self._host.typeahead.put(partial(self._take, screen, row), first=True)
 
-    async def _take(self, screen: ProjectsScreen, row: Row) -> None:
+    async def _take(self, screen: ProjectsScreen, row: Row | InboxRow) -> None:
         if not screen.is_active:  # Chosen twice, by clicks.
             return
+        self._round = None
         try:
-            if row is Offer.LEAVE_DEMO:
+            if isinstance(row, InboxRow):
+                rows, entries = screen.inbox.rows, screen.discovery.entries
+                self._round = InboxRound(
+                    rows, screen.inbox.index_of(row.key) or 0, screen.filter_text, entries
+                )
+                if self._watch:
+                    self._watch.dealt_with.clear()
+                await self._open_item(screen, self._round)
+            elif row is Offer.LEAVE_DEMO:
                 await self._leave_demo()
             elif row is Offer.DEMO:
                 await self._open_demo(screen)
@@ -159,6 +191,56 @@ class ProjectSwitcher:
                 await self._open(screen, row.place.name, partial(self._open_place, row.place))
         except SteroidsError as error:
             screen.notice.show(error.explanation, "error")
+
+    async def _open_item(self, screen: ProjectsScreen | None, going: InboxRound) -> None:
+        """Go to the round's present item, from the inbox or, with no screen, from the item before."""
+        place, workspace = going.row.place, self._host.workspace
+        if not (workspace and place == _place_of(workspace.session.project)):
+            await self._open(screen, place.name, partial(self._open_place, place))
+            return
+        if screen:
+            await screen.dismiss()
+        await self._show_item(workspace, going)
+
+    async def _show_item(self, workspace: Workspace, going: InboxRound) -> None:
+        if self._watch is None:
+            self._watch = ItemWatch(workspace, self._item_done)
+        if item := going.look_again(self._watch.current):
+            self._known_failures = workspace.controller.failed_saves
+            workspace.notifier.notice.show(*going.take_notice())
+            await self._watch.show(item)
+        else:
+            self._host.typeahead.put(partial(self._go_on, going), first=True)
+
+    def _item_done(self, outcome: Outcome) -> None:
+        async def follow() -> None:
+            going, workspace = self._round, self._host.workspace
+            if not (going and workspace):
+                return
+            if not workspace.main.is_active:  # The change has raised a question, which comes first.
+                workspace.main.way_back = partial(self._item_done, Outcome.LEFT)
+            elif outcome is Outcome.UNDONE:
+                going.note_undone(workspace.notifier.notice.text)
+                await self._show_item(workspace, going)
+            elif outcome is Outcome.DEALT_WITH:
+                going.note_done(workspace.notifier.notice.text)
+                await self._go_on(going)
+            else:
+                await self._return_to_inbox(going)
+
+        self._host.typeahead.put(follow, first=True)
+
+    async def _go_on(self, going: InboxRound) -> None:
+        await (self._open_item(None, going) if going.step() else self._return_to_inbox(going))
+
+    async def _return_to_inbox(self, going: InboxRound, complaint: str = "") -> None:
+        position = InboxPosition(going.key, going.filter_text)
+        screen = self._make_list(inbox=position, known=going.entries)
+        await self._push(screen)
+        if workspace := self._host.workspace:
+            await workspace.main.show_view("tasks")  # Closing the inbox must not land on a settled item.
+        if text := f"{going.news} {complaint}".strip():
+            screen.notice.show(text, "error" if complaint else "")
 
     async def _create(self, screen: ProjectsScreen, *, sets_up: bool) -> None:
         start = self._opener.start
@@ -173,7 +255,9 @@ class ProjectSwitcher:
         require_present(place)
         return self._opener.open(place.root, place.format_name)
 
-    async def _open(self, screen: ProjectsScreen, name: str, open_project: Callable[[], Project]) -> None:
+    async def _open(
+        self, screen: ProjectsScreen | None, name: str, open_project: Callable[[], Project]
+    ) -> None:
         """Load a project and go into it.
 
         Keys typed meanwhile are for the new project, unless it takes so long that a dialog is shown.
@@ -190,7 +274,11 @@ class ProjectSwitcher:
                     await dialog.dismiss()
                 await self._arrive(screen, loader, loading.result())
             except SteroidsError as error:
-                screen.notice.show(f"{name} was not opened. {error.explanation}", "error")
+                complaint = f"{name} was not opened. {error.explanation}"
+                if screen:
+                    screen.notice.show(complaint, "error")
+                elif self._round:
+                    await self._return_to_inbox(self._round, complaint)
             finally:
                 loader.give_up()
 
@@ -221,12 +309,13 @@ class ProjectSwitcher:
             raise SteroidsError(*report_crash(error, "opening a project")) from error
         return store
 
-    async def _arrive(self, screen: ProjectsScreen, loader: ProjectLoader, store: Store) -> None:
+    async def _arrive(self, screen: ProjectsScreen | None, loader: ProjectLoader, store: Store) -> None:
         workspace = self._host.workspace
         if workspace:
             await workspace.session.store.idle()
         if workspace and workspace.controller.failed_saves > self._known_failures:
-            screen.do_projects()
+            if screen:
+                screen.do_projects()
             workspace.notifier.say(
                 f"A change was not saved, so you are still here. {key_of(act.PROJECTS)} goes on.", "error"
             )
@@ -270,6 +359,9 @@ class ProjectSwitcher:
         if not (workspace := self._host.workspace):
             return ""
         self._kept_forms[_place_of(workspace.session.project)] = workspace.controller.kept_forms
+        if self._round:
+            self._kept_undo[_place_of(workspace.session.project)] = workspace.controller.undo_stack
+        self._watch = None
         workspace.session.stop()
         remark = await in_thread(workspace.hooks.close)
         workspace.session.store.take_reports()
@@ -280,7 +372,12 @@ class ProjectSwitcher:
     async def _enter(self, store: Store, last_look: datetime | None, remark: str) -> None:
         workspace = await self._host.enter(store, last_look)
         workspace.controller.kept_forms.update(self._kept_forms.pop(_place_of(store.project), {}))
-        if remark:
+        if undo_stack := self._kept_undo.pop(_place_of(store.project), None):
+            workspace.controller.undo_stack = undo_stack
+        if self._round:
+            self._round.news = f"{self._round.news} {remark}".strip()
+            await self._show_item(workspace, self._round)
+        elif remark:
             workspace.notifier.say(remark, "warning")
         if store.project.root == self._just_created:
             self._just_created = None

@@ -176,7 +176,8 @@ class ReviewView(ProjectView):
         if next_task := next(following, None):
             self._open(next_task)
         else:
-            self.notifier.say(f"{self.notifier.notice.text} No more to review in this list.", "success")
+            if not self._way_back:
+                self.notifier.say(f"{self.notifier.notice.text} No more to review in this list.", "success")
             self.do_back(at_once=True)
 
     def enter(self, wish: Message | None) -> None:

@@ -1,6 +1,6 @@
 """The main screen: a header, one view at a time, and a footer of the keys that are worth showing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -82,6 +82,8 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
         self.notice = notice
         self.tasks = TasksView(session, notifier, controller, jobs, typeahead)
         self.view_name: ViewName = "tasks"
+        # Where going back leads in place of the tasks, until the person chooses a view themselves.
+        self.way_back: Callable[[], None] | None = None
         self._first_view = first_view
         self._views: dict[ViewName, View] = {"tasks": self.tasks}
         self._header, self._banner, self._footer = Header(), Banner(session), Hints(id="footer")
@@ -143,6 +145,7 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
             add_stylesheet(self.app, name)
             await self._stage.mount(view)
         self.view_name = name
+        self.way_back = self.way_back if wish else None
         for other in self._views.values():
             other.display = other is self.view
         self.view.enter(wish)
@@ -260,7 +263,10 @@ class MainScreen(Screen[None], HasCommands, inherit_bindings=False):
         await self.show_view(message.name)
 
     async def on_task_wanted(self, message: TaskWanted) -> None:
-        await self.show_view("tasks", message)
+        if self.way_back and not message.at_any_cost:
+            self.way_back()
+        else:
+            await self.show_view("tasks", message)
 
     async def on_review_wanted(self, message: ReviewWanted) -> None:
         await self.show_view("review", message)

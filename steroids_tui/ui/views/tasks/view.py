@@ -302,6 +302,7 @@ class TasksView(ProjectView):
             self.clear_filter()
         else:
             self.open_list(Special.ALL)
+            self.return_to_tasks()  # For somebody who came from the inbox, that leads back to it.
 
     @on(FilterBox.Filtered)
     def _filter_changed(self) -> None:
