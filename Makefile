@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # An editable install has no bytecode, and where Python may not write any, every start would compile anew.
 COMPILE := $(BIN)/python -m compileall -q steroids_tui
 
-.PHONY: demo test lint wheel lowest compat snapshots docs bench bench-peers pins
+.PHONY: demo test lint wheel lowest compat snapshots docs recording bench bench-peers pins
 
 demo: .venv/.app
 	@$(COMPILE)
@@ -37,9 +37,13 @@ compat: .venv/.dev
 snapshots: .venv/.dev
 	$(BIN)/pytest -q tests/appearance --snapshot-update
 
-# The README's screenshot and the generated tables under docs/.
+# The generated tables under docs/.
 docs: .venv/.dev
 	$(BIN)/python -m docs.generate
+
+# The README's recording of the demo.
+recording: .venv/.dev
+	$(BIN)/python -m docs.recording
 
 # Both install the checkout into a scratch environment, and measure that. ARGS=--help lists their options.
 bench: .venv/.dev

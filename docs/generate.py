@@ -1,15 +1,10 @@
-"""Rewrites the README's screenshot and the generated tables of the manual: `make docs`."""
+"""Rewrites the generated tables of the manual: `make docs`."""
 
-import asyncio
-import os
 import re
-import tempfile
-import time
 from pathlib import Path
 
 from docs.settings_table import settings_table
 from steroids_tui.config.action_table import DEFAULT_GROUPS
-from tests.appearance.scenes import photograph
 
 DOCS = Path(__file__).parent
 
@@ -38,11 +33,6 @@ def generated_pages() -> dict[Path, str]:
 def main() -> None:
     for path, text in generated_pages().items():
         path.write_text(text)
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ.pop("NO_COLOR", None)
-        os.environ.update(HOME=scratch, TZ="UTC")
-        time.tzset()
-        (DOCS / "screenshot.svg").write_text(asyncio.run(photograph(Path(scratch, "shop"), "", (150, 38))))
 
 
 if __name__ == "__main__":
