@@ -61,11 +61,14 @@ class Stream:
 
     def _print(self, kind: str, **fields: object) -> None:
         self._count += 1
-        print(json.dumps({"type": kind, **fields}), flush=True)
+        if "--stream" in sys.argv:
+            print(json.dumps({"type": kind, **fields}), flush=True)
+        elif kind == "result":  # A demo of the first release reads plain text.
+            print(fields["result"])
 
 
 def main() -> None:
-    """Acts out one call. The one argument is the usual pause between two events, in seconds."""
+    """Acts out one call. The first argument is the usual pause between two events, in seconds."""
     pause, prompt, assignment = float(sys.argv[1]), sys.stdin.read(), inherited_assignment()
     named = re.search(r"^Title: (.*)$", prompt, re.MULTILINE)
     assert assignment and named

@@ -79,7 +79,9 @@ def runners_at_work(root: Path, now: datetime) -> Iterator[None]:
 
 def prepare(root: Path, now: datetime, seconds_a_line: float) -> None:
     script = read_content("script.toml")
-    command = json.dumps([sys.executable, "-P", "-m", "steroids_tui.demo.agent", str(seconds_a_line)])
+    command = json.dumps(
+        [sys.executable, "-P", "-m", "steroids_tui.demo.agent", str(seconds_a_line), "--stream"]
+    )
     section_id = stable_id("section", script["section"])
     changes: list[Change] = [AddSection(script["section"], section_id)]
     changes += (

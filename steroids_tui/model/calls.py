@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from steroids_tui.model.text import counted
-from steroids_tui.model.times import format_local, format_time
+from steroids_tui.model.times import format_duration, format_local, format_time
 
 # The members of `Usage`, as files and commands spell them.
 USAGE_KEYS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd")
@@ -92,6 +92,6 @@ def calls_summary(calls: Sequence[Call]) -> str:
 def call_summary(call: Call, now: datetime, *, is_running: bool = False) -> str:
     """Such as "coder (opus), 03:10, succeeded after 42 s, $0.42, 12,000 tokens"."""
     unended = "running" if is_running else "no end on record"
-    ending = f"{call.outcome} after {call.seconds or 0:g} s" if call.outcome else unended
+    ending = f"{call.outcome} after {format_duration(call.seconds or 0)}" if call.outcome else unended
     facts = [f"{call.role} ({call.model})", format_local(call.started_at, now), ending, spending([call])]
     return ", ".join(filter(None, facts))

@@ -11,6 +11,8 @@ class Detail(NamedTuple):
     label: str
     value: str
     is_alarming: bool = False
+    # False for one that a field of the task shows anyway, and that stays for the programs that read it.
+    is_shown: bool = True
 
 
 class Document(NamedTuple):

@@ -127,10 +127,10 @@ class ProjectReader:
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return self._storage.history(task)
 
-    def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
+    def details(self, task: Task, snapshot: Snapshot, *, with_unshown: bool = False) -> Sequence[Detail]:
         """What else the format records: of the task, then of its section."""
         section = snapshot.section_of(task)
-        own = self._storage.details(task, snapshot)
+        own = [one for one in self._storage.details(task, snapshot) if one.is_shown or with_unshown]
         inherited = (one for one in (section.details if section else ()) if one not in own)
         return [*own, *(one._replace(label=f"Section {one.label.lower()}") for one in inherited)]
 

@@ -8,6 +8,7 @@ from steroids_tui.model.calls import Call, CallOutcome, spending
 from steroids_tui.model.changes import Change, RecordCall
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import quoted
+from steroids_tui.model.times import format_duration
 from steroids_tui.model.transcript import Event, EventKind, latest_action
 from steroids_tui.project import Project
 from steroids_tui.project.assignment import assignment_variables
@@ -59,7 +60,7 @@ class RecordedCall:
         )
         self._heartbeat.add_spending(reply.usage)
         if spent := spending([self._call]):
-            self._log.say(f"The call took {seconds:g} s and {spent}.")
+            self._log.say(f"The call took {format_duration(seconds)} and {spent}.")
         return reply
 
     def finish(self, outcome: CallOutcome, failure: str = "") -> None:

@@ -307,3 +307,13 @@ def test_a_runner_shows_its_call_and_else_its_daemon_log(storage, root, home):
 )
 def test_log_events_become_lines(line, shown):
     assert render_event(line) == shown
+
+
+def test_programs_still_find_the_dependencies_among_the_details(root):
+    with closing(Project.open(root)) as project:
+        snapshot = project.load()
+        for name, label, other in (("waiting", "Depends on", "working"), ("working", "Needed by", "waiting")):
+            task, linked = (snapshot.tasks[IDS[key]] for key in (name, other))
+            details = {one.label: one.value for one in project.details(task, snapshot, with_unshown=True)}
+            assert details[label] == f"{linked.title} ({linked.status})"
+            assert label not in [one.label for one in project.details(task, snapshot)]

@@ -333,7 +333,7 @@ def _show(call: Invocation) -> Result:
         lambda: {
             "task": task_json(task, snapshot, now),
             "waiting": waiting or None,
-            "details": details_json(details),
+            "details": details_json(project.details(task, snapshot, with_unshown=True)),
             "spec": excerpt_json(spec) if spec else None,
             "audit": [entry_json(entry) for entry in history],
             "calls": [one.json_fields() for one in task.calls],

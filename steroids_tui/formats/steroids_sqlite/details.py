@@ -45,6 +45,12 @@ def read_details(
     details = [
         # steroids-cli leaves the reason behind when the task goes on.
         Detail("Blocked" if is_blocked else "Was blocked", task.blocked_reason, is_alarming=is_blocked),
+        Detail("Depends on", _tasks(task.depends_on, snapshot), is_shown=False),
+        Detail(
+            "Needed by",
+            _tasks([one.id for one in snapshot.schedule.dependents(task.id)], snapshot),
+            is_shown=False,
+        ),
         Detail("Next", SKIPS_THE_CODER if skips_the_coder(connection, schema, task) else ""),
         *_own_columns(connection, schema, task, snapshot),
         Detail("Incidents", ", ".join(mode.replace("_", " ") for mode, over in incidents if not over), True),
@@ -87,6 +93,13 @@ def _own_columns(
         }
         yield Detail("Trouble", ", ".join(counted(count, noun) for noun, count in troubles.items() if count))
     yield Detail("Merge", " · ".join(filter(None, (counters.merge_phase, short_id(counters.approved_sha)))))
+
+
+def _tasks(task_ids: Sequence[str], snapshot: Snapshot) -> str:
+    tasks = sorted(
+        filter(None, map(snapshot.tasks.get, task_ids)), key=lambda one: one.status not in MEETS_A_NEED
+    )
+    return _latest([f"{task.title} ({task.status})" for task in tasks])
 
 
 def _latest(lines: list[str]) -> str:
