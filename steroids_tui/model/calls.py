@@ -11,6 +11,8 @@ from steroids_tui.model.times import format_duration, format_local, format_time
 # The members of `Usage`, as files and commands spell them.
 USAGE_KEYS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "costUsd")
 
+# The label of their sum among a task's details.
+CALLS_LABEL = "Calls"
 
 # How the notes begin that a runner leaves in a task's history after a failed call.
 PUT_BACK = "Not worked on, so it is pending again."

@@ -13,7 +13,7 @@ from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, write_dispu
 from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, NAME, TASKS_FILE, TITLE, is_project
 from steroids_tui.formats.steroids_json.state_file import StateFile, edited
 from steroids_tui.formats.steroids_json.tables import Table
-from steroids_tui.model.calls import Usage, calls_summary
+from steroids_tui.model.calls import CALLS_LABEL, Usage, calls_summary
 from steroids_tui.model.changes import RestoreSection, RestoreTask
 from steroids_tui.model.details import CallCost, Detail
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError, WriteFailed
@@ -90,7 +90,7 @@ class SteroidsJson(Format):
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
 
     def details(self, task: Task, snapshot: Snapshot) -> Sequence[Detail]:
-        return [Detail("Calls", calls_summary(list(task.calls)))] if task.calls else []
+        return [Detail(CALLS_LABEL, calls_summary(list(task.calls)))] if task.calls else []
 
     def usage(self) -> Sequence[CallCost]:
         return [

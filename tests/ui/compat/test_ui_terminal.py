@@ -117,7 +117,7 @@ def test_with_no_project_the_demo_opens_and_leaves_nothing(files, home, tmp_path
     with Terminal(APP, cwd=files.root, env={"TMPDIR": str(scratch)}) as terminal:
         terminal.sees("Open the demo")
         terminal.send("d")
-        terminal.sees("Codes do not stack")
+        terminal.sees("A customer can enter one code")
         terminal.send("ap")
         terminal.sees("Leave the demo")
         terminal.send("\r")

@@ -11,8 +11,9 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
-from steroids_tui.model.calls import CallOutcome, format_dollars
+from steroids_tui.model.calls import CALLS_LABEL, CallOutcome, format_dollars
 from steroids_tui.model.changes import EditTask
+from steroids_tui.model.details import Detail
 from steroids_tui.model.runners import runner_calling
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
@@ -45,7 +46,7 @@ _LONGEST_TITLE = 300
 # Older lines are still shown at once, and then made again: the spec or a runner may have moved on.
 _FRESH_SECONDS = 1.0
 _KEPT = 4
-_LATEST_CALLS = 3
+_LATEST_CALLS = 20
 
 
 def heading(text: str, styles: ThemeStyles, width: int) -> Strip:
@@ -55,19 +56,19 @@ def heading(text: str, styles: ThemeStyles, width: int) -> Strip:
 
 
 def call_lines(task: Task, has_runner: bool, now: datetime, styles: ThemeStyles, width: int) -> list[Strip]:
-    """The task's latest calls, newest first, to stand under their sum."""
+    """The task's latest calls, newest first."""
     lines, count = [], len(task.calls)
     for number in range(count, max(count - _LATEST_CALLS, 0), -1):
         call = task.calls[number - 1]
         is_running = has_runner and number == count
         outcome = call.outcome or ("running" if is_running else "no end on record")
         role = "error" if outcome == CallOutcome.FAILED else "secondary" if is_running else ""
-        left = [(f"{number:>5}  ", "muted"), (f"{call.role} {outcome}", role), (f"  {call.model}", "muted")]
+        left = [(f"{number:>2}  ", "muted"), (f"{call.role} {outcome}", role), (f"  {call.model}", "muted")]
         cost = "" if call.usage.cost_usd is None else format_dollars(call.usage.cost_usd)
         right = [(f" {cost} {format_age(call.started_at, now):>4}", "muted")]
         lines.append(paint(fit(left, right, width), styles))
-    advice = f"{'':7}Press {key_of(act.TRANSCRIPT)} for the transcripts."
-    return [*lines, paint([(advice, "muted")], styles)] if lines else []
+    title = f"Calls · {key_of(act.TRANSCRIPT)} opens their transcripts"
+    return [BLANK, heading(title, styles, width), *lines] if lines else []
 
 
 def detail_page(
@@ -105,7 +106,11 @@ def detail_page(
             habit = "keeps saying the same thing" if same else "objects to something new each time"
             yield [(f"The reviewer {habit}.", "warning")]
 
-    def page(styles: ThemeStyles, width: int) -> list[Strip]:
+    def with_key(detail: Detail) -> Detail:
+        is_sum = task.calls and detail.label == CALLS_LABEL
+        return detail._replace(value=f"{detail.value} · press {key_of(act.TRANSCRIPT)}") if is_sum else detail
+
+    def up_to_the_spec(styles: ThemeStyles, width: int) -> list[Strip]:
         lines = [line for remark in remarks(width) for line in wrap(remark, styles, width)]
         lines += planning_lines(task, snapshot, styles, width)
         # The review has the checks at its top.
@@ -114,8 +119,7 @@ def detail_page(
         if task.description:
             lines += [BLANK, *wrap([(task.description, "")], styles, width)]
         if details := project.details(task, snapshot):
-            lines += [BLANK, *detail_lines(details, styles, width)]
-        lines += call_lines(task, runner_calling(task.id, statuses) is not None, now, styles, width)
+            lines += [BLANK, *detail_lines([*map(with_key, details)], styles, width)]
         if between:
             lines += between(styles, width)
         for document in project.documents(task):
@@ -130,6 +134,11 @@ def detail_page(
             task.source_file, project.document(task.source_file), styles, width, most_lines=spec_lines
         )
         return [*lines, BLANK, heading(task.source_file, styles, width), *spec]
+
+    def page(styles: ThemeStyles, width: int) -> list[Strip]:
+        # Last, so that they do not push the spec out of sight.
+        calls = call_lines(task, runner_calling(task.id, statuses) is not None, now, styles, width)
+        return [*up_to_the_spec(styles, width), *calls]
 
     return page
 

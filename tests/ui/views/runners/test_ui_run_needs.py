@@ -59,7 +59,8 @@ async def test_a_question_leads_and_a_note_interrupts_a_silent_agent(files):
         assert files.disputes()[0]["resolutionNotes"] == "The first"
 
         assert ui.cursor_id == "silent" and "runner silent" in ui.pane("tasks")
-        assert "2 coder running opus 1h 1 coder failed opus $0.25 2h Press t" in ui.pane("detail")
+        assert "2 coder running opus 1h 1 coder failed opus $0.25 2h" in ui.pane("detail")
+        assert "press t" in ui.pane("detail")
         await ui.press("N", *"Mind the tax", "enter")
         assert not is_interrupted("one", before)
         await ui.press("N", *"Use the ledger", "tab", "right", "enter")
