@@ -128,7 +128,7 @@ def detail_lines(details: Sequence[Detail], styles: ThemeStyles, width: int) -> 
     label_width = min(max((width_of([(one.label, "")]) for one in details), default=0), width * 2 // 5)
     return [
         line
-        for label, value, is_alarming in details
+        for label, value, is_alarming, _ in details
         for line in wrap(
             [(value, "error" if is_alarming else "")],
             styles,
