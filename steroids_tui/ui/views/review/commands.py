@@ -136,7 +136,7 @@ class CommentCommands(ReviewCommands):
             if own.place == comment or ((now := diff.lines_of(Remark(own))) and now.comment == comment):
                 return await host.writer.comment(task_id, own)
         return await host.writer.comment(
-            task_id, comment._replace(text=self.removed.get((task_id, comment), ""))
+            task_id, comment._replace(text=self.removed.pop((task_id, comment), ""))
         )
 
 

@@ -139,7 +139,7 @@ class DiffPane(LineList[Row]):
         self.placed, self._extents = self.sheet.place(self._remarks), []
         self.rows = self._rows()
         if self.range_start is not None:
-            self.range_start = self._same_place(old_rows[self.range_start])
+            self.range_start = self._same_place(old_rows[self.range_start]) if self._extents else None
         # At the very top, what comes in above is to be seen.
         self.cursor = self._selectable_from(self._same_place(old_rows[cursor]) if cursor else 0, 1)
         self.top = 0

@@ -14,7 +14,7 @@ from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.evidence import Account, account_of
 from steroids_tui.model.tasks import ActorKind, AuditEntry, Task, Verdict
-from steroids_tui.model.text import counted, plain_text
+from steroids_tui.model.text import counted, plain_text, quoted
 from steroids_tui.model.times import format_ago
 from steroids_tui.model.undone import standing
 from steroids_tui.project.checks import check_output
@@ -104,6 +104,16 @@ def output_page(root: Path, task: Task) -> Page:
         return lines
 
     return page
+
+
+def news_of(before: Review, now: Review) -> str:
+    """What has become of the work since it was shown."""
+    known = {commit.id for commit in before.work.commits}
+    if not (new := [commit for commit in now.work.commits if commit.id not in known]):
+        return "Its code changed while you were reading."
+    newest = f"{short_commit(new[-1].id)} {quoted(new[-1].subject)}"
+    what = f"{counted(len(new), 'new commit')}, up to {newest}" if new[1:] else f"A new commit, {newest}"
+    return f"{what}, came in while you were reading."
 
 
 def _checks(task: Task, review: Review | None, *, are_set: bool) -> Iterator[Fact]:

@@ -38,7 +38,7 @@ from steroids_tui.ui.views.review.commands import (
 )
 from steroids_tui.ui.views.review.diff import DiffPane, FileList
 from steroids_tui.ui.views.review.drafts import Drafts
-from steroids_tui.ui.views.review.evidence import SPEC_LINES, brief_page, origin_of, output_page
+from steroids_tui.ui.views.review.evidence import SPEC_LINES, brief_page, news_of, origin_of, output_page
 from steroids_tui.ui.views.review.hands_on import FileCommands, ShellCommands
 from steroids_tui.ui.views.review.layout import Remark
 from steroids_tui.ui.views.review.loader import Loaded, ReviewLoader
@@ -60,6 +60,7 @@ if TYPE_CHECKING:
 _GUIDELINES = "AGENTS.md"
 _TASK_CHANGED = "This task changed while you were reading."
 _POLL_SECONDS = 0.25
+_DISPUTE_HINTS = (act.SIDE_WITH_CODER, act.SIDE_WITH_REVIEWER, act.DECIDE, act.COMMENT, act.BACK, act.HELP)
 
 
 class ReviewView(ProjectView):
@@ -133,15 +134,7 @@ class ReviewView(ProjectView):
 
     def unhinted(self) -> Sequence[Action]:
         if self.dispute:
-            resolving = (
-                act.SIDE_WITH_CODER,
-                act.SIDE_WITH_REVIEWER,
-                act.DECIDE,
-                act.COMMENT,
-                act.BACK,
-                act.HELP,
-            )
-            return [one for one in act.DEFAULT_ACTIONS.values() if one not in resolving]
+            return [one for one in act.DEFAULT_ACTIONS.values() if one not in _DISPUTE_HINTS]
         return (act.STATUS, act.NOTE) if self.files.rows and self.session.project.can(Reject) else ()
 
     def hidden_marks(self) -> int:
@@ -156,12 +149,19 @@ class ReviewView(ProjectView):
 
     def acted(self, plan: Plan) -> None:
         task = self.current_task
-        if task is not None and task.id in plan.snapshot.tasks and task.stage is self._stage:
+        # An approved task stays in review until it is merged, but needs the person no longer.
+        is_queued = task is not None and task.id in (one.id for one in plan.queued_tasks())
+        if (
+            task is not None
+            and task.id in plan.snapshot.tasks
+            and task.stage is self._stage
+            and not is_queued
+        ):
             return
         if task is not None:
             self._decided[task.id] = self._stage
         wanted = self._stage if self._stage is Stage.DONE else Stage.REVIEW
-        following = (one for one in self._others(1) if one.stage is wanted)
+        following = (one for one in self._others(1) if one.stage is wanted and not one.awaits_merge)
         if self._was_unseen:
             following = (one for one in following if self.session.seen_approvals.lists(one))
         self._go_on(one for one in following if not plan.snapshot.live_lock(one, self.session.now))
@@ -333,7 +333,9 @@ class ReviewView(ProjectView):
         """A task that an undo has just put back: the next key is meant for it. Not one that an agent has."""
         tasks = self.session.snapshot.tasks
         back = [
-            tasks[key] for key, stage in self._decided.items() if key in tasks and tasks[key].stage is stage
+            tasks[key]
+            for key, stage in self._decided.items()
+            if key in tasks and tasks[key].stage is stage and not tasks[key].awaits_merge
         ]
         for task in back:
             del self._decided[task.id]
@@ -375,32 +377,17 @@ class ReviewView(ProjectView):
         offer = not wish.of_working_tree and not work.net and work.has_working_tree and not work.target
         advice = f"Press {key_of(act.WORKING_TREE)} to see the working tree's uncommitted changes."
         self.diff.show(loaded.sheet, (f"{work.remark} {advice if offer else ''}".strip(), "warning"))
-        scope = (
-            "working tree, not this task's commits"
-            if wish.of_working_tree
-            else wish.scope
-            if work.net
-            else ""
+        scope = "working tree, not this task's commits" if wish.of_working_tree else wish.scope
+        self.diff.set_title(
+            caption("Diff", scope if work.net or wish.of_working_tree else "", short_commit(work.head))
         )
-        self.diff.set_title(caption("Diff", scope, short_commit(work.head)))
         if before and before.review.judged != loaded.review.judged:
-            self._announce(before.review, loaded.review)
+            news = news_of(before.review, loaded.review)
+            self._unseen = self._unseen or news
+            self.notifier.say(f"{news} The diff has it now.", "warning")
         self.show_draft()
         self._show_brief()
         self.post_message(ContentArrived())
-
-    def _announce(self, before: Review, now: Review) -> None:
-        known = {commit.id for commit in before.work.commits}
-        if new := [commit for commit in now.work.commits if commit.id not in known]:
-            newest = f"{short_commit(new[-1].id)} {quoted(new[-1].subject)}"
-            what = (
-                f"{counted(len(new), 'new commit')}, up to {newest}" if new[1:] else f"A new commit, {newest}"
-            )
-            news = f"{what}, came in while you were reading."
-        else:
-            news = "Its code changed while you were reading."
-        self._unseen = self._unseen or news
-        self.notifier.say(f"{news} The diff has it now.", "warning")
 
     def _show_brief(self) -> None:
         task, tasks = self.current_task, self.session.snapshot.tasks

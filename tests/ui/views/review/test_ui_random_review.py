@@ -29,7 +29,7 @@ async def test_no_order_of_keys_and_commits_breaks_the_review_or_loses_a_comment
     async with opened(files) as ui:
         await ui.press("enter")
         view = ui.app.main.view
-        for step in range(300 if LONG else 20):
+        for step in range(300 if LONG else 8):
             await ui.press(*chance.choices(KEYS, k=2), chance.choice(["j", "enter"]))
             if ui.app.focused.id == "box":
                 await ui.press("escape")

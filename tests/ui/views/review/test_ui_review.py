@@ -1,6 +1,7 @@
 import threading
 
 from steroids_tui.ui.state import jobs
+from steroids_tui.ui.state.merges import MergeWatch
 from tests.builders import entry, lock, rejections, task
 from tests.repository import Repository
 from tests.ui.driver import opened, until
@@ -119,3 +120,17 @@ async def test_a_slow_git_holds_up_neither_keys_nor_the_next_diff(files, monkeyp
             assert "Task b" in ui.lines[1]
         finally:
             released.set()
+
+
+async def test_the_next_review_opens_while_an_approved_branch_waits_for_its_merge(files, monkeypatch):
+    monkeypatch.setattr(MergeWatch, "follow_up", lambda self, plan: None)
+    files.write([review(key, work={"branch": f"steroids/{key}", "state": "open"}) for key in "ab"])
+    async with opened(files) as ui:
+        await ui.press("enter", "a")
+        assert "Task b" in ui.lines[1]
+        await ui.press("u")
+        assert "Task a" in ui.lines[1]
+        await ui.press("a", "a")
+
+        assert "No more to review" in ui.notice
+        assert [one["state"] for one in files.column("work")] == ["approved", "approved"]
