@@ -141,6 +141,8 @@ class Runner(NamedTuple):
     interruption: str = ""
     # Whether a person has taken note of its failure.
     is_dismissed: bool = False
+    # The tasks on which its calls have failed. Other runners leave the next tries to it.
+    failing_tasks: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:

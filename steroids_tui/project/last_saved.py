@@ -10,7 +10,7 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,9 +74,14 @@ class LastSaved:
             return
         # The change itself is saved, and a home that cannot be written must not make it look failed.
         with suppress(OSError, SteroidsError):
+            sources, manifest = self._backups.contents()
+            stamps = {name: list(stamp_of(path) or ()) for name, path in sources.items()}
+            copied = {name: versions.stamp for name, versions in self._files.items()}
+            if copied and (manifest, stamps) == (self._manifest, copied):
+                return
+            self._manifest = manifest
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._copy.mkdir(parents=True, exist_ok=True)
-            sources, self._manifest = self._backups.contents()
             for name in self._files.keys() - sources.keys():
                 del self._files[name]
                 (self._copy / name).unlink(missing_ok=True)
@@ -194,7 +199,7 @@ class LastSaved:
         return self._backups.write(sources, manifest, no_progress).name
 
     def _write_record(self) -> None:
-        files = {name: asdict(versions) for name, versions in self._files.items()}
+        files = {name: vars(versions) for name, versions in self._files.items()}
         record = {"version": 1, "files": files, "manifest": self._manifest, "rescues": self.rescues}
         _replace(self._folder / _RECORD, json.dumps(record).encode())
 

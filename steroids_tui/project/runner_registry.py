@@ -267,6 +267,7 @@ def _runner(key: str, record: Record) -> Runner:
         stops_after_task=record.get(STOP_AFTER_TASK) is True,
         interruption=_text(record.get(_INTERRUPTION)),
         is_dismissed=record.get(DISMISSED) is True,
+        failing_tasks=tuple(map(_text, ids)) if isinstance(ids := record.get("failingTasks"), list) else (),
     )
 
 

@@ -148,7 +148,7 @@ class Worktree:
         """Keeps other processes out, and mends what one that was killed has left."""
         with waited_lock(self._lock, self._watcher.must_end if wait else lambda: True):
             if self.exists:
-                self._clear_index_lock()
+                self._clear_git_locks()
                 self._give_back()
             yield
 
@@ -350,12 +350,14 @@ class Worktree:
             self.repository.remove_worktree(self.path)
         return warnings
 
-    def _clear_index_lock(self) -> None:
+    def _clear_git_locks(self) -> None:
         if folder := git_folder_of(self.path):
-            lock, deadline = folder / "index.lock", time.monotonic() + _INDEX_PATIENCE
-            while lock.exists() and time.monotonic() < deadline:
-                time.sleep(0.05)
-            lock.unlink(missing_ok=True)
+            branch = self.repository.common_folder / f"{self._ref}.lock"
+            deadline = time.monotonic() + _INDEX_PATIENCE
+            for lock in (folder / "index.lock", folder / "HEAD.lock", branch):
+                while lock.exists() and time.monotonic() < deadline:
+                    time.sleep(0.05)
+                lock.unlink(missing_ok=True)
 
     def _stage(self, base: str) -> dict[str, str]:
         """Stages all but the extras. Returns what then differs from `base`, with its old and new mode."""

@@ -88,7 +88,7 @@ def next_task(project: Project, snapshot: Snapshot, section: str | None = None) 
 
 
 class Wait(NamedTuple):
-    """A dependency that another runner is finishing."""
+    """Work that another runner has in hand."""
 
     message: str
     # Whether that runner is known to be alive. A mere lock is waited for only up to `locking.waitTimeout`.

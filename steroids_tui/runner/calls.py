@@ -36,6 +36,10 @@ class RecordedCall:
         self._call = Call(self._assignment.role, agent.model, None)
         self._number = 0
 
+    @property
+    def has_begun(self) -> bool:
+        return self._number > 0
+
     def run(self, prompt: str, folder: Path, must_end: Callable[[], bool]) -> AgentReply:
         """Calls the agent. `finish` must follow. Raises Stopped if the task is gone, or a budget is spent."""
         dollars_left = self._begin()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -109,13 +110,17 @@ def start_detached(project: Project, options: RunOptions | None = None) -> str:
 def start_several(project: Project, options: RunOptions, count: int) -> tuple[list[str], list[str]]:
     """Starts up to `count` detached runners. Returns their ids, and why there are fewer, if there are."""
     require_room_for(project, count)
-    started = [start_detached(project, options)]
-    try:
-        while len(started) < count:
-            started.append(start_detached(project, options))
-    except SteroidsError as error:
-        return started, [f"Only {counted(len(started), 'runner')} started. {error.message}"]
-    return started, []
+    with ThreadPoolExecutor(count) as pool:
+        starts = [pool.submit(start_detached, project, options) for _ in range(count)]
+    started, refusals = [], []
+    for start in starts:
+        try:
+            started.append(start.result())
+        except SteroidsError as error:
+            refusals.append(error)
+    if not started:
+        raise refusals[0]
+    return started, [f"Only {counted(len(started), 'runner')} started. {one.message}" for one in refusals[:1]]
 
 
 def start_warnings(project: Project) -> list[str]:
@@ -180,9 +185,10 @@ def require_startable(
     if working >= (limit := project.config.get("runners.maxConcurrent")):
         raise no_slot(working, limit)
     tasks, now = open_tasks(project, snapshot, options), project.clock()
+    wait = awaited_dependency(project, snapshot, options)
+    if wait and (wait.is_sure or not tasks):
+        return
     if not tasks:
-        if awaited_dependency(project, snapshot, options):
-            return
         advice = what_blocks(project, snapshot, options) or "Add one, or resolve a dispute."
         raise NoWork("No task waits for a runner.", advice)
     passed = ended_runners(project).union(dead)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from steroids_tui.model.calls import PUT_BACK, UNREAD_REPLY
 from steroids_tui.model.changes import Change, OpenDispute
+from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import ActorKind, Task
@@ -74,6 +75,15 @@ class FailureCounter:
             for task, role, calls, cause, *flags in self._failing.values()
             if calls or any(flags)
         }
+
+    def still_failing(self, snapshot: Snapshot) -> list[Task]:
+        """Forgets the tasks that have changed, and returns those that it counts failures of."""
+        self._failing = {
+            key: one
+            for key, one in self._failing.items()
+            if (task := snapshot.tasks.get(key)) and self._of(task) and not task.disputed
+        }
+        return [one.task for one in self._failing.values() if one.calls]
 
     def is_set_aside(self, task: Task) -> bool:
         failing = self._of(task)
@@ -180,6 +190,19 @@ class FailureCounter:
             f"On {quoted(last.task.title)} it {last.cause}.",
             "Check its login, quota and permissions. These tasks were not disputed.",
         )
+
+
+def failing_elsewhere(project: Project, runner_id: str) -> set[str]:
+    """The tasks whose failures another runner counts. If all took turns, none would reach the limit."""
+    with suppress(BrokenFile):  # The heartbeat reports it.
+        return {
+            task_id
+            for runner in project.runners()
+            if runner.failing_tasks and runner.id != runner_id and runner.project_path == project.root
+            if runner.state(project.clock(), project.stale_after).is_working
+            for task_id in runner.failing_tasks
+        }
+    return set()
 
 
 def _digest(task: Task) -> str:

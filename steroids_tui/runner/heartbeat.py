@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
@@ -43,6 +43,7 @@ class Heartbeat:
         self._last_output: tuple[float, datetime] | None = None
         self._action = ""
         self._spent: list[Call] = []
+        self.failing_tasks: list[str] = []
         self._fields: Record = {
             "id": runner_id,
             "status": RunnerState.IDLE,
@@ -104,6 +105,12 @@ class Heartbeat:
         with self._lock:
             self._fields.update(costUsd=total_cost(self._spent), tokens=tokens or None)
 
+    def keep_failing(self, task_ids: Iterable[str]) -> None:
+        """Records the tasks that other runners should leave to this one."""
+        if (ids := sorted(task_ids)) != self.failing_tasks:
+            self.failing_tasks = ids
+            self._report(failingTasks=ids or None)
+
     def idle(self, pause: Pause | None = None) -> bool:
         """Records that it waits, and returns whether that is news."""
         is_news = bool(self._fields.get("currentTask")) or self._fields.get("pause") != pause_fields(pause)
@@ -117,7 +124,7 @@ class Heartbeat:
         status = RunnerState.FAILED if error else RunnerState.COMPLETED
         now = format_time(utc_now())
         self._fields.update(runner_registry.fields_for_next_runner(unfinished, holds_wakeup=holds_wakeup))
-        self._change(None, None, None, status=status, completedAt=now, error=error or None)
+        self._change(None, None, None, status=status, completedAt=now, error=error or None, failingTasks=None)
         return self._fields
 
     def has_lost(self, guard: ResetGuard) -> bool:

@@ -92,6 +92,8 @@ def _setback(project: Project, task: Task, result: StepResult, is_new: bool) -> 
         notes = f"{UNREAD_REPLY}\n{result.words}"
         return [SetStatus(task.id, task.revision, workflow.review, notes)] if result.words else []
     was_turned_away = result.may_be_outage or reply.trouble in (Trouble.USAGE_LIMIT, Trouble.LOGIN)
+    if is_new and not result.was_called:
+        return [SetStatus(task.id, task.revision, workflow.initial, PUT_BACK)]
     if is_new and was_turned_away and not result.left_work:
         return [SetStatus(task.id, task.revision, workflow.initial, f"{PUT_BACK} The coder {reply.failure}.")]
     return []

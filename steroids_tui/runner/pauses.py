@@ -13,6 +13,8 @@ from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.readiness import duration
 
 _LONGEST_DELAY = timedelta(minutes=5)
+# A limit counts as no failure, so with no pause at all the calls would never end.
+_SHORTEST_LIMIT = timedelta(seconds=1)
 
 
 def limit_of(project: Project, agent: Agent) -> Pause | None:
@@ -71,12 +73,14 @@ class Pauses:
         self._since.pop(role, None)
         self._retries[role] = Pause(PauseKind.RETRY, f"The {role} {cause}.", self._next_try(role))
 
-    def limited(self, role: Role, agent: Agent, cause: str, resets_at: datetime | None) -> Pause:
+    def limited(self, role: Role, agent: Agent, cause: str, resets_at: datetime | None) -> None:
         """Has every runner wait that uses the program. With no time of reset to go by, the waits grow."""
-        is_known = resets_at is not None and resets_at > self._project.clock()
-        until = resets_at if is_known else self._next_try(role)
-        set_limit(agent, pause := Pause(PauseKind.LIMIT, f"The {role} {cause}.", until))
-        return pause
+        now = self._project.clock()
+        is_known = resets_at is not None and resets_at > now
+        until = resets_at if resets_at and is_known else max(self._next_try(role), now + _SHORTEST_LIMIT)
+        # A call that was under way in another runner may have been told more.
+        if is_known or not limit_of(self._project, agent):
+            set_limit(agent, Pause(PauseKind.LIMIT, f"The {role} {cause}.", until))
 
     def _next_try(self, role: Role) -> datetime:
         first = duration(self._project, "runners.retryDelay").total_seconds()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
@@ -87,7 +88,17 @@ def went_backwards(what: str) -> WentBackwards:
 class ResetGuard:
     """Watches one call, from when the task was locked. Each thread passes its own project."""
 
-    def __init__(self, project: Project, runner_id: str, task: Task, snapshot: Snapshot, log: RunLog) -> None:
+    def __init__(
+        self,
+        project: Project,
+        runner_id: str,
+        task: Task,
+        snapshot: Snapshot,
+        log: RunLog,
+        *,
+        in_worktree: bool,
+    ) -> None:
+        """What git does in a worktree cannot reach the state, so there it watches only the stash."""
         self.task, self.snapshot = task, snapshot
         self._runner_id = runner_id
         self._log = log
@@ -95,10 +106,18 @@ class ResetGuard:
         self._history = list(project.history(task))
         self._main_file = project.backup_support().main_file
         self._tracked: TrackedFile | None = None
+        self._in_worktree = in_worktree
+        # Those that are not this task's work. None if the stash is not watched.
         self._stashes: dict[str, str] | None = None
         with self._git_failure_logged():
-            self._stashes = stashes(project.root)
-            self._tracked = TrackedFile(project.root, self._main_file)
+            if not in_worktree:
+                self._stashes = stashes(project.root)
+                self._tracked = TrackedFile(project.root, self._main_file)
+            # A reviewer has only committed work there, so what it stashes is its own.
+            elif task.status != project.workflow.review:
+                # Unless it may be a reviewer's, an older stash counts too: a killed runner has not noted it.
+                was_reviewed = any(call.role == Role.REVIEWER for call in task.calls)
+                self._stashes = stashes(project.root) if was_reviewed and task.calls[-1].outcome else {}
 
     @property
     def is_state_tracked(self) -> bool:
@@ -130,9 +149,10 @@ class ResetGuard:
         return ""
 
     def has_new_stash(self) -> bool:
-        """Whether something has been stashed during the call, and not yet popped."""
+        """Whether something has been stashed in the project's folder during the call, and not yet popped."""
         with self._git_failure_logged():
-            return self._stashes is not None and not set(stashes(self._root)) <= set(self._stashes)
+            if self._stashes is not None and not self._in_worktree:
+                return not set(stashes(self._root)) <= set(self._stashes)
         return False
 
     def stashed_work(self, state_files: Sequence[str], branch: str) -> StashedWork | None:

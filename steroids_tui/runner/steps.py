@@ -28,6 +28,8 @@ _LONGEST_WORDS = 2000
 
 class StepResult(NamedTuple):
     reply: AgentReply
+    # False if the step has ended before its agent was started.
+    was_called: bool = True
     review: Review | None = None
     # The end of the reply: a coder's closing words, or what a reviewer wrote in place of a verdict.
     words: str = ""
@@ -61,6 +63,12 @@ class StepResult(NamedTuple):
         return self._replace(reply=self.reply._replace(failure=failure), question="")
 
 
+def uses_worktree(project: Project, task: Task, role: Role) -> bool:
+    """Whether the task has a worktree, or is about to get one."""
+    wants_one = role is Role.CODER and project.config.get("runners.isolation") == "worktree"
+    return task.has_unmerged_work or wants_one
+
+
 class AgentStep:
     """Made for a task that the runner holds. `project` acts for the step's agent."""
 
@@ -74,10 +82,7 @@ class AgentStep:
     def workplace(self, shared: SharedFolder) -> Iterator[Workplace]:
         """The task's worktree if it has or should have one, and otherwise the shared folder."""
         project, task = self._project, self._task
-        wants_one = (
-            self._assignment.role is Role.CODER and project.config.get("runners.isolation") == "worktree"
-        )
-        if not (task.has_unmerged_work or wants_one):
+        if not uses_worktree(project, task, self._assignment.role):
             yield shared.for_task(task, self._checks, self._watcher, commits=self._call.agent.is_provider)
             return
         work = task.work if task.work and task.work.is_unmerged else new_work(project, task)
@@ -110,7 +115,7 @@ class AgentStep:
         ]
         prompt = prompt_for(self._project, self._guard.snapshot, self._task, Role.CODER, told)
         result = self._unless_stashed(place, self._called(place, prompt))
-        if self._watcher.must_end():
+        if self._watcher.must_end() and result.reply.trouble is Trouble.NONE:
             result = result._replace(reply=result.reply._replace(was_cut_short=True, failure=""))
         if result.succeeded:
             result = result._replace(question=read_question(result.reply.text, prompt))
@@ -143,7 +148,7 @@ class AgentStep:
         run = CheckRun(task.checks) if is_checked and task.checks else place.check()
         task = self._record(place.work, run.results)
         if run.complaint:
-            return StepResult(AgentReply(), complaint=run.complaint)
+            return StepResult(AgentReply(), was_called=False, complaint=run.complaint)
         prompt = prompt_for(project, self._guard.snapshot, task, Role.REVIEWER)
         with place.lent():
             result = self._unless_stashed(place, self._called(place, prompt))
@@ -190,9 +195,6 @@ class AgentStep:
 
     def _unless_stashed(self, place: Workplace, result: StepResult) -> StepResult:
         branch = place.own_work.branch if place.own_work else ""
-        # In a worktree the reviewer has only committed work, so what it stashes is its own.
-        if branch and self._assignment.role is Role.REVIEWER:
-            return result
         if not (stash := self._guard.stashed_work(self._project.own_files(), branch)):
             return result
         failure = (

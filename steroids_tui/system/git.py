@@ -153,9 +153,10 @@ def is_committed(root: Path, name: str, content: Path) -> bool:
 
 def stashes(folder: Path) -> dict[str, str]:
     """The commits in the stash, each with the branch that it was made on. Raises GitError."""
-    if not (is_repository(folder) and _object_id(folder, "refs/stash")):
+    try:
+        entries = git_output(folder, "stash", "list", "--format=%H %s").splitlines()
+    except NoRepository:
         return {}
-    entries = git_output(folder, "log", "--walk-reflogs", "--format=%H %s", "refs/stash", "--").splitlines()
     return {entry.split()[0]: entry.partition(":")[0].split()[-1] for entry in entries}
 
 
