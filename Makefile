@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # An editable install has no bytecode, and where Python may not write any, every start would compile anew.
 COMPILE := $(BIN)/python -m compileall -q steroids_tui
 
-.PHONY: demo test lint wheel lowest compat snapshots docs recording bench bench-peers pins
+.PHONY: demo test night lint wheel lowest compat snapshots docs recording bench bench-peers pins
 
 demo: .venv/.app
 	@$(COMPILE)
@@ -14,6 +14,11 @@ demo: .venv/.app
 test: .venv/.dev
 	@$(COMPILE)
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+# A seeded night, short unless ARGS says otherwise: ARGS="--tasks 500 --seed 2".
+night: .venv/.dev
+	@$(COMPILE)
+	$(BIN)/python -m benchmarks.night $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -5,7 +5,18 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from benchmarks import chain, changes, footprint, formats, importing, keys, reviews, runner_split, starting
+from benchmarks import (
+    chain,
+    changes,
+    footprint,
+    formats,
+    importing,
+    keys,
+    reviews,
+    runner_split,
+    runners,
+    starting,
+)
 from benchmarks.bench import common_options, set_up, tell
 from benchmarks.report import Row, further_table, target_table
 
@@ -26,6 +37,8 @@ _TARGETS: dict[str, Measure] = {
     "idle": runner_split.idle,
     "list": starting.listing,
     "review": reviews.review,
+    "parallel": runners.parallel,
+    "overhead": runners.overhead,
 }
 _FURTHER: dict[str, Measure] = {
     "split": runner_split.split,

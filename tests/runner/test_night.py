@@ -1,18 +1,32 @@
-from benchmarks.night import Kind, Night
+import json
+
+from benchmarks.night.judge import Judge
+from benchmarks.night.person import Person
+from benchmarks.night.plan import Kind, plan_tasks
+from benchmarks.night.shop import Shop, write_files
 
 
-def test_four_runners_take_forty_tasks_while_a_person_edits_the_checkout(tmp_path):
-    night = Night(tmp_path, tasks=40, seed=1, runners=4)
-    night.run(patience=600)
-    assert night.faults() == []
-    assert {task.kind for task in night.tasks} == set(Kind)
-    assert set(night.events()) == {"conflict", "red", "failed-together"}
+def test_the_judge_of_a_night_finds_each_kind_of_fault(tmp_path):
+    tasks = plan_tasks([Kind.ASKS, Kind.IS_HELD], seed=1)
+    shop = Shop(tmp_path / "night", tasks, runners=1, tracks_state=False)
+    person = Person(shop, seed=1, kills=0)
+    person.stay_up()
+    assert Judge(shop, person).faults() == []
 
-    # The judge finds each kind of fault.
-    done = next(task.id for task in night.tasks if task.kind is Kind.COMMITS_NOTHING)
-    (night.root / "work" / done).write_text("BROKEN\n")
-    night.git("commit", "--message", f"Again\n\nTask: {done}", f"work/{done}")
-    night.git("stash")
-    found = "\n".join(night.faults())
-    for words in ("with 2 commits", "fails the check", "edited.txt is not as", "had staged", "been moved"):
+    asks, held = shop.stored_tasks().values()
+    asks["calls"][0]["costUsd"] = 5
+    asks["calls"][1]["outcome"] = None
+    del held["hold"]
+    person.accepted.append((held["id"], "A note"))
+    files = {".steroids/tasks.json": json.dumps({"tasks": [asks, held]}), "work/t0001": "BROKEN\n"}
+    write_files(shop.root, files)
+    write_files(shop.folder, {"ledger/t0002": "1 began coder\n1 early\n1 wrote\n"})
+    shop.git("commit", "--message", "Again\n\nTask: t0001", "work/t0001")
+    shop.git("stash")
+    found = "\n".join(Judge(shop, person).faults())
+    for words in (
+        *("with 2 commits", "fails the check", "edited.txt is not as", "had staged", "been moved"),
+        *("was charged", "no end on record", "not on record", "does not say why", "lost an accepted change"),
+        *("lost the work", "without what it depends on"),
+    ):
         assert words in found
