@@ -22,7 +22,11 @@ def keys_table() -> str:
 
 def generated_pages() -> dict[Path, str]:
     """Each page with a generated part, as it should read."""
-    tables = {"configuration.md": settings_table(), "keys.md": keys_table()}
+    tables = {
+        "configuration.md": settings_table(),
+        "steroids-cli-settings.md": settings_table(of_others=True),
+        "keys.md": keys_table(),
+    }
     marked = re.compile(r"(?<= -->\n).*?(?=<!-- /generated -->)", re.DOTALL)
     return {
         DOCS / name: marked.sub(lambda _, table=table: f"{table}\n", (DOCS / name).read_text())

@@ -7,13 +7,15 @@ from steroids_tui.config.typed_text import format_text
 from steroids_tui.config.value_reading import allowed
 
 
-def settings_table() -> str:
+def settings_table(*, of_others: bool = False) -> str:
+    """The settings that this program reads, or those that only other programs do."""
     rows: list[tuple[str, ...]] = [
         ("Setting", "Takes", "Default", "What it does", "Applies to"),
         ("---",) * 5,
     ]
     for setting in load_schema().settings():
-        rows += _rows(setting.key, setting)
+        if bool(setting.only_read_by) == of_others:
+            rows += _rows(setting.key, setting)
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
 
 

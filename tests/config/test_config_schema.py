@@ -123,7 +123,9 @@ def test_wrong_typed_text_says_what_is_allowed(key, text, message):
 
 
 def test_the_manual_has_a_row_for_every_setting():
-    table = settings_table()
+    ours, others = settings_table(), settings_table(of_others=True)
+    table = ours + others
+    assert "`git.remote`" in others and "| only " not in ours
     assert [setting.key for setting in SCHEMA.settings() if f"| `{setting.key}` |" not in table] == []
     assert "| `webui.port` | a whole number from 1 to 65535 | `3000` |" in table
     assert "| `hooks[].url` |" in table

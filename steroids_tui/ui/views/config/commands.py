@@ -25,6 +25,7 @@ from steroids_tui.ui.views.config.drafts import Drafts
 from steroids_tui.ui.views.config.inline_editor import InlineEditor, Question, ask_for_lines
 from steroids_tui.ui.views.config.panes import SettingList, editable_text, what_it_takes
 from steroids_tui.ui.views.config.rows import (
+    FOLDING,
     Kind,
     Row,
     add_member,
@@ -71,7 +72,7 @@ class RowCommands(Commands):
     @handles(act.CHANGE, offered=_can_change)
     def do_change(self) -> None:
         row = self._view.settings.current
-        if row and row.kind is Kind.ITEM:
+        if row and row.kind in FOLDING:
             self._view.expanded ^= {row.path}
             self._view.rebuild()
         elif row and row.kind in (Kind.ADD, Kind.COLLECTION):
@@ -143,7 +144,7 @@ class RowCommands(Commands):
         if obstacle := view.obstacle():
             self._notifier.complain(obstacle)
             return
-        if row is None:
+        if row is None or row.kind is Kind.FOLD:
             return
         item = row.item
         if item is None or item.is_own:

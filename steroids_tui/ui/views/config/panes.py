@@ -16,7 +16,7 @@ from steroids_tui.model.text import spelled_out
 from steroids_tui.project import Project
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.views.config.drafts import Drafts
-from steroids_tui.ui.views.config.rows import Kind, Row, is_switched_on
+from steroids_tui.ui.views.config.rows import FOLDING, Kind, Row, is_switched_on
 from steroids_tui.ui.widgets.drawing.lines import Line, Span, column, fit, joined, width_of
 from steroids_tui.ui.widgets.line_list import LineList
 
@@ -101,8 +101,10 @@ class SettingList(LineList[Row]):
             return fit([(f" {indent}  ▲ {row.label}", "error")], [], width)
         if row.kind is Kind.ADD:
             return fit([(f" {indent}+ Add", "muted")], [], width)
+        fold_mark = ("▾ " if row.path in self._expanded else "▸ ") if row.kind in FOLDING else ""
+        if row.kind is Kind.FOLD:
+            return fit([(f" {indent}{fold_mark}{row.label}", "muted")], [], width)
         is_unsaved = row.setting.key in self.unsaved_keys and row.holder is None
-        fold_mark = ("▾ " if row.path in self._expanded else "▸ ") if row.kind is Kind.ITEM else ""
         label = column(f"{indent}{fold_mark}{row.label}", LABEL_WIDTH - 2)
         left = [("•" if is_unsaved else " ", "warning"), (f"{label} ", "" if row.applies else "muted")]
         control = _control(row)
@@ -143,12 +145,18 @@ def _control(row: Row) -> list[Span]:
 
 def about_title(row: Row) -> str:
     item = row.item or row
+    if row.kind is Kind.FOLD:
+        return row.label
     if item.kind is Kind.ITEM and item.holder:
         return dotted([*item.holder.path, item.label.removesuffix("."), *row.path[len(item.path) :]])
     return dotted(row.path)
 
 
 def about_lines(row: Row, drafts: Drafts, project: Project | None) -> Iterator[Line]:
+    if row.kind is Kind.FOLD:
+        yield [("Only steroids-cli reads these, so they are hidden unless they are set or searched for.", "")]
+        yield [(f"{key_of(act.CHANGE)} shows or hides them.", "muted")]
+        return
     subject, preview, scope = row.holder or row, drafts.preview(), drafts.scope
     setting, item = subject.setting, row.item or row
     yield [(setting.description, "")]

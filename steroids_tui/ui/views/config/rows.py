@@ -26,6 +26,13 @@ class Kind(Enum):
     ADD = auto()
     # What is wrong with the row above.
     ERROR = auto()
+    # Shows or hides the settings that only steroids-cli reads.
+    FOLD = auto()
+
+
+FOLDING = (Kind.ITEM, Kind.FOLD)
+# Among the expanded paths while those settings are shown. No setting has it.
+FOLD_PATH: KeyPath = ("",)
 
 
 @dataclass(frozen=True)
@@ -73,11 +80,16 @@ class RowBuilder:
         self._words, self._changed_only = fold(search).split(), changed_only
         schema = self._beneath.schema
         others = list(self._group_rows(schema, (), 1, applies=False))
+        if not (self._words or changed_only) and any(map(self._is_foldable, schema.settings())):
+            others.insert(0, Row(Kind.FOLD, FOLD_PATH, schema, 1, "steroids-cli's settings", applies=False))
         divider = [Row(Kind.HEADING, (), schema, 0, "Other formats", applies=False)] if others else []
         return [*self._group_rows(schema, (), 0, applies=True), *divider, *others]
 
     def _applies(self, setting: Setting) -> bool:
-        return self._format_name is None or setting.applies_to(self._format_name)
+        return setting.applies_to(self._format_name) if self._format_name else not setting.only_read_by
+
+    def _is_foldable(self, setting: Setting) -> bool:
+        return bool(setting.only_read_by) and not self._applies(setting)
 
     def _group_rows(self, group: Setting, path: KeyPath, depth: int, *, applies: bool) -> Iterator[Row]:
         # A group's own settings stay above its subgroups, or they would seem to belong to the last one.
@@ -101,7 +113,8 @@ class RowBuilder:
     def _setting_rows(self, setting: Setting, path: KeyPath, depth: int) -> Iterator[Row]:
         own, inherited = self._draft.get(path) if self._draft else None, self._beneath.written(path)
         origin = self._beneath.origin(path) if own is None else self._scope
-        if self._is_wanted(setting) and not (self._changed_only and origin == "default"):
+        is_folded = self._is_foldable(setting) and not (self._words or FOLD_PATH in self._expanded)
+        if self._is_wanted(setting) and not ((self._changed_only or is_folded) and origin == "default"):
             value = inherited if own is None else own
             applies = self._applies(setting)
             row = Row(

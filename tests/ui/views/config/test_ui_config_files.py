@@ -20,6 +20,18 @@ async def test_what_applies_comes_first_and_changed_only_hides_the_rest(files):
         assert "output.format" in form.text
 
 
+async def test_steroids_clis_settings_are_folded_away_unless_set_or_sought(files):
+    async with config_form(files, "git: {remote: upstream}\n", size=(80, 24)) as form:
+        await form.press("G")
+        assert "upstream" in form.text and "prAssignees" not in form.text
+        await form.press("k", "d", "n", "J", "enter", "G")
+        assert "webhookSecretEnvVar" in form.text
+        await form.press("s", "/", *"prAss")
+        assert "prAssignees" in form.text
+        await form.press("escape", "G")
+        assert "▸ steroids-cli's settings" in form.text and "unsaved" not in form.text
+
+
 async def test_the_global_file_is_edited_with_a_warning_that_the_project_masks_it(files):
     async with config_form(files, "backup:\n  retentionDays: 3\n") as form:
         await form.go_to("backup.retentionDays")
