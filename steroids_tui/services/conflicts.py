@@ -31,14 +31,21 @@ _SIDES = ("the common ancestor", "our side", "their side")
 class Resolved(NamedTuple):
     files: list[str]
     remarks: list[str]
+    # Those that this merge has brought.
+    clashes: list[Clash]
 
 
 def run_driver(name: str, base: Path, ours: Path, theirs: Path) -> list[str]:
     """Merges into `ours`, as git asks of a driver. Raises BrokenFile with that file untouched."""
     versions = [_version(path, name, side) for path, side in zip((base, ours, theirs), _SIDES, strict=True)]
-    data, remarks = merge_file(name, *versions)
+    data, remarks, clashes = merge_file(name, *versions)
     replace_file(ours, data, expected=versions[1].stamp)
-    return remarks
+    return [*remarks, *clash_remarks(clashes)]
+
+
+def clash_remarks(clashes: Sequence[Clash]) -> list[str]:
+    advice = ["`steroids-tui conflicts list` shows the versions to choose from."] if clashes else []
+    return [*dict.fromkeys(f"{clash.summary}." for clash in clashes), *advice]
 
 
 def is_installed(project: Project) -> bool:
@@ -75,8 +82,15 @@ def install_driver(project: Project, *, dry_run: bool = False) -> bool:
     lines = [*(line for line in old.splitlines() if line not in wanted), *wanted]
     make_folder_for(path)
     replace_file(path, b"\n".join(lines) + b"\n", expected=stamp)
-    git_write(project.root, "config", "--local", f"merge.{_DRIVER}.name", "steroids-tui's task files")
-    git_write(project.root, "config", "--local", _SETTING, _driver_line())
+    settings = {
+        # With several common ancestors git merges those first, and their clashes are no news to anybody.
+        f"merge.{_DRIVER}-ancestors.driver": f"({_driver_line()}) >/dev/null 2>&1",
+        _SETTING: _driver_line(),
+        f"merge.{_DRIVER}.recursive": f"{_DRIVER}-ancestors",
+        f"merge.{_DRIVER}.name": "steroids-tui's task files",
+    }
+    for key, value in settings.items():
+        git_write(project.root, "config", "--local", key, value)
     return True
 
 
@@ -99,6 +113,7 @@ def resolve(project: Project, *, dry_run: bool = False, force: bool = False) -> 
     def work() -> Resolved:
         stamps = {name: stamp_of(project.root / name) for name in MERGED_FILES}
         merged, remarks = {}, []
+        clashes: list[Clash] = []
         for name, stages in conflicted_files(project).items():
             Boundary(project.root).resolve(name)
             present = read_text(project.root / name, lossy=True)
@@ -113,8 +128,9 @@ def resolve(project: Project, *, dry_run: bool = False, force: bool = False) -> 
                     f"{name} has no conflict markers, so it may have been resolved by hand.",
                     "`git add` keeps that. With --force it is merged anew, and a copy is kept.",
                 )
-            merged[name], said = merge_file(name, *_stages(project, name))
+            merged[name], said, brought = merge_file(name, *_stages(project, name))
             remarks += said
+            clashes += brought
         if not merged:
             project.load()  # Says so if there are markers all the same.
         elif not dry_run:
@@ -123,7 +139,7 @@ def resolve(project: Project, *, dry_run: bool = False, force: bool = False) -> 
                 replace_file(project.root / name, data, expected=stamps[name])
             git_write(project.root, "add", "--force", "--", *merged)
             remarks += [f"The files as they were, with any edits of yours, are in {kept}."]
-        return Resolved(list(merged), remarks)
+        return Resolved(list(merged), remarks, clashes)
 
     return project.backup_support().exclusively(work)
 

@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from steroids_tui.project import Project
+from steroids_tui.services.conflicts import is_installed
 from tests.cli.processes import on_terminal
 from tests.repository import Repository, only_programs, script
 
@@ -107,17 +108,22 @@ def test_with_no_agent_it_saves_the_rest_and_says_so(cli, repository, programs):
 
 @pytest.mark.parametrize("last", ["y", "n"])
 def test_on_a_terminal_it_asks_and_shows_the_diff_before_it_writes(files, repository, last):
+    repository.git("remote", "add", "origin", str(files.root.parent / "shared"))
     with on_terminal(files, "setup") as terminal:
         terminal.type("c\nCo\np\n\n\nmake deps\n")
         terminal.wait_for("Save this? [y/N]")
         assert not (files.root / ".steroids").exists()
         terminal.type(f"{last}\n")
+        if last == "y":
+            terminal.wait_for("merge the task files?")
+            terminal.type("y\n")
         code, shown = terminal.finish()
     assert "Choose from claude, codex." in shown and "Which agent reviews" not in shown
     assert "+  setup: make deps" in shown and "with your rights" in shown
     assert (code, (files.root / ".steroids").exists()) == ((0, True) if last == "y" else (1, False))
     if last == "y":
         assert (Project.open(files.root).config.get("ai.coder.provider"), waiting(files)) == ("codex", [])
+        assert is_installed(Project.open(files.root))
 
 
 def test_init_points_to_it_on_a_terminal(files):

@@ -201,6 +201,55 @@ def test_a_conflict_that_was_resolved_by_hand_is_not_overwritten(clones, cli):
     assert cli("conflicts", "resolve", "--force").code == 0 and len(ours.column("id")) == 6
 
 
+def titles_offered(clone):
+    return [[one["title"] for one in clash.versions] for clash in conflicts.list_clashes(clone.open())]
+
+
+def choose_title(clone, title):
+    (clash,) = conflicts.list_clashes(clone.open())
+    conflicts.choose(clone.open(), clash, {"title": title})
+
+
+def test_clones_that_merge_each_other_lose_no_choice(clones):
+    ours, theirs = clones
+
+    def exchange():
+        for clone in clones:
+            clone.commit()
+        for clone in clones:
+            clone.git("fetch", "origin")
+        return [clone.git("merge", "--no-edit", "origin/main") for clone in clones]
+
+    for clone, title in zip(clones, ("Mine", "Theirs"), strict=True):
+        conflicts.install_driver(clone.open())
+        clone.edit("b", title=title)
+    exchange()
+    choose_title(ours, "Theirs")
+    choose_title(theirs, "Mine")
+    exchange()
+    assert [sorted(*titles_offered(clone)) for clone in clones] == [["Mine", "Theirs"]] * 2
+
+    choose_title(ours, "Theirs")
+    said, _ = exchange()
+    assert [(clone.task("b")["title"], titles_offered(clone)) for clone in clones] == [("Theirs", [])] * 2
+    assert "two versions" not in said
+
+
+def test_a_clash_offers_each_sides_latest_and_line_ends_stay_ours(clones):
+    ours, theirs = clones
+    conflicts.install_driver(ours.open())
+    ours.edit("b", title="Mine")
+    for title in ("First", "Second"):
+        theirs.edit("b", title=title)
+        theirs.tasks_path.write_bytes(theirs.tasks_path.read_bytes().replace(b"\n", b"\r\n"))
+        merge(ours, theirs)
+    assert titles_offered(ours) == [["Mine", "Second"]] and b"\r" not in ours.tasks_path.read_bytes()
+    ours.edit("b", title="Both")
+    assert titles_offered(ours) == [["Mine", "Second", "Both"]]
+    choose_title(ours, "Both")
+    assert (ours.task("b")["title"], titles_offered(ours)) == ("Both", [])
+
+
 def random_edits(clone, chance, minutes):
     for minute in (next(minutes) for _ in range(12)):
         ids, word = clone.column("id"), f"w{minute}"

@@ -41,8 +41,8 @@ def _choose(call: Invocation) -> Result:
 
 def _resolve(call: Invocation) -> Result:
     given = call.arguments
-    files, remarks = conflicts.resolve(call.project, dry_run=given.dry_run, force=given.force)
-    call.warn(*remarks)
+    files, remarks, clashes = conflicts.resolve(call.project, dry_run=given.dry_run, force=given.force)
+    call.warn(*remarks, *conflicts.clash_remarks(clashes))
     summary = f"Merged and staged {', '.join(files)}; go on as `git status` says"
     return call.outcome(
         [summary if files else "Git has no conflict in the state files"],

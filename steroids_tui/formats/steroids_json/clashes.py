@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path, PurePath
+from typing import Any
 
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.splitting import ListReader, split_object
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, merge_dispute_logs
 from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE
-from steroids_tui.formats.steroids_json.merging import Merged, merge_documents
+from steroids_tui.formats.steroids_json.merging import Merged, is_clash, merge_documents, version_in
 from steroids_tui.formats.steroids_json.views import CLASHES, Record, text_of
 from steroids_tui.model.clashes import Clash, Version
 from steroids_tui.model.errors import BrokenFile, Conflict
@@ -26,14 +27,12 @@ def merge_file(name: str, base: TextFile, ours: TextFile, theirs: TextFile) -> M
         return Merged(merge_dispute_logs(base, ours, theirs), [])
     for known, keys in _LISTS.items():
         if PurePath(name).name == PurePath(known).name:
-            data, remarks = merge_documents(base, ours, theirs, keys)
+            data, remarks, _ = merge_documents(base, ours, theirs, keys)
             merged = TextFile(
                 ours.path, data[len(ours.encoding.mark) :].decode(ours.encoding.codec), ours.encoding, None
             )
             old = list(_clashes_in(ours, keys))
-            new = [f"{clash.summary}." for clash in _clashes_in(merged, keys) if clash not in old]
-            advice = ["`steroids-tui conflicts list` shows the versions to choose from."] if new else []
-            return Merged(data, [*remarks, *new, *advice])
+            return Merged(data, remarks, [clash for clash in _clashes_in(merged, keys) if clash not in old])
     raise BrokenFile(ours.path, "it is no state file")
 
 
@@ -86,11 +85,11 @@ def _clashes_of(kind: str, record: object) -> Iterator[Clash]:
         yield from filter(None, (_clash(kind, record, one) for one in stored))
 
 
-def _clash(kind: str, record: Record, stored: object) -> Clash | None:
-    match stored:
-        case {"fields": [*fields], "versions": [dict() as one, dict() | None as other]} if all(
-            type(field) is str and field not in ("id", CLASHES) for field in fields
-        ):
-            name = text_of(record.get("title") or record.get("name") or record.get("reason"))
-            return Clash(kind, text_of(record.get("id")), name, fields, [one, other])
-    return None
+def _clash(kind: str, record: Record, stored: Any) -> Clash | None:
+    if not is_clash(stored):
+        return None
+    name = text_of(record.get("title") or record.get("name") or record.get("reason"))
+    fields, versions = stored["fields"], stored["versions"]
+    # An edit made since the merge is a version too, or any choice would overwrite it.
+    edited = [present] if (present := version_in(record, fields)) not in versions else []
+    return Clash(kind, text_of(record.get("id")), name, fields, [*versions, *edited])

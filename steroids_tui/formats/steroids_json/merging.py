@@ -8,6 +8,7 @@ import heapq
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import ListReader, split_object
 from steroids_tui.formats.steroids_json.views import CLASHES, WORKFLOW, Record, read_history, text_of
+from steroids_tui.model.clashes import Clash
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import LONG_AGO, parse_time
@@ -38,6 +40,8 @@ class Merged(NamedTuple):
     data: bytes
     # What the person should hear of.
     remarks: list[str]
+    # The clashes that our side did not have.
+    clashes: Sequence[Clash] = ()
 
 
 def merge_documents(base: TextFile, ours: TextFile, theirs: TextFile, keys: Sequence[str]) -> Merged:
@@ -45,9 +49,11 @@ def merge_documents(base: TextFile, ours: TextFile, theirs: TextFile, keys: Sequ
     bare_list = keys[0] if len(keys) == 1 else ""
     # Git gives an empty base for a file that both sides have added.
     base = base if base.text else TextFile(base.path, "{}", base.encoding, None)
+    base, theirs = (_with_line_ends_of(ours, file) for file in (base, theirs))
     documents = [_parsed(file, keys, bare_list) for file in (base, ours, theirs)]
     result, remarks = _with_top_level(documents, keys), []
-    sides = {key: [_records(document, key) for document in documents] for key in keys}
+    ids: dict[str, str] = {}
+    sides = {key: [_records(document, key, ids) for document in documents] for key in keys}
     merged = {key: _merge_records(sides[key], result.record_layout(key), key) for key in keys}
     if "sections" in merged:
         _mend_sections(merged["sections"], sides["sections"], merged["tasks"], result)
@@ -60,6 +66,15 @@ def merge_documents(base: TextFile, ours: TextFile, theirs: TextFile, keys: Sequ
     return Merged(result.encode(), remarks)
 
 
+def _with_line_ends_of(ours: TextFile, file: TextFile) -> TextFile:
+    """An editor that has changed a side's line ends has changed no record, and must not mix them in ours."""
+    if (has_crlf := "\r\n" in ours.text) == ("\r\n" in file.text):
+        return file
+    return replace(
+        file, text=file.text.replace("\n", "\r\n") if has_crlf else file.text.replace("\r\n", "\n")
+    )
+
+
 def _parsed(file: TextFile, keys: Sequence[str], bare_list: str) -> Document:
     document = Document.parse(file, dict.fromkeys(keys, ListReader()), bare_list)
     refuse_repeats(file)
@@ -68,16 +83,19 @@ def _parsed(file: TextFile, keys: Sequence[str], bare_list: str) -> Document:
     return document
 
 
-def _records(document: Document, key: str) -> Records:
+def _records(document: Document, key: str, ids: dict[str, str]) -> Records:
+    """`ids` remembers each text's id, since most records are the same on all three sides."""
     records: Records = {}
     copies: Counter[str] = Counter()
     for item in document.records(key).items:
-        value = json.loads(item)
-        if nests_too_deeply(value):
-            raise BrokenFile(document.path, f"its values are nested more than {DEEPEST_JSON} deep")
-        if not (record_id := text_of(value.get("id")) if type(value) is dict else ""):
+        if item not in ids:
+            value = json.loads(item)
+            if nests_too_deeply(value):
+                raise BrokenFile(document.path, f"its values are nested more than {DEEPEST_JSON} deep")
+            ids[item] = text_of(value.get("id")) if type(value) is dict else ""
+        if not (record_id := ids[item]):
             # With no id, a record is known by its content, and an edit is a deletion and an addition.
-            copies[content := _canonical(value)] += 1
+            copies[content := _canonical(json.loads(item))] += 1
             record_id = f"\0{copies[content]} {content}"
         if record_id in records:
             raise BrokenFile(document.path, f"two of its {key} have the id {quoted(record_id)}")
@@ -135,9 +153,13 @@ def _merge_record(base_text: str | None, our_text: str, their_text: str, layout:
     clashes: list[Record] = []
 
     def keep_both(fields: Sequence[str], standing: Record) -> None:
-        versions = [{one: side[one] for one in fields if one in side} for side in (ours, theirs)]
-        clashes.append({"fields": list(fields), "versions": versions})
-        values.update({one: standing.get(one, _ABSENT) for one in fields})
+        clashes.append(
+            {"fields": list(fields), "versions": [version_in(one, fields) for one in (ours, theirs)]}
+        )
+        take(fields, standing)
+
+    def take(fields: Sequence[str], side: Record) -> None:
+        values.update({one: side.get(one, _ABSENT) for one in fields})
 
     decided = _later_decision(our_text, their_text) if key == "tasks" else None
     standing = theirs if decided == their_text else ours
@@ -148,16 +170,63 @@ def _merge_record(base_text: str | None, our_text: str, their_text: str, layout:
         if old not in (mine, other) and mine[:3] != other[:3]:
             keep_both(_RESOLUTION, max(ours, theirs, key=lambda side: _time(side, "resolvedAt")))
         elif old not in (mine, other):
-            values |= {one: ours.get(one, _ABSENT) for one in _RESOLUTION}
+            take(_RESOLUTION, ours)
+    # The ancestor's value of a clashing field was only a stand-in, so choosing it is a change too.
+    for clash in filter(is_clash, _list(base.get(CLASHES))):
+        fields = clash["fields"]
+        deciders = [side for side in (ours, theirs) if _has_decided(side, clash)]
+        if values.keys().isdisjoint(fields) and deciders:
+            if _is_same(*(version_in(side, fields) for side in (deciders[0], deciders[-1]))):
+                take(fields, deciders[0])
+            else:
+                keep_both(fields, ours)
     for field in [one for one in ours | theirs if one not in values]:
         sides = [side.get(field, _ABSENT) for side in (base, ours, theirs)]
         try:
             values[field] = _merge_field(field, *sides)
         except _Clashing:
             keep_both([field], standing if field == "work" else ours)
-    if clashes:
-        values[CLASHES] = [*_list(values.get(CLASHES)), *clashes]
+    earlier = _list(values.get(CLASHES))
+    still_open = [one for one in earlier if not _is_outdated(one, base, ours, theirs)]
+    if clashes or still_open != earlier:
+        values[CLASHES] = list({_clash_key(one): one for one in (*still_open, *clashes)}.values()) or _ABSENT
     return _edited(our_text, their_text, values, layout)
+
+
+def is_clash(stored: object) -> bool:
+    """Whether an item of a record's `clashes` has the shape that a merge gives it."""
+    match stored:
+        case {"fields": [*fields], "versions": [dict(), dict() | None]}:
+            return all(type(field) is str and field not in ("id", CLASHES) for field in fields)
+    return False
+
+
+def version_in(record: Record, fields: Sequence[str]) -> Record:
+    return {field: record[field] for field in fields if field in record}
+
+
+def _clash_key(clash: Any) -> str:
+    """Two clones that merge each other make the same clash, with its versions the other way round."""
+    is_known = is_clash(clash)
+    return _canonical([clash["fields"], sorted(map(_canonical, clash["versions"]))] if is_known else clash)
+
+
+def _has_clash(record: Record, clash: Record) -> bool:
+    return _clash_key(clash) in map(_clash_key, _list(record.get(CLASHES)))
+
+
+def _has_decided(side: Record, clash: Record) -> bool:
+    """Whether a side has chosen one of an ancestor's versions, or has written another."""
+    return not _has_clash(side, clash) or version_in(side, clash["fields"]) not in clash["versions"]
+
+
+def _is_outdated(clash: Any, base: Record, ours: Record, theirs: Record) -> bool:
+    """Whether a clash from an earlier merge offers a version that its own side has since replaced."""
+    if not is_clash(clash) or _has_clash(base, clash):
+        return False
+    old, *present = (version_in(side, clash["fields"]) for side in (base, ours, theirs))
+    others = [version for version in clash["versions"] if version not in present]
+    return others == [old]
 
 
 def _later_decision(our_text: str, their_text: str) -> str | None:
@@ -185,10 +254,9 @@ def _merge_field(field: str, base: Any, ours: Any, theirs: Any) -> Any:
         if field == "calls":
             return _merge_calls(_list(ours), _list(theirs))
         if field in ("dependsOn", CLASHES):
-            dropped = set(map(_canonical, _list(base))) - {*map(_canonical, _list(ours))}.intersection(
-                map(_canonical, _list(theirs))
-            )
-            both = {_canonical(one): one for one in (*_list(ours), *_list(theirs))}
+            identity = _clash_key if field == CLASHES else _canonical
+            old, mine, other = ({identity(one): one for one in _list(side)} for side in (base, ours, theirs))
+            dropped, both = old.keys() - (mine.keys() & other.keys()), mine | other | mine
             return [one for key, one in both.items() if key not in dropped] or _ABSENT
     if field == "lock" and not is_one_sided:
         return max(ours, theirs, key=lambda lock: _time(lock, "expiresAt"))

@@ -1,6 +1,6 @@
 """Resolving a git conflict in the state files, and choosing between the versions that it leaves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -27,11 +27,12 @@ class ConflictFlow:
         self._notifier = notifier
         self._jobs = jobs
 
-    def install(self) -> None:
+    def install(self, then: Callable[[], None] = lambda: None) -> None:
         def tell(changed: bool) -> None:
             self._notifier.report(
                 "Git merges the task files by id in this clone" + ("" if changed else " already"), []
             )
+            then()
 
         self._jobs.run_with_progress(
             _TITLE, lambda _: conflicts.install_driver(self._project), tell, writes=True
@@ -42,9 +43,9 @@ class ConflictFlow:
             return conflicts.resolve(self._project), conflicts.list_clashes(self._project)
 
         def resolved(outcome: tuple[conflicts.Resolved, list[Clash]]) -> None:
-            (files, _), clashes = outcome
+            (files, remarks, _), clashes = outcome
             if files:
-                self._notifier.report("Merged and staged both sides; go on as `git status` says", [])
+                self._notifier.report("Merged and staged both sides; go on as `git status` says", remarks)
             elif not clashes:
                 self._notifier.report("The state files have no git conflict", [])
             self._ask(clashes)

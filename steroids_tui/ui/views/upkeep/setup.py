@@ -92,9 +92,11 @@ class SetupFlow:
             if len(others) < len(diagnosis.findings):
 
                 def answered(yes: object) -> None:
-                    saved((warnings, diagnosis._replace(findings=others)))
+                    go_on = partial(saved, (warnings, diagnosis._replace(findings=others)))
                     if yes:
-                        ConflictFlow(self._app, self._session, self._notifier, self._jobs).install()
+                        ConflictFlow(self._app, self._session, self._notifier, self._jobs).install(go_on)
+                    else:
+                        go_on()
 
                 self._app.push_screen(Confirm("Install", OFFER), answered)
                 return

@@ -1,4 +1,5 @@
 from steroids_tui.project import Project
+from steroids_tui.services.conflicts import is_installed
 from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.state.opener import ProjectOpener
 from tests.repository import Repository, only_programs
@@ -8,6 +9,7 @@ from tests.ui.driver import opened, running
 async def test_from_a_fresh_repository_to_tasks_that_a_runner_could_take(files, tmp_path, monkeypatch):
     only_programs(tmp_path / "bin", monkeypatch, "claude", "codex", "make")
     Repository(files.root).commit("Start", {"Makefile": "test:\n", "TODO.md": "- [ ] Pay\n"})
+    Repository(files.root).git("remote", "add", "origin", str(tmp_path / "shared"))
     config = files.root / ".steroids/config.yaml"
     async with running(SteroidsApp(None, ProjectOpener(files.root)), (80, 24)) as ui:
         await ui.sees("s Set up agents here")
@@ -22,12 +24,15 @@ async def test_from_a_fresh_repository_to_tasks_that_a_runner_could_take(files, 
         await ui.press("enter")
         await ui.sees("Save this setup?")
         await ui.press("enter")
+        await ui.sees("merge the task files?")
+        await ui.press("enter")
         await ui.sees("Import the 1 task of TODO.md?")
         await ui.press("enter")
         await ui.sees("Imported 1 task. Next: R, then n, starts a runner.")
         await ui.choose("doctor")
         await ui.sees("Nothing would stop a run.")
     project = Project.open(files.root)
+    assert is_installed(project)
     assert (project.config.get("ai.coder.provider"), project.trust.waiting()) == ("codex", [])
 
 
