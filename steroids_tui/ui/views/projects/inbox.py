@@ -156,6 +156,7 @@ class InboxRound:
         self._dealt_with: list[int] = []
         # What became of the item before, to be said beside the next.
         self.news = ""
+        self.is_warning = False
 
     @property
     def row(self) -> InboxRow:
@@ -187,7 +188,8 @@ class InboxRound:
     def note_undone(self, text: str) -> None:
         self._index, self.news = self._dealt_with.pop(), text
 
-    def note_done(self, text: str) -> None:
+    def note_done(self, text: str, *, is_warning: bool) -> None:
+        self.is_warning = is_warning
         self._dealt_with.append(self._index)
         place, is_last = self.row.place, self._index + 1 == len(self._rows)
         stays = not is_last and self._rows[self._index + 1].place == place
@@ -195,8 +197,13 @@ class InboxRound:
 
     def take_notice(self) -> tuple[str, str, str]:
         """The notice line's text, role and aside, for the present item."""
-        news, self.news = self.news, ""
+        news, role = self.news, "warning" if self.is_warning else ""
+        self.news, self.is_warning = "", False
         known = [row.item.is_known_need for row in self._rows]
         number = f"Item {sum(known[: self._index + 1]):,} of {sum(known):,}, in {self.row.place.name}."
         where = number if known[self._index] else ""
-        return f"{news} {where}".strip() or f"Opened {self.row.place.name}.", "", f"{key_of(act.BACK)} Inbox"
+        return (
+            f"{news} {where}".strip() or f"Opened {self.row.place.name}.",
+            role,
+            f"{key_of(act.BACK)} Inbox",
+        )

@@ -223,7 +223,8 @@ class ProjectSwitcher:
                 going.note_undone(workspace.notifier.notice.text)
                 await self._show_item(workspace, going)
             elif outcome is Outcome.DEALT_WITH:
-                going.note_done(workspace.notifier.notice.text)
+                notice = workspace.main.notice
+                going.note_done(notice.text, is_warning=notice.has_class("-warning"))
                 await self._go_on(going)
             else:
                 await self._return_to_inbox(going)
@@ -240,7 +241,7 @@ class ProjectSwitcher:
         if workspace := self._host.workspace:
             await workspace.main.show_view("tasks")  # Closing the inbox must not land on a settled item.
         if text := f"{going.news} {complaint}".strip():
-            screen.notice.show(text, "error" if complaint else "")
+            screen.notice.show(text, "error" if complaint else "warning" if going.is_warning else "")
 
     async def _create(self, screen: ProjectsScreen, *, sets_up: bool) -> None:
         start = self._opener.start
@@ -376,6 +377,7 @@ class ProjectSwitcher:
             workspace.controller.undo_stack = undo_stack
         if self._round:
             self._round.news = f"{self._round.news} {remark}".strip()
+            self._round.is_warning |= bool(remark)
             await self._show_item(workspace, self._round)
         elif remark:
             workspace.notifier.say(remark, "warning")
