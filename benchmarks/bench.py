@@ -89,6 +89,7 @@ def common_options(description: str | None) -> argparse.ArgumentParser:
         "--app", type=_program, metavar="PATH", help="measure this, and not a fresh install of the checkout"
     )
     parser.add_argument("--sizes", type=_sizes, metavar="N,N", help="numbers of tasks, from 100")
+    parser.add_argument("--write", action="store_true", help="put the figures into docs/performance.md too")
     return parser
 
 

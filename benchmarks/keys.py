@@ -11,7 +11,7 @@ from benchmarks.report import Baseline, Row, Target, times
 from benchmarks.terminal import Terminal
 from benchmarks.timing import press
 
-_FRAME = Target(16)
+FRAME = Target(16)
 # The list has 36 rows, so the first of these moves scroll nothing and each of the second does.
 _MOVES = {
     "Cursor key, with the detail pane": slice(0, 25),
@@ -23,11 +23,10 @@ _FILTERS = {
     "a word": ("shipping", "invoices", "checkout"),
     "a field term": ("status:review", "status:pending", "status:completed"),
 }
-# The key, and texts that come only with the view's data.
+# The key; what is shown first, with a text of it; and texts that come only with all of the view's data.
 _VIEWS = {
-    "Board": ("b", "To do", ANY_TASK),
-    "Activity": ("3", "So far:", "Checked."),
-    "Overview": ("5", "stuck tasks", "stays"),
+    "Activity": ("3", "newest entries", "Checked.", ("So far:",)),
+    "Overview": ("5", "health and progress", "stuck tasks", ("stays", "$")),
 }
 
 
@@ -48,7 +47,7 @@ def cursor(bench: Bench, sizes: Sequence[int] = (100, LARGE, 100_000)) -> Iterat
     for name, part in _MOVES.items():
         medians = {count: median(moves[count][part]) for count in sizes}
         for count in sizes:
-            yield Row(name, count, medians[count], "ms", bare, _FRAME)
+            yield Row(name, count, medians[count], "ms", bare, FRAME)
         if {100, 100_000} <= medians.keys():
             small = Baseline("At 100 tasks", medians[100])
             yield Row(f"{name}, by size", 100_000, medians[100_000], "ms", small, times(1.5, small))
@@ -68,20 +67,28 @@ def filtering(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
                 yield Row(f"Slowest keystroke of {kind}", count, median(map(max, rounds)), target=target)
 
 
+def openings(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
+    for count in sizes:
+        for name, (key, part, first_text, texts) in _VIEWS.items():
+            pairs = []
+            for _ in range(3):
+                with bench.opened(bench.project(count)) as terminal:
+                    stopwatch = press(terminal, key)
+                    pairs.append((stopwatch.until_drawn(first_text), stopwatch.until_quiet(*texts)))
+            first, whole = map(median, zip(*pairs, strict=True))
+            yield Row(f"{name}, first opened", count, whole, target=Target(200) if count == LARGE else None)
+            yield Row(f"Of that, until its {part}", count, first)
+
+
 def views(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
     for count in sizes:
-        openings: dict[str, list[float]] = {name: [] for name in _VIEWS}
+        boards: list[float] = []
         moves: list[float] = []
         for _ in range(3):
             with bench.opened(bench.project(count)) as terminal:
-                for name, (key, *texts) in _VIEWS.items():
-                    openings[name].append(press(terminal, key).until_quiet(*texts))
-                    if name == "Board":
-                        moves += [
-                            press(terminal, "j").until_drawn(id_mark(number)) for number in range(1, 16)
-                        ]
-        for name, figures in openings.items():
-            yield Row(f"{name}, first opened", count, median(figures))
+                boards.append(press(terminal, "b").until_quiet("To do", ANY_TASK))
+                moves += [press(terminal, "j").until_drawn(id_mark(number)) for number in range(1, 16)]
+        yield Row("Board, first opened", count, median(boards))
         with bench.opened(bench.project(count)) as terminal:
             # Unlike a step, this lands on a task that has not been laid out ahead.
             jumps = move_cursor(terminal, "\x04", range(_HALF_PAGE, min(count, 25 * _HALF_PAGE), _HALF_PAGE))

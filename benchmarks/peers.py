@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.bench import LARGE, Bench, common_options, set_up, tell
+from benchmarks.page import write_table
 from benchmarks.peer_programs import PEERS, TITLE, Peer
 from benchmarks.report import amount, table
 from benchmarks.starting import Command
@@ -46,6 +47,8 @@ def main() -> None:
             tell(f"{count:,} tasks: {', '.join(rows[-1][1:])}")
     headings = ["Tasks", "steroids-tui", *(f"{peer.name} {peer.version}" for peer in installed)]
     print("", machine, "", table(headings, rows), *(f"\n{line}" for line in skipped), sep="\n")
+    if options.write:
+        write_table("### Beside other programs", table(headings, rows))
 
 
 def _install(peer: Peer, cache: Path) -> Path:

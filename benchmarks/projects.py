@@ -1,6 +1,6 @@
-"""Projects of any size: about 1.7 kB and four audit entries to a task.
+"""Projects of any size: about 1.6 kB and four audit entries to a task.
 
-One task in 10 has a dependency, one in 20 a priority, one in 100 a hold, and one in 4 an origin. One in 4
+One task in 10 has a dependency, one in 20 a priority, one in 100 a hold, and one in 4 an origin. One in 5
 has been through a runner, and has its branch, checks and calls.
 """
 

@@ -1,7 +1,9 @@
 """Figures, and the Markdown tables that hold them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+_HEADINGS = ("Measure", "What", "Tasks", "Result", "Baseline")
 
 
 class Baseline(NamedTuple):
@@ -36,13 +38,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (headings, ["---"] * len(headings), *rows))
 
 
-def target_table(rows: Iterable[Row]) -> str:
-    headings = ("Measure", "Tasks", "Result", "Baseline", "Target", "Verdict")
-    return table(headings, ([*_figures(row), *_judgement(row)] for row in rows))
+def target_table(measures: Mapping[str, Sequence[Row]]) -> str:
+    cells = ([f"`{name}`", *_figures(row), *_judgement(row)] for name in measures for row in measures[name])
+    return table((*_HEADINGS, "Target", "Verdict"), cells)
 
 
-def further_table(rows: Iterable[Row]) -> str:
-    return table(("Measure", "Tasks", "Result", "Baseline"), map(_figures, rows))
+def further_table(measures: Mapping[str, Sequence[Row]]) -> str:
+    return table(_HEADINGS, ([f"`{name}`", *_figures(row)] for name in measures for row in measures[name]))
 
 
 def _figures(row: Row) -> list[str]:

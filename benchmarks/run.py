@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from benchmarks import (
     chain,
@@ -18,6 +18,7 @@ from benchmarks import (
     starting,
 )
 from benchmarks.bench import common_options, set_up, tell
+from benchmarks.page import write_machine, write_rows
 from benchmarks.report import Row, further_table, target_table
 
 # Each takes the bench and, in place of its usual ones, the sizes.
@@ -26,6 +27,9 @@ Measure = Callable[..., Iterator[Row]]
 _TARGETS: dict[str, Measure] = {
     "start": starting.start,
     "keys": keys.cursor,
+    "streams": runner_split.streams,
+    "openings": keys.openings,
+    "add": starting.adding,
     "filter": keys.filtering,
     "reloads": changes.keys_during_reloads,
     "outside": changes.outside,
@@ -47,6 +51,8 @@ _FURTHER: dict[str, Measure] = {
     "switches": footprint.switches,
 }
 _MEASURES = _TARGETS | _FURTHER
+# By their headings in the manual.
+_TABLES = {"### Targets": (_TARGETS, target_table), "### Further figures": (_FURTHER, further_table)}
 
 
 def main() -> None:
@@ -67,13 +73,22 @@ def main() -> None:
             except (OSError, subprocess.CalledProcessError) as error:
                 failed.append(name)
                 tell(f"{name} failed: {error}")
+            if options.write:  # At once, so that a run which is cut short keeps what it has.
+                write_machine(machine)
+                for heading, table in _tables(rows).items():
+                    write_rows(heading, table, list(_MEASURES))
             tell(f"{name}: {time.monotonic() - started:.0f} s")
-    print(f"\n{machine}")
-    for names, table in ((_TARGETS, target_table), (_FURTHER, further_table)):
-        if found := [row for name in names for row in rows.get(name, ())]:
-            print(f"\n{table(found)}")
+    print(f"\n{machine}", *_tables(rows).values(), sep="\n\n")
     if failed:
         sys.exit(f"\nNot measured: {', '.join(failed)}.")
+
+
+def _tables(rows: Mapping[str, list[Row]]) -> dict[str, str]:
+    return {
+        heading: table(found)
+        for heading, (names, table) in _TABLES.items()
+        if (found := {name: rows[name] for name in names if name in rows})
+    }
 
 
 if __name__ == "__main__":

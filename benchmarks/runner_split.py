@@ -9,7 +9,7 @@ from statistics import median
 
 from benchmarks.bench import LARGE, Bench
 from benchmarks.footprint import idle_percents, resident_megabytes
-from benchmarks.keys import move_cursor
+from benchmarks.keys import FRAME, move_cursor
 from benchmarks.report import Baseline, Row, Target
 from benchmarks.terminal import Terminal
 from benchmarks.timing import Stopwatch, press, rest
@@ -49,12 +49,17 @@ def split(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
         yield Row("Cursor key while the log gains 10,000 lines a second", count, median(keys))
         yield Row(f"Worst of those {len(keys)} keys", count, max(keys))
         yield Row("Memory after 10 s of that", count, late, "MB", early)
+
+
+def streams(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
+    for count in sizes:
+        root = bench.project(count)
         bench.move_home()
         with bench.opened(root) as terminal, meanwhile(stream, root):
             press(terminal, "r").until_drawn("▸ Bash")
             rest(terminal, 1)
             keys = move_cursor(terminal, "j", range(1, 66))
-        yield Row("Cursor key while 8 runners stream", count, median(keys))
+        yield Row("Cursor key while 8 runners stream transcripts", count, median(keys), target=FRAME)
         yield Row(f"Worst of those {len(keys)} keys", count, max(keys))
 
 

@@ -14,7 +14,7 @@ from benchmarks.timing import SIZE, Stopwatch
 
 Command = Sequence[str | Path]
 
-_START_FACTORS = {100: 2, LARGE: 3, 100_000: 12}
+_START_FACTORS = {100: 2, LARGE: 2, 100_000: 6}
 
 
 def start(bench: Bench, sizes: Sequence[int] = tuple(_START_FACTORS)) -> Iterator[Row]:
@@ -46,6 +46,20 @@ def listing(bench: Bench, sizes: Sequence[int] = (100,)) -> Iterator[Row]:
             "ms",
             baseline,
             times(1.25 if count == 100 else None, baseline),
+        )
+
+
+def adding(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
+    for count in sizes:
+        apps = [bench.app(bench.project_to_change(size)) for size in (count, 100)]
+        pairs = [
+            [_run_time([*app, "tasks", "add", f"New task {number}"]) for app in apps]
+            for number in range(_rounds(count))
+        ]
+        large, small = map(median, zip(*pairs, strict=True))
+        baseline = Baseline("At 100 tasks", small)
+        yield Row(
+            "`tasks add`", count, large, "ms", baseline, times(1.4 if count == LARGE else None, baseline)
         )
 
 
