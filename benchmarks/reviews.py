@@ -59,13 +59,10 @@ def _visit(terminal: Terminal) -> Iterator[tuple[str, float]]:
     for number in range(_LINES - 2, _LINES - 60, -1):
         yield f"Cursor key in {large}", press(terminal, "k").until_drawn(f"value_{number}")
     press(terminal, "/").until_quiet("Search")
-    terminal.send("value_3133")
-    rest(terminal, 0.5)
+    press(terminal, "value_3133").until_quiet("11 lines")
     yield f"Search keystroke in {large}", press(terminal, "7").until_drawn("1 line ")
-    terminal.send("\rc")
-    rest(terminal, 1)
-    terminal.send("Why?")
-    rest(terminal, 0.5)
+    press(terminal, "\rc").until_quiet("Comment on")
+    press(terminal, "Why?").until_quiet("Why?")
     yield f"Comment placed in {large}", press(terminal, "\r").until_drawn("Not sent")
 
 

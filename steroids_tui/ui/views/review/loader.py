@@ -18,7 +18,7 @@ from steroids_tui.ui.views.review.layout import Sheet
 
 # Looking for changes may take up one part in this many of the time, however slow git is.
 _IDLE_SHARE = 20
-_QUICKEST_LOOK = 0.5
+_QUICKEST_LOOK = 1.0
 
 
 class Wish(NamedTuple):
