@@ -1,5 +1,6 @@
 """The entry point. However a command ends, it gives one answer and an exit code, and no traceback."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -32,6 +33,7 @@ class _Signalled(KeyboardInterrupt):
 def main(argv: Sequence[str] | None = None) -> int:
     # Imports and a project's tasks are many objects that live on. Looking for garbage among them is wasted.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Python would look through them all several times on its way out.
     try:
         line = read_line(sys.argv[1:] if argv is None else argv)
         output = Output(line)

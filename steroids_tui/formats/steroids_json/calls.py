@@ -19,7 +19,7 @@ class StoredCalls(Sequence[Call]):
         return self.length
 
     def __iter__(self) -> Iterator[Call]:
-        return (_call(one if type(one) is dict else {}) for one in parse_checked(self.stored)["calls"])
+        return map(_call, self._records())
 
     def __reversed__(self) -> Iterator[Call]:
         return reversed(list(self))
@@ -29,7 +29,10 @@ class StoredCalls(Sequence[Call]):
     @overload
     def __getitem__(self, index: slice) -> Sequence[Call]: ...
     def __getitem__(self, index: int | slice) -> Call | Sequence[Call]:
-        return list(self)[index]
+        return list(self)[index] if isinstance(index, slice) else _call(self._records()[index])
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [one if type(one) is dict else {} for one in parse_checked(self.stored)["calls"]]
 
 
 def _call(record: dict[str, Any]) -> Call:

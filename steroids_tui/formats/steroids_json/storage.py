@@ -93,11 +93,12 @@ class SteroidsJson(Format):
         return [Detail(CALLS_LABEL, calls_summary(list(task.calls)))] if task.calls else []
 
     def usage(self) -> Sequence[CallCost]:
+        unknown = Usage()
         return [
             CallCost(task.id, call.model, call.started_at, call.usage.tokens, call.usage.cost_usd)
             for task in self._tasks.views.values()
             for call in task.calls
-            if call.usage != Usage()
+            if call.usage != unknown
         ]
 
     def backup_support(self) -> BackupSupport:
