@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.system.git import git_names
 from steroids_tui.system.home import STATE_FOLDER
 from steroids_tui.system.reading import read_bytes, stamp_of
@@ -77,7 +77,11 @@ class Extras:
 
     def _read(self) -> tuple[dict[str, list[int] | None], list[str]]:
         found = read_bytes(self.record)
-        record = json.loads(found[0]) if found else {}
+        try:
+            record = json.loads(found[0]) if found else {}
+        except ValueError as error:
+            advice = "Remove it, and the worktree is set up again."
+            raise BrokenFile(self.record, "it is not JSON", suggestion=advice) from error
         return record.get("stamps", {}), record.get("made", [])
 
     def _stamp(self, name: str) -> list[int] | None:

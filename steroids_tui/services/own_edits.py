@@ -48,11 +48,13 @@ def make_worktree(project: Project, task: Task) -> None:
 def with_own_edits(project: Project, task: Task, work: Work, context: int) -> Work:
     """The work that is handed in, with its worktree and what a person has left uncommitted there."""
     assert task.work
+    folder = None
     try:
         worktree = Worktree(project, task.work, Watcher())
+        folder = worktree.path if worktree.exists else None
         # What a reviewer or a check changes in a folder that it has borrowed is nobody's work.
-        if not worktree.exists or worktree.is_lent:
-            return work._replace(folder=worktree.path if worktree.exists else None)
+        if folder is None or worktree.is_lent:
+            return work._replace(folder=folder)
         diffs = Diffs(project.root, context, project.own_files()).of_worktree(worktree.path)
         dirty = diffs.dirty_paths()
         extras = set(worktree.extras.among(dirty))
@@ -60,7 +62,8 @@ def with_own_edits(project: Project, task: Task, work: Work, context: int) -> Wo
             [one for one in diffs.uncommitted() if one.path not in extras] if len(dirty) > len(extras) else []
         )
     except SteroidsError as error:
-        return work._replace(remark=f"{work.remark} Its worktree cannot be read. {error.message}".strip())
+        remark = f"{work.remark} Its worktree cannot be read. {error.explanation}".strip()
+        return work._replace(remark=remark, folder=folder)
     patch = Patch("Not committed", files, remark="your verdict commits these edits")
     return work._replace(folder=worktree.path, uncommitted=patch if files else None)
 

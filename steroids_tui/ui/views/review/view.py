@@ -310,6 +310,7 @@ class ReviewView(ProjectView):
     def _rebuilt(self) -> None:
         self.files.follow_sheet()
         self.show_position()
+        self.post_message(ContentArrived())  # What the footer offers rests on the pane's width too.
 
     async def _open_box(self, prompt: Prompt) -> None:
         if self._box is None:
@@ -387,7 +388,6 @@ class ReviewView(ProjectView):
             self.notifier.say(f"{news} The diff has it now.", "warning")
         self.show_draft()
         self._show_brief()
-        self.post_message(ContentArrived())
 
     def _show_brief(self) -> None:
         task, tasks = self.current_task, self.session.snapshot.tasks

@@ -24,8 +24,12 @@ async def test_own_edits_are_committed_by_name_and_checked_first(repo, files, tm
             await ui.press("e")
             assert "A runner is at work" in ui.notice
 
+        tree.with_name(f".{tree.name}.set-up").write_text("")
+        (tree / "a.txt").write_text("a\n\n")
+        await ui.sees("Its worktree cannot be read.")
+
         shutil.rmtree(tree)
-        await ui.until(lambda: ui.app.main.view.loader.loaded.review.work.folder is None)
+        await ui.until(lambda: "cannot be read" not in ui.prose)
         await ui.press("e")
         assert f"Committed your edits as {repo.work('a')['head'][:7]}" in ui.notice
         assert repo.git("log", "-1", "--format=%an %s", folder=tree) == "tester Edit in review"
