@@ -7,6 +7,7 @@ import os
 import re
 import stat
 import subprocess
+import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +36,9 @@ _ENVIRONMENT = {
 }
 _COMPLAINT = re.compile(r"^(?:fatal|error): (.*)", re.MULTILINE)
 _UNAVAILABLE = re.compile(r"^(?:fatal: not a git repository|unknown option: --config-env)", re.MULTILINE)
+# git gives up on listing the worktrees, as many commands do first, while another git makes or removes one.
+_HALF_MADE = re.compile(rb"^fatal: failed to read .*worktrees/.*/(?:commondir|locked)", re.MULTILINE)
+_WORKTREE_PATIENCE = 5.0
 _LONGEST_CAUSE = 300
 SUBMODULE_MODE = "160000 "
 _OWN_REFS_ONLY = (
@@ -282,18 +286,23 @@ def _run(
         options.append(f"--config-env={key}={variable}")
     for key, value in _SAFE_SETTINGS.items():
         options += ["-c", f"{key}={value}"]
+    deadline = time.monotonic() + _WORKTREE_PATIENCE
     try:
-        return subprocess.run(
-            ["git", "--no-pager", "--no-optional-locks", *options, *arguments],
-            cwd=folder,
-            env=environment,
-            input=os.fsencode(given),
-            capture_output=True,
-            # A write is left to finish, even if this program is interrupted or killed.
-            timeout=None if writes else _TIMEOUT,
-            start_new_session=writes,
-            check=False,
-        )
+        while True:
+            result = subprocess.run(
+                ["git", "--no-pager", "--no-optional-locks", *options, *arguments],
+                cwd=folder,
+                env=environment,
+                input=os.fsencode(given),
+                capture_output=True,
+                # A write is left to finish, even if this program is interrupted or killed.
+                timeout=None if writes else _TIMEOUT,
+                start_new_session=writes,
+                check=False,
+            )
+            if not (result.returncode and _HALF_MADE.search(result.stderr)) or time.monotonic() > deadline:
+                return result
+            time.sleep(0.05)
     except FileNotFoundError as error:
         raise NoRepository(arguments[0], f"{error.filename} was not found") from error
     except subprocess.TimeoutExpired as error:

@@ -1,12 +1,15 @@
 """What goes wrong only between runners, or after one is killed."""
 
+import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 from steroids_tui.model.runners import Role
 from steroids_tui.model.times import utc_now
 from steroids_tui.runner.agents.programs import Agent
 from steroids_tui.runner.pauses import Pauses, limit_of
 from steroids_tui.runner.steps import AgentStep
+from steroids_tui.system.repository import Repository
 from tests.builders import task
 from tests.runner.conftest import HOLD, wait_for
 from tests.runner.repository import WRITE, repo  # noqa: F401
@@ -71,3 +74,12 @@ def test_a_limit_with_no_time_of_reset_is_waited_for_and_shortens_no_other(rig, 
     for resets_at, at_least in ((None, 0.5), (now + timedelta(hours=1), 3599), (None, 3599)):
         Pauses(project).limited(Role.CODER, agent, "has met a limit", resets_at)
         assert limit_of(project, agent).until > now + timedelta(seconds=at_least)
+
+
+def test_git_is_asked_again_while_another_runner_makes_its_worktree(repo, files, monkeypatch):  # noqa: F811
+    repo.start("a").git("worktree", "add", "-b", "other", "../other")
+    link = files.root / ".git/worktrees/other/commondir"
+    link.write_text("")
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: link.write_text("../..\n"))
+    monkeypatch.setattr("steroids_tui.system.git.time", clock)
+    assert Repository(files.root).holder_of("main") == files.root and link.read_text()
