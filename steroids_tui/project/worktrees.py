@@ -134,6 +134,8 @@ class Worktree:
         self._project, self._watcher = project, watcher
         self._ref = f"refs/heads/{work.branch}"
         self.extras = Extras(self.repository, path)
+        # The target's tip, if the branch has been made there this moment. That saves a look at every file.
+        self._just_made_at: str | None = None
         self._made, self._borrowed, self._lock = (
             path.with_name(f".{path.name}.{fact}") for fact in ("made", "borrowed", "lock")
         )
@@ -196,6 +198,7 @@ class Worktree:
         if not self._project.config.get("runners.setup"):
             self.extras.note(self._copy_included(), [])
             return
+        self._just_made_at = None
         self.commit_all(_LEFT_OVER)  # Somebody may have worked here since a set-up failed.
         with self.borrowed():
             copied = self._copy_included()
@@ -235,6 +238,8 @@ class Worktree:
 
     def start_from_target(self) -> str | None:
         """Moves a branch that has no work yet to the target's tip, and returns that. None if it has some."""
+        if self._just_made_at:
+            return self._just_made_at
         (head, branch, is_clean), target = status_of(self.path), self.target_tip
         if branch != self.work.branch or not self.repository.contains(target, head):
             return None
@@ -326,6 +331,7 @@ class Worktree:
             known = work.merged_as or work.head
             start = find_commit(repository.top, known) if known else self.target_tip
             repository.set_ref(self._ref, start or self.tip, expected="")
+            self._just_made_at = None if known else start
         for warning in self._remove_folder():
             self._watcher.say(warning.rstrip("."))
         with repository_lock(repository, "layout", self._watcher):

@@ -29,10 +29,11 @@ def unmarked_environment() -> dict[str, str]:
 def marked_processes(mark: str) -> set[psutil.Process]:
     """The processes that have the variable, and their children, who may have dropped it."""
     found = set()
-    for pid in psutil.pids():
+    for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if mark in (process := psutil.Process(pid)).environ():
-                found.add(process)
+            if mark in process.environ():
+                # The one that is listed may be cached, from an earlier process with that pid.
+                found.add(psutil.Process(process.pid))
     for process in list(found):
         with suppress(psutil.Error):
             if psutil.Process(process.ppid()) not in found:
