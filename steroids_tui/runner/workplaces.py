@@ -26,7 +26,7 @@ from steroids_tui.system.git import (
     tree_state,
     whole_repository,
 )
-from steroids_tui.system.repository import Repository, listed
+from steroids_tui.system.repository import Repository, listed, status_of
 
 _CANNOT_TELL = (
     "Another runner has worked in the same folder meanwhile, so which edits are this task's is not known. "
@@ -85,7 +85,7 @@ class OwnWorktree(Workplace):
     def __init__(self, worktree: Worktree, task: Task, checks: Checks) -> None:
         self.folder, self.work = worktree.folder, worktree.work
         self._worktree, self._checks, self._message = worktree, checks, commit_message(task)
-        self._repository = worktree.repository
+        self._repository, self._has_had_calls = worktree.repository, bool(task.calls)
         worktree.make_ready(checks)
 
     def before_coding(self) -> list[str]:
@@ -102,6 +102,7 @@ class OwnWorktree(Workplace):
             )
         if work.failed_merges and os.path.exists(worktree.path / ".gitmodules"):
             told.append("Run `git submodule update` first, or your commit may move a submodule back.")
+        self._before = self._contents() if self._has_had_calls else None
         return told
 
     def red_before_any_work(self) -> CheckRun | None:
@@ -116,6 +117,8 @@ class OwnWorktree(Workplace):
         worktree, earlier = self._worktree, self._worktree.work
         if not worktree.exists:
             return HandIn(False)
+        if not succeeded and self._before:
+            return HandIn(self._contents() != self._before)
         if not succeeded:
             return HandIn(worktree.has_changes or bool(git_output(worktree.path, "status", "--porcelain")))
         if complaint := worktree.commit_all(self._message, with_hooks=True):
@@ -144,6 +147,12 @@ class OwnWorktree(Workplace):
 
     def lent(self) -> AbstractContextManager[None]:
         return self._worktree.borrowed()
+
+    def _contents(self) -> tuple[object, ...]:
+        """What tells the work of one call from that of earlier ones."""
+        status = status_of(self._worktree.path)
+        state = None if status.is_clean else tree_state(self._worktree.path, ())
+        return status, state and (state.staged, state.dirty)
 
     def _as_it_stands(self) -> TaskWork:
         head = self._worktree.tip
