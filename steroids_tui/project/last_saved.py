@@ -20,12 +20,13 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project.backups import Backups, read_bytes
 from steroids_tui.system.git import GitError, is_committed, is_staged
 from steroids_tui.system.home import global_folder, project_key
-from steroids_tui.system.reading import LARGEST_RECORD, read_text, stamp_of
+from steroids_tui.system.reading import LARGEST_RECORD, Stamp, read_text, stamp_of
 
 _REASON = "rescued after a reset"
 _RECORD = "record.json"
 _KEPT_VERSIONS = 1000
 _KEPT_RESCUES = 20
+_SIZE_OF_LOCKS = 300
 
 
 class Rescue(NamedTuple):
@@ -60,6 +61,8 @@ class LastSaved:
         # What a backup's manifest says of the copy.
         self._manifest: dict[str, Any] = {}
         self.rescues: list[Rescue] = []
+        # The state files as `lost_files` has last seen them.
+        self._judged: dict[str, Stamp] = {}
         # A record that cannot be used is begun again: the project's own files are the truth.
         with suppress(BrokenFile, ValueError, KeyError, TypeError, AttributeError, RecursionError):
             if file := read_text(self._folder / _RECORD, limit=LARGEST_RECORD):
@@ -68,7 +71,9 @@ class LastSaved:
                 self._manifest = dict(record["manifest"])
                 self.rescues = [Rescue(*one) for one in record["rescues"]]
 
-    def update(self, *, only_locks: bool = False, for_runner: bool = False) -> None:
+    def update(
+        self, *, only_locks: bool = False, for_runner: bool = False, after_restore: bool = False
+    ) -> None:
         """Copies the files that have changed. Outside git that is needed only once a runner has worked."""
         if not (for_runner or self._files or self._is_in_git):
             return
@@ -78,6 +83,8 @@ class LastSaved:
             stamps = {name: list(stamp_of(path) or ()) for name, path in sources.items()}
             copied = {name: versions.stamp for name, versions in self._files.items()}
             if copied and (manifest, stamps) == (self._manifest, copied):
+                return
+            if not after_restore and any(self._was_just_lost(name, sources.get(name)) for name in copied):
                 return
             self._manifest = manifest
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -93,6 +100,7 @@ class LastSaved:
         """The state files that have gone, or have been put back to an older version. Changes nothing."""
         sources = self._backups.sources()
         names = [Path(name).name for name in self._backups.support.files]
+        self._judged = {name: stamp_of(sources[name]) if name in sources else None for name in names}
         changed = {
             name: sources.get(name)
             for name in names
@@ -141,6 +149,20 @@ class LastSaved:
     @property
     def _is_in_git(self) -> bool:
         return any(os.path.lexists(folder / ".git") for folder in (self._root, *self._root.parents))
+
+    def _was_just_lost(self, name: str, path: Path | None) -> bool:
+        """git takes no lock of ours, so it can strike between the look for losses and the copying."""
+        support = self._backups.support
+        is_state = any(Path(one).name == name for one in support.files)
+        if not is_state or (name in self._judged and self._judged[name] == (path and stamp_of(path))):
+            return False
+        if path is None:
+            return True
+        # Reading both versions is slow, and a file that has hardly shrunk has lost at most a lock or two.
+        with suppress(OSError, BrokenFile):
+            if path.stat().st_size < (self._copy / name).stat().st_size - _SIZE_OF_LOCKS:
+                return _has_shorter_history(support.read_copy(self._copy), support.read_copy(path.parent))
+        return False
 
     def _copy_file(self, name: str, path: Path, *, only_locks: bool) -> None:
         versions, stamp = self._files.setdefault(name, _Versions()), list(stamp_of(path) or ())

@@ -254,7 +254,7 @@ class Project(ProjectReader):
             last_saved = self.last_saved()
             last_saved.catch_up()
             result = work()
-            last_saved.update()
+            last_saved.update(after_restore=True)
             return result
 
         return self.backup_support().exclusively(remembered)

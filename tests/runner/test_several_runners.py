@@ -4,6 +4,9 @@ import time
 from datetime import timedelta
 from types import SimpleNamespace
 
+import pytest
+
+from steroids_tui.model.changes import AddNote
 from steroids_tui.model.runners import Role
 from steroids_tui.model.times import utc_now
 from steroids_tui.runner.agents.programs import Agent
@@ -83,3 +86,21 @@ def test_git_is_asked_again_while_another_runner_makes_its_worktree(repo, files,
     clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: link.write_text("../..\n"))
     monkeypatch.setattr("steroids_tui.system.git.time", clock)
     assert Repository(files.root).holder_of("main") == files.root and link.read_text()
+
+
+def test_an_outage_is_no_fault_of_a_task_that_has_earlier_work(repo, files):  # noqa: F811
+    coder = f'case $(grep -c coder "$RIG/calls") in 1) {WRITE}; exit 1;; [234]) exit 1;; esac'
+    repo.start("a").agents(coder, checks=[], approval="person")
+    repo.run()
+    assert (files.column("status"), files.disputes()) == (["review"], [])
+
+
+@pytest.mark.parametrize("command", [["clean", "-fdx"], ["checkout", "--", "."]])
+def test_git_that_strikes_just_after_a_write_does_not_take_the_copy(repo, rig, files, monkeypatch, command):  # noqa: F811
+    repo.start("a", tracked=command[0] == "checkout")
+    project = rig.project()
+    project.apply(lambda _: [AddNote("a", "Keep this. " * 50)])
+    monkeypatch.setattr(project, "_update_checklist", lambda *_: [repo.git(*command)])
+    project.apply(lambda _: [AddNote("a", "More")])
+    rescue = project.last_saved().rescue()
+    assert "Keep this." in (files.folder / "backup" / rescue.name / "tasks.json").read_text()
