@@ -128,14 +128,14 @@ def repeats_itself(history: Sequence[AuditEntry]) -> bool:
 
 def approved_by_models(snapshot: Snapshot, since: datetime | None) -> list[Task]:
     """The tasks whose latest word is a model's approval, given after `since`."""
-    approved = Verdict.APPROVED
+    approved, done, human = Verdict.APPROVED, Stage.DONE, ActorKind.HUMAN
     return [
         task
         for task in snapshot.tasks.values()
         if task.last_verdict is approved
-        and task.stage is Stage.DONE
+        and task.stage is done
         and task.last_entry_by
-        and task.last_entry_by.kind is not ActorKind.HUMAN
+        and task.last_entry_by.kind is not human
         and (since is None or (task.changed_at and task.changed_at > since))
     ]
 
