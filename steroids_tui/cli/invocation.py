@@ -89,7 +89,7 @@ class Invocation:
     def note(self, plan: Plan) -> None:
         """Take on what a plan has to warn of."""
         self._latest = plan.snapshot
-        self.warn(*plan.warnings, *plan.skipped_hooks)
+        self.warn(*plan.all_warnings)
 
     @property
     def warnings(self) -> list[str]:

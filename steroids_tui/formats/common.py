@@ -1,4 +1,4 @@
-"""What the formats do alike: wording figures, reporting an unreadable file, and checking a runner's pid."""
+"""What the formats do alike: wording a duration, reporting an unreadable file, and checking a pid."""
 
 from pathlib import Path
 
@@ -14,16 +14,6 @@ def span(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60}h {minutes % 60:02d}m"
     return f"{minutes}m {rest:02d}s" if minutes else f"{rest}s"
-
-
-def money(cost: float, currency: str = "USD") -> str:
-    if 0 < cost < 0.01:
-        return f"under {money(0.01, currency)}"
-    return f"${cost:,.2f}" if currency in ("", "USD") else f"{cost:,.2f} {currency}"
-
-
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
 
 
 def problem_of(error: SteroidsError, path: Path) -> Problem:

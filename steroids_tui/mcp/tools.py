@@ -57,7 +57,7 @@ class Tools:
         """Take the next task, or the named one, and start it. No other agent gets it."""
         plan, (claimed, reason) = self._coder.claim(self.model, task, section)
         whole = claimed and self._whole(claimed, plan.snapshot)
-        return {"task": whole, **_filled({"reason": reason, "warnings": _warnings(plan)})}
+        return {"task": whole, **_filled({"reason": reason, "warnings": plan.all_warnings})}
 
     def add_task(
         self,
@@ -106,7 +106,7 @@ class Tools:
         return self._changed(plan, plan.snapshot.tasks[dispute.task_id])
 
     def _changed(self, plan: Plan, task: Task) -> Json:
-        warnings = [*_warnings(plan), *self._coder.tend_claims(self.model, renew=False)]
+        warnings = [*plan.all_warnings, *self._coder.tend_claims(self.model, renew=False)]
         done = " ".join(f"{step.summary}." for step in plan.steps)
         return _filled({"done": done, "task": _brief(task, plan.snapshot), "warnings": warnings})
 
@@ -164,10 +164,6 @@ def _filled(fields: Mapping[str, object]) -> Json:
 
 def _planning(priority: str | None, depends_on: list[str] | None) -> tasks.Planning:
     return tasks.Planning(Priority(priority) if priority else None, depends_on or ())
-
-
-def _warnings(plan: Plan) -> list[str]:
-    return [*plan.warnings, *plan.skipped_hooks]
 
 
 def _flaws(snapshot: Snapshot) -> list[str]:

@@ -39,6 +39,10 @@ class Need(IntEnum):
     EXPIRED_LOCK = 12
     MINOR_DISPUTE = 13
 
+    @property
+    def is_dispute(self) -> bool:
+        return self in (Need.QUESTION, Need.STALE_DISPUTE, Need.DISPUTE, Need.MINOR_DISPUTE)
+
 
 _RUNNER_NEEDS = {RunnerState.STALE: Need.RUNNER_STALE, RunnerState.SILENT: Need.RUNNER_SILENT}
 
@@ -175,9 +179,9 @@ def why_waiting(
     statuses: Sequence[RunnerStatus] = (),
     *,
     formats_word: str = "",
-    is_queued: bool = True,
+    goes_by_our_order: bool = True,
 ) -> str:
-    """Why a task is not moving; empty if it is done. `is_queued` says that runners go by our order."""
+    """Why a task is not moving; empty if it is done. Another tool's runners go by their own order."""
     if dispute := snapshot.holding_dispute(task.id):
         if dispute.is_question:
             return f"Its coder asks: {dispute.reason}"
@@ -199,7 +203,7 @@ def why_waiting(
         return f"{subject} by runner {lock.runner_id[:8]} {lock.term(now)}."
     if formats_word or task.stage is Stage.DONE:
         return formats_word
-    if not (is_queued or task.lock or task.stage is Stage.REVIEW):
+    if not (goes_by_our_order or task.lock or task.stage is Stage.REVIEW):
         return ""
     if task.stage is Stage.STUCK:
         return f"No runner picks up a task that is {task.status}. Set its status to go on."

@@ -72,15 +72,21 @@ def total_cost(calls: Iterable[Call]) -> float | None:
     return round(sum(prices), 6) if prices else None
 
 
+def format_money(amount: float, currency: str = "USD") -> str:
+    if 0 < amount < 0.01:
+        return f"under {format_money(0.01, currency)}"
+    return f"${amount:,.2f}" if currency in ("", "USD") else f"{amount:,.2f} {currency}"
+
+
 def format_dollars(amount: float) -> str:
-    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+    return format_money(amount)
 
 
 def spending(calls: Sequence[Call]) -> str:
     """Such as "$0.42, 12,000 tokens". Empty if nothing is known."""
     cost, tokens = total_cost(calls), sum(call.usage.tokens for call in calls)
     is_short = any(call.usage.cost_usd is None and call.usage.tokens for call in calls)
-    dollars = "" if cost is None else f"{'at least ' if is_short else ''}{format_dollars(cost)}"
+    dollars = "" if cost is None else f"{'at least ' if is_short else ''}{format_money(cost)}"
     return ", ".join(filter(None, [dollars, counted(tokens, "token") if tokens else ""]))
 
 

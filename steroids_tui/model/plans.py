@@ -89,6 +89,11 @@ class Plan:
     def warnings(self) -> tuple[str, ...]:
         return (*dict.fromkeys(warning for step in self.steps for warning in step.warnings), *self.notices)
 
+    @property
+    def all_warnings(self) -> tuple[str, ...]:
+        """What to tell once it is saved, when it is also known which hooks were skipped."""
+        return (*self.warnings, *self.skipped_hooks)
+
     def task_changes(self) -> list[TaskChangePair]:
         """One pair for each task that is touched, however many steps touch it."""
         first: dict[str, Task | None] = {}

@@ -35,6 +35,11 @@ def refuse_coder(
         raise NotPermitted(f"A coder cannot {action}.", advice)
 
 
+def refuse_agent(assignment: Assignment | None, action: str) -> None:
+    if assignment:
+        raise NotPermitted(f"An agent cannot {action}.", "That is for a person.")
+
+
 class RunnerState(StrEnum):
     RUNNING = "running"
     IDLE = "idle"

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from steroids_tui.model.text import counted, plain_text
+from steroids_tui.model.text import counted, plain_text, shortened
 
 
 class EventKind(StrEnum):
@@ -46,10 +46,10 @@ def event_text(event: Event, *, folded: bool = True) -> str:
         if folded:
             # Tools sum up at the end.
             gist = f"{counted(len(lines), 'line')}: {lines[-1].strip()}" if len(lines) > 1 else lines[0]
-            lines = [_shortened(gist)]
+            lines = [shortened(gist, _LONGEST_FOLDED)]
         text = ("failed: " if event.failed else "") + ("\n    ".join(lines) or "no output")
     elif event.kind in (EventKind.TOOL, EventKind.REFUSED) and folded:
-        text = _shortened(" ".join(text.split()))
+        text = shortened(" ".join(text.split()), _LONGEST_FOLDED)
     return _MARKS.get(event.kind, "") + text
 
 
@@ -57,8 +57,4 @@ def latest_action(event: Event) -> str:
     """One line on what an agent is doing, if the event tells."""
     if event.kind is EventKind.RESULT:
         return ""
-    return _shortened(" ".join(plain_text(event.text[: _LONGEST_FOLDED * 10]).split()))
-
-
-def _shortened(line: str) -> str:
-    return line if len(line) <= _LONGEST_FOLDED else f"{line[: _LONGEST_FOLDED - 1]}…"
+    return shortened(" ".join(plain_text(event.text[: _LONGEST_FOLDED * 10]).split()), _LONGEST_FOLDED)

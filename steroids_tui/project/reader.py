@@ -149,7 +149,7 @@ class ProjectReader:
             self.dispute_timeout,
             statuses,
             formats_word=self._storage.why_waiting(task, snapshot),
-            is_queued=self.uses_our_runner,
+            goes_by_our_order=self.uses_our_runner,
         )
 
     def awaits_person(self, task: Task) -> bool:

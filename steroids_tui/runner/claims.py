@@ -117,8 +117,7 @@ class OutsideCoder:
 
         if not (self._has_claims and choose(self.project.load())):
             return ()
-        plan = self.operation(model).project.apply(choose, partly=True)
-        return (*plan.warnings, *plan.skipped_hooks)
+        return self.operation(model).project.apply(choose, partly=True).all_warnings
 
     def end(self) -> None:
         """Releases its claims. Their tasks stay in progress, for a runner or for a claim by name."""

@@ -17,7 +17,7 @@ from steroids_tui.model.errors import NotPermitted, SteroidsError
 from steroids_tui.model.health import DEAD_RUNNERS, FAILED_RUNS, STALE_DISPUTES
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import counted, quoted, short_id
+from steroids_tui.model.text import counted, listed, quoted, short_id
 from steroids_tui.model.work import WorkState
 from steroids_tui.project import Project
 from steroids_tui.project.checks import require_sound_commands
@@ -44,7 +44,6 @@ from steroids_tui.system.git import (
 )
 from steroids_tui.system.grants import HOW_TO_TRUST
 from steroids_tui.system.programs import absolute_search_path
-from steroids_tui.system.repository import listed
 
 _SET_UP = "Run `steroids-tui setup`."
 _LISTED = 5

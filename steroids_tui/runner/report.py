@@ -6,16 +6,15 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from steroids_tui.formats.common import money, shortened
 from steroids_tui.model.attention import Need, need_label, needs_of
-from steroids_tui.model.calls import Call, CallOutcome
+from steroids_tui.model.calls import Call, CallOutcome, format_money
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.markup import markdown_text
 from steroids_tui.model.runners import PauseKind, RunnerState, RunnerStatus, run_alerts
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.statistics import completion_time, costs_of
 from steroids_tui.model.tasks import Stage, Task
-from steroids_tui.model.text import counted, listed, quoted
+from steroids_tui.model.text import counted, listed, quoted, shortened
 from steroids_tui.model.times import LONG_AGO, format_duration, parse_duration
 from steroids_tui.model.undone import standing
 from steroids_tui.model.work import WorkState
@@ -197,7 +196,7 @@ class _Report:
         seconds = sum(call.seconds or 0 for call in own) or sum(call.seconds for call in usage)
         costs = costs_of(usage, self._snapshot)
         tokens = sum(model.tokens for model in costs.models)
-        price = " + ".join(money(cost, currency) for currency, cost in costs.totals.items())
+        price = " + ".join(format_money(cost, currency) for currency, cost in costs.totals.items())
         unpriced = count - sum(model.calls for model in costs.models if model.currency)
         facts = [
             format_duration(seconds) if seconds else "",

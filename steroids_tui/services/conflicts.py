@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from steroids_tui.formats.steroids_json.clashes import MERGED_FILES, find_clashes, merge_file, settle_clash
 from steroids_tui.model.clashes import Clash, Version
-from steroids_tui.model.errors import BadArguments, BrokenFile, NotFound, NotPermitted, WrongState
+from steroids_tui.model.errors import BadArguments, BrokenFile, NotFound, WrongState
+from steroids_tui.model.runners import refuse_agent
 from steroids_tui.project import Project
 from steroids_tui.services.backups import create_backup
 from steroids_tui.system.confinement import Boundary
@@ -65,7 +66,7 @@ def would_help(project: Project) -> bool:
 
 def install_driver(project: Project, *, dry_run: bool = False) -> bool:
     """Registers the driver in this clone alone. False if it was there already."""
-    _require_person(project, "install a merge driver")
+    _require_allowed(project, "install a merge driver")
     try:
         repository = Repository(project.root)
     except NoRepository as error:
@@ -108,7 +109,7 @@ def conflicted_files(project: Project) -> dict[str, dict[int, str]]:
 
 def resolve(project: Project, *, dry_run: bool = False, force: bool = False) -> Resolved:
     """Merges each conflicted state file from git's index, and stages it. All are merged, or none."""
-    _require_person(project, "resolve a git conflict")
+    _require_allowed(project, "resolve a git conflict")
 
     def work() -> Resolved:
         stamps = {name: stamp_of(project.root / name) for name in MERGED_FILES}
@@ -161,7 +162,7 @@ def find_choice(clashes: Sequence[Clash], number: int, version: int) -> tuple[Cl
 
 def choose(project: Project, clash: Clash, version: Version, *, dry_run: bool = False) -> list[str]:
     """Settles a clash. A backup keeps the other version. Returns warnings."""
-    _require_person(project, "choose between two versions")
+    _require_allowed(project, "choose between two versions")
     snapshot = project.load()
     project.require_writable(snapshot)
     task = snapshot.tasks.get(clash.id) if clash.kind == "task" else None
@@ -183,11 +184,10 @@ def _driver_line() -> str:
     return f"{python} -P -m steroids_tui conflicts driver -- %O %A %B %P || {ordinary}"
 
 
-def _require_person(project: Project, action: str) -> None:
+def _require_allowed(project: Project, action: str) -> None:
     project.backup_support()
     project.require_writable()
-    if project.assignment:
-        raise NotPermitted(f"An agent cannot {action}.", "That is for a person.")
+    refuse_agent(project.assignment, action)
 
 
 def _version(path: Path, name: str, side: str) -> TextFile:

@@ -14,8 +14,6 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import counted
 from steroids_tui.project import Project
 
-_DISPUTES = (Need.QUESTION, Need.STALE_DISPUTE, Need.DISPUTE, Need.MINOR_DISPUTE)
-
 
 class Trouble(IntEnum):
     """What concerns a whole project. It sorts with `Need`: before any task if all work has stopped."""
@@ -76,7 +74,7 @@ def task_items(
         one.task_id: one for one in sorted(open_disputes, key=lambda one: (one.is_question, one.moves_task))
     }
     for task_id, need in needs.items():
-        task, dispute = snapshot.tasks[task_id], disputes[task_id] if need in _DISPUTES else None
+        task, dispute = snapshot.tasks[task_id], disputes[task_id] if need.is_dispute else None
         is_loop = need is Need.REJECTION_LOOP
         if dispute:
             reason = dispute.reason

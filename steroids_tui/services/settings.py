@@ -14,6 +14,7 @@ from steroids_tui.config.schema import KeyPath
 from steroids_tui.config.sources import Layer, Scope
 from steroids_tui.config.typed_text import parse_text
 from steroids_tui.model.errors import BadArguments, NoProject, NotFound, NotPermitted, SteroidsError
+from steroids_tui.model.runners import refuse_agent
 from steroids_tui.model.text import clean_line
 from steroids_tui.project import Project
 from steroids_tui.project.assignment import inherited_assignment
@@ -133,7 +134,7 @@ def _finish(
     if target.project and target.project.assignment:
         saved = ConfigDraft(draft.scope, target.project.root)
         if changed := [one for one in SAFEGUARD_SETTINGS if saved.get(one) != draft.get(one)]:
-            raise NotPermitted(f"An agent cannot change {changed[0]}.", "That is for a person.")
+            refuse_agent(target.project.assignment, f"change {changed[0]}")
     if not target.dry_run:
         warnings += save_settings(target.project, draft, typed=typed)
     config = target.config.with_layer(draft.layer)

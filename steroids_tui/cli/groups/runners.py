@@ -17,7 +17,7 @@ from steroids_tui.cli.json_shapes import time_json
 from steroids_tui.cli.results import Interrupted, Json, Result
 from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.terminal import Screen, Style, stream_out, write_err
-from steroids_tui.model.calls import format_dollars
+from steroids_tui.model.calls import format_money
 from steroids_tui.model.errors import BadArguments, BrokenFile, NotFound
 from steroids_tui.model.lookup import find_runner
 from steroids_tui.model.runners import Runner, RunnerState
@@ -99,7 +99,7 @@ def runner_table(call: Invocation, screen: Screen, rows: Sequence[Row]) -> Itera
             Cell(runner.project_path.name if runner.project_path else ""),
             Cell(title or runner.task_id or ""),
             Cell(_doing(runner, now)),
-            Cell("" if runner.cost is None else format_dollars(runner.cost)),
+            Cell("" if runner.cost is None else format_money(runner.cost)),
             Cell(format_age(runner.started_at, now)),
             Cell(format_age(runner.heartbeat_at, now)),
             Cell(runner.error),

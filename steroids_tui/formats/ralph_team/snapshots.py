@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from steroids_tui.formats.common import shortened
 from steroids_tui.formats.ralph_team.journal import Entry
 from steroids_tui.formats.ralph_team.locations import MAIN_STATE
 from steroids_tui.formats.ralph_team.team import RunState
@@ -12,6 +11,7 @@ from steroids_tui.formats.ralph_team.values import Fields, fields_of, label_of, 
 from steroids_tui.model.details import Detail
 from steroids_tui.model.snapshot import Problem, Snapshot
 from steroids_tui.model.tasks import AuditEntry, Section, Task
+from steroids_tui.model.text import shortened
 
 _LONGEST_HEADLINE = 36
 _NO_BRIEF: Fields = {}

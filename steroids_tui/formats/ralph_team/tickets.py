@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from steroids_tui.formats.common import shortened
 from steroids_tui.formats.ralph_team.journal import Entry
 from steroids_tui.formats.ralph_team.values import Fields, line_of, text_of
 from steroids_tui.model.tasks import Actor, ActorKind, Section, Stage, Task, Verdict, Workflow
+from steroids_tui.model.text import shortened
 from steroids_tui.model.times import parse_time
 
 TODO = "todo"

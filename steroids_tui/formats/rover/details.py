@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from steroids_tui.formats.common import money, span
+from steroids_tui.formats.common import span
 from steroids_tui.formats.rover.event_log import log_path, read_events
 from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, fields_of, number_of, text_of
 from steroids_tui.formats.rover.records import UNMERGED, UNSTARTED, Iteration, Record
 from steroids_tui.formats.rover.views import agent_of, usage_of
+from steroids_tui.model.calls import format_money
 from steroids_tui.model.details import CallCost, Detail
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.text import clean_line, counted, quoted
@@ -102,7 +103,7 @@ def _spent(usages: list[CallCost]) -> str:
     for usage in usages:
         if usage.cost is not None:
             costs[usage.currency] += usage.cost
-    parts = [money(cost, currency) for currency, cost in costs.items()]
+    parts = [format_money(cost, currency) for currency, cost in costs.items()]
     tokens = sum(usage.tokens for usage in usages)
     return " · ".join([*parts, *([counted(tokens, "token")] if tokens else [])])
 

@@ -4,10 +4,11 @@ import json
 import os
 from pathlib import Path
 
-from steroids_tui.formats.common import money, span
+from steroids_tui.formats.common import span
 from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, number_of, text_of
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.formats.rover.records import Iteration, Record
+from steroids_tui.model.calls import format_money
 from steroids_tui.model.text import clean, counted, without_colours
 from steroids_tui.model.times import parse_time
 from steroids_tui.system.confinement import Boundary
@@ -70,7 +71,7 @@ def _rendered(event: Fields) -> str:
     facts = [
         *([] if duration is None else [span(duration)]),
         *([counted(tokens, "token")] if tokens else []),
-        *([] if cost is None else [money(cost, currency_of(event))]),
+        *([] if cost is None else [format_money(cost, currency_of(event))]),
     ]
     clock = f"{_DIM}{time.astimezone():%H:%M:%S}{_PLAIN} " if time else ""
     colour = _COLOURS.get(text_of(event.get("level")), "")

@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from steroids_tui.formats.base import RunnerControl
-from steroids_tui.formats.common import shortened
 from steroids_tui.formats.steroids_sqlite.runners import LOOP, RUNNER_STARTED, log_start
 from steroids_tui.formats.steroids_sqlite.settings import steroids_claim
 from steroids_tui.model.errors import NotPermitted, SteroidsError, WriteFailed
 from steroids_tui.model.runners import Runner
-from steroids_tui.model.text import clean_line
+from steroids_tui.model.text import clean_line, shortened
 from steroids_tui.system.grants import HOW_TO_TRUST, Claim, read_grants
 from steroids_tui.system.processes import end_processes, group_children, has_gone, process_mark
 from steroids_tui.system.programs import find_program, program_environment

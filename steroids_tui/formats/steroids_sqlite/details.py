@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 
-from steroids_tui.formats.common import money, span
+from steroids_tui.formats.common import span
 from steroids_tui.formats.steroids_sqlite.invocations import Invocation, read_invocations
 from steroids_tui.formats.steroids_sqlite.plan_builder import NEEDS_SECTION
 from steroids_tui.formats.steroids_sqlite.schema import Schema
@@ -21,6 +21,7 @@ from steroids_tui.formats.steroids_sqlite.views import (
     read_actor,
     section_extras_of,
 )
+from steroids_tui.model.calls import format_money
 from steroids_tui.model.details import Detail
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
@@ -118,7 +119,7 @@ def _spent(calls: Sequence[Invocation]) -> Iterator[str]:
     if tokens := sum(call.tokens for call in calls):
         yield counted(tokens, "token")
     if cost := sum(call.cost or 0 for call in calls):
-        yield money(cost)
+        yield format_money(cost)
 
 
 _FREES_A_SECTION = MEETS_A_NEED | {*BLOCKED}

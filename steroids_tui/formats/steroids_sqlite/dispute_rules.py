@@ -3,7 +3,6 @@
 import uuid
 from dataclasses import replace
 
-from steroids_tui.formats.common import shortened
 from steroids_tui.formats.steroids_sqlite.plan_builder import SqlitePlanBuilder
 from steroids_tui.formats.steroids_sqlite.task_rules import LONGEST_NOTE, add_note
 from steroids_tui.formats.steroids_sqlite.undoing import reversal
@@ -13,7 +12,7 @@ from steroids_tui.model.disputes import MINOR, QUESTION, Decision, Dispute
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.model.rules import dispute_rules as standard
 from steroids_tui.model.rules.plan_builder import Outcome
-from steroids_tui.model.text import quoted
+from steroids_tui.model.text import quoted, shortened
 
 _USUAL_REASONS = (
     "architecture",

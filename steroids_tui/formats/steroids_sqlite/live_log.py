@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from steroids_tui.formats.common import shortened, span
+from steroids_tui.formats.common import span
 from steroids_tui.formats.steroids_sqlite.invocations import amount
+from steroids_tui.model.text import shortened
 from steroids_tui.model.times import parse_time
 
 _LONGEST_INPUT = 200

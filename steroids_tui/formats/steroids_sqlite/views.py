@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from steroids_tui.formats.common import shortened
 from steroids_tui.formats.steroids_sqlite.schema import Row
 from steroids_tui.model.details import Detail
 from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.tasks import Actor, ActorKind, Section, Stage, Task, Verdict, Workflow, normal_status
+from steroids_tui.model.text import shortened
 from steroids_tui.model.times import LONG_AGO, parse_time
 from steroids_tui.model.undone import RESOLUTION, UNDO
 

@@ -10,8 +10,9 @@ from steroids_tui.model.changes import (
     SendBack,
     TaskChange,
 )
-from steroids_tui.model.errors import NotPermitted, WrongState
+from steroids_tui.model.errors import WrongState
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder
+from steroids_tui.model.runners import refuse_agent
 from steroids_tui.model.tasks import Actor, ActorKind, Task, Verdict
 from steroids_tui.model.text import clean_line, quoted
 from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, WorkState, discarded_ref
@@ -67,7 +68,7 @@ def record_merge(builder: PlanBuilder, change: RecordMerge) -> Outcome:
 
 
 def retry_merge(builder: PlanBuilder, change: RetryMerge) -> Outcome:
-    _require_person(builder, "merge a task")
+    refuse_agent(builder.context.assignment, "merge a task")
     task, work = _with_unmerged_work(builder, change)
     if task.disputed:
         raise WrongState(f"{quoted(task.title)} is held by a dispute.", "Resolve it first.")
@@ -78,7 +79,7 @@ def retry_merge(builder: PlanBuilder, change: RetryMerge) -> Outcome:
 
 
 def discard_work(builder: PlanBuilder, change: DiscardWork) -> Outcome:
-    _require_person(builder, "discard a task's work")
+    refuse_agent(builder.context.assignment, "discard a task's work")
     task, work = _with_unmerged_work(builder, change)
     # Without our prefix, or a clean-up would take the branch for a leftover.
     way_back = (
@@ -98,7 +99,7 @@ def discard_work(builder: PlanBuilder, change: DiscardWork) -> Outcome:
 
 
 def revert_work(builder: PlanBuilder, change: RevertWork) -> Outcome:
-    _require_person(builder, "revert a task")
+    refuse_agent(builder.context.assignment, "revert a task")
     task = builder.task(change.task_id, change.revision)
     name, work = quoted(task.title), task.work
     if work is None or work.state is not WorkState.MERGED:
@@ -120,12 +121,6 @@ def revert_work(builder: PlanBuilder, change: RevertWork) -> Outcome:
 def _with_unmerged_work(builder: PlanBuilder, change: TaskChange) -> tuple[Task, TaskWork]:
     task = builder.task(change.task_id, change.revision)
     if task.work is None or not task.work.is_unmerged:
-        is_merged = task.work is not None and task.work.state is WorkState.MERGED
-        advice = "It is merged; `steroids-tui tasks revert` takes it out." if is_merged else ""
+        advice = "It is merged; `steroids-tui tasks revert` takes it out." if task.is_merged else ""
         raise WrongState(f"{quoted(task.title)} has no unmerged work.", advice)
     return task, task.work
-
-
-def _require_person(builder: PlanBuilder, action: str) -> None:
-    if builder.context.assignment:
-        raise NotPermitted(f"An agent cannot {action}.", "That is for a person.")

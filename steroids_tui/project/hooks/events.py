@@ -61,7 +61,7 @@ def events_of(
             continue  # If it is done again, that was announced the first time.
         if before.status != after.status and after.status == workflow.done:
             events.append(Event("task.completed", after, before.status))
-        if _is_merged(after) and not _is_merged(before):
+        if after.is_merged and not before.is_merged:
             events.append(Event(TASK_MERGED, after, before.status))
         if before.stage is not Stage.DONE and after.stage is Stage.DONE:
             finished[after.section_id] = None
@@ -71,10 +71,6 @@ def events_of(
     if finished and (SECTION_COMPLETED in wanted or PROJECT_COMPLETED in wanted):
         events += _completions(plan.snapshot, list(finished))
     return [event for event in events if event.name in wanted]
-
-
-def _is_merged(task: Task) -> bool:
-    return task.work is not None and task.work.state is WorkState.MERGED
 
 
 def _texts(task: Task) -> tuple[object, ...]:

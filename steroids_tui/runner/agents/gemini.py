@@ -67,7 +67,6 @@ class _Line(Shape):
     parameters: dict[str, Any] = Field(default_factory=dict)
     status: str = ""
     output: str = ""
-    severity: str = ""
     message: str = ""
     error: _Error = Field(default_factory=_Error)
     stats: _Tokens = Field(default_factory=_Tokens)

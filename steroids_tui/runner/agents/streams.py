@@ -13,7 +13,7 @@ from pydantic import (
     field_validator,
 )
 
-from steroids_tui.model.text import clean_line
+from steroids_tui.model.text import clean_line, shortened
 from steroids_tui.model.transcript import Event, EventKind
 from steroids_tui.runner.agents.reading import Reader
 
@@ -77,8 +77,7 @@ def tool_event(name: str, arguments: Mapping[str, object], tool_id: str) -> Even
     main = next((arguments[key] for key in _MAIN_ARGUMENTS if arguments.get(key)), arguments)
     shown = main if isinstance(main, str) else json.dumps(main, ensure_ascii=False) if main else ""
     line = clean_line(" ".join(f"{name or 'tool'}: {shown}".split())).removesuffix(":")
-    short = line if len(line) <= _LONGEST_TOOL_LINE else f"{line[:_LONGEST_TOOL_LINE]}…"
-    return Event(EventKind.TOOL, short, tool_id)
+    return Event(EventKind.TOOL, shortened(line, _LONGEST_TOOL_LINE), tool_id)
 
 
 def said(text: str) -> Iterator[Event]:

@@ -59,10 +59,6 @@ class TextPane(Pane):
         if self.line_width > 1:
             self._latest.run(self.layout_job(self._page), partial(self._take_if_wanted, self._subject))
 
-    def abandon_drawing(self) -> None:
-        """Let the next page start at once, though the last one is still waiting for something slow."""
-        self._latest = LatestJob(self)
-
     def _take_if_wanted(self, subject: Hashable, lines: Sequence[Strip]) -> None:
         if subject == self._subject:
             self.take_lines(lines, subject)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from datetime import datetime
 
-from steroids_tui.model.calls import format_dollars
+from steroids_tui.model.calls import format_money
 from steroids_tui.model.runners import PauseKind, Runner, RunnerState, RunnerStatus, locked_by
 from steroids_tui.model.times import format_age
 from steroids_tui.ui.state.session import ProjectSession
@@ -107,9 +107,7 @@ class RunnerList(LineList[RunnerStatus]):
 
 
 def _spend(runner: Runner) -> str:
-    return (
-        f"{(runner.tokens or 0) / 1000:,.1f}k tokens" if runner.cost is None else format_dollars(runner.cost)
-    )
+    return f"{(runner.tokens or 0) / 1000:,.1f}k tokens" if runner.cost is None else format_money(runner.cost)
 
 
 def _bar(percent: int) -> str:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 # A task's id and what it needs; or a dispute's id, or why a run stands still.
 Matter = tuple[str, Need]
 
-_DISPUTES = (Need.QUESTION, Need.STALE_DISPUTE, Need.DISPUTE, Need.MINOR_DISPUTE)
 _SAME_AS = {Need.RUNNER_STALE: Need.RUNNER_GONE, Need.EXPIRED_LOCK: Need.RUNNER_GONE}
 
 
@@ -71,7 +70,7 @@ class Bell:
         snapshot = self._session.snapshot
         matters = {(one.id, Need.DISPUTE): "" for one in snapshot.disputes.values() if one.is_open}
         for task_id, need in needs.items():
-            if need not in _DISPUTES:
+            if not need.is_dispute:
                 matters[task_id, _SAME_AS.get(need, need)] = snapshot.tasks[task_id].status
         for alert in self._session.runners.alerts:
             # A short wait for the next try is no news, and nor is the person's own pause.

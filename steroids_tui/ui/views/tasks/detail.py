@@ -11,7 +11,7 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
-from steroids_tui.model.calls import CALLS_LABEL, CallOutcome, format_dollars
+from steroids_tui.model.calls import CALLS_LABEL, CallOutcome, format_money
 from steroids_tui.model.changes import EditTask
 from steroids_tui.model.details import Detail
 from steroids_tui.model.runners import runner_calling
@@ -64,7 +64,7 @@ def call_lines(task: Task, has_runner: bool, now: datetime, styles: ThemeStyles,
         outcome = call.outcome or ("running" if is_running else "no end on record")
         role = "error" if outcome == CallOutcome.FAILED else "secondary" if is_running else ""
         left = [(f"{number:>2}  ", "muted"), (f"{call.role} {outcome}", role), (f"  {call.model}", "muted")]
-        cost = "" if call.usage.cost_usd is None else format_dollars(call.usage.cost_usd)
+        cost = "" if call.usage.cost_usd is None else format_money(call.usage.cost_usd)
         right = [(f" {cost} {format_age(call.started_at, now):>4}", "muted")]
         lines.append(paint(fit(left, right, width), styles))
     title = f"Calls · {key_of(act.TRANSCRIPT)} opens their transcripts"

@@ -6,6 +6,7 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.runners import PauseKind, RunAlert, RunnerState
+from steroids_tui.model.text import shortened
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.widgets.drawing.lines import BLANK, wrap
 from steroids_tui.ui.widgets.pane import Pane
@@ -58,9 +59,7 @@ def _cause(alert: RunAlert, width: int) -> str:
     pause = alert.runners[0].pause
     if pause and pause.kind == PauseKind.PERSON and not alert.has_ended:
         return "You have paused the runners."
-    most = _CAUSE_LINES * width - len(alert.label)
-    reason = " ".join(alert.reason.split())
-    return reason if len(reason) <= most else f"{reason[:most]}…"
+    return shortened(" ".join(alert.reason.split()), _CAUSE_LINES * width - len(alert.label))
 
 
 def _advice(alert: RunAlert) -> str:

@@ -30,7 +30,7 @@ def ask_to_import(
     def imported(result: Imported) -> None:
         kept.pop("import", None)
         summary = f"{result.summary}. Next: {next_step}" if next_step else result.summary
-        notifier.report(summary, [*result.warnings, *result.plan.warnings, *result.plan.skipped_hooks])
+        notifier.report(summary, [*result.warnings, *result.plan.all_warnings])
 
     def answered(values: Values | None) -> None:
         if values:

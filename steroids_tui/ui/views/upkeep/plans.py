@@ -136,7 +136,7 @@ class ImportFlow:
                 self._controller.undo_stack.record(plan, result.summary)
             self._notifier.report(
                 f"{result.summary}. Next: {self._next_step}" if self._next_step else result.summary,
-                [*(one for one in result.warnings if one not in seen), *plan.warnings, *plan.skipped_hooks],
+                [*(one for one in result.warnings if one not in seen), *plan.all_warnings],
                 f"{key_of(act.UNDO)} undoes" if is_undoable and any(step.undo for step in plan.steps) else "",
             )
 
