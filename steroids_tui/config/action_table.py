@@ -515,7 +515,7 @@ _row = _Group("Projects")
 OPEN_PROJECT = _row("open_project", "enter", "Open the project, or the inbox's item", Scope.PROJECTS, "Open")
 INBOX = _row("inbox", "i", "Show the inbox, or the projects", Scope.PROJECTS, "Inbox", gives_way=True)
 OPEN_INBOX = _row("open_inbox", "", "Inbox: what needs you in all your projects", _IN_A_PROJECT)
-SET_UP_HERE = _row("set_up_here", "s", "Set up agents here, in a new project", Scope.PROJECTS)
+SET_UP_HERE = _row("set_up_here", "s", "Set up agents here, in a new project", Scope.PROJECTS, gives_way=True)
 CREATE_PROJECT = _row("create_project", "n", "Create a project here", Scope.PROJECTS)
 OPEN_DEMO = _row("open_demo", "d", "Open the demo, a throw-away project", Scope.PROJECTS)
 
