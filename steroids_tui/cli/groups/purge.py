@@ -128,7 +128,7 @@ GROUP = Group(
         ),
         Command(
             "logs",
-            "Remove old runner logs.",
+            "Remove old runner logs, transcripts and output of checks.",
             "purge logs --older-than 2w",
             partial(_purge, PurgeScope(tasks=False, logs=True)),
             (_AGE,),
