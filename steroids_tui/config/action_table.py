@@ -359,6 +359,15 @@ PREVIOUS_TASK = _row("previous_task", "K", "Previous task", Scope.REVIEW)
 GUIDELINES = _row("guidelines", "I", "Read AGENTS.md", Scope.REVIEW, "AGENTS.md")
 
 _row = _Group("Disputes")
+RETRY = _row(
+    "retry",
+    "ctrl+t",
+    "Have the runners try again",
+    Scope.DISPUTES,
+    "Retry",
+    requires=Feature.OUR_RUNNER,
+    gives_way=True,
+)
 SIDE_WITH_CODER = _row(
     "side_with_coder",
     "c",
@@ -377,15 +386,6 @@ SIDE_WITH_REVIEWER = _row(
 )
 DECIDE = _row(
     "decide", "d", "Resolve with your own decision", Scope.DISPUTES, "Decide", requires=changes.ResolveDispute
-)
-RETRY = _row(
-    "retry",
-    "ctrl+t",
-    "Have the runners try again",
-    Scope.DISPUTES,
-    "Retry",
-    requires=Feature.OUR_RUNNER,
-    gives_way=True,
 )
 POSITIONS = _row(
     "positions", "e", "Add or edit the positions", Scope.DISPUTES, "Positions", requires=changes.SetPosition

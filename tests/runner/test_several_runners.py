@@ -61,7 +61,7 @@ def test_a_task_is_pending_again_if_others_spend_the_budget_before_its_first_cal
     code = AgentStep.code
 
     def after_others_have_spent(*arguments, **options):
-        files.update("b", calls=[{"role": "coder", "startedAt": utc_now().isoformat(), "costUsd": 2}])
+        files.update("b", calls=[{"role": "coder", "startedAt": utc_now().isoformat(), "costUsd": "2.00"}])
         return code(*arguments, **options)
 
     monkeypatch.setattr(AgentStep, "code", after_others_have_spent)

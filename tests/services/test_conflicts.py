@@ -163,7 +163,8 @@ async def test_the_banners_key_merges_and_asks_about_each_clash(clones):
     theirs.edit("b", title="Theirs")
     merge(ours, theirs, fails=True)
     async with opened(ours) as app:
-        await app.sees("Press M")
+        await app.sees("conflict markers. Press M")
+        assert "conflicts resolve" not in app.prose
         await app.press("M")
         await app.sees("two versions of its title")
         await app.press("2")

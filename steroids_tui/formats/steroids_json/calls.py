@@ -1,5 +1,6 @@
 """A task's `calls`. They are parsed only when they are read, since lists never show them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
@@ -7,6 +8,9 @@ from typing import Any, overload
 from steroids_tui.formats.json_text.splitting import parse_checked
 from steroids_tui.model.calls import USAGE_KEYS, Call, Usage
 from steroids_tui.model.times import parse_time
+
+# A number that a person or a script has put in quotes.
+_TYPED_AMOUNT = re.compile(r"\s*\$?(\d+(?:\.\d+)?)\s*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,4 +50,6 @@ def _call(record: dict[str, Any]) -> Call:
 
 
 def _amount(value: Any) -> float | None:
+    if type(value) is str and (typed := _TYPED_AMOUNT.fullmatch(value)):
+        value = float(typed[1])
     return value if type(value) in (int, float) and 0 <= value < 1e15 else None

@@ -31,6 +31,7 @@ def ask(
     form: Form,
     build: Callable[[Values], Sequence[Change]],
     intent: Intent | None = None,
+    on_cancel: Callable[[], None] | None = None,
 ) -> None:
     """Open a form, and attempt the changes that `build` makes of its values.
 
@@ -63,6 +64,8 @@ def ask(
         if values is not None:
             typed = shown.changed(values)
             controller.attempt(changes(values), (intent or Intent())._replace(typed=typed, form_key=key))
+        elif on_cancel:
+            on_cancel()
 
     # A change that was never going to be accepted says so before anything is typed. Its form still opens,
     # because the notes of somebody who is not looking would otherwise run as commands.
@@ -97,6 +100,7 @@ def ask_for_answer(
     question: Dispute,
     task: Task | None,
     intent: Intent | None = None,
+    on_cancel: Callable[[], None] | None = None,
 ) -> None:
     form = Form(
         f"Question on {quoted(task.title, 50) if task else 'a deleted task'}",
@@ -108,7 +112,7 @@ def ask_for_answer(
     def build(values: Values) -> list[Change]:
         return [resolution(question, task, Decision.CUSTOM, values["notes"])]
 
-    ask(app, controller, ("resolve", question.id), form, build, intent)
+    ask(app, controller, ("resolve", question.id), form, build, intent, on_cancel)
 
 
 def show_transcript(app: App[Any], session: ProjectSession, notifier: Notifier, task: Task | None) -> None:

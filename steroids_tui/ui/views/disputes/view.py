@@ -153,6 +153,12 @@ class DisputesView(ProjectView):
     def do_answer(self) -> None:
         self._resolve(Decision.CUSTOM)
 
+    def answer_or_leave(self) -> None:
+        """Open the answer box for somebody who has come only for that, so that closing it goes back."""
+        if question := self._open_dispute():
+            task, intent = self._disputed_task(), self._to_next_open()
+            ask_for_answer(self.app, self._controller, question, task, intent, self.return_to_tasks)
+
     def _can_retry(self) -> bool:
         dispute = self.dispute_list.current
         is_a_runners = dispute is not None and dispute.is_open and dispute.type == SYSTEM

@@ -117,7 +117,7 @@ class ItemWatch:
         main.way_back = partial(self._end, Outcome.LEFT)
         can_answer = item.kind is Need.QUESTION and not self.workspace.session.is_read_only
         if can_answer and isinstance(main.view, DisputesView):
-            main.view.do_answer()
+            main.view.answer_or_leave()
 
     def _standing(self, item: Item) -> object:
         """All that dealing with an item changes. A note or an edit leaves it as it is."""

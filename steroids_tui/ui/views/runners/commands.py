@@ -15,6 +15,7 @@ from steroids_tui.model.text import counted
 from steroids_tui.runner.backlog import RunOptions, run_options
 from steroids_tui.runner.control import start_several, start_warnings, stop_runner
 from steroids_tui.runner.readiness import require_control, require_ready, require_start_and_stop
+from steroids_tui.services.settings import Target, set_value
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.input.dispatch import Commands, handles
@@ -85,8 +86,14 @@ class RunnerCommands(Commands):
     def do_start_runner(self) -> None:
         project, snapshot = self._session.project, self._session.snapshot
 
-        def start(options: RunOptions, count: int) -> None:
-            self._wait_for("Start", lambda: start_several(project, options, count), started)
+        def start(options: RunOptions, count: int, new_limit: int | None) -> None:
+            def work() -> tuple[list[str], list[str]]:
+                if new_limit:
+                    target = Target("project", project.config, project)
+                    set_value(target, "runners.maxConcurrent", str(new_limit))
+                return start_several(project.reopened() if new_limit else project, options, count)
+
+            self._wait_for("Start", work, started)
 
         def started(result: tuple[list[str], list[str]]) -> None:
             ids, shortfall = result

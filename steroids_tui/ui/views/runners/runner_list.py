@@ -90,7 +90,7 @@ class RunnerList(LineList[RunnerStatus]):
     def _activity(self, row: RunnerStatus, room: int) -> Line:
         runner, (subject, role) = row.runner, self._doing(row)
         if row.state in (RunnerState.PAUSED, RunnerState.BLOCKED) and runner.pause:
-            return [("" if runner.pause.kind == PauseKind.PERSON else runner.pause.reason, "muted")]
+            return [("" if runner.pause.kind == PauseKind.PERSON else f"· {runner.pause.reason}", "muted")]
         if not (runner.phase and (latest := runner.action or runner.step)):
             return joined([(runner.step, "secondary"), (subject, role)])
         most = max(room // 2, room - width_of([(latest, "")]) - 3)

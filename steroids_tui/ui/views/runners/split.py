@@ -86,7 +86,7 @@ class RunnerSplit(ProjectView):
     def refresh_view(self) -> None:
         everyone, runners = self.session.runners.statuses, self.runners
         rows = [seen for seen in everyone if seen.is_here or runners.shows_all]
-        keys = f"{key_of(act.FOCUS_RUNNERS)}, then {key_of(act.START_RUNNER)}"
+        keys = f"{key_of(act.START_RUNNER)} here"
         advice = (
             f"{way_to(act.SETUP)} to choose agents" if self.session.needs_setup else f"{keys} to start one"
         )

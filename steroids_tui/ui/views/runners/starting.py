@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from itertools import chain, islice
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from textual.app import App
 from textual.binding import Binding, BindingType
@@ -21,6 +21,14 @@ from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.text_pane import paragraphs
 
 _MOST_OPTIONS = 200
+# How far the menu offers to raise runners.maxConcurrent.
+_MOST_OFFERED = 8
+
+
+class _Count(NamedTuple):
+    runners: int
+    # What runners.maxConcurrent must become, if they do not fit under it.
+    new_limit: int | None
 
 
 class _Start(StrEnum):
@@ -58,9 +66,12 @@ def ask_to_start(
     session: ProjectSession,
     usual: RunOptions,
     warnings: Sequence[str],
-    start: Callable[[RunOptions, int], None],
+    start: Callable[[RunOptions, int, int | None], None],
 ) -> None:
-    """Ask, and call `start` with the options and the number of runners. `usual` is what the settings say."""
+    """Ask, and call `start` with the options, the number of runners, and any new limit on that number.
+
+    `usual` is what the settings say.
+    """
     section = session.snapshot.sections.get(usual.section_id or "")
     tasks = f"the tasks of {quoted(section.name)}" if section else "tasks"
     question = f"Start a runner? It hands {tasks} to your agents until none are left, also after you quit."
@@ -68,14 +79,14 @@ def ask_to_start(
 
     def start_for(chosen: Option[RunOptions] | None) -> None:
         if chosen:
-            start(chosen.value, 1)
+            start(chosen.value, 1, None)
 
     def answered(kind: _Start | None) -> None:
         match kind:
             case _Start.ONE:
-                start(usual, 1)
+                start(usual, 1, None)
             case _Start.SEVERAL:
-                app.push_screen(_count_menu(session), lambda one: start(usual, one.value) if one else None)
+                app.push_screen(_count_menu(session), lambda one: start(usual, *one.value) if one else None)
             case _Start.SECTION:
                 app.push_screen(_section_picker(session), start_for)
             case _Start.TASK:
@@ -84,20 +95,27 @@ def ask_to_start(
     if session.project.runner_control():
         question = f"Have {session.project.format_title} start its runners? They go on after you quit."
         dialog = Confirm("Start", question, warnings=warnings)
-        app.push_screen(dialog, lambda agreed: start(usual, 1) if agreed else None)
+        app.push_screen(dialog, lambda agreed: start(usual, 1, None) if agreed else None)
     else:
         app.push_screen(StartDialog(lines), answered)
 
 
-def _count_menu(session: ProjectSession) -> Menu[int]:
+def _count_menu(session: ProjectSession) -> Menu[_Count]:
     limit = session.project.config.get("runners.maxConcurrent")
     working = sum(
         here and state.has_process and runner.takes_slot for runner, state, here in session.runners.statuses
     )
     free = min(max(limit - working, 1), _MOST_OPTIONS)
-    options = [Option(n, counted(n, "runner"), str(n) if n < 10 else "") for n in range(1, free + 1)]
+    has_worktrees = session.project.config.get("runners.isolation") == "worktree"
+    options = []
+    for count in range(1, max(free, _MOST_OFFERED - working if has_worktrees else 0) + 1):
+        new_limit = working + count if has_worktrees and working + count > limit else None
+        label = counted(count, "runner") + (f", and set it to {new_limit}" if new_limit else "")
+        options.append(Option(_Count(count, new_limit), label, str(count) if count < 10 else ""))
     intro = f"runners.maxConcurrent is {limit}" + (f", with {working} at work." if working else ".")
-    return Menu("Start how many?", options, free, intro=intro)
+    if not has_worktrees and len(options) == 1:
+        intro += " Several runners need a worktree per task, which Setup offers."
+    return Menu("Start how many?", options, options[free - 1].value, intro=intro)
 
 
 def _section_picker(session: ProjectSession) -> Picker[RunOptions]:

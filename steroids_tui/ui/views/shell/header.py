@@ -174,11 +174,15 @@ class Banner(Static):
     def _show(self) -> None:
         store, problems = self._session.store, problems_of(self._session)
         text = clean_line(problems[0][:400]) if problems else ""
-        if problems and any(cause in problems[0] for cause in (CONFLICT_MARKERS, CLASH_FLAW)):
-            text = f"Press {key_of(act.RESOLVE_CONFLICTS)} to resolve this. {text}"
+        # The key takes the place of the command that the message goes on to name.
+        cause = next((one for one in (CONFLICT_MARKERS, CLASH_FLAW) if one in text), "")
+        if cause:
+            text = (
+                f"{text.partition(cause)[0]}{cause}. Press {key_of(act.RESOLVE_CONFLICTS)} to resolve this."
+            )
         if store.error and store.has_loaded:
             text += " This is the last good view."
-        if store.error and store.good_backup:
+        if store.error and store.good_backup and not cause:
             age = store.good_backup.age(store.project.clock())
             text += f" Press {key_of(act.BACKUPS)} for the latest good backup, from {age}."
         if len(problems) > 1:

@@ -14,6 +14,7 @@ from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
 from steroids_tui.model.calls import CALLS_LABEL, CallOutcome, format_money
 from steroids_tui.model.changes import EditTask
 from steroids_tui.model.details import Detail
+from steroids_tui.model.disputes import SYSTEM
 from steroids_tui.model.runners import runner_calling
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import split_source
@@ -26,7 +27,7 @@ from steroids_tui.ui.state.intents import shortened
 from steroids_tui.ui.state.jobs import LatestJob
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, fit, paint, width_of, wrap
-from steroids_tui.ui.widgets.drawing.planning_text import planning_lines
+from steroids_tui.ui.widgets.drawing.planning_text import LABEL_WIDTH, planning_lines
 from steroids_tui.ui.widgets.drawing.task_text import (
     detail_lines,
     document_lines,
@@ -78,7 +79,7 @@ def detail_page(
     project, snapshot, now = session.project, session.snapshot, session.now
     statuses, has_specs = session.runners.statuses, project.can(EditTask)
     is_merging = session.is_merging(task)
-    question = snapshot.holding_dispute(task.id) if task.disputed else None
+    dispute = snapshot.holding_dispute(task.id) if task.disputed else None
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
@@ -94,8 +95,10 @@ def detail_page(
         elif waiting := project.why_waiting(task, snapshot, statuses):
             urgent = "error" if task.stage is Stage.STUCK else "muted"
             yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
-            if question and question.is_question and not session.is_read_only:
+            if dispute and dispute.is_question and not session.is_read_only:
                 yield [(f"Press {key_of(act.ANSWER)} to answer.", "warning")]
+            elif dispute and dispute.type == SYSTEM and not session.is_read_only:
+                yield [(f"Press {key_of(act.DISPUTE)} to decide.", "warning")]
             elif task.awaits_merge and not session.is_read_only:
                 yield [(f"Press {key_of(act.APPROVE)} to merge it.", "warning")]
         elif task.last_entry_by:
@@ -112,10 +115,10 @@ def detail_page(
 
     def up_to_the_spec(styles: ThemeStyles, width: int) -> list[Strip]:
         lines = [line for remark in remarks(width) for line in wrap(remark, styles, width)]
-        lines += planning_lines(task, snapshot, styles, width)
+        lines += (planning := planning_lines(task, snapshot, styles, width))
         # The review has the checks at its top.
         if work := work_details(task._replace(checks=()) if between else task):
-            lines += detail_lines(work, styles, width)
+            lines += detail_lines(work, styles, width, LABEL_WIDTH if planning else 0)
         if task.description:
             lines += [BLANK, *wrap([(task.description, "")], styles, width)]
         if details := project.details(task, snapshot):

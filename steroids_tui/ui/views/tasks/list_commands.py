@@ -7,6 +7,7 @@ from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import AddTask, ReorderTask, new_id
+from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.filters import SortOrder
 from steroids_tui.model.tasks import Task
 from steroids_tui.services.tasks import new_task
@@ -19,7 +20,7 @@ from steroids_tui.ui.state.intents import Intent
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.base import ReviewWanted
-from steroids_tui.ui.views.prompts import ask
+from steroids_tui.ui.views.prompts import ask, ask_for_answer
 from steroids_tui.ui.views.tasks import forms
 from steroids_tui.ui.views.tasks.commands import TaskHost
 from steroids_tui.ui.views.tasks.lists import ListKey, Lists, Special
@@ -83,13 +84,24 @@ class ListCommands(Commands):
         self._notifier = notifier
         self._controller = controller
 
-    def _has_one_task(self) -> bool:
-        return self._has_no_marks() and self._view.current_task is not None
+    def _question(self) -> Dispute | None:
+        """In Needs me, a question is opened to be answered. Any other list opens its task's review."""
+        task, session = self._view.current_task, self._session
+        if not task or self._view.list_key is not Special.NEEDS_ME or session.is_read_only:
+            return None
+        dispute = session.snapshot.holding_dispute(task.id)
+        return dispute if dispute and dispute.is_question else None
 
-    @handles(act.REVIEW, offered=_has_one_task)
+    def _opens_review(self) -> bool:
+        return self._has_no_marks() and self._view.current_task is not None and not self._question()
+
+    @handles(act.REVIEW, offered=_opens_review)
     def do_review(self) -> None:
         if hesitation := self._view.hesitation():
             self._notifier.say(f"{hesitation} Nothing was opened.", "warning")
+        elif question := self._question():
+            intent = Intent(then=self._view.acted if self._has_no_marks() else None)
+            ask_for_answer(self._app, self._controller, question, self._view.current_task, intent)
         elif task := self._view.current_task:
             self._view.post_message(ReviewWanted(task.id, [row.id for row in self._view.home.rows]))
 

@@ -22,7 +22,7 @@ _PRIORITY_MARKS = {
     Priority.LOW: ("↓", "muted"),
 }
 _MOST_LINKS = 5
-_LABEL_WIDTH = 11
+LABEL_WIDTH = 11
 
 
 def planning_flags(task: Task, snapshot: Snapshot, *, in_words: bool) -> list[Span]:
@@ -50,7 +50,7 @@ def linked_tasks(task: Task, snapshot: Snapshot) -> dict[str, list[Task]]:
 
 def planning_lines(task: Task, snapshot: Snapshot, styles: ThemeStyles, width: int) -> list[Strip]:
     def label(text: str) -> Span:
-        return (column(text, _LABEL_WIDTH), "muted")
+        return (column(text, LABEL_WIDTH), "muted")
 
     schedule, links, lines = snapshot.schedule, linked_tasks(task, snapshot), []
     if priority := schedule.priority_text(task):

@@ -123,9 +123,10 @@ def history_lines(
     return lines
 
 
-def detail_lines(details: Sequence[Detail], styles: ThemeStyles, width: int) -> list[Strip]:
-    """Labels in a column, and values beside them."""
-    label_width = min(max((width_of([(one.label, "")]) for one in details), default=0), width * 2 // 5)
+def detail_lines(details: Sequence[Detail], styles: ThemeStyles, width: int, indent: int = 0) -> list[Strip]:
+    """Labels in a column, and values beside them, at least `indent` from the left."""
+    widest = max((width_of([(one.label, "")]) for one in details), default=0)
+    label_width = min(max(widest, indent - 2), width * 2 // 5)
     return [
         line
         for label, value, is_alarming, _ in details

@@ -66,6 +66,7 @@ async def test_a_question_is_answered_and_a_failed_review_is_tried_again(files):
         await ui.press(*"The first", "enter")
 
         assert "ctrl+t to have its review tried again" in ui.pane("case")
+        assert ui.footer.index("Retry") < ui.footer.index("For coder")
         await ui.press("ctrl+t")
         assert files.column("status") == ["review", "in_progress"]
         assert [one["resolutionNotes"] for one in files.disputes()] == ["Try again.", "The first"]

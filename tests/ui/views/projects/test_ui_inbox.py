@@ -33,6 +33,8 @@ async def test_each_decision_leads_to_the_next_item_across_projects(files, tmp_p
     async with opened(files) as ui:
         await ui.choose("inbox")
         await ui.sees("6 items")
+        await ui.press("enter", "escape")
+        await ui.sees("6 items")
         await ui.press("enter")
         assert "Which port?" in ui.text
         await ui.press(*"80", "enter")

@@ -7,6 +7,7 @@ from steroids_tui.model.transcript import Event, EventKind
 from steroids_tui.project.runner_registry import read_runner
 from steroids_tui.project.transcripts import record_event, transcript_path
 from steroids_tui.runner.backlog import RunOptions
+from steroids_tui.runner.control import require_room_for
 from steroids_tui.ui.dialogs import transcript
 from steroids_tui.ui.views.runners import commands
 from tests.builders import NOW, lock, section, task
@@ -29,7 +30,7 @@ async def test_a_row_tells_what_its_agent_does_and_the_keys_steer_the_run(files)
     async with opened(files, size=(80, 24)) as ui:
         await ui.press("R")
         assert "● one coding Card form · Bash: make test $0.42" in ui.pane("runners")
-        assert f"two paused until {format_local(until, NOW)} The coder hit" in ui.pane("runners")
+        assert f"two paused until {format_local(until, NOW)} · The coder hit" in ui.pane("runners")
         assert "12.3k tokens" in ui.pane("runners")
         await ui.sees("file39")
         assert ui.pane("log").count("Read") >= 10, "runners that have ended leave the log its room"
@@ -55,14 +56,22 @@ async def test_a_row_tells_what_its_agent_does_and_the_keys_steer_the_run(files)
 async def test_starting_offers_a_count_a_section_and_a_task_and_warns(files, monkeypatch):
     files.write([task("a", "Cart", section="s"), task("b", "Refunds")], [section("s", "Shop")])
     started = []
-    monkeypatch.setattr(commands, "start_several", lambda _, *asked: started.append(asked) or (["id"], []))
+
+    def start_several(project, options, count):
+        require_room_for(project, count)
+        started.append((options, count))
+        return ["id"], []
+
+    monkeypatch.setattr(commands, "start_several", start_several)
     settings = [f"ai.{role}.command=true" for role in ("coder", "reviewer")]
-    settings += ["runners.maxConcurrent=3", "runners.budget.day=5"]
+    settings += ["runners.isolation=worktree", "runners.budget.day=5"]
+    monkeypatch.setattr(commands, "require_ready", lambda *_: None)
     async with opened(files, settings=settings) as ui:
         await ui.press("R", "n")
         assert "a budget in dollars cannot be kept" in ui.prose
         for keys in (["enter"], "nc2", [*"nssho", "enter"], [*"ntref", "enter"]):
             await ui.press(*keys)
+    assert files.open().config.get("runners.maxConcurrent") == 2
     assert started == [(RunOptions(), 1), (RunOptions(), 2), (RunOptions("s"), 1), (RunOptions(None, "b"), 1)]
 
 

@@ -55,7 +55,7 @@ async def test_a_question_leads_and_a_note_interrupts_a_silent_agent(files):
         await ui.press("i")
         assert ui.listed_ids == ["asks", "silent", "review"]
         assert "Which card? Press Q to answer" in ui.pane("detail")
-        await ui.press("Q", *"The first", "enter")
+        await ui.press("Q", *"The ", "escape", "enter", *"first", "enter")
         assert files.disputes()[0]["resolutionNotes"] == "The first"
 
         assert ui.cursor_id == "silent" and "runner silent" in ui.pane("tasks")
