@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from steroids_tui.model.changes import AddTask, SetOrigin
+from steroids_tui.model.changes import AddSection, AddTask, SetOrigin
 from steroids_tui.model.errors import NotPermitted
 from steroids_tui.services.plans import import_plan, read_plan
 from tests.plan_files import TASK_MASTER, write_plan
@@ -12,7 +12,7 @@ def test_a_format_takes_what_it_can_of_a_plan_and_says_what_it_cannot(specimen):
     write_plan(specimen.root, TASK_MASTER)
     project = specimen.open()
     outline = read_plan(project, Path(".taskmaster"))
-    if not project.can(AddTask):
+    if not (project.can(AddTask) and project.can(AddSection)):
         with pytest.raises(NotPermitted):
             import_plan(project, outline)
         return

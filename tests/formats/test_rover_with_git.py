@@ -3,7 +3,6 @@
 import shlex
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from subprocess import PIPE
 
@@ -152,7 +151,7 @@ def test_the_advice_never_moves_a_branch_off_its_own_commits(shop):
     assert f"switch {BRANCH}`" in shop.refusal(WrongState, Approve)
 
 
-def test_with_docker_down_nothing_is_shown_as_running(shop):
+def test_with_docker_down_nothing_is_shown_as_running(shop, tmp_path):
     (shop.programs / "docker-down").touch()
     assert "Neither Docker" in shop.refusal(WriteFailed, RestartTask, task_id="4")
     assert shop.task("4").status == "failed"
@@ -165,10 +164,8 @@ def test_with_docker_down_nothing_is_shown_as_running(shop):
     assert f"delete {added}." in shop.refusal(WrongState, Reject, "More")
 
     # The files are the same while Rover is still starting the container.
-    words = [shop.programs / "rover", "iterate", "3"]
-    with subprocess.Popen(
-        [sys.executable, "-ISc", "print(); input()", *words], stdin=PIPE, stdout=PIPE
-    ) as rover:
+    (waiting := tmp_path / "rover").write_text("echo; read line")
+    with subprocess.Popen(["/bin/sh", waiting, "iterate", "3"], stdin=PIPE, stdout=PIPE) as rover:
         rover.stdout.readline()
         watching = Project.open(shop.root)
         assert watching.load().tasks["3"].status == "iterating"
