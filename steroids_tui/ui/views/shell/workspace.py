@@ -25,6 +25,7 @@ from steroids_tui.ui.views.runners.run_commands import RunCommands
 from steroids_tui.ui.views.shell.commands import GlobalCommands, UndoCommands
 from steroids_tui.ui.views.shell.screen import MainScreen
 from steroids_tui.ui.views.upkeep.commands import UpkeepCommands
+from steroids_tui.ui.views.upkeep.flow import Context
 from steroids_tui.ui.views.upkeep.hooks import HookCommands
 from steroids_tui.ui.views.upkeep.trust import TrustCommands
 from steroids_tui.ui.widgets.notice import Notice
@@ -59,7 +60,7 @@ class Workspace:
             HookCommands(self._app, self.session, self.notifier),
             TrustCommands(self._app, self.session, self.notifier, self.jobs),
         )
-        self.upkeep = UpkeepCommands(app, self.session, self.notifier, self.jobs, self.controller)
+        self.upkeep = UpkeepCommands(Context(app, self.session, self.notifier, self.jobs, self.controller))
 
     def make_screen(
         self, perform: Callable[[Available], None], others: Sequence[Commands], first_view: ViewName

@@ -1,1 +1,1 @@
-"""Hooks, trust, purge, backups and checklists in the app."""
+"""Setup, imports, the report, git conflicts, hooks, trust, purge and backups in the app."""

@@ -2,10 +2,9 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from textual import on
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
@@ -28,8 +27,8 @@ from steroids_tui.services.backups import (
 from steroids_tui.ui.dialogs.base import Dialog
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.state.jobs import JobRunner, LatestJob, result_or_error
-from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.views.upkeep.flow import Flow
 from steroids_tui.ui.widgets.drawing.lines import Line, column, fit
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.line_list import CursorMoved, LineList
@@ -44,90 +43,94 @@ class _Choice(NamedTuple):
     keep_config: bool
 
 
-def back_up(session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
-    def taken(result: Taken) -> None:
-        removed = f", and removed {counted(len(result.removed), 'expired one')}" if result.removed else ""
-        notifier.report(f"Backed up as {result.backup.name}{removed}", result.warnings)
+class BackupFlow(Flow):
+    """Takes, lists, restores and removes backups."""
 
-    jobs.run_with_progress(
-        "Backing up", lambda progress: create_backup(session.project, progress), taken, writes=True
-    )
+    def back_up(self) -> None:
+        def taken(result: Taken) -> None:
+            removed = f", and removed {counted(len(result.removed), 'expired one')}" if result.removed else ""
+            self._notifier.report(f"Backed up as {result.backup.name}{removed}", result.warnings)
 
+        self._jobs.run_with_progress(
+            "Backing up", lambda progress: create_backup(self._project, progress), taken, writes=True
+        )
 
-def ask_to_clean(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
-    def ask(expired: list[Backup]) -> None:
-        def clean(agreed: object) -> None:
+    def ask_to_clean(self) -> None:
+        def ask(expired: list[Backup]) -> None:
+            def clean(agreed: object) -> None:
+                if agreed:
+                    self._jobs.run_with_progress(
+                        "Removing backups",
+                        lambda progress: clean_backups(self._project, expired, progress),
+                        lambda removed: self._notifier.report(f"Removed {counted(len(removed), 'backup')}"),
+                        writes=True,
+                    )
+
+            if expired:
+                question = f"Remove {counted(len(expired), 'expired backup')}?"
+                self._app.push_screen(
+                    Confirm("Remove", question, warnings=[one.name for one in expired]), clean
+                )
+            else:
+                self._notifier.say("No backup has expired.")
+
+        self._jobs.run_with_progress(
+            "Listing backups", lambda _: preview_clean(self._project).backups, ask, writes=False
+        )
+
+    def show_backups(self) -> None:
+        def answered(answer: _Choice | bool | None) -> None:
+            if isinstance(answer, _Choice):
+                self._jobs.run_with_progress(
+                    "Checking the backup",
+                    lambda _: preview_restore(self._project, answer.backup, keep_config=answer.keep_config),
+                    self._ask_to_restore,
+                    writes=False,
+                )
+            elif answer:
+                self.back_up()
+
+        def show(backups: list[Backup]) -> None:
+            self._app.push_screen(BackupsDialog(self._session, self._jobs, backups), answered)
+
+        self._jobs.run_with_progress(
+            "Listing backups", lambda _: list_backups(self._project).backups, show, writes=False
+        )
+
+    def _ask_to_restore(self, preview: RestorePreview) -> None:
+        def restored(result: Restored) -> None:
+            before = (
+                f"; the state from before is backup {result.safety_backup.name}"
+                if result.safety_backup
+                else ""
+            )
+            self._notifier.report(f"Restored {preview.backup.name}{before}", result.warnings)
+
+        def answered(agreed: object) -> None:
             if agreed:
-                jobs.run_with_progress(
-                    "Removing backups",
-                    lambda progress: clean_backups(session.project, expired, progress),
-                    lambda removed: notifier.report(f"Removed {counted(len(removed), 'backup')}"),
+                force = bool(preview.lock_holders)
+                self._jobs.run_with_progress(
+                    "Restoring",
+                    lambda progress: restore(
+                        self._project,
+                        preview.backup,
+                        shown=preview,
+                        force=force,
+                        keep_config=preview.keep_config,
+                        progress=progress,
+                    ),
+                    restored,
                     writes=True,
+                    changes_tasks=True,
                 )
 
-        if expired:
-            question = f"Remove {counted(len(expired), 'expired backup')}?"
-            app.push_screen(Confirm("Remove", question, warnings=[one.name for one in expired]), clean)
-        else:
-            notifier.say("No backup has expired.")
-
-    jobs.run_with_progress(
-        "Listing backups", lambda _: preview_clean(session.project).backups, ask, writes=False
-    )
-
-
-def show_backups(app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
-    def answered(answer: _Choice | bool | None) -> None:
-        if isinstance(answer, _Choice):
-            jobs.run_with_progress(
-                "Checking the backup",
-                lambda _: preview_restore(session.project, answer.backup, keep_config=answer.keep_config),
-                lambda seen: _ask_to_restore(app, session, notifier, jobs, seen),
-                writes=False,
-            )
-        elif answer:
-            back_up(session, notifier, jobs)
-
-    def show(backups: list[Backup]) -> None:
-        app.push_screen(BackupsDialog(session, jobs, backups), answered)
-
-    jobs.run_with_progress(
-        "Listing backups", lambda _: list_backups(session.project).backups, show, writes=False
-    )
-
-
-def _ask_to_restore(
-    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, preview: RestorePreview
-) -> None:
-    def restored(result: Restored) -> None:
-        before = (
-            f"; the state from before is backup {result.safety_backup.name}" if result.safety_backup else ""
+        if not preview.changes_anything:
+            self._notifier.say("The project is as that backup has it already.")
+            return
+        question = (
+            f"Restore {preview.backup.name}? That {_effect(preview)} The present state is backed up first."
         )
-        notifier.report(f"Restored {preview.backup.name}{before}", result.warnings)
-
-    def answered(agreed: object) -> None:
-        if agreed:
-            force = bool(preview.lock_holders)
-            jobs.run_with_progress(
-                "Restoring",
-                lambda progress: restore(
-                    session.project,
-                    preview.backup,
-                    shown=preview,
-                    force=force,
-                    keep_config=preview.keep_config,
-                    progress=progress,
-                ),
-                restored,
-                writes=True,
-                changes_tasks=True,
-            )
-
-    if not preview.changes_anything:
-        notifier.say("The project is as that backup has it already.")
-        return
-    question = f"Restore {preview.backup.name}? That {_effect(preview)} The present state is backed up first."
-    app.push_screen(Confirm("Restore", question, warnings=_warnings(preview)), answered)
+        self._app.push_screen(Confirm("Restore", question, warnings=_warnings(preview)), answered)
 
 
 def _effect(preview: RestorePreview) -> str:

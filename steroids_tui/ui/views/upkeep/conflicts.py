@@ -2,30 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
-
-from textual.app import App
 
 from steroids_tui.model.clashes import Clash, Version
 from steroids_tui.model.text import clean, clean_line
 from steroids_tui.services import conflicts
 from steroids_tui.ui.dialogs.picker import Menu, Option
-from steroids_tui.ui.state.jobs import JobRunner
-from steroids_tui.ui.state.notifier import Notifier
-from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.views.upkeep.flow import Flow
 
 _TITLE = "Git conflicts"
 _LONGEST_VERSION = 400
 
 
-class ConflictFlow:
+class ConflictFlow(Flow):
     """Merges what git has left conflicted, and then asks about each clash in turn."""
-
-    def __init__(self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner) -> None:
-        self._app = app
-        self._project = session.project
-        self._notifier = notifier
-        self._jobs = jobs
 
     def install(self, then: Callable[[], None] = lambda: None) -> None:
         def tell(changed: bool) -> None:

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from textual.app import App
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.progress import OnProgress
@@ -26,33 +23,17 @@ from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.dialogs.picker import Option, Picker
 from steroids_tui.ui.input.keys import key_of
-from steroids_tui.ui.state.changes import ChangeController
-from steroids_tui.ui.state.jobs import JobRunner
-from steroids_tui.ui.state.notifier import Notifier
-from steroids_tui.ui.state.session import ProjectSession
-from steroids_tui.ui.views.upkeep.checklists import ask_to_import, no_file
+from steroids_tui.ui.views.upkeep.checklists import ChecklistFlow, no_file
+from steroids_tui.ui.views.upkeep.flow import Context, Flow
 from steroids_tui.ui.views.upkeep.plan_preview import PlanPreview, Regroup, Selection
 
 _KEY = "import plan"
 
 
-class ImportFlow:
-    def __init__(
-        self,
-        app: App[Any],
-        session: ProjectSession,
-        notifier: Notifier,
-        jobs: JobRunner,
-        controller: ChangeController,
-        next_step: str,
-    ) -> None:
+class ImportFlow(Flow):
+    def __init__(self, context: Context, next_step: str) -> None:
         """`next_step` is told once the tasks are in."""
-        self._app = app
-        self._session = session
-        self._project = session.project
-        self._notifier = notifier
-        self._jobs = jobs
-        self._controller = controller
+        super().__init__(context)
         self._next_step = next_step
 
     def begin(self) -> None:
@@ -64,8 +45,7 @@ class ImportFlow:
         def found_some(found: Sequence[FoundPlan]) -> None:
             if len(found) == 1 and found[0].is_usual_checklist:
                 heading = f"Import the {counted(found[0].tasks, 'task')} of {found[0].name}?"
-                parts = self._app, self._session, self._notifier, self._jobs, self._controller.kept_forms
-                ask_to_import(*parts, heading, found[0].name, self._next_step)
+                ChecklistFlow(self._context).ask_to_import(heading, found[0].name, self._next_step)
             elif found:
                 self._choose(found)
 
@@ -107,7 +87,7 @@ class ImportFlow:
             "Name a Markdown spec or checklist, or a plan of Kiro, spec-kit, OpenSpec, Task Master, beads, "
             "Backlog.md or Ralph. You see its tasks before anything is imported.",
         )
-        self._app.push_screen(FormDialog(form, self._controller.kept_forms, _KEY, no_file), answered)
+        self._app.push_screen(FormDialog(form, self._kept, _KEY, no_file), answered)
 
     def _preview(self, path: Path, kind: str, *, group: bool = False) -> None:
         def read(progress: OnProgress) -> Selection:
@@ -131,7 +111,7 @@ class ImportFlow:
 
         def imported(result: Imported) -> None:
             plan, seen = result.plan, set(selection.warnings)
-            self._controller.kept_forms.pop(_KEY, None)
+            self._kept.pop(_KEY, None)
             if is_undoable:
                 self._controller.undo_stack.record(plan, result.summary)
             self._notifier.report(

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual import on
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import Input
@@ -25,8 +24,8 @@ from steroids_tui.services.purge import (
 from steroids_tui.ui.dialogs.fields import NO_YES, Field, Form, KeptForms, Values
 from steroids_tui.ui.dialogs.form import ChoiceControl, FormDialog
 from steroids_tui.ui.state.jobs import JobRunner, LatestJob, result_or_error
-from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
+from steroids_tui.ui.views.upkeep.flow import Context
 from steroids_tui.ui.widgets.drawing.lines import Line
 from steroids_tui.ui.widgets.text_pane import TextPane, paragraphs, remark
 
@@ -35,9 +34,10 @@ _KINDS = {"tasks": "Completed tasks", "ids": "Orphaned ids", "logs": "Old logs",
 _EVERY_SECTION, _WITHOUT_SECTION = "", "-"
 
 
-def ask_to_purge(
-    app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
-) -> None:
+def ask_to_purge(context: Context) -> None:
+    app, session, notifier, jobs, controller = context
+    kept = controller.kept_forms
+
     def purged(result: Purged) -> None:
         kept.pop("purge", None)
         parts = [

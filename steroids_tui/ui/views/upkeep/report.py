@@ -1,12 +1,10 @@
 """The report: reading it, copying it, and saving it."""
 
-import os
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
@@ -14,13 +12,10 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.times import parse_duration
 from steroids_tui.runner.report import USUAL_PERIOD, make_report, period_start, save_report
 from steroids_tui.ui.dialogs.base import Dialog, FittingPane
-from steroids_tui.ui.dialogs.confirm import Confirm
-from steroids_tui.ui.dialogs.fields import Field, Form, KeptForms, Values
+from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.dialogs.form import FormDialog
-from steroids_tui.ui.state.jobs import JobRunner
-from steroids_tui.ui.state.notifier import Notifier
-from steroids_tui.ui.state.session import ProjectSession
-from steroids_tui.ui.views.upkeep.checklists import no_file
+from steroids_tui.ui.views.upkeep.checklists import file_field, no_file
+from steroids_tui.ui.views.upkeep.flow import Context, Flow
 from steroids_tui.ui.widgets.drawing.markdown import render_markdown
 from steroids_tui.ui.widgets.hints import Hint
 
@@ -49,14 +44,11 @@ class ReportDialog(Dialog[str]):
         self.answer(step)
 
 
-class ReportFlow:
+class ReportFlow(Flow):
     """Makes a report, shows it, and does with it what the person asks."""
 
-    def __init__(
-        self, app: App[Any], session: ProjectSession, notifier: Notifier, jobs: JobRunner, kept: KeptForms
-    ) -> None:
-        self._app, self._project, self._notifier = app, session.project, notifier
-        self._jobs, self._kept = jobs, kept
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._period, self._whole, self._markdown = USUAL_PERIOD, False, ""
 
     def begin(self) -> None:
@@ -77,8 +69,7 @@ class ReportFlow:
             self._app.copy_to_clipboard(self._markdown)
             self._notifier.report("Copied the report as Markdown")
         elif step == "save":
-            field = Field("file", "File", "REPORT.md", "From the project's folder", is_suggested=True)
-            form = Form("Save the report", "Save", [field])
+            form = Form("Save the report", "Save", [file_field("REPORT.md")])
             self._app.push_screen(FormDialog(form, self._kept, "report file", no_file), self._take_file)
         elif step == "period":
             field = Field("period", "The last", self._period, "Such as 12h or 3d", is_suggested=True)
@@ -93,13 +84,11 @@ class ReportFlow:
         self.begin()
 
     def _take_file(self, values: Values | None) -> None:
-        if not values:
-            self._show(self._markdown)
-        elif os.path.lexists(self._project.root / os.path.expanduser(name := values["file"].strip())):
-            question = Confirm("Replace", f"{name} exists. Replace all of it with the report?")
-            self._app.push_screen(question, lambda yes: self._save(name) if yes else self._take_step("save"))
+        if values:
+            ask_again = partial(self._take_step, "save")
+            self._write_unless_refused(values["file"].strip(), "the report", self._save, ask_again)
         else:
-            self._save(name)
+            self._show(self._markdown)
 
     def _save(self, name: str) -> None:
         def saved(_: Path) -> None:

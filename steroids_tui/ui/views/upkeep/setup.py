@@ -21,14 +21,12 @@ from steroids_tui.services.setup import (
     Setup,
 )
 from steroids_tui.ui.dialogs.confirm import Confirm
-from steroids_tui.ui.dialogs.fields import Field, Form, KeptForms, Values
+from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.dialogs.form import FormDialog
 from steroids_tui.ui.dialogs.reader import Reader, hanging
 from steroids_tui.ui.input.keys import key_of
-from steroids_tui.ui.state.jobs import JobRunner
-from steroids_tui.ui.state.notifier import Notifier
-from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.upkeep.conflicts import ConflictFlow
+from steroids_tui.ui.views.upkeep.flow import Context, Flow
 from steroids_tui.ui.widgets.drawing.lines import BLANK, Line, wrap
 from steroids_tui.ui.widgets.drawing.settings_diff import diff_strips
 from steroids_tui.ui.widgets.drawing.themes import ThemeStyles
@@ -37,28 +35,15 @@ _KEY = "setup"
 _ROLES = {Level.PROBLEM: "error", Level.WARNING: "warning"}
 
 
-class SetupFlow:
+class SetupFlow(Flow):
     """Takes the person from the form through the diff to the next step."""
 
-    def __init__(
-        self,
-        app: App[Any],
-        session: ProjectSession,
-        notifier: Notifier,
-        jobs: JobRunner,
-        kept: KeptForms,
-        offer_plans: Callable[[str], None],
-    ) -> None:
-        self._app = app
-        self._session = session
-        self._notifier = notifier
-        self._jobs = jobs
-        self._kept = kept
+    def __init__(self, context: Context, offer_plans: Callable[[str], None]) -> None:
+        super().__init__(context)
         self._offer_plans = offer_plans
 
     def begin(self) -> None:
-        project = self._session.project
-        self._jobs.run_with_progress("Setup", lambda _: Setup(project), self._ask, writes=False)
+        self._jobs.run_with_progress("Setup", lambda _: Setup(self._project), self._ask, writes=False)
 
     def _ask(self, setup: Setup) -> None:
         form = _form(setup)
@@ -81,7 +66,7 @@ class SetupFlow:
             self._save(setup, preview)
 
     def _save(self, setup: Setup, preview: Preview) -> None:
-        project = self._session.project
+        project = self._project
 
         def save(_: object) -> tuple[list[str], Diagnosis]:
             return setup.save(preview, lambda: project), diagnose(project)
@@ -94,7 +79,7 @@ class SetupFlow:
                 def answered(yes: object) -> None:
                     go_on = partial(saved, (warnings, diagnosis._replace(findings=others)))
                     if yes:
-                        ConflictFlow(self._app, self._session, self._notifier, self._jobs).install(go_on)
+                        ConflictFlow(self._context).install(go_on)
                     else:
                         go_on()
 
