@@ -1,15 +1,11 @@
 """The actions on a task, or on the marked ones, wherever a task is in view."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from textual.app import App
-from textual.message import Message
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import (
-    AddNote,
     Approve,
     Assign,
     Change,
@@ -29,13 +25,10 @@ from steroids_tui.model.changes import (
     SetStatus,
     Skip,
     StopTask,
-    TaskChange,
 )
-from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.plans import Plan
-from steroids_tui.model.runners import RunnerState, abandoned_tasks, runner_calling
-from steroids_tui.model.tasks import NO_SECTION, Stage, Task
+from steroids_tui.model.runners import RunnerState, abandoned_tasks
+from steroids_tui.model.tasks import NO_SECTION, Stage
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.ui.dialogs.editor import edit_file
 from steroids_tui.ui.dialogs.fields import Values
@@ -43,86 +36,17 @@ from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
 from steroids_tui.ui.input.dispatch import Commands, handles
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.changes import ChangeController
-from steroids_tui.ui.state.intents import Bulk, Intent
+from steroids_tui.ui.state.intents import Intent
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.state.store import Cause
 from steroids_tui.ui.views.base import DisputeWanted
-from steroids_tui.ui.views.prompts import ask, ask_for_answer, ask_to_release, show_transcript
+from steroids_tui.ui.views.prompts import ask, ask_to_release
 from steroids_tui.ui.views.tasks import forms
+from steroids_tui.ui.views.tasks.agent_commands import AgentCommands
 from steroids_tui.ui.views.tasks.planning_fields import planning_changes
+from steroids_tui.ui.views.tasks.targets import TargetedCommands, TaskHost
 from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
-
-
-class TaskHost(Protocol):
-    """A view that has a task in front of the person."""
-
-    @property
-    def current_task(self) -> Task | None: ...
-
-    @property
-    def marked_tasks(self) -> Sequence[Task]: ...
-
-    def hesitation(self) -> str:
-        """Why the person may not be looking at `current_task`. Asking clears it."""
-
-    def hidden_marks(self) -> int: ...
-
-    def acted(self, plan: Plan) -> None: ...
-
-    def post_message(self, message: Message) -> bool: ...
-
-
-class TargetedCommands(Commands):
-    """The base of the actions that apply to the task in view, or to the marked ones.
-
-    When the host hesitates, a key that opens a dialog still opens it, and the change is confirmed at the end.
-    Refusing the key would let the text typed after it run as commands.
-    """
-
-    def __init__(
-        self,
-        app: App[Any],
-        session: ProjectSession,
-        notifier: Notifier,
-        controller: ChangeController,
-        host: TaskHost,
-    ) -> None:
-        self._app = app
-        self._session = session
-        self._notifier = notifier
-        self._controller = controller
-        self._host = host
-
-    def _at_once(self, kind: type[TaskChange], verb: str, past: str) -> None:
-        if tasks := self._targets():
-            changes = [kind(task.id, task.revision) for task in tasks]
-            self._controller.attempt(changes, self._intent(self._session.project.verbs.get(kind, verb), past))
-
-    def _targets(self) -> Sequence[Task]:
-        if self._host.marked_tasks:
-            return self._host.marked_tasks
-        task = self._single()
-        return [task] if task else []
-
-    def _single(self) -> Task | None:
-        if hesitation := self._host.hesitation():
-            self._notifier.say(f"{hesitation} Nothing was done: look again, then repeat the key.", "warning")
-            return None
-        if self._host.current_task is None:
-            self._notifier.say("There is no task here.")
-        return self._host.current_task
-
-    def _subject(self, tasks: Sequence[Task]) -> str:
-        return counted(len(tasks), "marked task") if self._host.marked_tasks else quoted(tasks[0].title, 40)
-
-    def _intent(self, verb: str, past: str, suffix: str = "", caution: str = "") -> Intent:
-        hidden = self._host.hidden_marks()
-        warning = f"Not in the list on screen: {counted(hidden, 'marked task')}." if hidden else ""
-        if (project := self._session.project).delegates:
-            past = f"Asked {project.format_title} to {verb.lower()}"
-        bulk = Bulk(verb, past, suffix, warning) if self._host.marked_tasks else None
-        return Intent(bulk, self._host.acted, caution=caution)
 
 
 def task_commands(
@@ -413,73 +337,3 @@ class OptionalCommands(TargetedCommands):
                 lambda values: [SetBlockedReason(task.id, task.revision, values["reason"])],
                 Intent(caution=caution),
             )
-
-
-class AgentCommands(TargetedCommands):
-    """Talking to a task's agents, and reading what they did."""
-
-    def _is_running(self) -> bool:
-        task, session = self._host.current_task, self._session
-        return bool(
-            task and session.project.uses_our_runner and runner_calling(task.id, session.runners.statuses)
-        )
-
-    def _is_worth_a_note(self) -> bool:
-        """The footer is short of room, and in our own format a rejection is the usual way to be heard."""
-        return self._is_running() or not self._session.project.uses_our_runner
-
-    @handles(act.NOTE, offered=_is_worth_a_note)
-    def do_note(self) -> None:
-        caution, task = self._host.hesitation(), self._host.current_task
-        task_id, latest = task.id if task else None, dict[str, str]()
-
-        def build(values: Values) -> list[Change]:
-            latest.update(values)
-            return [AddNote(task_id, values["notes"])]
-
-        def saved() -> None:
-            if task_id and latest.get("call") == "interrupt":
-                self._interrupt(task_id)
-
-        form = forms.note(task, is_running=self._is_running())
-        ask(
-            self._app,
-            self._controller,
-            ("note", task_id),
-            form,
-            build,
-            Intent(caution=caution, on_saved=saved),
-        )
-
-    def _interrupt(self, task_id: str) -> None:
-        from steroids_tui.runner.control import interrupt_call  # Most notes need no runner.
-
-        def done(said: str | SteroidsError) -> None:
-            if isinstance(said, SteroidsError):
-                self._notifier.alert("The call was not interrupted", said.explanation)
-            elif self._notifier.is_on_screen:
-                self._notifier.say(f"Added the note. {said}", "success")
-
-        if task := self._session.snapshot.tasks.get(task_id):
-            self._session.in_background(partial(interrupt_call, self._session.project, task), done)
-
-    def _question(self) -> Dispute | None:
-        task = self._host.current_task
-        dispute = self._session.snapshot.holding_dispute(task.id) if task and task.disputed else None
-        return dispute if dispute and dispute.is_question else None
-
-    def _has_question(self) -> bool:
-        return self._question() is not None
-
-    @handles(act.ANSWER, offered=_has_question)
-    def do_answer(self) -> None:
-        if question := self._question():
-            then = None if self._host.marked_tasks else self._host.acted
-            intent = Intent(then=then, caution=self._host.hesitation())
-            ask_for_answer(self._app, self._controller, question, self._host.current_task, intent)
-        else:
-            self._notifier.say("There is no question here.")
-
-    @handles(act.TRANSCRIPT, offered=_is_running)
-    def do_transcript(self) -> None:
-        show_transcript(self._app, self._session, self._notifier, self._host.current_task)

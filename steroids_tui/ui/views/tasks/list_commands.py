@@ -22,10 +22,10 @@ from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.base import ReviewWanted
 from steroids_tui.ui.views.prompts import ask, ask_for_answer
 from steroids_tui.ui.views.tasks import forms
-from steroids_tui.ui.views.tasks.commands import TaskHost
 from steroids_tui.ui.views.tasks.lists import ListKey, Lists, Special
 from steroids_tui.ui.views.tasks.planning_fields import with_planning
 from steroids_tui.ui.views.tasks.sections import SectionList
+from steroids_tui.ui.views.tasks.targets import TaskHost
 from steroids_tui.ui.views.tasks.task_list import TaskList, TaskRowRenderer
 from steroids_tui.ui.widgets.filter_box import FilterBox
 

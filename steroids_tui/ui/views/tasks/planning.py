@@ -14,8 +14,8 @@ from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.state.jobs import in_thread, result_or_error
 from steroids_tui.ui.views.base import TaskWanted
 from steroids_tui.ui.views.prompts import ask
-from steroids_tui.ui.views.tasks.commands import TargetedCommands
 from steroids_tui.ui.views.tasks.planning_fields import dependency_picker
+from steroids_tui.ui.views.tasks.targets import TargetedCommands
 from steroids_tui.ui.widgets.drawing.planning_text import linked_tasks
 
 

@@ -10,7 +10,7 @@ from steroids_tui.ui.input.dispatch import Commands, handles
 from steroids_tui.ui.state.jobs import JobRunner, Write
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
-from steroids_tui.ui.views.tasks.commands import TaskHost
+from steroids_tui.ui.views.tasks.targets import TaskHost
 
 
 class TickCommands(Commands):
