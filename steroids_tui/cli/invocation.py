@@ -134,6 +134,11 @@ class Invocation:
             summaries[-1] += f" (id {new_id})"
         return self.outcome(summaries, data, changed=plan.changes_anything)
 
+    def confirm_replacing(self, path: Path) -> None:
+        """Returns if there is no such file, or the person agrees to lose it."""
+        if os.path.exists(path) and not self.arguments.yes:
+            confirm(f"Replace all of {path}?")
+
     def outcome(
         self, summaries: Iterable[str], data: Json, *, changed: bool, lines: Lines = lambda screen: ()
     ) -> Result:

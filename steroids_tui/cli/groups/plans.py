@@ -3,7 +3,6 @@
 The services are imported on use, so that `tasks list` does without the readers.
 """
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.json_shapes import task_json
 from steroids_tui.cli.results import Json, Result
 from steroids_tui.cli.tables import Cell, Column, heading, table
-from steroids_tui.cli.terminal import Screen, Style, agrees, can_ask, confirm
+from steroids_tui.cli.terminal import Screen, Style, agrees, can_ask
 from steroids_tui.model.fields import Priority
 from steroids_tui.model.tasks import NO_SECTION, Stage
 from steroids_tui.model.text import counted, listed
@@ -168,8 +167,7 @@ def _export(call: Invocation) -> Result:
         return Result(lambda: {"markdown": text}, lambda screen: text.splitlines())
     path = export_checklist(call.project, call.typed_path(given.file), dry_run=True)
     if not given.dry_run:
-        if os.path.exists(path) and not given.yes:
-            confirm(f"Replace all of {path}?")
+        call.confirm_replacing(path)
         export_checklist(call.project, path, with_details=given.details)
     return call.outcome([f"Wrote {path}"], {"path": str(path)}, changed=True)
 

@@ -1,12 +1,9 @@
 """`report`: Markdown for a stand-up or a pull request."""
 
-import os
-
 from steroids_tui.cli.arguments import Argument
 from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.results import Result
-from steroids_tui.cli.terminal import confirm
 from steroids_tui.model.times import format_time
 from steroids_tui.runner.report import USUAL_PERIOD, make_report, period_start, report_path, save_report
 
@@ -20,8 +17,7 @@ def _report(call: Invocation) -> Result:
         return Result(lambda: data, lambda screen: markdown.splitlines())
     path = report_path(project, call.typed_path(given.output))
     if not given.dry_run:
-        if os.path.exists(path) and not given.yes:
-            confirm(f"Replace all of {path}?")
+        call.confirm_replacing(path)
         save_report(project, path, markdown)
     return call.outcome([f"Wrote {path}"], {**data, "path": str(path)}, changed=True)
 

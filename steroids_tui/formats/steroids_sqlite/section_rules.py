@@ -11,11 +11,12 @@ from steroids_tui.model.changes import (
     SetSectionPriority,
     change_class,
 )
-from steroids_tui.model.dependencies import cycle_through, path_text
-from steroids_tui.model.errors import BadArguments, Conflict, WrongState
+from steroids_tui.model.dependencies import cycle_through
+from steroids_tui.model.errors import BadArguments, Conflict
 from steroids_tui.model.fields import SECTION_PRIORITIES, Priority
 from steroids_tui.model.rules import section_rules as standard
 from steroids_tui.model.rules.plan_builder import Outcome
+from steroids_tui.model.rules.planning_rules import cycle_error, dependency_summary
 from steroids_tui.model.tasks import Section
 from steroids_tui.model.text import listed, quoted
 
@@ -69,16 +70,10 @@ def set_dependencies(builder: SqlitePlanBuilder, change: SetSectionDependencies)
         lambda key: sections[key].depends_on if key in sections else (),
         lambda key: _dependents(builder, key),
     ):
-        path = path_text(cycle, name_of)
-        raise WrongState(f"That would make a cycle, in which each waits for the next: {path}.")
+        raise cycle_error(cycle, name_of)
     _link(builder, section, wanted)
-    parts = [
-        f"{words} {listed(list(map(name_of, keys)))}"
-        for words, keys in (("now depends on", added), ("no longer depends on", sorted(had - wanted)))
-        if keys
-    ]
     undo = SetSectionDependencies(section.id, change.depends_on, section.depends_on)
-    return Outcome(f"{name} {', and '.join(parts)}", undo)
+    return Outcome(dependency_summary(name, added, sorted(had - wanted), name_of), undo)
 
 
 def delete_section(builder: SqlitePlanBuilder, change: DeleteSection) -> Outcome:

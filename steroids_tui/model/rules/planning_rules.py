@@ -1,6 +1,6 @@
 """What each change to a task's priority, dependencies, hold or origin does, and when it is refused."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from steroids_tui.model.changes import PlanningChange, SetDependencies, SetHold, SetOrigin, SetPriority
 from steroids_tui.model.dependencies import cycle_through, path_text
@@ -59,13 +59,8 @@ def set_dependencies(builder: PlanBuilder, change: SetDependencies) -> Outcome:
     if not change.verbatim:
         check_dependencies(builder, task, added)
     builder.put_task(task._replace(depends_on=wanted))
-    parts = [
-        f"{words} {listed([_name(builder, key) for key in keys])}"
-        for words, keys in (("now depends on", added), ("no longer depends on", dropped))
-        if keys
-    ]
     undo = SetDependencies(task.id, wanted, task.depends_on, verbatim=True)
-    return Outcome(f"{name} {', and '.join(parts)}", undo)
+    return Outcome(dependency_summary(name, added, dropped, lambda key: _name(builder, key)), undo)
 
 
 def check_dependencies(builder: PlanBuilder, task: Task, added: Sequence[str]) -> None:
@@ -74,8 +69,24 @@ def check_dependencies(builder: PlanBuilder, task: Task, added: Sequence[str]) -
         if key not in builder.tasks and key not in builder.arriving:
             raise NotFound(f"{quoted(task.title)} cannot depend on {quoted(key)}: no task has that id.")
     if cycle := _cycle(builder, task.id, added):
-        path = path_text(cycle, lambda key: quoted(task.title) if key == task.id else _name(builder, key))
-        raise WrongState(f"That would make a cycle, in which each waits for the next: {path}.")
+        raise cycle_error(cycle, lambda key: quoted(task.title) if key == task.id else _name(builder, key))
+
+
+def cycle_error(cycle: Sequence[str], name_of: Callable[[str], str]) -> WrongState:
+    return WrongState(
+        f"That would make a cycle, in which each waits for the next: {path_text(cycle, name_of)}."
+    )
+
+
+def dependency_summary(
+    subject: str, added: Sequence[str], dropped: Sequence[str], name_of: Callable[[str], str]
+) -> str:
+    parts = [
+        f"{words} {listed(list(map(name_of, keys)))}"
+        for words, keys in (("now depends on", added), ("no longer depends on", dropped))
+        if keys
+    ]
+    return f"{subject} {', and '.join(parts)}"
 
 
 def release_dependents(builder: PlanBuilder, task: Task) -> tuple[tuple[str, int], ...]:

@@ -189,7 +189,7 @@ def _role(need: Need) -> str:
 
 _ABOUT_OFFERS = {
     Offer.SET_UP: "Makes a project here, then proposes agents, a check and worktrees for its first run.",
-    Offer.CREATE: "Makes .steroids/tasks.json here, and offers to import a TODO.md.",
+    Offer.CREATE: "Makes .steroids/tasks.json here, and offers to import the plans that it finds.",
     Offer.DEMO: "A sample project with scripted agents at work. It calls no AI and leaves nothing behind.",
     Offer.LEAVE_DEMO: "The demo and all that you did in it are thrown away.",
 }
