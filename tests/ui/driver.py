@@ -10,6 +10,7 @@ from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.state.opener import ProjectOpener
 from steroids_tui.ui.state.store import Store
 from tests.builders import NOW, TESTER
+from tests.ui.savings import paint
 
 DEADLINE = 20
 
@@ -25,6 +26,18 @@ async def until(condition, describe=lambda: ""):
     while not condition():
         assert time.monotonic() < deadline, f"The condition never held.\n{describe()}"
         await asyncio.sleep(0.005)
+
+
+def is_at_work(pump):
+    """Whether it has a message to handle, or is in the middle of one."""
+    is_waiting = not pump.message_queue_size and pump._message_queue.ready_event._waiters
+    return not (is_waiting or pump._closed)
+
+
+def is_busy(app):
+    if len(app.workers) or not app.screen_stack or is_at_work(app):
+        return True
+    return any(map(is_at_work, app.screen.walk_children(with_self=True)))
 
 
 class Driver:
@@ -117,14 +130,13 @@ class Driver:
         async with asyncio.timeout(DEADLINE):
             quiet_rounds = 0
             while quiet_rounds < 2 and app.return_code is None:
-                await self.pilot._wait_for_screen()
                 if not app.screen_stack:
                     return
                 if app.workspace:
                     await app.store.idle()
-                app.screen._on_timer_update()
-                pumps = [app, *app.screen.walk_children(with_self=True)]
-                busy = len(app.workers) or any(pump.message_queue_size for pump in pumps)
+                if not (busy := is_busy(app)):
+                    paint(app)
+                    busy = is_busy(app)
                 quiet_rounds = 0 if busy else quiet_rounds + 1
                 await asyncio.sleep(0.001 if busy else 0)
 

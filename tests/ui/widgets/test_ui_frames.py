@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from steroids_tui.ui.input import typeahead
 from steroids_tui.ui.views.tasks import detail
 from steroids_tui.ui.widgets.text_pane import paragraphs, remark
@@ -9,6 +11,8 @@ from tests.builders import task
 from tests.formats.conftest import Specimen
 from tests.formats.rover_project import task_folder
 from tests.ui.driver import DEADLINE, opened, until
+
+pytestmark = pytest.mark.every_frame
 
 
 async def test_what_is_drawn_while_a_frame_is_held_reaches_the_terminal_afterwards(files, monkeypatch):
