@@ -4,8 +4,9 @@ PINS := .ci/constraints.txt
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 # An editable install has no bytecode, and where Python may not write any, every start would compile anew.
 COMPILE := $(BIN)/python -m compileall -q steroids_tui
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test night lint wheel lowest compat snapshots docs recording bench bench-peers pins
+.PHONY: demo test thorough night lint wheel lowest compat snapshots docs recording bench bench-peers pins
 
 demo: .venv/.app
 	@$(COMPILE)
@@ -13,7 +14,12 @@ demo: .venv/.app
 
 test: .venv/.dev
 	@$(COMPILE)
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(PYTEST)
+
+# The seeded and exhaustive tests in full, of which `make test` runs a sample.
+thorough: .venv/.dev
+	@$(COMPILE)
+	HYPOTHESIS_PROFILE=full $(PYTEST) -k 'sampled or hypothesis or against_a_model'
 
 # A seeded night, short unless ARGS says otherwise: ARGS="--tasks 500 --seed 2".
 night: .venv/.dev

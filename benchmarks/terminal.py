@@ -38,6 +38,7 @@ class Terminal:
         self._screen = pyte.Screen(columns, rows)
         self._stream = pyte.ByteStream(self._screen)
         self._drawn = 0
+        self._text = ""
         self._master, self._slave = pty.openpty()
         fcntl.ioctl(self._slave, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
         inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
@@ -65,11 +66,14 @@ class Terminal:
 
     @property
     def text(self) -> str:
+        if self._text and self._drawn == len(self.output):
+            return self._text
         self._stream.feed(_KITTY_KEYBOARD.sub(b"", bytes(self.output[self._drawn :])))
         self._drawn = len(self.output)
         cells = self._screen.buffer
         columns, rows = range(self._screen.columns), range(self._screen.lines)
-        return "\n".join("".join(cells[y][x].data for x in columns) for y in rows)
+        self._text = "\n".join("".join(cells[y][x].data for x in columns) for y in rows)
+        return self._text
 
     @property
     def is_restored(self) -> bool:

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 from steroids_tui.config.yaml import editing
 from steroids_tui.config.yaml.nodes import to_data
 from tests.config.yaml_styles import NAMES, Writer, documents, scalars, values
+from tests.effort import by_effort
 
 
 def load(text):
@@ -88,7 +89,7 @@ def reaches_a_used_anchor(writer, text, path):
     return any(re.search(rf"\*{name}\b", text) for name in names)
 
 
-@settings(max_examples=max(settings().max_examples, 300))
+@settings(max_examples=by_effort(60, 300, settings().max_examples))
 @given(documents, values | scalars, st.integers(0, 2**32))
 def test_an_edit_gives_the_right_data_and_leaves_other_lines_alone(data, value, seed):
     random = Random(seed)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.conftest import cli  # noqa: F401
+from tests.effort import by_effort
 from tests.faults.children import in_child
 from tests.runner.conftest import rig  # noqa: F401
 from tests.runner.repository import repo  # noqa: F401
@@ -18,6 +19,7 @@ from tests.runner.repository import repo  # noqa: F401
 # ruff: noqa: F811
 
 _WRITING_WORDS = {"sh", "add", "checkout", "commit", "merge", "remove", "update-index", "update-ref"}
+_STRIDE = by_effort(5, 1)
 
 
 def killed_at_git_step(step):
@@ -48,7 +50,7 @@ def killed_at_git_step(step):
 
 @pytest.fixture
 def after_each_kill(repo, home, tmp_path):
-    """Yields once for each step of a command, which has been killed there, each time from the same start."""
+    """Yields for each step that is tried, with the command killed there, each time from the same start."""
 
     def kills(*words):
         (repo.root / "shared").write_text("The person's edit\n")
@@ -56,10 +58,10 @@ def after_each_kill(repo, home, tmp_path):
         shutil.rmtree(repo.root / ".git/hooks")
         for folder, copy in copies.items():
             shutil.copytree(folder, copy, symlinks=True)
-        for step in count():
+        for step in count(_STRIDE // 2, _STRIDE):
             ending = in_child(partial(killed_at_git_step, step), lambda: repo.cli.data(*words))
             if ending is not signal.SIGKILL:
-                assert ending == step > 8
+                assert step - _STRIDE < ending <= step and ending > 8
                 return
             yield
             assert (repo.root / "shared").read_text() == "The person's edit\n"
@@ -73,6 +75,12 @@ def after_each_kill(repo, home, tmp_path):
     return kills
 
 
+def check_states(seen, possible):
+    """A sample of the steps may miss a state, but it meets no other, and more than one."""
+    assert seen <= possible and len(seen) >= by_effort(2, len(possible))
+
+
+@pytest.mark.sampled
 def test_a_merge(repo, after_each_kill):
     repo.in_review("a", tracked=False).commit("later", "")
     seen = set()
@@ -83,9 +91,10 @@ def test_a_merge(repo, after_each_kill):
         assert (repo.subjects(), repo.files_of("main")) == (["By the person", "Task a"], ["a.txt"])
         assert repo.files.column("status") == ["completed"]
         assert repo.git("for-each-ref") == f"{repo.work('a')['mergedAs']} commit\trefs/heads/main"
-    assert seen == {("open", False), ("approved", False), ("approved", True), ("merged", True)}
+    check_states(seen, {("open", False), ("approved", False), ("approved", True), ("merged", True)})
 
 
+@pytest.mark.sampled
 def test_a_revert(repo, after_each_kill):
     repo.in_review("a", tracked=False).cli.data("tasks", "approve", "a")
     seen = set()
@@ -96,9 +105,10 @@ def test_a_revert(repo, after_each_kill):
         assert (repo.subjects(), (repo.root / "a.txt").exists()) == (["Task a", 'Revert "Task a"'], False)
         assert repo.files.column("status") == ["pending"]
         assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
-    assert seen == {("merged", True), ("merged", False), ("reverted", False)}
+    check_states(seen, {("merged", True), ("merged", False), ("reverted", False)})
 
 
+@pytest.mark.sampled
 def test_the_clean_up_of_discarded_work(repo, after_each_kill):
     repo.in_review("a", tracked=False)
     Path(repo.worktrees()[0]["path"], "uncommitted").write_text("1")

@@ -17,10 +17,10 @@ import pytest
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.services.backups import clean_backups
 from steroids_tui.system.writing import clear_leftovers, staged
+from tests.effort import PROFILE
 from tests.faults.children import disk_full_at, in_child, killed_at, killed_at_byte, obeying_file_modes
 from tests.faults.writes import WRITES, carry_out
 
-IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 # An append cannot be taken back once others may have appended too, so it may end short.
 APPENDED = "progress.txt"
 
@@ -44,7 +44,7 @@ class Trial:
         }
 
     def some(self, choices, count):
-        return choices if IS_LONG else self._chance.sample(choices, min(count, len(choices)))
+        return choices if PROFILE == "long" else self._chance.sample(choices, min(count, len(choices)))
 
     def folders(self):
         return [folder for root in self._roots for folder, _, _ in os.walk(root)]

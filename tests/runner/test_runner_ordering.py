@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from steroids_tui.runner.backlog import RunOptions, next_task
 from steroids_tui.runner.run import run_runner
 from tests.builders import task
+from tests.effort import by_effort
 from tests.runner.conftest import APPROVE, HOLD, wait_for
 
 # It rejects the first dependency once, so that it is handed in well before it is completed.
@@ -29,7 +30,7 @@ def plans(draw):
 
 
 @settings(
-    max_examples=max(settings().max_examples // 100, 6),
+    max_examples=by_effort(3, 6, 200),
     # Shrinking a failure would start runners for minutes.
     phases=[Phase.generate],
     suppress_health_check=[HealthCheck.function_scoped_fixture],

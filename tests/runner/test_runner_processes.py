@@ -12,11 +12,14 @@ from steroids_tui.model.times import format_time, parse_time, utc_now
 from steroids_tui.runner.control import start_detached, stop_runner
 from tests.builders import entry, section, task
 from tests.cli.processes import PATIENCE, PROGRAM, environment
+from tests.effort import by_effort
 from tests.runner.conftest import HOLD, is_alive, wait_for
 
 
-def test_four_runners_finish_fifty_tasks_and_work_none_twice(rig, files):
-    files.write([task(f"t{number}") for number in range(50)])
+@pytest.mark.sampled
+def test_four_runners_finish_many_tasks_and_work_none_twice(rig, files):
+    ids = [f"t{number}" for number in range(by_effort(10, 50))]
+    files.write([task(key) for key in ids])
     # No coder ends until all four runners have one.
     meet = (
         'touch "$RIG/at-$STEROIDS_RUNNER_ID"; until [ $(ls "$RIG" | grep -c ^at-) = 4 ]; do sleep 0.02; done'
@@ -24,7 +27,7 @@ def test_four_runners_finish_fifty_tasks_and_work_none_twice(rig, files):
     rig.agents(coder=meet, runners={"maxConcurrent": 4})
     runners = [rig.start() for _ in range(4)]
     assert [runner.wait(PATIENCE) for runner in runners] == [0] * 4
-    assert Counter(rig.calls()) == {f"{role} t{n}": 1 for role in ("coder", "reviewer") for n in range(50)}
+    assert Counter(rig.calls()) == {f"{role} {key}": 1 for role in ("coder", "reviewer") for key in ids}
     assert set(files.column("status")) == {"completed"}
     assert {len(audit) for audit in files.column("audit")} == {3}
     assert [record["status"] for record in rig.records()] == ["completed"] * 4

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from itertools import cycle, product
 
 import pytest
 
@@ -10,6 +11,7 @@ from steroids_tui.model.times import parse_time
 from steroids_tui.system.locking import folder_lock
 from tests.builders import dispute, task
 from tests.cli.processes import PATIENCE
+from tests.effort import by_effort
 from tests.runner.conftest import APPROVE, HOLD, is_alive, wait_for
 
 
@@ -124,11 +126,13 @@ PERSONS_CHANGES = {
     "dispute create b --reason Wait": lambda files: len(files.disputes()) == 2,
     "config set backup.retentionDays 77": lambda files: "77" in (files.folder / "config.yaml").read_text(),
 }
+WAYS_BACK = ["git reset --hard", "git checkout -- .; tui tasks update a --notes Later; git clean -xfdq"]
 
 
-@pytest.mark.parametrize("words", PERSONS_CHANGES)
+@pytest.mark.sampled
 @pytest.mark.parametrize(
-    "command", ["git reset --hard", "git checkout -- .; tui tasks update a --notes Later; git clean -xfdq"]
+    ("words", "command"),
+    list(by_effort(zip(PERSONS_CHANGES, cycle(WAYS_BACK)), product(PERSONS_CHANGES, WAYS_BACK))),
 )
 def test_going_back_to_the_agents_own_commit_loses_nothing(rig, files, cli, words, command):
     files.write([task("a"), task("b"), task("c")], disputes=[dispute("d", "c")])

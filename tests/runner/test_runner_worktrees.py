@@ -7,6 +7,7 @@ import pytest
 
 from tests.builders import task
 from tests.cli.processes import PATIENCE
+from tests.effort import by_effort
 from tests.runner.conftest import APPROVE, HOLD
 from tests.runner.repository import NOT_BROKEN, WRITE, repo  # noqa: F401
 
@@ -23,13 +24,16 @@ CODERS = {
 }
 
 
-@pytest.mark.parametrize("tracked", [True, False])
-def test_a_task_becomes_one_commit_with_only_its_own_work(repo, tracked):
+@pytest.mark.sampled
+@pytest.mark.parametrize(
+    ("tracked", "coders"), [(True, [*CODERS]), (False, by_effort(["edits-the-state"], [*CODERS]))]
+)
+def test_a_task_becomes_one_commit_with_only_its_own_work(repo, tracked, coders):
     cases = " ".join(f"{key}) {script};;" for key, script in CODERS.items())
-    repo.start(*CODERS, tracked=tracked).agents(f"case $STEROIDS_TASK_ID in {cases} esac")
-    assert repo.run()["summary"]["completed"] == len(CODERS)
-    assert repo.subjects() == [f"Task {key}" for key in CODERS]
-    for key in CODERS:
+    repo.start(*coders, tracked=tracked).agents(f"case $STEROIDS_TASK_ID in {cases} esac")
+    assert repo.run()["summary"]["completed"] == len(coders)
+    assert repo.subjects() == [f"Task {key}" for key in coders]
+    for key in coders:
         commit = repo.work(key)["mergedAs"]
         assert repo.files_of(commit) == [f"{key}.txt"]
         assert repo.git("log", "-1", "--format=%(trailers:key=Task,valueonly)", commit) == key

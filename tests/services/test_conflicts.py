@@ -1,7 +1,6 @@
 """Two real clones that change the state, and git merging them."""
 
 import json
-import os
 import random
 import subprocess
 from datetime import timedelta
@@ -14,6 +13,7 @@ from steroids_tui.model.disputes import Decision
 from steroids_tui.project import Project
 from steroids_tui.services import conflicts
 from tests.builders import NOW, TESTER, Files, dispute, section, task
+from tests.effort import by_effort
 from tests.ui.driver import opened
 
 
@@ -297,7 +297,8 @@ def holds(whole, part, old):
     return whole == part
 
 
-@pytest.mark.parametrize("seed", range(200 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 4))
+@pytest.mark.sampled
+@pytest.mark.parametrize("seed", range(by_effort(1, 4, 200)))
 def test_random_edits_merge_either_way_round_and_lose_nothing(clones, seed):
     chance, base = random.Random(seed), records(clones[0])
     for first, clone in enumerate(clones):

@@ -22,10 +22,12 @@ def key_event(key):
 
 
 async def until(condition, describe=lambda: ""):
-    deadline = time.monotonic() + DEADLINE
+    """The pauses grow, since a condition that reads the screen costs as much as a frame."""
+    deadline, pause = time.monotonic() + DEADLINE, 0.005
     while not condition():
         assert time.monotonic() < deadline, f"The condition never held.\n{describe()}"
-        await asyncio.sleep(0.005)
+        await asyncio.sleep(pause)
+        pause = min(pause * 1.5, 0.03)
 
 
 def is_at_work(pump):

@@ -1,13 +1,18 @@
+import pytest
+
 from tests.builders import dispute, task
+from tests.effort import by_effort
 from tests.repository import Repository
 from tests.ui.driver import opened
 from tests.ui.other_process import agent_runs
 
-REVIEWS = [f"job-{number}" for number in range(20)]
+REVIEWS = [f"job-{number}" for number in range(by_effort(7, 20))]
+OVERTAKEN = by_effort("job-5", "job-10")
 DISPUTED = ["row-1", "row-2", "row-3"]
 
 
-async def test_twenty_reviews_and_three_disputes_are_cleared_while_an_agent_works(files):
+@pytest.mark.sampled
+async def test_many_reviews_and_three_disputes_are_cleared_while_an_agent_works(files):
     tasks = [task(key, status="review", sourceFile=f"SPEC.md#{key}") for key in [*REVIEWS, *DISPUTED]]
     files.write([*tasks, task("other")], [], [dispute(f"d-{key}", key) for key in DISPUTED])
     repository = Repository(files.root)
@@ -32,7 +37,7 @@ async def test_twenty_reviews_and_three_disputes_are_cleared_while_an_agent_work
                 await ui.press("a")
                 continue
             await ui.press("x", *"Redo")
-            if number == 10:
+            if key == OVERTAKEN:
                 await agent_sets(key, "in_progress", "review")
                 await ui.press("enter")
                 assert "has changed meanwhile" in ui.prose
@@ -41,8 +46,8 @@ async def test_twenty_reviews_and_three_disputes_are_cleared_while_an_agent_work
             await ui.press("enter")
 
         assert "Nothing needs you" in ui.prose
-    verdicts = ["completed" if number % 5 else "in_progress" for number in range(20)]
+    verdicts = ["completed" if number % 5 else "in_progress" for number in range(len(REVIEWS))]
     assert files.column("status") == [*verdicts, "completed", "in_progress", "in_progress", "in_progress"]
     assert [one["resolution"] for one in files.disputes()] == ["coder", "reviewer", "custom"]
-    assert files.task("job-10")["audit"][-1]["approval"]["notes"] == "Redo"
-    assert len(files.task("job-10")["audit"]) == 3
+    assert files.task(OVERTAKEN)["audit"][-1]["approval"]["notes"] == "Redo"
+    assert len(files.task(OVERTAKEN)["audit"]) == 3

@@ -11,15 +11,15 @@ import pytest
 
 from steroids_tui.services.trust import grant
 from steroids_tui.ui.input.keys import use_keys
+from tests.effort import by_effort
 from tests.formats.conftest import MODULES, Specimen
 from tests.formats.sqlite_project import run as run_sql
 from tests.ui.driver import opened
 from tests.ui.monkey import Monkey, fence
 
-IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 # The keys that lead to each screen. A walk starts afresh from several of them.
 PLACES = [["1"], ["1", "enter"], ["2"], ["3"], ["4"], ["5"], ["1", "b"], ["R"], ["p"], ["1", "h"]]
-STEPS = 40 if IS_LONG else 4
+STEPS = by_effort(4, 4, 40)
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "1"))
 LONG_WALKS = [
     (seed, name, mode, PLACES)
@@ -63,7 +63,8 @@ def write_from_outside(write, *folders):
             run_sql(folder, "PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-@pytest.mark.parametrize(("seed", "name", "mode", "places"), LONG_WALKS if IS_LONG else QUICK_WALKS)
+@pytest.mark.sampled
+@pytest.mark.parametrize(("seed", "name", "mode", "places"), by_effort(QUICK_WALKS, QUICK_WALKS, LONG_WALKS))
 async def test_random_use_harms_nothing(seed, name, mode, places, tmp_path, home, monkeypatch, request):
     read_only = mode == "reading"
     random, specimen = Random(f"{seed} {name} {mode}"), Specimen(name, tmp_path / "shop")

@@ -11,12 +11,27 @@ from tests.ui.sources import classes_of, ui_modules
 OUTSIDE_COMPAT = [module for module in ui_modules() if "compat" not in module.__name__.split(".")]
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _forget_the_trees():
+    yield
+    all_nodes_of.cache_clear()
+
+
 def is_private(name):
     return name.startswith("_") and not name.endswith("__")
 
 
+@cache
+def all_nodes_of(thing):
+    """A module is parsed once: `inspect` would parse it again for each of its classes."""
+    if inspect.ismodule(thing):
+        return list(ast.walk(ast.parse(inspect.getsource(thing))))
+    classes = nodes_of(inspect.getmodule(thing), ast.ClassDef)
+    return list(ast.walk(next(node for node in classes if node.name == thing.__name__)))
+
+
 def nodes_of(thing, *kinds):
-    return [node for node in ast.walk(ast.parse(inspect.getsource(thing))) if isinstance(node, kinds)]
+    return [node for node in all_nodes_of(thing) if isinstance(node, kinds)]
 
 
 def is_on_self(attribute):
