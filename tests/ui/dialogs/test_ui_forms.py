@@ -3,6 +3,7 @@
 import pytest
 
 from tests.builders import dispute, task
+from tests.effort import by_effort
 from tests.ui.driver import opened
 
 FORMS = {
@@ -20,7 +21,8 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.sampled
+@pytest.mark.parametrize("name", by_effort(["reject", "edit", "resolve", "purge"], FORMS))
 async def test_what_was_typed_comes_back_after_escape_until_you_start_over(files, name):
     files.write([task(key, status="review") for key in "ab"], [], [dispute("d", "b")])
     async with opened(files) as ui:
