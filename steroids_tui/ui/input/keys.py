@@ -2,7 +2,14 @@
 
 from collections.abc import Mapping
 
-from steroids_tui.config.action_table import DEFAULT_ACTIONS, DEFAULT_GROUPS, PALETTE, Action
+from steroids_tui.config.action_table import (
+    DEFAULT_ACTIONS,
+    DEFAULT_GROUPS,
+    FOCUS_RUNNERS,
+    PALETTE,
+    START_RUNNER,
+    Action,
+)
 
 ACTIONS = dict(DEFAULT_ACTIONS)
 GROUPS = dict(DEFAULT_GROUPS)
@@ -44,3 +51,7 @@ def key_of(action: Action) -> str:
     """The key to name in a message: the action's first, or else the palette's."""
     keys = keys_of(action)
     return key_label(keys[0]) if keys else key_of(PALETTE)
+
+
+def how_to_start() -> str:
+    return f"{key_of(FOCUS_RUNNERS)}, then {key_of(START_RUNNER)}, starts one."

@@ -214,4 +214,4 @@ def _is_merger(runner: Runner) -> bool:
 
 
 def _how_to_retry() -> str:
-    return f"Press {key_of(act.APPROVE)} on it to try again."
+    return f"To try again, go back to it in Needs me and press {key_of(act.APPROVE)}."

@@ -61,6 +61,14 @@ class ProjectSession:
         has_coder = project.config.get("ai.coder.provider") or project.config.get("ai.coder.command")
         return not (has_coder or project.why_no_runner())
 
+    @property
+    def lacks_runner(self) -> bool:
+        """Whether a runner could be started here, and none that takes tasks is at work."""
+        if self.is_read_only or self.needs_setup or self.project.why_no_runner():
+            return False
+        statuses = self.runners.statuses
+        return not any(here and state.has_process and one.takes_slot for one, state, here in statuses)
+
     @cached_property
     def plan_names(self) -> list[str]:
         """The plans in the repository. The first call starts the search, which fills it in."""

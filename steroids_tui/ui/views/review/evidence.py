@@ -1,5 +1,6 @@
 """What stands above a task's notes and spec: its checks, its size and cost, and what the agents said."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -33,6 +34,7 @@ _MOST_FLAGS = 6
 # Longer words are cut here, and stand whole among the notes.
 _LONGEST_WORDS = 400
 _OUTPUT_LINES = 1000
+_HEADING = re.compile(r"^#{1,6} (.+?):?$", re.MULTILINE)
 
 Fact = tuple[str, Line]
 
@@ -223,7 +225,9 @@ def _closing(account: Account) -> AuditEntry | None:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_WORDS else f"{text[:_LONGEST_WORDS].rstrip()}… (the rest is below)"
+    """As one paragraph, since agents' headings and lists would push the rest off a small screen."""
+    words = " ".join(_HEADING.sub(r"\1:", text[:_LONGEST_WORDS]).split())
+    return words if len(text) <= _LONGEST_WORDS else f"{words}… (the rest is below)"
 
 
 def _is_among(entry: AuditEntry, shown: list[AuditEntry]) -> bool:

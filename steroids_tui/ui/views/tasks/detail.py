@@ -21,7 +21,7 @@ from steroids_tui.model.specs import split_source
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.times import format_age, format_ago
 from steroids_tui.system.reading import Stamp, stamp_of
-from steroids_tui.ui.input.keys import key_of
+from steroids_tui.ui.input.keys import how_to_start, key_of
 from steroids_tui.ui.input.typeahead import Typeahead
 from steroids_tui.ui.state.intents import shortened
 from steroids_tui.ui.state.jobs import LatestJob
@@ -72,6 +72,11 @@ def call_lines(task: Task, has_runner: bool, now: datetime, styles: ThemeStyles,
     return [BLANK, heading(title, styles, width), *lines] if lines else []
 
 
+def _awaits_coder(task: Task, snapshot: Snapshot, now: datetime) -> bool:
+    is_free = not (task.disputed or snapshot.live_lock(task, now))
+    return is_free and task.stage in (Stage.TODO, Stage.DOING) and snapshot.schedule.is_ready(task)
+
+
 def detail_page(
     session: ProjectSession, task: Task, *, between: Page | None = None, spec_lines: int = _SPEC_LINES
 ) -> Page:
@@ -101,6 +106,8 @@ def detail_page(
                 yield [(f"Press {key_of(act.DISPUTE)} to decide.", "warning")]
             elif task.awaits_merge and not session.is_read_only:
                 yield [(f"Press {key_of(act.APPROVE)} to merge it.", "warning")]
+            elif _awaits_coder(task, snapshot, now) and session.lacks_runner:
+                yield [(f"No runner is at work. {how_to_start()}", "warning")]
         elif task.last_entry_by:
             what = task.last_verdict.capitalize() if task.last_verdict else "Last touched"
             yield [(f"{what} by {task.last_entry_by.name} {format_ago(task.changed_at, now)}.", "muted")]

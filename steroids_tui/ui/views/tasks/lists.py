@@ -13,8 +13,8 @@ from steroids_tui.model.filters import TASK_FILTER, Scope
 from steroids_tui.model.runners import RunAlert
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.tasks import NO_SECTION, Section, Task
-from steroids_tui.model.text import listed, quoted
-from steroids_tui.ui.input.keys import key_of, way_to
+from steroids_tui.model.text import counted, listed, quoted
+from steroids_tui.ui.input.keys import how_to_start, key_of, way_to
 from steroids_tui.ui.state.intents import reason
 from steroids_tui.ui.state.session import ProjectSession
 from steroids_tui.ui.views.tasks.filter_index import FilterIndex, Group
@@ -137,6 +137,9 @@ class Lists:
         match key:
             case Special.NEEDS_ME if self.alerts:
                 return "No task waits for you, but the run does."
+            case Special.NEEDS_ME if self._session.lacks_runner and (queue := self.snapshot.schedule.queue):
+                ready = counted(len(queue), "task")
+                return f"Nothing needs you, but no runner is at work, with {ready} ready. {how_to_start()}"
             case Special.NEEDS_ME:
                 return "Nothing needs you. Disputes, stuck tasks and waiting reviews gather here."
             case Special.APPROVED:

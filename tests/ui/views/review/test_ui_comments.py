@@ -19,7 +19,8 @@ from tests.ui.driver import opened
 
 CART = "def total(lines):\n    cents = sum(lines)\n    return cents / 100\n\n\ndef empty():\n    return []\n"
 CODER = """cat > "$RIG/prompt"
-if [ -e cart.py ]; then sed -i.bak 's,cents / 100,cents,' cart.py; rm cart.py.bak; echo Whole cents now.
+if [ -e cart.py ]; then sed -i.bak 's,cents / 100,cents,' cart.py; rm cart.py.bak
+printf "## Done\\n\\nWhole cents now."
 else cp "$RIG/cart.py" .; echo 1 > notes.txt; fi"""
 
 
@@ -63,7 +64,9 @@ async def test_comments_reach_the_next_coder_and_stand_beside_its_work(repo, fil
         await ui.press("enter")
         assert "lines 2-3 · changed since ┃ > cents = sum(lines)" in ui.pane("diff")
         assert "line 6 · not changed since ┃ Unused?" in ui.pane("diff")
-        assert "3 sent, 1 on code that has not changed ) Next Coder Whole cents now." in ui.pane("brief")
+        assert "3 sent, 1 on code that has not changed ) Next Coder Done: Whole cents now." in ui.pane(
+            "brief"
+        )
         await ui.press("S")
         assert "since the last review" in ui.text
         assert "3 - return cents / 100 ▎ 3 + return cents ┃ tester" in ui.pane("diff")

@@ -67,6 +67,9 @@ async def test_starting_offers_a_count_a_section_and_a_task_and_warns(files, mon
     settings += ["runners.isolation=worktree", "runners.budget.day=5"]
     monkeypatch.setattr(commands, "require_ready", lambda *_: None)
     async with opened(files, settings=settings) as ui:
+        assert "No runner is at work. R, then n, starts one." in ui.pane("detail")
+        await ui.press("i")
+        assert "no runner is at work, with 2 tasks ready" in ui.pane("tasks")
         await ui.press("R", "n")
         assert "a budget in dollars cannot be kept" in ui.prose
         for keys in (["enter"], "nc2", [*"nssho", "enter"], [*"ntref", "enter"]):
