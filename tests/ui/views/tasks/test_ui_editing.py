@@ -76,7 +76,7 @@ async def test_every_empty_pane_says_what_fills_it_and_no_key_breaks_it(files):
         for view, words in [
             ("1", "No tasks yet. Press n"),
             ("i", "Nothing needs you"),
-            ("i", "No model has approved"),
+            ("i", "Nothing is left to tick off"),
             ("2", "Press ! on a task"),
             ("3", "Nothing has happened yet"),
         ]:
