@@ -1,4 +1,5 @@
 import pytest
+from textual.notifications import Notification
 
 from steroids_tui.ui.state import jobs
 from steroids_tui.ui.views.shell import commands
@@ -11,3 +12,4 @@ def _however_slow_the_machine(monkeypatch):
     monkeypatch.setattr(commands, "UNDO_PATIENCE", DEADLINE)
     monkeypatch.setattr(view, "REACTION_SECONDS", DEADLINE)
     monkeypatch.setattr(jobs, "PATIENCE", DEADLINE)
+    monkeypatch.setattr(Notification, "time_left", 3600)
