@@ -42,7 +42,7 @@ from steroids_tui.runner.backlog import (
     run_options,
     what_blocks,
 )
-from steroids_tui.runner.budgets import budget_warnings
+from steroids_tui.runner.budgets import Budgets, budget_warnings
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.pauses import limit_of, set_limit
 from steroids_tui.runner.readiness import (
@@ -128,7 +128,7 @@ def start_warnings(project: Project) -> list[str]:
     if project.runner_control():
         alerts = run_alerts(project.runner_statuses(), project.clock())
         return [f"The last run ended with this: {alert.label}." for alert in alerts]
-    pause = read_pause(project.root)
+    pause = read_pause(project.root) or Budgets(project, project.load()).day_pause()
     return [*budget_warnings(project), *([pause.reason] if pause else [])]
 
 

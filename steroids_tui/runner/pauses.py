@@ -80,7 +80,9 @@ class Pauses:
         until = resets_at if resets_at and is_known else max(self._next_try(role), now + _SHORTEST_LIMIT)
         # A call that was under way in another runner may have been told more.
         if is_known or not limit_of(self._project, agent):
-            set_limit(agent, Pause(PauseKind.LIMIT, f"The {role} {cause}.", until))
+            set_limit(
+                agent, Pause(PauseKind.LIMIT, f"{agent.program}: {cause.partition(': ')[2] or cause}.", until)
+            )
 
     def _next_try(self, role: Role) -> datetime:
         first = duration(self._project, "runners.retryDelay").total_seconds()

@@ -244,6 +244,7 @@ def test_the_days_budget_pauses_the_runners_until_it_is_raised(rig, files, cli, 
         "Out of budget"
         in cli("runners", "start", "--set", "runners.maxPause=0s", "--set", "runners.maxConcurrent=2").err
     )
+    assert "The last 24 hours" in cli("runners", "start", "--dry-run", "--set", "runners.maxConcurrent=2").err
     cli.data("config", "set", f"runners.budget.{next(iter(budget))}", "5000", "--global")
     assert (process.wait(), files.task("a")["status"]) == (0, "completed")
 
