@@ -100,15 +100,15 @@ class Judge:
             yield "has had a call past its budget"
         if self._calls_that(task, "early"):
             yield "was begun without what it depends on"
-        # A runner that is killed, or that fails, takes its count of failed calls with it.
-        failed, runners = self._calls_that(task, "failed"), self._runners_lost(task)
-        if task.kind in FAILING and len(failed) > _MOST_FAILED_CALLS * (1 + runners):
+        failed = self._calls_that(task, "failed")
+        if task.kind in FAILING and len(failed) > _MOST_FAILED_CALLS * (1 + self._restarts(task)):
             yield f"has failed {len(failed)} times"
 
-    def _runners_lost(self, task: Planned) -> int:
-        """How many of the runners that have worked on the task did not end well."""
+    def _restarts(self, task: Planned) -> int:
+        """How often its count of failed calls may have begun anew: by a change, or with a runner's end."""
         logs = (path.read_text() for path in (self._shop.home / ".steroids/runners/logs").glob("*.log"))
-        return sum(task.title in log and ("It has failed." in log or "Tasks: " not in log) for log in logs)
+        lost = sum(task.title in log and ("It has failed." in log or "Tasks: " not in log) for log in logs)
+        return lost + sum(key == task.id for key, _ in self._person.accepted)
 
     def _lost_work(self, task: Planned) -> Iterator[str]:
         """Each call's line must be on the target or, for work that is not merged, wherever that is kept."""

@@ -225,12 +225,16 @@ class Session(RuleBasedStateMachine):
         """As runners do: each task gets a branch from the target's tip, and goes to review."""
         if not (self.files.root / ".git").exists():
             self.git("init", "--initial-branch", "unused")
-            self.git("fast-import", given=COMMIT.format(branch="target", start="", file="start"))
+            self.git("fast-import", "--quiet", given=COMMIT.format(branch="target", start="", file="start"))
         keys, base = dict.fromkeys(map(self.pick, places)), self.git("rev-parse", "target").strip()
         for key in keys:
             name = f"w{next(self.numbers)}"
             branch, file = f"steroids/{name}", "shared" if shares_a_file else name
-            self.git("fast-import", given=COMMIT.format(branch=branch, start=f"from {base}\n", file=file))
+            self.git(
+                "fast-import",
+                "--quiet",
+                given=COMMIT.format(branch=branch, start=f"from {base}\n", file=file),
+            )
             work = {"branch": branch, "target": "target", "base": base, "state": "open"}
             self.files.update(key, entry(self.model.rows[key].status, "review"), work=work)
             self.model.hand_in(key, file)
