@@ -200,7 +200,10 @@ class AgentStep:
         failure = (
             f"left work in the git stash, as {stash.commit}" if result.succeeded else result.reply.failure
         )
-        return result.failing(failure)._replace(stash=stash, may_be_outage=False)
+        # Only a new stash shows that this call got to work.
+        return result.failing(failure)._replace(
+            stash=stash, may_be_outage=result.may_be_outage and not stash.note
+        )
 
     def _record(self, work: TaskWork | None, checks: tuple[CheckResult, ...]) -> Task:
         """Saves the branch and the checks. Raises Stopped if the task has been taken from this runner."""

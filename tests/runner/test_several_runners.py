@@ -88,8 +88,12 @@ def test_git_is_asked_again_while_another_runner_makes_its_worktree(repo, files,
     assert Repository(files.root).holder_of("main") == files.root and link.read_text()
 
 
-def test_an_outage_is_no_fault_of_a_task_that_has_earlier_work(repo, files):  # noqa: F811
-    coder = f'case $(grep -c coder "$RIG/calls") in 1) {WRITE}; exit 1;; [234]) exit 1;; esac'
+def test_an_outage_is_no_fault_of_a_task_that_has_earlier_work_and_a_stash(repo, files):  # noqa: F811
+    coder = f"""case $(grep -c coder "$RIG/calls") in
+        1) echo more > more; git stash --include-untracked; {WRITE};;
+        [23]) exit 1;;
+        *) git stash pop;;
+        esac"""
     repo.start("a").agents(coder, checks=[], approval="person")
     repo.run()
     assert (files.column("status"), files.disputes()) == (["review"], [])
