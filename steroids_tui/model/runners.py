@@ -254,6 +254,14 @@ def locked_by(snapshot: Snapshot) -> Mapping[str, Sequence[Task | Section]]:
     return holdings
 
 
+def only_the_dead_hold(
+    tasks: Iterable[Task], snapshot: Snapshot, statuses: Iterable[RunnerStatus], now: datetime
+) -> bool:
+    """Whether some of the tasks are locked, and only by runners that were killed. That protects nothing."""
+    holders = {lock.runner_id for task in tasks if (lock := snapshot.live_lock(task, now))}
+    return bool(holders) and holders <= {one.runner.id for one in statuses if one.state is RunnerState.DEAD}
+
+
 def abandoned_tasks(snapshot: Snapshot, statuses: Iterable[RunnerStatus]) -> dict[str, RunnerStatus]:
     """The unfinished tasks whose runner is no longer working, each with that runner."""
     abandoned: dict[str, RunnerStatus] = {}

@@ -8,6 +8,7 @@ from steroids_tui.model.changes import DiscardWork, RetryMerge, RevertWork
 from steroids_tui.model.errors import Busy, NotPermitted, SteroidsError, WrongState
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.plans import Plan
+from steroids_tui.model.runners import only_the_dead_hold
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
@@ -48,7 +49,12 @@ class Cleaned(NamedTuple):
 
 def merge(operation: Operation, name: str) -> TaskResult:
     """Tries again to merge an approved task. Raises NotMerged if it stays unmerged."""
-    return change_task(operation, name, RetryMerge)
+    project = operation.project
+    operation.on_snapshot(snapshot := project.load())
+    task = find_task(snapshot, name)
+    if task.lock and only_the_dead_hold([task], snapshot, project.runner_statuses(), project.clock()):
+        operation = replace(operation, force=True)
+    return change_task(operation, task.id, RetryMerge)
 
 
 def discard(operation: Operation, name: str) -> TaskResult:

@@ -3,15 +3,17 @@
 import json
 import shutil
 import subprocess
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from steroids_tui.model.attention import need_label, needs_of
-from steroids_tui.model.changes import Approve
+from steroids_tui.model.changes import Approve, HoldLock
 from steroids_tui.model.undo import UndoStack
 from tests.runner.conftest import HOLD, rig  # noqa: F401
 from tests.runner.repository import WRITE, repo  # noqa: F401
+from tests.ui.runner_records import own_runner, record
 
 # ruff: noqa: F811
 
@@ -72,6 +74,16 @@ def test_edits_in_the_way_block_the_merge_and_are_named(repo, name):
     assert (repo.files.task("a")["status"], repo.work("a")["state"]) == ("review", "blocked")
     (repo.root / name).unlink()
     repo.git("checkout", "--", "shared")
+    assert repo.cli.data("tasks", "merge", "a")["task"]["status"] == "completed"
+
+
+def test_a_merge_is_taken_up_from_a_dead_runner_but_not_from_a_live_one(repo):
+    repo.in_review("a")
+    project = repo.rig.project()
+    project.apply(lambda now: [Approve("a", now.tasks["a"].revision), HoldLock("a", "r", timedelta(hours=1))])
+    record(merger := own_runner("r", repo.root))
+    assert repo.cli.failure("tasks", "merge", "a")[1] == "LOCKED"
+    record(merger | {"processMark": "of an earlier process"})
     assert repo.cli.data("tasks", "merge", "a")["task"]["status"] == "completed"
 
 

@@ -27,7 +27,7 @@ from steroids_tui.model.changes import (
     StopTask,
 )
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.runners import RunnerState, abandoned_tasks
+from steroids_tui.model.runners import abandoned_tasks, only_the_dead_hold
 from steroids_tui.model.tasks import NO_SECTION, Stage
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.ui.dialogs.editor import edit_file
@@ -77,13 +77,10 @@ class TaskCommands(TargetedCommands):
             self._notifier.say(f"{quoted(tasks[0].title)} is being merged already.")
         elif tasks:
             snapshot, statuses = self._session.snapshot, self._session.runners.statuses
-            dead = {seen.runner.id for seen in statuses if seen.state is RunnerState.DEAD}
-            locks = [lock for task in tasks if (lock := snapshot.live_lock(task, self._session.now))]
             self._controller.attempt(
                 [RetryMerge(task.id, task.revision) for task in tasks],
                 self._intent("Merge", "Queued"),
-                # A merge that was killed has left its lock, which protects nothing.
-                force=bool(locks) and all(lock.runner_id in dead for lock in locks),
+                force=only_the_dead_hold(tasks, snapshot, statuses, self._session.now),
             )
 
     @handles(act.DISCARD)
