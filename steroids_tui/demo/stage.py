@@ -10,8 +10,8 @@ from steroids_tui.demo.live import end_processes
 from steroids_tui.demo.story import read_content, stable_id
 from steroids_tui.model.changes import new_id
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.run import run_runner
+from steroids_tui.services.backlog import RunOptions
 
 
 def main() -> None:

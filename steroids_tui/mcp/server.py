@@ -16,7 +16,7 @@ from steroids_tui.mcp.tools import READERS, WRITERS, Json, Tools
 from steroids_tui.model.errors import Locked, SteroidsError
 from steroids_tui.model.text import clean, quoted
 from steroids_tui.project import Project
-from steroids_tui.runner.claims import OutsideCoder
+from steroids_tui.services.claims import OutsideCoder
 from steroids_tui.system.crashes import report_crash
 
 _UNNAMED = "mcp-agent"

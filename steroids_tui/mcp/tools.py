@@ -12,8 +12,8 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.undone import standing
-from steroids_tui.runner.claims import OutsideCoder
 from steroids_tui.services import disputes, tasks
+from steroids_tui.services.claims import OutsideCoder
 
 Json = dict[str, Any]
 PriorityName = Literal["urgent", "high", "normal", "low"]

@@ -98,6 +98,11 @@ class ProjectReader:
         return timedelta(days=self.config.get("disputes.timeoutDays"))
 
     @property
+    def lock_term(self) -> timedelta:
+        """How long a lock on a task holds, unless it is renewed."""
+        return self.config.duration("locking.taskTimeout") or timedelta()
+
+    @property
     def stale_after(self) -> timedelta:
         """A runner that has not been heard of for longer is stale."""
         return self.config.duration("runners.staleTimeout") or timedelta()

@@ -34,14 +34,6 @@ from steroids_tui.project.runner_registry import (
     update_record,
 )
 from steroids_tui.runner.agents.programs import configured_agents
-from steroids_tui.runner.backlog import (
-    RunOptions,
-    awaited_dependency,
-    is_free,
-    open_tasks,
-    run_options,
-    what_blocks,
-)
 from steroids_tui.runner.budgets import Budgets, budget_warnings
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.pauses import limit_of, set_limit
@@ -51,6 +43,14 @@ from steroids_tui.runner.readiness import (
     require_ready,
     require_start_and_stop,
     state_of,
+)
+from steroids_tui.services.backlog import (
+    RunOptions,
+    awaited_dependency,
+    is_free,
+    open_tasks,
+    run_options,
+    what_blocks,
 )
 from steroids_tui.services.locks import ended_runners, release_locks
 from steroids_tui.system.processes import has_gone, signal_marked

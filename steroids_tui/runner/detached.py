@@ -9,9 +9,9 @@ from pathlib import Path
 from steroids_tui.formats.detection import NATIVE_FORMAT
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.run import run_runner
+from steroids_tui.services.backlog import RunOptions
 from steroids_tui.system.crashes import ended_by_thread_errors, report_crash
 
 

@@ -26,10 +26,10 @@ from steroids_tui.project.toolchain import find_toolchain
 from steroids_tui.project.worktree_extras import INCLUDE_FILE
 from steroids_tui.project.worktrees import repository_of, target_of
 from steroids_tui.runner.agents.programs import configured_agents
-from steroids_tui.runner.backlog import open_tasks, run_options, what_blocks
 from steroids_tui.runner.budgets import Budgets, budget_warnings
 from steroids_tui.runner.control import require_startable
 from steroids_tui.runner.errors import NoSlot
+from steroids_tui.services.backlog import open_tasks, run_options, what_blocks
 from steroids_tui.services.conflicts import would_help
 from steroids_tui.services.health import examine
 from steroids_tui.services.locks import LockState, LockStates, all_locks

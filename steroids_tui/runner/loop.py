@@ -17,7 +17,6 @@ from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.project import Project
 from steroids_tui.project.runner_registry import read_pause, read_runner
 from steroids_tui.runner.agents.programs import configured_agents
-from steroids_tui.runner.backlog import RunOptions, Wait, awaited_dependency, is_free, open_tasks, what_blocks
 from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.errors import RunnerFailed, WentBackwards
 from steroids_tui.runner.failures import FailureCounter, failing_elsewhere
@@ -27,6 +26,14 @@ from steroids_tui.runner.pauses import limit_of
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import StateWatch
 from steroids_tui.runner.turns import Turns
+from steroids_tui.services.backlog import (
+    RunOptions,
+    Wait,
+    awaited_dependency,
+    is_free,
+    open_tasks,
+    what_blocks,
+)
 from steroids_tui.system.signals import signals_to
 
 _POLL_INTERVAL = 0.05
@@ -227,7 +234,7 @@ class Loop:
                 return
             if section_id := self._options.section_id:
                 yield HoldSectionLock(section_id, self._id, duration(project, "locking.sectionTimeout"))
-            yield HoldLock(chosen.id, self._id, duration(project, "locking.taskTimeout"))
+            yield HoldLock(chosen.id, self._id, project.lock_term)
             if chosen.status == project.workflow.initial:
                 yield SetStatus(chosen.id, chosen.revision, project.workflow.working)
 

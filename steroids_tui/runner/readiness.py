@@ -17,8 +17,8 @@ from steroids_tui.project.checks import require_sound_commands
 from steroids_tui.project.runner_registry import runners_folder
 from steroids_tui.project.worktrees import repository_of, target_of
 from steroids_tui.runner.agents.programs import configured_agents
-from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.errors import NoSlot
+from steroids_tui.services.backlog import RunOptions
 from steroids_tui.system.home import project_key
 from steroids_tui.system.locking import folder_lock
 from steroids_tui.system.writing import write_error

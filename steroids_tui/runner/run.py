@@ -16,7 +16,6 @@ from steroids_tui.project import Project
 from steroids_tui.project.backups import read_bytes
 from steroids_tui.project.hooks.events import runner_payload
 from steroids_tui.project.hooks.registry import run_now
-from steroids_tui.runner.backlog import RunOptions, open_tasks
 from steroids_tui.runner.budgets import budget_warnings
 from steroids_tui.runner.errors import NeedsPerson, RunnerFailed
 from steroids_tui.runner.failures import FailureCounter
@@ -24,10 +23,11 @@ from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import Echo, RunLog
 from steroids_tui.runner.loop import Loop, stop_on_signals
 from steroids_tui.runner.readiness import require_ready, slot
-from steroids_tui.runner.report import make_report
 from steroids_tui.runner.reset_guard import StateWatch
+from steroids_tui.services.backlog import RunOptions, open_tasks
 from steroids_tui.services.backups import create_backup
 from steroids_tui.services.locks import ended_runners, release_locks
+from steroids_tui.services.report import make_report
 from steroids_tui.services.work import clean_worktrees
 from steroids_tui.system.crashes import report_crash
 

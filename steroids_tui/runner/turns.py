@@ -28,7 +28,6 @@ from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.outcomes import StepOutcome, outcome_of
 from steroids_tui.runner.pauses import Pauses
-from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import ResetGuard, StateWatch
 from steroids_tui.runner.steps import AgentStep, StepResult, uses_worktree
 from steroids_tui.runner.workplaces import SharedFolder
@@ -141,7 +140,7 @@ class Turns:
         return self._project.acting_for(self._assignment(role, task_id))
 
     def _has_locked(self, task: Task) -> bool:
-        hold = HoldLock(task.id, self._id, duration(self._project, "locking.taskTimeout"))
+        hold = HoldLock(task.id, self._id, self._project.lock_term)
         return not self._project.apply(lambda _: [hold], partly=True).refusals
 
     def _note_setback(self, before: Task, after: Task, role: Role, result: StepResult) -> None:

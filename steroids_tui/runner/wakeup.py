@@ -12,12 +12,12 @@ from steroids_tui.model.times import utc_now
 from steroids_tui.project import Project
 from steroids_tui.project.runner_registry import read_pause, record_wakeup, wakeup_hold
 from steroids_tui.runner.agents.programs import configured_agents
-from steroids_tui.runner.backlog import open_tasks, run_options
 from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.control import clear_runner, require_startable, start_detached
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
 from steroids_tui.runner.pauses import limit_of
 from steroids_tui.runner.readiness import require_control, state_of
+from steroids_tui.services.backlog import open_tasks, run_options
 from steroids_tui.system.grants import trusted_folders
 
 

@@ -9,7 +9,7 @@ from steroids_tui.model import changes
 from steroids_tui.model.disputes import Decision
 from steroids_tui.model.errors import BrokenFile, WrongState
 from steroids_tui.project.runner_registry import read_runners, runners_folder, update_record
-from steroids_tui.runner.backlog import RunOptions, open_tasks
+from steroids_tui.services.backlog import RunOptions, open_tasks
 from steroids_tui.services.purge import PurgeScope, preview_purge, purge
 from steroids_tui.system.grants import Claim, add_grants, grants_path
 from tests.builders import NOW, Files, dispute, lock, rejections, section, task

@@ -7,9 +7,9 @@ import pytest
 from steroids_tui.mcp.tools import Tools
 from steroids_tui.model.errors import Locked, NotPermitted, WrongState
 from steroids_tui.model.tasks import Stage
-from steroids_tui.runner.backlog import next_task
-from steroids_tui.runner.claims import OutsideCoder
+from steroids_tui.services.backlog import next_task
 from steroids_tui.services.changes import Operation
+from steroids_tui.services.claims import OutsideCoder
 from steroids_tui.services.disputes import resolve_dispute
 from tests.builders import NOW, ago, dispute, entry, lock, rejections, task
 from tests.formats.conftest import specimen  # noqa: F401

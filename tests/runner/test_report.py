@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from steroids_tui.model.markup import markdown_text, without_markdown
 from steroids_tui.model.tasks import Stage
-from steroids_tui.runner.report import make_report
+from steroids_tui.services.report import make_report
 from tests.builders import NOW, ago, dispute, entry, lock, task
 from tests.formats.conftest import specimen  # noqa: F401
 from tests.project.hooks.helpers import shell

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.run import run_runner
+from steroids_tui.services.backlog import RunOptions
 from tests.builders import dispute, lock, rejections, section, task
 from tests.runner.conftest import APPROVE
 

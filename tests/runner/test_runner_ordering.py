@@ -3,8 +3,8 @@
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from steroids_tui.runner.backlog import RunOptions, next_task
 from steroids_tui.runner.run import run_runner
+from steroids_tui.services.backlog import RunOptions, next_task
 from tests.builders import task
 from tests.effort import by_effort
 from tests.runner.conftest import APPROVE, HOLD, wait_for

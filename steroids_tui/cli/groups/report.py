@@ -5,7 +5,7 @@ from steroids_tui.cli.commands import Command, Group
 from steroids_tui.cli.invocation import Invocation
 from steroids_tui.cli.results import Result
 from steroids_tui.model.times import format_time
-from steroids_tui.runner.report import USUAL_PERIOD, make_report, period_start, report_path, save_report
+from steroids_tui.services.report import USUAL_PERIOD, make_report, period_start, report_path, save_report
 
 
 def _report(call: Invocation) -> Result:

@@ -26,11 +26,11 @@ from steroids_tui.model.text import clean_line, counted, plain_text, short_id
 from steroids_tui.model.times import format_age
 from steroids_tui.project.runner_registry import pause_fields
 from steroids_tui.runner import control
-from steroids_tui.runner.backlog import RunOptions, run_options
 from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.readiness import require_start_and_stop, state_of
 from steroids_tui.runner.wakeup import WakeupResult, wake, wake_all
+from steroids_tui.services.backlog import RunOptions, run_options
 from steroids_tui.system.logs import LogTail
 from steroids_tui.system.reading import stamp_of
 

@@ -39,6 +39,7 @@ from steroids_tui.model.filters import SortOrder
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.text import counted
 from steroids_tui.services import tasks
+from steroids_tui.services.backlog import next_task
 from steroids_tui.services.spec_links import typed_link
 
 SELECTION_FLAGS = (
@@ -347,8 +348,6 @@ def _show(call: Invocation) -> Result:
 
 
 def _next(call: Invocation) -> Result:
-    from steroids_tui.runner.backlog import next_task  # Most commands need nothing of the runner.
-
     snapshot, now = call.load(), call.project.clock()
     task, reason = next_task(call.project, snapshot, call.arguments.section)
     return Result(

@@ -12,9 +12,9 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.runners import Runner, RunnerState, locked_by
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted
-from steroids_tui.runner.backlog import RunOptions, run_options
 from steroids_tui.runner.control import start_several, start_warnings, stop_runner
 from steroids_tui.runner.readiness import require_control, require_ready, require_start_and_stop
+from steroids_tui.services.backlog import RunOptions, run_options
 from steroids_tui.services.settings import Target, set_value
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.reader import Reader

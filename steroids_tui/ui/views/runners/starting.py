@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted, matcher, quoted
-from steroids_tui.runner.backlog import RunOptions, open_tasks
+from steroids_tui.services.backlog import RunOptions, open_tasks
 from steroids_tui.ui.dialogs.base import CANCEL, Dialog, FittingPane
 from steroids_tui.ui.dialogs.confirm import Confirm
 from steroids_tui.ui.dialogs.picker import Menu, Option, Picker, SearchingPicker

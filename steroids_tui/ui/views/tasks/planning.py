@@ -7,6 +7,7 @@ from steroids_tui.model.changes import SetDependencies, SetPriority
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.fields import Hold, Priority
 from steroids_tui.model.text import quoted
+from steroids_tui.services.backlog import next_task
 from steroids_tui.services.tasks import hold_change
 from steroids_tui.ui.dialogs.fields import Field, Form
 from steroids_tui.ui.dialogs.picker import Menu, Option, Picker
@@ -104,8 +105,6 @@ class PlanningCommands(TargetedCommands):
 
     @handles(act.GO_TO_NEXT)
     async def do_go_to_next(self) -> None:
-        from steroids_tui.runner.backlog import next_task  # The first frame needs nothing of the runner.
-
         session = self._session
         found = await in_thread(result_or_error(partial(next_task, session.project, session.snapshot)))
         if isinstance(found, SteroidsError):

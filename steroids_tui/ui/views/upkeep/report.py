@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.times import parse_duration
-from steroids_tui.runner.report import USUAL_PERIOD, make_report, period_start, save_report
+from steroids_tui.services.report import USUAL_PERIOD, make_report, period_start, save_report
 from steroids_tui.ui.dialogs.base import Dialog, FittingPane
 from steroids_tui.ui.dialogs.fields import Field, Form, Values
 from steroids_tui.ui.dialogs.form import FormDialog

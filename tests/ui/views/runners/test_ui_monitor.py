@@ -6,8 +6,8 @@ from steroids_tui.model.times import format_local, format_time
 from steroids_tui.model.transcript import Event, EventKind
 from steroids_tui.project.runner_registry import read_runner
 from steroids_tui.project.transcripts import record_event, transcript_path
-from steroids_tui.runner.backlog import RunOptions
 from steroids_tui.runner.control import require_room_for
+from steroids_tui.services.backlog import RunOptions
 from steroids_tui.ui.dialogs import transcript
 from steroids_tui.ui.views.runners import commands
 from tests.builders import NOW, lock, section, task

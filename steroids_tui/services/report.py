@@ -19,7 +19,7 @@ from steroids_tui.model.times import LONG_AGO, format_duration, parse_duration
 from steroids_tui.model.undone import standing
 from steroids_tui.model.work import WorkState
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import RunOptions, what_blocks
+from steroids_tui.services.backlog import RunOptions, what_blocks
 from steroids_tui.services.destinations import require_own_file
 from steroids_tui.system.locking import retrying
 from steroids_tui.system.reading import stamp_of

@@ -12,9 +12,8 @@ from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import clean_line, listed, quoted
 from steroids_tui.model.undone import RESOLUTION, standing
 from steroids_tui.project import Project
-from steroids_tui.runner.backlog import NextTask, is_free, next_task, open_tasks, run_options, what_blocks
-from steroids_tui.runner.readiness import duration
 from steroids_tui.services import tasks
+from steroids_tui.services.backlog import NextTask, is_free, next_task, open_tasks, run_options, what_blocks
 from steroids_tui.services.changes import Operation
 from steroids_tui.services.locks import ended_runners, holds, release_locks
 
@@ -71,7 +70,7 @@ class OutsideCoder:
             leftover = [ReleaseLock(task.id, task.lock.runner_id)] if task.lock else []
             return [
                 *leftover,
-                HoldLock(task.id, self._id, duration(project, "locking.taskTimeout")),
+                HoldLock(task.id, self._id, project.lock_term),
                 SetStatus(task.id, task.revision, project.workflow.working, _CLAIMED),
             ]
 
@@ -100,15 +99,14 @@ class OutsideCoder:
 
     @property
     def renewal_seconds(self) -> float:
-        return duration(self.project, "locking.taskTimeout").total_seconds() / 3
+        return self.project.lock_term.total_seconds() / 3
 
     def tend_claims(self, model: str, *, renew: bool) -> tuple[str, ...]:
         """Lets go of the tasks that are no longer under way, and may renew the rest. Returns warnings."""
 
         def choose(snapshot: Snapshot) -> list[Change]:
-            term = duration(self.project, "locking.taskTimeout")
             return [
-                HoldLock(task.id, self._id, term)
+                HoldLock(task.id, self._id, self.project.lock_term)
                 if task.stage is Stage.DOING
                 else ReleaseLock(task.id, self._id)
                 for task in locked_by(snapshot).get(self._id, ())
