@@ -78,10 +78,6 @@ def format_money(amount: float, currency: str = "USD") -> str:
     return f"${amount:,.2f}" if currency in ("", "USD") else f"{amount:,.2f} {currency}"
 
 
-def format_dollars(amount: float) -> str:
-    return format_money(amount)
-
-
 def spending(calls: Sequence[Call]) -> str:
     """Such as "$0.42, 12,000 tokens". Empty if nothing is known."""
     cost, tokens = total_cost(calls), sum(call.usage.tokens for call in calls)

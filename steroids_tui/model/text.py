@@ -111,6 +111,12 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
+def file_list(files: Sequence[str], most: int = 10) -> str:
+    """Files' names, made safe to show: "a, b, c", or "a, b, c and 2 more"."""
+    more = f" and {len(files) - most:,} more" if len(files) > most else ""
+    return ", ".join(map(clean_line, files[:most])) + more
+
+
 def short_id(whole: str) -> str:
     """The start of a UUID or the like. A shorter id is more likely a name."""
     return whole[:8] if len(whole) > 24 else whole

@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from steroids_tui.model.errors import BrokenFile, SteroidsError
+from steroids_tui.model.text import file_list
 from steroids_tui.system.git import git_names
 from steroids_tui.system.home import STATE_FOLDER
 from steroids_tui.system.reading import read_bytes, stamp_of
-from steroids_tui.system.repository import Repository, listed
+from steroids_tui.system.repository import Repository
 from steroids_tui.system.writing import replace_file, write_error
 
 INCLUDE_FILE = ".worktreeinclude"
@@ -73,7 +74,7 @@ class Extras:
                 (self._worktree / name).rename(kept / name)
         except OSError as error:
             raise write_error(kept, error) from error
-        return [f"Edited, but never committed, and so kept in {kept}: {listed(edited)}."] if edited else []
+        return [f"Edited, but never committed, and so kept in {kept}: {file_list(edited)}."] if edited else []
 
     def _read(self) -> tuple[dict[str, list[int] | None], list[str]]:
         found = read_bytes(self.record)

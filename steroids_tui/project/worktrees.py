@@ -10,7 +10,7 @@ from pathlib import Path
 
 from steroids_tui.model.errors import SteroidsError, WrongState
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean_line, normalized, quoted, short_id
+from steroids_tui.model.text import clean_line, file_list, normalized, quoted, short_id
 from steroids_tui.model.times import parse_duration
 from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, WorkState, discarded_ref, worktree_name
 from steroids_tui.project.checks import Checks, Watcher, complaint_of, run_watched
@@ -34,7 +34,6 @@ from steroids_tui.system.repository import (
     Repository,
     current_branch,
     git_folder_of,
-    listed,
     operation_in,
     status_of,
 )
@@ -226,7 +225,7 @@ class Worktree:
         if with_hooks and nested and ".gitmodules" not in changed:
             self._unstage(nested)
             return (
-                f"A git repository of its own cannot be merged: {listed(nested)}. "
+                f"A git repository of its own cannot be merged: {file_list(nested)}. "
                 "Remove its .git, ignore it, or make it a submodule."
             )
         if operation != _MERGE and not self._git("diff-index", "--cached", "--name-only", head, "--"):
@@ -296,7 +295,7 @@ class Worktree:
         work, warnings = self.work, []
         if self.exists:
             if held_back := self._submodules_with_work():
-                return [f"{self.path} stays, since no other place has the work in {listed(held_back)}."]
+                return [f"{self.path} stays, since no other place has the work in {file_list(held_back)}."]
             self.commit_all(_LEFT_OVER)
             warnings = self.extras.keep_edited()
         tip = None if keeps_branch else self.repository.tip(work.branch)

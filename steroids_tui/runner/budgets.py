@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
-from steroids_tui.model.calls import Call, format_dollars, total_cost
+from steroids_tui.model.calls import Call, format_money, total_cost
 from steroids_tui.model.changes import OpenDispute
 from steroids_tui.model.runners import Pause, PauseKind
 from steroids_tui.model.snapshot import Snapshot
@@ -39,15 +39,15 @@ class Budgets:
         if self._task is None or (spent := total_cost(self._counted_calls(task)) or 0) < self._task:
             return None
         reason = (
-            f"{_OVER_BUDGET} it has spent {format_dollars(spent)}, and runners.budget.task is "
-            f"{format_dollars(self._task)}. Letting it go on grants it that much again."
+            f"{_OVER_BUDGET} it has spent {format_money(spent)}, and runners.budget.task is "
+            f"{format_money(self._task)}. Letting it go on grants it that much again."
         )
         return OpenDispute(task.id, task.revision, reason, "system")
 
     def day_pause(self) -> Pause | None:
         """Why no call may start, until enough of the spending is a day old."""
         pauses = [
-            self._pause("day", self._day, lambda call: call.usage.cost_usd or 0, format_dollars),
+            self._pause("day", self._day, lambda call: call.usage.cost_usd or 0, format_money),
             self._pause(
                 "dayTokens",
                 self._day_tokens,

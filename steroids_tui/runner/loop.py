@@ -239,7 +239,7 @@ class Loop:
                 yield SetStatus(chosen.id, chosen.revision, project.workflow.working)
 
         plan = turns.acting(Role.CODER).apply(choose)
-        self._log.warn(*plan.warnings, *plan.skipped_hooks)
+        self._log.warn(*plan.all_warnings)
         if chosen is None:
             return plan.snapshot, None, False
         return plan.snapshot, plan.snapshot.tasks[chosen.id], chosen.status == project.workflow.initial

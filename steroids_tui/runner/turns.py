@@ -120,14 +120,14 @@ class Turns:
             plan, problem = merge_task(project, task.id, self._watcher())
             for step in plan.steps:
                 self._log.say(f"{step.summary}.")
-            self._log.warn(*filter(None, [problem]), *plan.warnings, *plan.skipped_hooks)
+            self._log.warn(*filter(None, [problem]), *plan.all_warnings)
         snapshot = project.apply(lambda _: [ReleaseLock(task.id, self._id)], partly=True).snapshot
         self.worked[task.id] = snapshot.tasks.get(task.id, task)
 
     def revert(self, task: Task) -> str:
         self._heartbeat.merge(task)
         plan = revert_task(self._project, task, self._watcher())
-        self._log.warn(*plan.warnings, *plan.skipped_hooks)
+        self._log.warn(*plan.all_warnings)
         return f"{plan.steps[0].summary}."
 
     def dispute(self, failing: Iterable[FailingTask]) -> None:
@@ -231,7 +231,7 @@ class Turns:
         for step in plan.steps:
             if not isinstance(step.change, ReleaseLock | RecordWork):
                 self._log.say(f"{step.summary}.")
-        self._log.warn(*plan.warnings, *plan.skipped_hooks)
+        self._log.warn(*plan.all_warnings)
         return plan
 
     def _assignment(self, role: Role, task_id: str) -> Assignment:

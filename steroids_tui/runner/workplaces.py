@@ -9,6 +9,7 @@ from typing import NamedTuple
 from steroids_tui.model.diffs import id_search_text, names_task
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.tasks import Task
+from steroids_tui.model.text import file_list
 from steroids_tui.model.times import LONG_AGO
 from steroids_tui.model.work import TaskWork
 from steroids_tui.project import Project
@@ -26,7 +27,7 @@ from steroids_tui.system.git import (
     tree_state,
     whole_repository,
 )
-from steroids_tui.system.repository import Repository, listed, status_of
+from steroids_tui.system.repository import Repository, status_of
 
 _CANNOT_TELL = (
     "Another runner has worked in the same folder meanwhile, so which edits are this task's is not known. "
@@ -95,11 +96,12 @@ class OwnWorktree(Workplace):
             "The runner commits all that you leave, runs the checks, and merges what is approved.",
         ]
         if made := worktree.extras.made:
-            told.append(f"The set-up has made these, and nothing in them is committed: {listed(made, 50)}.")
-        if work.failed_merges and (conflicts := worktree.bring_in_target(self._message)):
             told.append(
-                f"A merge of {work.target} is under way. Resolve its conflicts in: {listed(conflicts, 50)}."
+                f"The set-up has made these, and nothing in them is committed: {file_list(made, 50)}."
             )
+        if work.failed_merges and (conflicts := worktree.bring_in_target(self._message)):
+            files = file_list(conflicts, 50)
+            told.append(f"A merge of {work.target} is under way. Resolve its conflicts in: {files}.")
         if work.failed_merges and os.path.exists(worktree.path / ".gitmodules"):
             told.append("Run `git submodule update` first, or your commit may move a submodule back.")
         self._before = self._contents() if self._has_had_calls else None
@@ -132,7 +134,7 @@ class OwnWorktree(Workplace):
             return HandIn(False)
         self.work = work
         files = worktree.unresolved_files(work.head) if earlier.failed_merges else []
-        return HandIn(True, f"Conflict markers are left in {listed(files)}." if files else "")
+        return HandIn(True, f"Conflict markers are left in {file_list(files)}." if files else "")
 
     def before_review(self) -> bool:
         self._worktree.commit_all(self._message)

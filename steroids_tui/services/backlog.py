@@ -9,7 +9,6 @@ from steroids_tui.model.lookup import find_section, find_task
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import clean_line, counted, quoted
-from steroids_tui.model.work import WorkState
 from steroids_tui.project import Project
 from steroids_tui.services.locks import ended_runners
 
@@ -52,7 +51,7 @@ def open_tasks(project: Project, snapshot: Snapshot, options: RunOptions) -> lis
         if task.has_clash:
             return False
         if task.awaits_merge:
-            return task.work is not None and task.work.state is WorkState.APPROVED
+            return task.is_queued
         is_for_a_person = approval == "person" or (approval == "both" and task.reviewed_by)
         return not (options.only_merges or (task.status == workflow.review and is_for_a_person))
 

@@ -13,7 +13,7 @@ from steroids_tui.model.errors import Busy, Conflict, NotFound, SteroidsError, W
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean_line, counted, quoted
+from steroids_tui.model.text import clean_line, counted, file_list, quoted
 from steroids_tui.model.work import APPROVED_NOT_MERGED, WorkState
 from steroids_tui.project import Project
 from steroids_tui.project.checks import CheckRun, Checks, Stopped, Watcher
@@ -28,7 +28,6 @@ from steroids_tui.project.worktrees import (
     task_trailer,
 )
 from steroids_tui.system.git import find_commit
-from steroids_tui.system.repository import listed
 
 # How often the target may move under the checks before a person is told.
 _MOST_ATTEMPTS = 10
@@ -106,11 +105,7 @@ def later_tasks(project: Project, snapshot: Snapshot, task: Task) -> list[Task]:
             "If its history was rewritten, use `git revert`.",
         )
     files = set(repository.changed_files(f"{commit}^", commit))
-    merged = {
-        one.work.merged_as: one
-        for one in snapshot.tasks.values()
-        if one.work and one.work.state is WorkState.MERGED
-    }
+    merged = {one.work.merged_as: one for one in snapshot.tasks.values() if one.work and one.is_merged}
     touching = repository.commits_that_change(files, commit, tip)
     return [merged[one] for one in reversed(touching) if one in merged]
 
@@ -172,7 +167,7 @@ class _Merge:
         self._work = work = self._work._replace(head=self._work.head or tip)
         try:
             if work.failed_merges and (files := worktree.unresolved_files(work.head)):
-                raise _NeedsCoder(f"It has conflict markers in {listed(files)}.")
+                raise _NeedsCoder(f"It has conflict markers in {file_list(files)}.")
             landing = _Landing(project, worktree, self._watcher, task.id)
             return MergeResult(
                 landing.land(work.head, commit_message(task), task_trailer(task), self._merged)
@@ -236,7 +231,7 @@ class _Landing:
             self._watcher.say(f"Combining it with {target}")
             tree, conflicts = repository.combine(old, head)
             if conflicts:
-                raise _NeedsCoder(f"It conflicts with {target} in {listed(conflicts)}.")
+                raise _NeedsCoder(f"It conflicts with {target} in {file_list(conflicts)}.")
             if tree == repository.tree_of(old):
                 raise _NothingToMerge(
                     f"It would change nothing in {target}.",
@@ -291,9 +286,7 @@ class _Landing:
 
 def _queued(snapshot: Snapshot, task_id: str) -> Task | None:
     task = snapshot.tasks.get(task_id)
-    return (
-        task if task and task.awaits_merge and task.work and task.work.state is WorkState.APPROVED else None
-    )
+    return task if task and task.is_queued else None
 
 
 def _record(project: Project, change: Change, *, force: bool = False) -> Plan:

@@ -9,13 +9,13 @@ from steroids_tui.model.changes import RecordWork, SetStatus
 from steroids_tui.model.diffs import Patch, Work, short_commit
 from steroids_tui.model.errors import Busy, NotFound, OutsideProject, SteroidsError, WrongState
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.text import clean_line, file_list, quoted
 from steroids_tui.project import Project
 from steroids_tui.project.checks import Checks, Watcher
 from steroids_tui.project.git_diffs import Diffs
 from steroids_tui.project.worktrees import Worktree, task_trailer
 from steroids_tui.system.git import find_commit
-from steroids_tui.system.repository import Repository, git_folder_of, listed, operation_in
+from steroids_tui.system.repository import Repository, git_folder_of, operation_in
 
 
 @contextmanager
@@ -83,7 +83,7 @@ def commit_own_edits(project: Project, task: Task, seen: str) -> Task:
         worktree.commit_all(f"Edit in review\n\n{task_trailer(task)}")
         if (head := worktree.tip) == seen:
             return task
-        files = listed(worktree.repository.changed_files(seen, head))
+        files = file_list(worktree.repository.changed_files(seen, head))
         notes = f"Edited {files} in review, as {short_commit(head)}."
         changes = [
             RecordWork(task.id, task.work.reopened()._replace(head=head), ()),

@@ -10,13 +10,12 @@ from steroids_tui.model.errors import BadArguments, SteroidsError
 from steroids_tui.model.evidence import Account, Concern, account_of, concerns_of
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.tasks import ActorKind, Stage, Task
-from steroids_tui.model.text import counted, quoted
+from steroids_tui.model.text import counted, file_list, quoted
 from steroids_tui.model.undone import standing, void_places
 from steroids_tui.project import Project
 from steroids_tui.services.changes import Operation
 from steroids_tui.services.own_edits import with_own_edits
 from steroids_tui.services.tasks import TaskResult, change_task
-from steroids_tui.system.repository import listed
 
 _SHORTEST_COMMIT = 7
 
@@ -66,7 +65,7 @@ def known_review(project: Project, task: Task, scope: DiffScope) -> Review:
 
 def uncommitted_warnings(work: Work) -> list[str]:
     own = (
-        [f"Not committed: {listed([file.path for file in work.uncommitted.files])}."]
+        [f"Not committed: {file_list([file.path for file in work.uncommitted.files])}."]
         if work.uncommitted
         else []
     )

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.model.changes import DiscardWork, RetryMerge, RevertWork
-from steroids_tui.model.errors import Busy, NotPermitted, SteroidsError, WrongState
+from steroids_tui.model.errors import Busy, SteroidsError, WrongState
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.plans import Plan
-from steroids_tui.model.runners import only_the_dead_hold
+from steroids_tui.model.runners import only_the_dead_hold, refuse_agent
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import quoted
+from steroids_tui.model.text import listed, quoted
 from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, WorkState, worktree_name
 from steroids_tui.project import Project
 from steroids_tui.project.checks import Watcher
@@ -21,7 +21,6 @@ from steroids_tui.services.merging import later_tasks, merged_unrecorded, revert
 from steroids_tui.services.tasks import TaskResult, change_task
 from steroids_tui.system.git import is_repository
 from steroids_tui.system.home import worktrees_folder
-from steroids_tui.system.repository import listed
 
 
 class WorktreeEntry(NamedTuple):
@@ -84,7 +83,9 @@ def preview_revert(project: Project, snapshot: Snapshot, task: Task, *, force: b
     """What a revert would record, with a warning of the tasks that may build on this one."""
     plan = project.rehearse(snapshot, [RevertWork(task.id, task.revision)], force=force).whole()
     later = [quoted(one.title) for one in later_tasks(project, snapshot, task)]
-    return plan.with_notices([f"Completed after it, in the same files: {listed(later)}."] if later else [])
+    return plan.with_notices(
+        [f"Completed after it, in the same files: {listed(later, 10)}."] if later else []
+    )
 
 
 def revert(operation: Operation, name: str) -> TaskResult:
@@ -137,8 +138,7 @@ def _entries(project: Project, snapshot: Snapshot) -> list[WorktreeEntry]:
 def clean_worktrees(project: Project, *, dry_run: bool = False, only_merged: bool = False) -> Cleaned:
     """Removes the worktrees that no task needs. Work that is not merged stays in git."""
     project.require_writable()
-    if project.assignment:
-        raise NotPermitted("An agent cannot remove worktrees.", "That is for a person.")
+    refuse_agent(project.assignment, "remove worktrees")
     snapshot, cleaned = project.load(), Cleaned([], [])
     if snapshot.problems and not only_merged:
         raise WrongState(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.model.errors import SteroidsError
-from steroids_tui.model.text import clean_line
+from steroids_tui.model.text import file_list
 from steroids_tui.system.git import GitError, git_answer, git_names, git_output, git_write
 from steroids_tui.system.reading import read_bytes, read_text
 from steroids_tui.system.writing import write_error
@@ -221,7 +221,7 @@ class Repository:
                 raise
         if files:
             raise CheckoutInTheWay(
-                f"Uncommitted files in {checkout} are in the way: {listed(files)}.", "Commit or move them."
+                f"Uncommitted files in {checkout} are in the way: {file_list(files)}.", "Commit or move them."
             )
 
     def holder_of(self, branch: str) -> Path | None:
@@ -290,11 +290,6 @@ def git_folder_of(checkout: Path) -> Path | None:
 def operation_in(git_folder: Path) -> str:
     """What a checkout is in the middle of, such as "a rebase"; empty if nothing."""
     return next((what for name, what in _OPERATIONS.items() if os.path.lexists(git_folder / name)), "")
-
-
-def listed(files: Sequence[str], most: int = 10) -> str:
-    more = f" and {len(files) - most:,} more" if len(files) > most else ""
-    return ", ".join(map(clean_line, files[:most])) + more
 
 
 def _left_branches(git_folder: Path) -> list[str]:

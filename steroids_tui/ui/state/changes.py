@@ -184,7 +184,7 @@ class ChangeController:
         way_back = f"{key_of(act.UNDO)} undoes" if any(step.undo for step in plan.steps) else ""
         self._notifier.report(
             summary_of(plan, intent.bulk),
-            [*plan.warnings, *plan.skipped_hooks, *skipped_note(plan)],
+            [*plan.all_warnings, *skipped_note(plan)],
             way_back,
         )
         if intent.then:

@@ -8,7 +8,7 @@ from pathlib import Path
 from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
-from steroids_tui.model.calls import format_dollars, total_cost
+from steroids_tui.model.calls import format_money, total_cost
 from steroids_tui.model.comments import find_lines
 from steroids_tui.model.diffs import Work, short_commit
 from steroids_tui.model.disputes import Dispute, Side
@@ -159,7 +159,7 @@ def _change(task: Task, review: Review | None) -> Iterator[Fact]:
     if cost is not None:
         unpriced = sum(call.usage.cost_usd is None for call in task.calls)
         calls = f" in {counted(len(task.calls), 'call')}{f', {unpriced:,} with no price' if unpriced else ''}"
-        yield "Cost", [(format_dollars(cost), ""), (calls, "muted")]
+        yield "Cost", [(format_money(cost), ""), (calls, "muted")]
 
 
 def _flags(review: Review) -> Iterator[Fact]:
