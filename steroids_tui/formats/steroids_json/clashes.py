@@ -5,11 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import Any
 
-from steroids_tui.formats.json_text.document import Document
-from steroids_tui.formats.json_text.splitting import ListReader, split_object
+from steroids_tui.formats.json_text.splitting import split_object
 from steroids_tui.formats.steroids_json.dispute_log import LOG_NAME, merge_dispute_logs
 from steroids_tui.formats.steroids_json.locations import DISPUTES_FILE, TASKS_FILE
-from steroids_tui.formats.steroids_json.merging import Merged, is_clash, merge_documents, version_in
+from steroids_tui.formats.steroids_json.merging import (
+    Merged,
+    document_of,
+    is_clash,
+    merge_documents,
+    version_in,
+)
 from steroids_tui.formats.steroids_json.views import CLASHES, Record, text_of
 from steroids_tui.model.clashes import Clash, Version
 from steroids_tui.model.errors import BrokenFile, Conflict
@@ -49,7 +54,7 @@ def settle_clash(root: Path, clash: Clash, version: Version) -> None:
     if file is None or clash not in _clashes_in(file, keys):
         raise Conflict("That clash has been settled or has changed meanwhile.")
     refuse_repeats(file)
-    document, items = _document(file, keys), []
+    document, items = document_of(file, keys), []
     layout = document.record_layout(key)
     for item in document.records(key).items:
         record = json.loads(item) if CLASHES in item else None
@@ -68,12 +73,8 @@ def settle_clash(root: Path, clash: Clash, version: Version) -> None:
     replace_file(file.path, document.with_records(key, items).encode(), expected=file.stamp)
 
 
-def _document(file: TextFile, keys: tuple[str, ...]) -> Document:
-    return Document.parse(file, dict.fromkeys(keys, ListReader()), keys[0] if len(keys) == 1 else "")
-
-
 def _clashes_in(file: TextFile, keys: tuple[str, ...]) -> Iterator[Clash]:
-    document = _document(file, keys) if CLASHES in file.text else None
+    document = document_of(file, keys) if CLASHES in file.text else None
     for key in keys:
         for item in document.records(key).items if document else ():
             if CLASHES in item:

@@ -46,11 +46,10 @@ class Merged(NamedTuple):
 
 def merge_documents(base: TextFile, ours: TextFile, theirs: TextFile, keys: Sequence[str]) -> Merged:
     """Merges files that hold these lists. Raises BrokenFile if that cannot be done safely."""
-    bare_list = keys[0] if len(keys) == 1 else ""
     # Git gives an empty base for a file that both sides have added.
     base = base if base.text else TextFile(base.path, "{}", base.encoding, None)
     base, theirs = (_with_line_ends_of(ours, file) for file in (base, theirs))
-    documents = [_parsed(file, keys, bare_list) for file in (base, ours, theirs)]
+    documents = [_parsed(file, keys) for file in (base, ours, theirs)]
     result, remarks = _with_top_level(documents, keys), []
     ids: dict[str, str] = {}
     sides = {key: [_records(document, key, ids) for document in documents] for key in keys}
@@ -75,8 +74,13 @@ def _with_line_ends_of(ours: TextFile, file: TextFile) -> TextFile:
     )
 
 
-def _parsed(file: TextFile, keys: Sequence[str], bare_list: str) -> Document:
-    document = Document.parse(file, dict.fromkeys(keys, ListReader()), bare_list)
+def document_of(file: TextFile, keys: Sequence[str]) -> Document:
+    """A file that holds these lists. One with a single list may be just that list."""
+    return Document.parse(file, dict.fromkeys(keys, ListReader()), keys[0] if len(keys) == 1 else "")
+
+
+def _parsed(file: TextFile, keys: Sequence[str]) -> Document:
+    document = document_of(file, keys)
     refuse_repeats(file)
     if str(version := document.value("version")) not in ("None", "0", "1", "1.0", "1.0.0"):
         raise BrokenFile(file.path, f"it has version {json.dumps(version)}, and only version 1 can be merged")

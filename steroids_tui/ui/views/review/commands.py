@@ -105,10 +105,7 @@ class CommentCommands(ReviewCommands):
         # The text of each removed comment, by its task and its place.
         self.removed: dict[tuple[str, Comment], str] = {}
 
-    def _can_comment(self) -> bool:
-        return bool(self._host.diff.sheet.sections)
-
-    @handles(act.COMMENT, offered=_can_comment)
+    @handles(act.COMMENT, offered=ReviewCommands.has_files)
     async def do_comment(self) -> None:
         await self.write(on_file=False)
 
