@@ -11,6 +11,7 @@ import pytest
 
 from tests.builders import task
 from tests.cli.processes import PATIENCE, environment, run
+from tests.effort import by_effort
 
 PR_CAPBSET_DROP = 24
 CAP_DAC_OVERRIDE = 1
@@ -37,19 +38,21 @@ print(json.dumps([codes, list(sys.modules)]))
 """
 
 
-def test_eight_writers_lose_no_update(files):
+@pytest.mark.sampled
+def test_many_writers_lose_no_update(files):
+    count = by_effort(4, 8)
     files.write([task("common")])
     options = {"cwd": files.root, "env": environment(), "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with ExitStack() as stack:
         writers = [
             stack.enter_context(subprocess.Popen([sys.executable, "-c", WRITER, f"w{number}"], **options))
-            for number in range(8)
+            for number in range(count)
         ]
-        assert [writer.stdout.readline() for writer in writers] == [b"ready\n"] * 8
+        assert [writer.stdout.readline() for writer in writers] == [b"ready\n"] * count
         for writer in writers:
             writer.stdin.close()
-        assert [writer.wait(PATIENCE) for writer in writers] == [0] * 8
-    expected = [f"w{number}-{turn}" for number in range(8) for turn in range(5)]
+        assert [writer.wait(PATIENCE) for writer in writers] == [0] * count
+    expected = [f"w{number}-{turn}" for number in range(count) for turn in range(5)]
     (shared,) = files.read()["sections"]
     assert sorted(files.column("title")[1:]) == expected
     assert set(files.column("sectionId")[1:]) == {shared["id"]}

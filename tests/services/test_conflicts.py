@@ -4,7 +4,7 @@ import json
 import random
 import subprocess
 from datetime import timedelta
-from itertools import count
+from itertools import count, product
 
 import pytest
 
@@ -66,8 +66,13 @@ def merge(ours, theirs, *, fails=False):
     return ours.git("pull", "--no-rebase", "--no-edit", "origin", "main", fails=fails)
 
 
-@pytest.mark.parametrize("has_driver", [True, False])
-@pytest.mark.parametrize("how", ["merge", "rebase", "cherry-pick", "stash"])
+WAYS = ["merge", "rebase", "cherry-pick", "stash"]
+
+
+@pytest.mark.sampled
+@pytest.mark.parametrize(
+    ("how", "has_driver"), [*product(by_effort(["merge"], WAYS), [True]), *product(WAYS, [False])]
+)
 def test_two_new_tasks_and_disputes_merge_however_git_brings_them_together(clones, cli, how, has_driver):
     ours, theirs = clones
     if has_driver:
