@@ -14,12 +14,12 @@ demo: .venv/.app
 
 test: .venv/.dev
 	@$(COMPILE)
-	$(PYTEST)
+	$(PYTEST) -m 'not slow'
 
-# The seeded and exhaustive tests in full, of which `make test` runs a sample.
+# The slow tests, and in full the seeded and exhaustive ones, of which `make test` runs a sample.
 thorough: .venv/.dev
 	@$(COMPILE)
-	HYPOTHESIS_PROFILE=full $(PYTEST) -k 'sampled or hypothesis or against_a_model'
+	HYPOTHESIS_PROFILE=full $(PYTEST) -k 'slow or sampled or hypothesis or against_a_model'
 
 # A seeded night, short unless ARGS says otherwise: ARGS="--tasks 500 --seed 2".
 night: .venv/.dev

@@ -13,6 +13,8 @@ from tests.builders import task
 from tests.cli.processes import PATIENCE, environment, run
 from tests.effort import by_effort
 
+pytestmark = pytest.mark.slow
+
 PR_CAPBSET_DROP = 24
 CAP_DAC_OVERRIDE = 1
 

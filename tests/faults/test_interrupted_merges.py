@@ -16,6 +16,8 @@ from tests.faults.children import in_child
 from tests.runner.conftest import rig  # noqa: F401
 from tests.runner.repository import repo  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 
 _WRITING_WORDS = {"sh", "add", "checkout", "commit", "merge", "remove", "update-index", "update-ref"}

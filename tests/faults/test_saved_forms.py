@@ -5,6 +5,7 @@ import json
 import pytest
 
 from steroids_tui.formats.rover.event_log import log_text
+from steroids_tui.model.details import Detail
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.system import logs, reading
 from steroids_tui.system.logs import LogTail
@@ -95,7 +96,7 @@ def test_a_currency_in_another_spelling_is_the_same_currency(files):
     project = files.open()
     snapshot = project.load()
     assert '" usd"' in path.read_text()
-    assert ("Cost", "$0.50 · 18,000 tokens", False) in project.details(snapshot.tasks["3"], snapshot)
+    assert Detail("Cost", "$0.50 · 18,000 tokens") in project.details(snapshot.tasks["3"], snapshot)
 
 
 def test_zeros_at_the_start_of_a_log_are_not_taken_for_an_encoding(tmp_path):

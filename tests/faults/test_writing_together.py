@@ -4,12 +4,16 @@ import asyncio
 import subprocess
 import sys
 
+import pytest
+
 from steroids_tui.model.times import utc_now
 from tests.builders import task
 from tests.cli.processes import PATIENCE, environment
 from tests.project.hooks.helpers import configure
 from tests.runner.conftest import rig  # noqa: F401
 from tests.ui.driver import opened, until
+
+pytestmark = pytest.mark.slow
 
 COMMANDS = """
 import itertools, pathlib, sys, time

@@ -89,7 +89,7 @@ def test_says_what_a_task_waits_for(storage, root):
 def test_calls_are_in_the_details_the_documents_and_the_usage(storage, root):
     snapshot = storage.load()
     task = snapshot.tasks[IDS["review"]]
-    assert {label: value for label, value, _ in storage.details(task, snapshot)} == {
+    assert {one.label: one.value for one in storage.details(task, snapshot)} == {
         "Note": "Dates are in local time.",
         "Calls": "coder sonnet · 1m 23s · 10,500 tokens · $0.25\n"
         "reviewer opus · 1m 23s · 10,500 tokens · $0.25",

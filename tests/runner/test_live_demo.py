@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 from steroids_tui.demo.live import prepare
 from steroids_tui.demo.sandbox import demo_project
@@ -11,6 +12,8 @@ from steroids_tui.model.times import utc_now
 from steroids_tui.project import Project
 from steroids_tui.runner.control import start_detached, stop_runner
 from tests.runner.conftest import is_alive, wait_for
+
+pytestmark = pytest.mark.slow
 
 APP = """
 from steroids_tui.demo.sandbox import demo_project

@@ -1,9 +1,13 @@
 import json
 
+import pytest
+
 from benchmarks.night.judge import Judge
 from benchmarks.night.person import Person
 from benchmarks.night.plan import Kind, plan_tasks
 from benchmarks.night.shop import Shop, write_files
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_judge_of_a_night_finds_each_kind_of_fault(tmp_path):

@@ -15,6 +15,8 @@ from tests.cli.processes import PATIENCE, PROGRAM, environment
 from tests.effort import by_effort
 from tests.runner.conftest import HOLD, is_alive, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.sampled
 def test_four_runners_finish_many_tasks_and_work_none_twice(rig, files):

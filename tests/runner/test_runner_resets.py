@@ -14,6 +14,8 @@ from tests.cli.processes import PATIENCE
 from tests.effort import by_effort
 from tests.runner.conftest import APPROVE, HOLD, is_alive, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def restore_as_advised(rig, cli):
     [name] = re.findall(r"backup restore ([\w-]+)`", rig.records()[-1]["error"])

@@ -14,6 +14,8 @@ from benchmarks.terminal import Terminal
 from steroids_tui.system.locking import folder_lock
 from tests.builders import task
 
+pytestmark = pytest.mark.slow
+
 APP = [sys.executable, "-m", "steroids_tui"]
 
 

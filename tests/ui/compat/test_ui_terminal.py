@@ -11,6 +11,8 @@ from steroids_tui.project.last_look import last_looks
 from steroids_tui.system.locking import folder_lock
 from tests.builders import Files, entry, task
 
+pytestmark = pytest.mark.slow
+
 APP = [sys.executable, "-m", "steroids_tui"]
 
 

@@ -70,7 +70,7 @@ async def test_a_merge_shows_its_steps_is_taken_up_after_a_kill_and_outlives_the
         await ui.until(lambda: "Approved, not merged. Running the check “slow”." in ui.pane("detail"))
         check = repo.rig.held_agent()
         os.kill(repo.rig.records()[-1]["pid"], signal.SIGKILL)
-        assert "The merge was cut short. Press a" in await alerted(ui, "Approved, not merged")
+        assert "The merge was cut short. To try again" in await alerted(ui, "Approved, not merged")
         await ui.sees("Press a to merge it.")
         await ui.press("a")
         assert not ui.has_dialog
