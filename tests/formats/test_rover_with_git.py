@@ -31,6 +31,8 @@ from tests.formats.rover_project import edit_json, install_stand_in, stand_in_ca
 from tests.repository import Repository, only_programs, script
 from tests.ui.driver import opened, until
 
+pytestmark = pytest.mark.slow
+
 BRANCH = "rover/task-3-k3v9"
 
 

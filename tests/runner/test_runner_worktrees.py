@@ -11,6 +11,8 @@ from tests.effort import by_effort
 from tests.runner.conftest import APPROVE, HOLD
 from tests.runner.repository import NOT_BROKEN, WRITE, repo  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 
 SAVE_PROMPT = 'cat > "$RIG/$STEROIDS_ROLE-prompt"'

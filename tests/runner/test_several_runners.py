@@ -17,6 +17,8 @@ from tests.builders import task
 from tests.runner.conftest import HOLD, wait_for
 from tests.runner.repository import WRITE, repo  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 
 def test_two_runners_neither_double_the_failed_calls_nor_take_turns_for_ever(rig, files, cli):
     files.write([task("first"), *(task(key, dependsOn=["first"]) for key in ("fails", "put-back"))])
