@@ -71,8 +71,8 @@ def install_driver(project: Project, *, dry_run: bool = False) -> bool:
         repository = Repository(project.root)
     except NoRepository as error:
         raise WrongState(f"{project.root} is in no git repository.", "Run `git init` first.") from error
-    if is_installed(project) or dry_run:
-        return not is_installed(project)
+    if (was_installed := is_installed(project)) or dry_run:
+        return not was_installed
     # Not .gitattributes, which a rebase does not see while it is on commits from before that file.
     path = repository.common_folder / "info" / "attributes"
     old, stamp = read_bytes(path) or (b"", None)

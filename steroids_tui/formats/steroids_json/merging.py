@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from steroids_tui.formats.json_text.document import Document
 from steroids_tui.formats.json_text.nodes import JsonList, JsonObject, Layout
 from steroids_tui.formats.json_text.splitting import ListReader, split_object
+from steroids_tui.formats.steroids_json.state_file import is_known_version
 from steroids_tui.formats.steroids_json.views import CLASHES, WORKFLOW, Record, read_history, text_of
 from steroids_tui.model.clashes import Clash
 from steroids_tui.model.errors import BrokenFile
@@ -82,7 +83,7 @@ def document_of(file: TextFile, keys: Sequence[str]) -> Document:
 def _parsed(file: TextFile, keys: Sequence[str]) -> Document:
     document = document_of(file, keys)
     refuse_repeats(file)
-    if str(version := document.value("version")) not in ("None", "0", "1", "1.0", "1.0.0"):
+    if not is_known_version(version := document.value("version")):
         raise BrokenFile(file.path, f"it has version {json.dumps(version)}, and only version 1 can be merged")
     return document
 

@@ -19,6 +19,10 @@ FORMAT_VERSION = 1
 E = TypeVar("E", TaskEdit, SectionEdit, DisputeEdit)
 
 
+def is_known_version(version: object) -> bool:
+    return version is None or str(version) in ("0", "1", "1.0", "1.0.0")
+
+
 class StateFile:
     def __init__(
         self, boundary: Boundary, name: str, tables: Sequence[Table[Any]], *, may_vanish: bool
@@ -55,7 +59,7 @@ class StateFile:
     @property
     def read_only_reason(self) -> str:
         version = self.document.value("version")
-        if version is None or str(version) in ("0", "1", "1.0", "1.0.0"):
+        if is_known_version(version):
             return ""
         return f"{self._name} has version {json.dumps(version)}, and only version 1 can be changed safely."
 

@@ -19,7 +19,6 @@ from steroids_tui.model.details import CallCost, Detail
 from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError, WriteFailed
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
-from steroids_tui.model.schedule import Schedule
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Stage, Task
 from steroids_tui.system.confinement import Boundary
@@ -186,23 +185,23 @@ class SteroidsJson(Format):
             fresh = {key: tasks[key]._replace(defect=tasks[key].defect or _IN_DOUBT) for key in doubtful}
             self._doubtful = _reusing(self._doubtful, fresh)
             tasks = tasks | self._doubtful
-        schedule = Schedule(tasks)
-        flaws = {key: f"{schedule.name(key)} {flaw}" for key, flaw in schedule.flaws.items()}
-        problems = [
-            *self._tasks_file.problems,
-            *self._tasks.problems_of(self._tasks_file.document, flaws),
-            *self._disputes_file.problems,
-        ]
+        before, after = self._tasks_file.problems, self._disputes_file.problems
         if self._disputes_error:
-            problems.insert(0, problem_of(self._disputes_error, self._disputes_file.path))
-        return Snapshot(
+            before.insert(0, problem_of(self._disputes_error, self._disputes_file.path))
+        snapshot = Snapshot(
             tasks=tasks,
             sections=self._sections.views,
             disputes=disputes,
-            problems=tuple(problems),
+            problems=(*before, *after),
             read_only_reason=self._tasks_file.read_only_reason or self._disputes_file.read_only_reason,
             disputes_error=self._disputes_error,
         )
+        # The snapshot's own schedule, so that its readers find the graph already built.
+        schedule = snapshot.schedule
+        if flaws := {key: f"{schedule.name(key)} {flaw}" for key, flaw in schedule.flaws.items()}:
+            between = self._tasks.problems_of(self._tasks_file.document, flaws)
+            return replace(snapshot, problems=(*before, *between, *after))
+        return snapshot
 
 
 def _reusing(known: Mapping[str, Task], fresh: Mapping[str, Task]) -> dict[str, Task]:
