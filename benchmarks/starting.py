@@ -15,18 +15,30 @@ from benchmarks.timing import SIZE, Stopwatch
 Command = Sequence[str | Path]
 
 _START_FACTORS = {100: 2, LARGE: 2, 100_000: 6}
+_LOAD_FACTORS = {LARGE: 3, 100_000: 12}
 
 
 def start(bench: Bench, sizes: Sequence[int] = tuple(_START_FACTORS)) -> Iterator[Row]:
     for count in sizes:
         app = bench.app(bench.project(count))
         # In turn, so that whatever else the machine is doing weighs on both alike.
-        pairs = [(first_frame(app), first_frame(bench.bare_app, "ready")) for _ in range(_rounds(count))]
-        ours, bare = map(median, zip(*pairs, strict=True))
+        rounds = [
+            (*_first_and_all(app, count), first_frame(bench.bare_app, "ready")) for _ in range(_rounds(count))
+        ]
+        first, whole, bare = map(median, zip(*rounds, strict=True))
         baseline = Baseline("Bare app", bare)
         yield Row(
-            "First task on screen", count, ours, "ms", baseline, times(_START_FACTORS.get(count), baseline)
+            "First task on screen", count, first, "ms", baseline, times(_START_FACTORS.get(count), baseline)
         )
+        if count >= LARGE:
+            target = times(_LOAD_FACTORS.get(count), baseline)
+            yield Row("Every task loaded, and keys answered", count, whole, "ms", baseline, target)
+
+
+def _first_and_all(command: Command, count: int) -> tuple[float, float]:
+    with Terminal(command, size=SIZE) as terminal:
+        stopwatch = Stopwatch(terminal)
+        return stopwatch.since_launch(ANY_TASK), stopwatch.since_launch(f" of {count:,} ")
 
 
 def listing(bench: Bench, sizes: Sequence[int] = (100,)) -> Iterator[Row]:

@@ -126,6 +126,13 @@ class Format(ABC):
         A task is the very same object as last time while neither it nor its history has changed.
         """
 
+    def first_load(self, show_start: Callable[[Snapshot], None]) -> Snapshot:
+        """As `load`. One that takes long may call `show_start` once on the way.
+
+        That gets the first tasks, up to well past the first that is not done. They are only for showing.
+        """
+        return self.load()
+
     @abstractmethod
     def history(self, task: Task) -> Sequence[AuditEntry]:
         """The task's history, oldest first."""

@@ -134,9 +134,12 @@ _SHORTEST_ID_PREFIX = 6
 
 def _word(word: str, scope: Scope) -> Test[Task]:
     holds = matcher(word)
-    if len(word) >= _SHORTEST_ID_PREFIX:
-        return lambda task: holds(task.title) or holds(task.description) or task.id.lower().startswith(word)
-    return lambda task: holds(task.title) or holds(task.description) or task.id.lower() == word
+    names = str.startswith if len(word) >= _SHORTEST_ID_PREFIX else str.__eq__
+    return lambda task: (
+        holds(task.title)
+        or (task.description != "" and holds(task.description))
+        or names(task.id.lower(), word)
+    )
 
 
 def _status(value: str, scope: Scope) -> Test[Task]:

@@ -60,11 +60,11 @@ class Schedule:
     @cached_property
     def queue(self) -> list[Task]:
         """The ready tasks in the order of work: what is started, then by priority, then as in the file."""
-        lent = self._lent
+        lent, levels = self._lent, len(Priority)
 
-        def place(task: Task) -> tuple[int, int]:
+        def place(task: Task) -> int:  # A pair would sort at half the speed.
             stage = 0 if task.work and task.awaits_merge else _STAGE_RANKS[task.stage]
-            return stage, PRIORITY_RANKS[self.priority(task) if task.id in lent else task.priority]
+            return stage * levels + PRIORITY_RANKS[self.priority(task) if task.id in lent else task.priority]
 
         return sorted(filter(self.is_ready, self._tasks.values()), key=place)
 

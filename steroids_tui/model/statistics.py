@@ -26,6 +26,8 @@ from steroids_tui.model.tasks import (
 from steroids_tui.model.undone import standing
 
 _MOST_REJECTED = 100
+# Looking a member up on its enum is slow enough to show in a loop over every audit entry.
+_DONE, _REJECTED, _AT_WORK = Stage.DONE, Verdict.REJECTED, (Stage.DOING, Stage.REVIEW)
 _UNKNOWN = Actor(ActorKind.SYSTEM, "unknown")
 
 
@@ -109,12 +111,11 @@ class StatisticsCache:
 
     def _count(self, task: Task, history: Sequence[AuditEntry]) -> None:
         self._forget(task.id)
-        facts = tuple(self._shared.setdefault(fact, fact) for fact in _facts(task, history, self._workflow))
-        self._known[task.id] = (task, facts)
-        for fact in facts:
-            self._counts[fact] += 1
+        facts = list(_facts(task, history, self._workflow))
+        self._known[task.id] = (task, tuple(map(self._shared.setdefault, facts, facts)))
+        self._counts.update(facts)
         # A format may reset its own count, or keep one with no history behind it.
-        if rejections := max(task.rejections, [entry.verdict for entry in history].count(Verdict.REJECTED)):
+        if rejections := max(task.rejections, [entry.verdict for entry in history].count(_REJECTED)):
             self._rejections[task.id] = rejections
 
     def _forget(self, key: str) -> None:
@@ -125,7 +126,7 @@ class StatisticsCache:
 
 def _facts(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> Iterator[_Fact]:
     yield from _stays(task, history, workflow)
-    if task.stage is Stage.DONE:
+    if task.stage is _DONE:
         time = completion_time(task, history, workflow)
         yield _Completion(time.astimezone().date() if time else None)
     for index, entry in enumerate(history):
@@ -143,7 +144,7 @@ def _stays(task: Task, history: Sequence[AuditEntry], workflow: Workflow) -> Ite
             continue
         # After a gap in the history, nobody knows when the status was left.
         is_unbroken = entry.previous_status in (status, None)
-        if status and is_unbroken and since and entry.time and workflow.stage_of(status) is not Stage.DONE:
+        if status and is_unbroken and since and entry.time and workflow.stage_of(status) is not _DONE:
             seconds = (entry.time - since).total_seconds()
             if seconds >= 0:
                 yield _Stay(status, _rounded(int(seconds)))
@@ -156,7 +157,7 @@ def completion_time(task: Task, history: Sequence[AuditEntry], workflow: Workflo
     if not moves:
         verdicts = [entry for entry in history if entry.verdict]
         return verdicts[-1].time if verdicts and verdicts[-1].verdict is Verdict.APPROVED else None
-    done = list(takewhile(lambda entry: workflow.stage_of(entry.status) is Stage.DONE, reversed(moves)))
+    done = list(takewhile(lambda entry: workflow.stage_of(entry.status) is _DONE, reversed(moves)))
     was_born_done = (
         len(done) == len(moves) and not done[-1].previous_status and done[-1].time == task.created_at
     )
@@ -166,7 +167,7 @@ def completion_time(task: Task, history: Sequence[AuditEntry], workflow: Workflo
 def _coder(task: Task, before: Sequence[AuditEntry], workflow: Workflow) -> Actor:
     """Whoever last worked on it or handed it in. A tool may do the handing in on a model's behalf."""
     for entry in reversed(before):
-        is_work = workflow.stage_of(entry.status) in (Stage.DOING, Stage.REVIEW)
+        is_work = workflow.stage_of(entry.status) in _AT_WORK
         actor = entry.on_behalf_of or entry.actor
         if is_work and entry.status != entry.previous_status and actor.kind is not ActorKind.SYSTEM:
             return actor

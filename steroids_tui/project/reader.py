@@ -1,7 +1,7 @@
 """All that looking at a project takes: its settings, its trust, and what its format holds."""
 
 import shlex
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -128,6 +128,9 @@ class ProjectReader:
 
     def load(self) -> Snapshot:
         return self._storage.load()
+
+    def first_load(self, show_start: Callable[[Snapshot], None]) -> Snapshot:
+        return self._storage.first_load(show_start)
 
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return self._storage.history(task)

@@ -20,7 +20,8 @@ LARGEST_FILE = 1 << 30
 # What this program keeps for itself: runners, trust, a backup's manifest, the log of hooks.
 LARGEST_RECORD = 16 << 20
 # Python's own limit depends on who is calling, so a value that one thread has read could crash another.
-DEEPEST_JSON = 100
+# jiter stops at this depth too, so what it has parsed needs no check.
+DEEPEST_JSON = 200
 
 
 def nests_too_deeply(value: object) -> bool:
@@ -56,7 +57,7 @@ T = TypeVar("T")
 _CODECS_BY_MARK = {
     "\ufeff".encode(codec): codec for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 }
-_PIECE = 1 << 19
+_LEAST_PIECE, _MOST_PIECES = 1 << 17, 256
 _WRITER_PAUSE = 0.15
 _WRITER_PATIENCE = 2.0
 
@@ -111,7 +112,7 @@ def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> 
     """
     with suppress(FileNotFoundError, NotADirectoryError), _opened(path, limit) as (file, status):
         try:
-            text, encoding = _decoded_in_pieces(file)
+            text, encoding = _decoded_in_pieces(file, max(_LEAST_PIECE, status.st_size // _MOST_PIECES))
         except UnicodeDecodeError:
             file.seek(0)
             text, encoding = _decoded_despite_errors(path, file.read(), lossy=lossy)
@@ -119,20 +120,19 @@ def read_text(path: Path, *, limit: int = LARGEST_FILE, lossy: bool = False) -> 
     return None
 
 
-def _decoded_in_pieces(file: BinaryIO) -> tuple[str, Encoding]:
+def _decoded_in_pieces(file: BinaryIO, size: int) -> tuple[str, Encoding]:
     """Decodes a file piece by piece.
 
     Decoding a large file at once would hold the GIL, and so the keyboard, and need twice the memory.
     """
-    piece = file.read(_PIECE)
+    piece = file.read(size)
     encoding = detect_encoding(piece)
     decoder = codecs.getincrementaldecoder(encoding.codec)()
     text = decoder.decode(piece[len(encoding.mark) :])
     while True:
-        # CPython grows the text in place. Under a profiler it copies, so the pieces grow too.
-        if not (piece := file.read(max(_PIECE, len(text) // 16))):
+        if not (piece := file.read(size)):
             return text + decoder.decode(b"", final=True), encoding
-        text += decoder.decode(piece)
+        text += decoder.decode(piece)  # CPython grows the text in place.
 
 
 def _decoded_despite_errors(path: Path, data: bytes, *, lossy: bool) -> tuple[str, Encoding]:

@@ -21,7 +21,7 @@ from steroids_tui.ui.state.shutdown import Shutdown
 if TYPE_CHECKING:
     from steroids_tui.ui.app import SteroidsApp
 
-# A project that loads within this is in the very first frame; a larger one gets an empty frame first.
+# Tasks that are read within this are in the very first frame. Otherwise an empty frame comes first.
 _PATIENCE = 0.5
 _QUIET_SAVE = 2.0
 
@@ -72,13 +72,15 @@ def _make_app(folder: Path, opener: ProjectOpener, format_name: str | None, firs
         project = None
     # Start-up makes a great many objects that live on; looking for garbage among them is wasted time.
     gc.disable()
+    # A frame needs the GIL dozens of times, and would wait 5 ms each time for a thread that is loading.
+    sys.setswitchinterval(0.0001)
     _raise_frame_rate()
     from steroids_tui.ui.app import SteroidsApp
     from steroids_tui.ui.state.store import Store
 
     if project is None:
         return SteroidsApp(None, opener, first_view=first_view)
-    store = Store(project)
+    store = Store(project, shows_start=first_view == "tasks")
     store.wait_for_first_report(_PATIENCE)
     return SteroidsApp(store, opener, last_look=read_last_look(project.root), first_view=first_view)
 
@@ -133,5 +135,3 @@ def _tune_for_typing() -> None:
     gc.freeze()
     gc.set_threshold(2000, 4, 100)  # Often, so that no one pause is long.
     gc.enable()
-    # A key needs the GIL dozens of times, and would wait 5 ms each time for a thread that is loading.
-    sys.setswitchinterval(0.0001)

@@ -40,12 +40,12 @@ def put(path, content):
 
 
 def nested(depth):
-    return json.loads("[" * depth + "]" * depth)
+    return json.loads("[" * depth + "0" + "]" * depth)
 
 
 BAD_RECORDS = {
     "[" * 100_000: "nested too deeply",
-    json.dumps({"x": nested(DEEPEST_JSON)}): "nested more than 100 deep",
+    json.dumps({"x": nested(DEEPEST_JSON)}): "nested more than 200 deep",
     '{"version": ' + "9" * 5000 + "}": "too many digits",
     LARGEST_RECORD + 1: "limit of 16 MiB",
     None: "not a regular file",
@@ -70,7 +70,7 @@ def test_a_task_that_nests_too_deeply_is_kept_and_hides_no_other(files):
     files.write([deep, task("wide", extra=[[]] * 500), task("just", extra=nested(DEEPEST_JSON - 1))])
     state = do(files, AddTask("New", task_id="new")).snapshot
     assert (list(state.tasks), files.task("deep")) == (["wide", "just", "new"], deep)
-    assert ["nested more than 100 deep" in problem.cause for problem in state.problems] == [True]
+    assert ["nested more than 200 deep" in problem.cause for problem in state.problems] == [True]
 
 
 def test_namesakes_are_numbered_afresh_at_each_read(files):

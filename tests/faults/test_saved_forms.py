@@ -33,7 +33,7 @@ def test_a_piece_may_end_anywhere_in_a_character_or_a_line_end(tmp_path, monkeyp
     # The second attempt would hide a fault of the first.
     monkeypatch.delattr(reading, "_decoded_despite_errors")
     for size in range(4, 48):
-        monkeypatch.setattr(reading, "_PIECE", size)
+        monkeypatch.setattr(reading, "_LEAST_PIECE", size)
         file = read_text(path)
         assert (file.text, file.encoding) == (TEXT, encoding)
 
@@ -42,7 +42,7 @@ def test_a_piece_may_end_anywhere_in_a_character_or_a_line_end(tmp_path, monkeyp
 def test_a_character_cut_off_in_a_later_piece_is_placed(tmp_path, monkeypatch, encoding):
     path = tmp_path / "text"
     path.write_bytes(encoding.encode(f"{TEXT}🙂")[:-1])
-    monkeypatch.setattr(reading, "_PIECE", 7)
+    monkeypatch.setattr(reading, "_LEAST_PIECE", 7)
     with pytest.raises(BrokenFile, match=f"line 11: byte 0x.. is not valid {encoding.codec.upper()}"):
         read_text(path)
     assert read_text(path, lossy=True).text == f"{TEXT}\ufffd"

@@ -125,7 +125,7 @@ def split_list(text: str, start: int, reader: ListReader) -> tuple[JsonList, int
 
 
 def _item_at(text: str, start: int, seam: str) -> tuple[str, Any]:
-    """The text of the item at `start`, with its value if it is a plain one that ends at the next seam.
+    """The text of the item at `start`, with its value if it is a plain one.
 
     jiter must be told where a value ends. A wrong guess does no harm, since only the right one parses.
     """
@@ -134,7 +134,11 @@ def _item_at(text: str, start: int, seam: str) -> tuple[str, Any]:
             return (item := text[start:end]), parse_plain(item)
         except ValueError:
             pass
-    return text[start : DECODER.raw_decode(text, start)[1]], None
+    item = text[start : DECODER.raw_decode(text, start)[1]]
+    try:
+        return item, parse_plain(item)
+    except ValueError:
+        return item, None
 
 
 def _gap_at(text: str, position: int, closer: str) -> tuple[str, bool]:

@@ -20,7 +20,7 @@ from steroids_tui.model.errors import BrokenFile, OutsideProject, SteroidsError,
 from steroids_tui.model.plans import DisputeEdit, Plan, SectionEdit, Step, TaskEdit
 from steroids_tui.model.rules.planner import STANDARD_RULES
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import AuditEntry, Stage, Task
+from steroids_tui.model.tasks import AuditEntry, Section, Stage, Task
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.home import BACKUP_FOLDER, STATE_FOLDER
 from steroids_tui.system.locking import write_in_project
@@ -33,6 +33,9 @@ _BACKED_UP = (
     DISPUTES_FILE,
     *(f"{STATE_FOLDER}/{name}" for name in ("config.yaml", "ids.json", "hooks.yaml")),
 )
+# In bytes: about 2,000 tasks, and a twentieth of a second.
+_SLOW_TO_LOAD = 3 << 20
+_TALLEST_SCREEN = 150
 _IN_DOUBT = f"a dispute about it repeats a key in {DISPUTES_FILE}"
 
 
@@ -78,12 +81,39 @@ class SteroidsJson(Format):
 
     def load(self) -> Snapshot:
         self._tasks_file.reload()
+        self._load_disputes()
+        return self._snapshot()
+
+    def first_load(self, show_start: Callable[[Snapshot], None]) -> Snapshot:
+        _, size, *_ = stamp_of(self._tasks_file.path) or (0, 0)
+        if size < _SLOW_TO_LOAD:
+            return self.load()
+        sections: dict[str, Section] = {}
+        tasks: dict[str, Task] = {}
+        from_first_open = 0
+
+        def collect(task: Task) -> None:
+            nonlocal from_first_open
+            tasks.setdefault(task.id, task)
+            from_first_open += bool(from_first_open) or task.stage is not Stage.DONE
+            if from_first_open == _TALLEST_SCREEN:
+                self._tasks.on_view = None
+                self._load_disputes()
+                show_start(Snapshot(self._with_disputes(_self_contained(tasks)), sections))
+
+        self._sections.on_view = lambda section: sections.setdefault(section.id, section)
+        self._tasks.on_view = collect
+        try:
+            return self.load()
+        finally:
+            self._sections.on_view = self._tasks.on_view = None
+
+    def _load_disputes(self) -> None:
         try:
             self._disputes_file.reload()
             self._disputes_error = None
         except (BrokenFile, OutsideProject) as error:
             self._disputes_error = error
-        return self._snapshot()
 
     def history(self, task: Task) -> Sequence[AuditEntry]:
         return views.read_history(task.stored) if isinstance(task.stored, str) else []
@@ -169,9 +199,10 @@ class SteroidsJson(Format):
         steps = tuple(_with_whole_undo(step, task_texts, section_texts) for step in plan.steps)
         return [(file, document) for file, document in pairs if document is not file.document], steps
 
-    def _snapshot(self) -> Snapshot:
-        tasks, disputes = self._tasks.views, self._disputes.views
-        if held := {dispute.task_id for dispute in disputes.values() if dispute.holds_task} & tasks.keys():
+    def _with_disputes(self, tasks: dict[str, Task]) -> dict[str, Task]:
+        """The tasks, with those marked that a dispute holds, or may hold."""
+        disputes = self._disputes.views.values()
+        if held := {dispute.task_id for dispute in disputes if dispute.holds_task} & tasks.keys():
             fresh = {key: tasks[key]._replace(disputed=True, stage=Stage.STUCK) for key in held}
             self._held = _reusing(self._held, fresh)
             tasks = tasks | self._held
@@ -185,13 +216,16 @@ class SteroidsJson(Format):
             fresh = {key: tasks[key]._replace(defect=tasks[key].defect or _IN_DOUBT) for key in doubtful}
             self._doubtful = _reusing(self._doubtful, fresh)
             tasks = tasks | self._doubtful
+        return tasks
+
+    def _snapshot(self) -> Snapshot:
         before, after = self._tasks_file.problems, self._disputes_file.problems
         if self._disputes_error:
             before.insert(0, problem_of(self._disputes_error, self._disputes_file.path))
         snapshot = Snapshot(
-            tasks=tasks,
+            tasks=self._with_disputes(self._tasks.views),
             sections=self._sections.views,
-            disputes=disputes,
+            disputes=self._disputes.views,
             problems=(*before, *after),
             read_only_reason=self._tasks_file.read_only_reason or self._disputes_file.read_only_reason,
             disputes_error=self._disputes_error,
@@ -202,6 +236,15 @@ class SteroidsJson(Format):
             between = self._tasks.problems_of(self._tasks_file.document, flaws)
             return replace(snapshot, problems=(*before, *between, *after))
         return snapshot
+
+
+def _self_contained(tasks: dict[str, Task]) -> dict[str, Task]:
+    """The tasks without their dependencies on any others, which would count as unmet."""
+    return tasks | {
+        key: task._replace(depends_on=tuple(filter(tasks.__contains__, task.depends_on)))
+        for key, task in tasks.items()
+        if task.depends_on
+    }
 
 
 def _reusing(known: Mapping[str, Task], fresh: Mapping[str, Task]) -> dict[str, Task]:

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from steroids_tui.formats.json_text.document import Document
-from steroids_tui.formats.json_text.splitting import DECODER, ListReader, parse_plain
+from steroids_tui.formats.json_text.splitting import DECODER, ListReader
 from steroids_tui.formats.steroids_json.views import Malformed, Record
 from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.snapshot import Problem
@@ -52,6 +52,8 @@ class Table(Generic[View]):
         self.key = key
         self.views: dict[str, View] = {}
         self.problems: list[Problem] = []
+        # Gets each view as it is made, while the file is still being read.
+        self.on_view: Callable[[View], object] | None = None
         self._noun = key.removesuffix("s")
         self._read: Callable[[Record, str, list[str]], View] = read
         self._items: list[str] = []
@@ -114,7 +116,7 @@ class Table(Generic[View]):
         try:
             if type(value) is not dict:
                 raise Malformed("it is not an object")
-            if item.count("{") + item.count("[") > DEEPEST_JSON and nests_too_deeply(value):
+            if not is_plain and nests_too_deeply(value):
                 raise Malformed(f"its values are nested more than {DEEPEST_JSON} deep")
             if not is_plain and (repeats := find_repeats(item)):
                 causes.append(self._repeats_cause(repeats))
@@ -128,6 +130,8 @@ class Table(Generic[View]):
                 self._flawed[item] = _Flawed(view, causes)
             else:
                 self._sound[item] = view
+            if self.on_view:
+                self.on_view(view)
 
     def _repeats_cause(self, repeats: Repeats) -> str:
         guess = f", so a merge may have run two {self.key} together" if "id" in repeats.keys else ""
@@ -137,7 +141,7 @@ class Table(Generic[View]):
         self, index: int, item: str, views: dict[str, View], complaints: list[_Complaint]
     ) -> None:
         if item not in self._sound and item not in self._flawed:
-            self._learn(item, *_parsed(item))
+            self._learn(item, DECODER.decode(item), is_plain=False)
         view: View | None
         causes: list[str]
         view, causes, line_offset = self._flawed.get(item) or _Flawed(self._sound[item], [])
@@ -187,11 +191,3 @@ class Table(Generic[View]):
             Problem(document.path, first + offsets[one.place] + one.line_offset, one.cause)
             for one in complaints
         ]
-
-
-def _parsed(item: str) -> tuple[Any, bool]:
-    """A record's value, and whether it surely has no repeated key."""
-    try:
-        return parse_plain(item), True
-    except ValueError:
-        return DECODER.decode(item), False

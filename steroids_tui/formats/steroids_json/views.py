@@ -103,10 +103,11 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         changed_at = (
             _time(last, "timestamp", flaws) or parse_time(_approval(last).get("approvedAt")) or created_at
         )
-    origin = record.get("origin")
     depends_on = _dependencies(record["dependsOn"], defects) if "dependsOn" in record else ()
     work = _work(record["work"], defects) if "work" in record else None
     flaws += defects
+    disputed, assignee, blocked_reason = False, "", ""
+    # By position, since naming this many arguments would slow a whole load down by a twentieth.
     return Task(
         task_id,
         title,
@@ -123,20 +124,25 @@ def read_task(record: Record, stored: str, flaws: list[str]) -> Task:
         actor,
         verdict,
         _lock(record, flaws) if "lock" in record else None,
-        defect=defects[0] if defects else "",
-        stored=stored,
-        work=work,
-        checks=_checks(record["checks"]) if "checks" in record else (),
-        reviewed_by=text_of(record["reviewedBy"]) if "reviewedBy" in record else "",
-        priority=_priority(record["priority"], flaws) if "priority" in record else _NORMAL,
-        has_clash=CLASHES in record and _has_clash(record, flaws),
-        calls=_calls(record["calls"], stored, flaws) if "calls" in record else (),
-        depends_on=depends_on,
-        hold=_hold(record["hold"]) if "hold" in record else None,
-        origin=Origin(text_of(origin.get("file")), text_of(origin.get("id")))
-        if type(origin) is dict
-        else None,
+        disputed,
+        defects[0] if defects else "",
+        stored,
+        assignee,
+        blocked_reason,
+        work,
+        _checks(record["checks"]) if "checks" in record else (),
+        text_of(record["reviewedBy"]) if "reviewedBy" in record else "",
+        CLASHES in record and _has_clash(record, flaws),
+        _calls(record["calls"], stored, flaws) if "calls" in record else (),
+        _priority(record["priority"], flaws) if "priority" in record else _NORMAL,
+        depends_on,
+        _hold(record["hold"]) if "hold" in record else None,
+        _origin(record["origin"]) if "origin" in record else None,
     )
+
+
+def _origin(value: Any) -> Origin | None:
+    return Origin(text_of(value.get("file")), text_of(value.get("id"))) if type(value) is dict else None
 
 
 def _priority(spelled: Any, flaws: list[str]) -> Priority:

@@ -80,7 +80,7 @@ def available_actions(screen: Screen[Any], *, even_while_typing: bool = False) -
         for handler in handlers_of(owner):
             action = ACTIONS[handler.action.name]
             hidden = action.name in found or (action.keys and action.keys[:1] in taken)
-            if not hidden and (action.while_typing or not typing):
+            if not hidden and (not typing or action.while_typing):
                 found[action.name] = Available(action, owner, handler)
                 taken.add(action.keys[:1])
     return list(found.values())

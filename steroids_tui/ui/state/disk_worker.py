@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from steroids_tui.project.backups import Backup
 
 _LONGEST_FRAME = 0.2
+_LONGEST_FIRST_FRAME = 1.0
 _RETRY_INTERVAL = 1.0
 
 Result = Plan | SteroidsError
@@ -43,6 +44,12 @@ class Request:
 
 class Loaded(NamedTuple):
     result: Snapshot | SteroidsError
+
+
+class Started(NamedTuple):
+    """The first tasks of a long first load."""
+
+    snapshot: Snapshot
 
 
 class GoodBackup(NamedTuple):
@@ -77,7 +84,7 @@ class Crashed(NamedTuple):
     error: Exception
 
 
-Report = Loaded | GoodBackup | Saved | Finished | Call | Reconfigured | Crashed
+Report = Started | Loaded | GoodBackup | Saved | Finished | Call | Reconfigured | Crashed
 
 
 class DiskWorker:
@@ -86,8 +93,12 @@ class DiskWorker:
     Polling `stat` notices a rename, a rewrite, a deletion and a replaced folder alike; file events do not.
     """
 
-    def __init__(self, project: Project, report: Callable[[Report], None]) -> None:
+    def __init__(
+        self, project: Project, report: Callable[[Report], None], start_shown: threading.Event | None
+    ) -> None:
+        """With `start_shown`, a long first load reports its first tasks, and rests until they are drawn."""
         self._project = project
+        self._start_shown = start_shown
         self._report = report
         self._requests: queue.SimpleQueue[Request | StoreJob | None] = queue.SimpleQueue()
         self._stamp: Hashable = object()
@@ -147,7 +158,7 @@ class DiskWorker:
         if self._project.delegates:  # What its own tool would run may have changed with the rest.
             self._report(Reconfigured(self._project.trust.waiting()))
         try:
-            snapshot = self._project.load()
+            snapshot = self._load()
         except SteroidsError as error:
             self._latest = None
             if isinstance(error.__cause__, OSError):  # The disk may recover without the file changing.
@@ -161,6 +172,17 @@ class DiskWorker:
         self._is_broken = False
         if not (self._latest and _same(self._latest, snapshot)):
             self._report(Loaded(self._prepared(snapshot)))
+
+    def _load(self) -> Snapshot:
+        shown, self._start_shown = self._start_shown, None
+        if shown is None:
+            return self._project.load()
+
+        def show_start(snapshot: Snapshot) -> None:
+            self._report(Started(snapshot))
+            shown.wait(_LONGEST_FIRST_FRAME)  # Sharing the GIL would make that frame take twice as long.
+
+        return self._project.first_load(show_start)
 
     def _save(self, request: Request) -> None:
         def choose(snapshot: Snapshot) -> list[Change]:

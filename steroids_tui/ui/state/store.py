@@ -29,6 +29,7 @@ from steroids_tui.ui.state.disk_worker import (
     Report,
     Request,
     Saved,
+    Started,
 )
 from steroids_tui.ui.state.jobs import StoreJob
 
@@ -68,7 +69,8 @@ class Store:
     Used from the event loop only. The disk worker's reports wait in a queue until `take_reports`.
     """
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, shows_start: bool = False) -> None:
+        """With `shows_start`, the first tasks of a large project are the snapshot until it has loaded."""
         self.project = project
         self.snapshot = Snapshot()
         # Why the files cannot be read just now. The snapshot is then the last good one.
@@ -88,7 +90,8 @@ class Store:
         self._signal: Signal[Cause] | None = None
         self._subscriber_errors: list[Exception] = []
         self._config = project.config
-        self._worker = DiskWorker(project, self._receive)
+        self.start_shown = threading.Event()
+        self._worker = DiskWorker(project, self._receive, self.start_shown if shows_start else None)
         self._worker.start()
 
     def wait_for_first_report(self, timeout: float | None) -> None:
@@ -209,15 +212,17 @@ class Store:
 
     def _receive(self, report: Report) -> None:
         self._reports.append(report)
-        if isinstance(report, Loaded | Crashed):
+        if isinstance(report, Started | Loaded | Crashed):
             self._reported.set()
         self._wake()
 
     def _absorb(self, report: Report) -> Callable[[], object] | None:
         """Take a report in. Returns whoever is to be told, once the screen is up to date."""
         match report:
+            case Started(snapshot):
+                self._saved = snapshot
             case Loaded(SteroidsError() as error):
-                self.error = error
+                self._saved, self.error = self._saved if self.has_loaded else Snapshot(), error
             case Loaded(Snapshot() as snapshot):
                 self._saved, self.error, self.has_loaded, self.good_backup = snapshot, None, True, None
             case GoodBackup(backup):
@@ -239,7 +244,7 @@ class Store:
 
 def _cause_of(report: Report) -> Cause:
     match report:
-        case Loaded() | GoodBackup():
+        case Started() | Loaded() | GoodBackup():
             return Cause.LOADED
         case Saved() | Finished(StoreJob(writes=True)):
             return Cause.SAVED

@@ -157,8 +157,8 @@ class Pane(DrawnWidget, HasCommands, can_focus=True):
 
         self._title = self._subtitle = ""
         self._frame: tuple[Hashable, Frame] | None = None
-        # As last drawn: the lines in their frame, and the rows of the border.
-        self._rows_drawn: dict[int, Strip] = {}
+        # As last drawn: the lines in view, by their index, and the rows of the border.
+        self._lines_drawn: dict[int, Strip] = {}
         self._borders: dict[int, Strip] = {}
         self.set_title(title)
 
@@ -192,17 +192,18 @@ class Pane(DrawnWidget, HasCommands, can_focus=True):
     def scroll_top_to(self, top: int) -> None:
         top = max(min(top, self.line_count - self.height), 0)
         if top != self.top:
-            self.top = top
-            self.refresh()
+            self.top, in_view = top, range(top, top + self.height)
+            self._lines_drawn = {index: line for index, line in self._lines_drawn.items() if index in in_view}
+            super().refresh()
 
     def refresh_line(self, index: int) -> None:
         self.refresh(Region(0, index - self.top, self.size.width, 1))
 
     def refresh(self, *regions: Region, **options: bool) -> Self:
         if not regions:
-            self._rows_drawn = {}
+            self._lines_drawn = {}
         for y in (y for region in regions for y in region.line_range):
-            self._rows_drawn.pop(y, None)
+            self._lines_drawn.pop(self.top + y, None)
         return super().refresh(*regions, **options)
 
     def notify_style_update(self) -> None:
@@ -223,11 +224,10 @@ class Pane(DrawnWidget, HasCommands, can_focus=True):
                 is_last = y + above == outer_height - 1
                 rows.append(self._bottom_border() if is_last and self._subtitle else self._border(y + above))
                 continue
-            if y not in self._rows_drawn:
-                edge = None if thumb is None else bar if y in thumb else _NO_BAR
-                line = self.draw_line(self.top + y, line_width)
-                self._rows_drawn[y] = frame.row(line, edge, self.INDENT)
-            rows.append(self._rows_drawn[y])
+            if (index := self.top + y) not in self._lines_drawn:
+                self._lines_drawn[index] = self.draw_line(index, line_width)
+            edge = None if thumb is None else bar if y in thumb else _NO_BAR
+            rows.append(frame.row(self._lines_drawn[index], edge, self.INDENT))
         return rows if crop.width == width else [row.crop(crop.x, crop.right) for row in rows]
 
     def render_line(self, y: int) -> Strip:
@@ -237,7 +237,7 @@ class Pane(DrawnWidget, HasCommands, can_focus=True):
     def _present_frame(self) -> Frame:
         key = (self.region.size, self.theme_styles)
         if self._frame is None or self._frame[0] != key:
-            self._rows_drawn, self._borders = {}, {}
+            self._lines_drawn, self._borders = {}, {}
             above, _, _, left = self.styles.gutter
             background = Background(self.rich_style, self.background_colors[1], self.get_line_filters())
             self._frame = (key, Frame(self._border(above), left, self.size.width, background))

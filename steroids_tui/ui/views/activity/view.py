@@ -217,14 +217,15 @@ class ActivityView(ProjectView):
     def _take_history(self, history: _History) -> None:
         self._history = history
         self._filter()
+        since, workflow = self.session.last_look, self.session.project.workflow
+        # The newest entries are enough if they reach back past the last look.
+        if history.is_complete or count_since(history.events, since) < len(history.events):
+            self._summaries.run(
+                lambda: summarise(history.events, history.snapshot, workflow, since),
+                partial(self.summary.show, "Since you last looked" if since else "So far"),
+            )
         if not history.is_complete:
             self.refresh_view()
-            return
-        since, workflow = self.session.last_look, self.session.project.workflow
-        self._summaries.run(
-            lambda: summarise(history.events, history.snapshot, workflow, since),
-            partial(self.summary.show, "Since you last looked" if since else "So far"),
-        )
 
     @on(FilterBox.Filtered)
     def _filter(self) -> None:

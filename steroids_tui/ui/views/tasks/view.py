@@ -125,7 +125,8 @@ class TasksView(ProjectView):
 
     @property
     def current_task(self) -> Task | None:
-        return self.home.current
+        """None until the project has loaded: what there is to say of a task rests on all the others."""
+        return self.home.current if self.session.store.has_loaded else None
 
     @property
     def marked_tasks(self) -> Sequence[Task]:
@@ -176,11 +177,7 @@ class TasksView(ProjectView):
     def refresh_view(self) -> None:
         previous, under_cursor = self.lists.snapshot, self.current_task
         if not self.session.store.has_loaded:
-            self.home.empty_text = (
-                "The tasks will appear once the file is mended." if self.session.store.error else "Loading…"
-            )
-            self.home.refresh()
-            self._show_current_task()
+            self._show_start()
             return
         is_first = not self.sections.rows
         if gone_wrong := self.lists.follow():
@@ -202,6 +199,17 @@ class TasksView(ProjectView):
         ):
             self._displaced = (surprise, time.monotonic())
 
+    def _show_start(self) -> None:
+        """Before the first load has ended: list the tasks that are read so far, if any are."""
+        store, tasks = self.session.store, list(self.session.snapshot.tasks.values())
+        self.home.empty_text = "The tasks will appear once the file is mended." if store.error else "Loading…"
+        self.renderer.shows_sections = bool(store.snapshot.sections)
+        self.home.reset_rows(tasks, _first_open(tasks))
+        self._show_position()
+        self._show_current_task()
+        if tasks:
+            self.call_after_refresh(store.start_shown.set)
+
     def reread(self) -> None:
         self._pages.reread(self.current_task)
 
@@ -221,7 +229,7 @@ class TasksView(ProjectView):
         self.renderer.shows_sections = bool(lists.snapshot.sections) and not isinstance(self.list_key, str)
         pane.empty_text = "" if tasks else lists.empty_text(self.list_key, text)
         if afresh:
-            pane.reset_rows(tasks, next((i for i, one in enumerate(tasks) if one.stage is not Stage.DONE), 0))
+            pane.reset_rows(tasks, _first_open(tasks))
         else:
             pane.set_rows(tasks)
         pane.set_title(self._list_title(row))
@@ -353,6 +361,8 @@ class TasksView(ProjectView):
 
     def _list_subtitle(self) -> str:
         pane, marks = self.home, self.renderer.marks
+        if pane.rows and not self.session.store.has_loaded:
+            return "loading the rest…"
         return caption(
             *self._folded_hints(),
             "marking a range" if marks.anchor_id is not None else "",
@@ -420,3 +430,7 @@ class TasksView(ProjectView):
 
     def _show_current_task(self) -> None:
         self._pages.show(self.current_task)
+
+
+def _first_open(tasks: Sequence[Task]) -> int:
+    return next((place for place, task in enumerate(tasks) if task.stage is not Stage.DONE), 0)

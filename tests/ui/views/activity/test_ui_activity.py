@@ -37,6 +37,18 @@ async def test_the_night_is_summed_up_filtered_followed_and_jumped_from(files):
         assert "1 entry" in ui.text
 
 
+async def test_the_summary_needs_only_the_entries_since_the_last_look(files, monkeypatch):
+    monkeypatch.setattr(view, "_FIRST_TASKS", 2)
+    released = threading.Event()
+    monkeypatch.setattr(view.ActivityLog, "events", lambda *_: released.wait() and [])
+    async with opened(night(files), last_look=NOW - timedelta(minutes=90)) as ui:
+        try:
+            ui.send("3")
+            await until(lambda: "Since you last looked: 1 approved " in ui.text, lambda: ui.text)
+        finally:
+            released.set()
+
+
 async def test_the_newest_entries_can_be_used_while_the_rest_are_read(files, monkeypatch):
     monkeypatch.setattr(view, "_FIRST_TASKS", 1)
     released = threading.Event()
