@@ -114,6 +114,22 @@ async def test_work_that_is_blocked_or_conflicts_is_told_of_and_can_be_discarded
     assert (repo.worktrees(), repo.files_of(branch)) == ([], ["c.txt"])
 
 
+async def test_trying_a_blocked_merge_again_and_again_approves_no_other_task(repo):
+    in_review(repo, "a", "b")
+    (repo.root / "a.txt").write_text("In the way")
+    async with app_on(repo) as ui:
+        await ui.press("a")
+        await alerted(ui, "Merge blocked")
+        await ui.press("escape", "i", "g")
+        for _ in range(2):
+            await ui.press("a")
+            await alerted(ui, "Merge blocked")
+            await ui.until(lambda: all(one["status"] == "completed" for one in repo.rig.records()))
+            assert ui.cursor_id == "a"
+            ui.app.clear_notifications()
+    assert (repo.work("a")["state"], repo.work("b")["state"]) == ("blocked", "open")
+
+
 async def test_undoing_or_rejecting_a_merged_task_offers_the_revert(repo):
     edit = f'{WRITE}; sed -i.old "s/^$STEROIDS_TASK_ID/done/" lines; rm lines.old'
     in_review(repo, "a", "b", coder=edit, lines="a\n1\n2\n3\n4\nb\n")

@@ -83,6 +83,8 @@ class TasksView(ProjectView):
         self._board: Board | None = None
         # What became of the cursor's task, and when.
         self._displaced: tuple[str, float] | None = None
+        # The ids of a task whose merge is being tried again, and of the one that the cursor went on to.
+        self._retry: tuple[str, str] | None = None
         self._list_commands, self._mark_commands = (
             ListCommands(self, self.app, session, notifier, controller),
             MarkCommands(self),
@@ -151,6 +153,22 @@ class TasksView(ProjectView):
         self._clear_marks()
         if self.shows_board or self.list_key is Special.NEEDS_ME:
             self._pass_queued(plan)
+        before = self.session.store.before_our_change.tasks
+        retried = [
+            task.id for task in plan.queued_tasks() if task.id in before and before[task.id].awaits_merge
+        ]
+        self._retry = (retried[0], self.current_task.id) if retried and self.current_task else None
+
+    def _return_to_retried(self) -> None:
+        """Go back to a merge that is blocked once more. Another try would otherwise approve the next task."""
+        if self._retry is None:
+            return
+        task, current = self.session.snapshot.tasks.get(self._retry[0]), self.current_task
+        if task and task.is_queued:
+            return
+        if task and task.awaits_merge and current and current.id == self._retry[1]:
+            self.home.move_to_key(task.id)
+        self._retry = None
 
     def _clear_marks(self) -> None:
         self._displaced = None
@@ -192,6 +210,7 @@ class TasksView(ProjectView):
             self.task_list.scroll_top_to(top)
             self.home.move_to(place)
             self._show_current_task()
+        self._return_to_retried()
         if (
             under_cursor
             and not self.session.store.moved_by_us
