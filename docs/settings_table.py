@@ -1,4 +1,4 @@
-"""The manual's table of settings, made from the schema."""
+"""The rows of the manual's tables of settings, made from the schema."""
 
 from collections.abc import Iterator
 
@@ -7,16 +7,11 @@ from steroids_tui.config.typed_text import format_text
 from steroids_tui.config.value_reading import allowed
 
 
-def settings_table(*, of_others: bool = False) -> str:
+def settings_rows(*, of_others: bool = False) -> Iterator[tuple[str, ...]]:
     """The settings that this program reads, or those that only other programs do."""
-    rows: list[tuple[str, ...]] = [
-        ("Setting", "Takes", "Default", "What it does", "Applies to"),
-        ("---",) * 5,
-    ]
     for setting in load_schema().settings():
         if bool(setting.only_read_by) == of_others:
-            rows += _rows(setting.key, setting)
-    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
+            yield from _rows(setting.key, setting)
 
 
 def _rows(key: str, setting: Setting) -> Iterator[tuple[str, ...]]:
@@ -42,5 +37,5 @@ def _meaning(setting: Setting) -> str:
 
 
 def _reach(setting: Setting) -> str:
-    reach = f"only {setting.only_read_by}" if setting.only_read_by else ", ".join(setting.formats) or "all"
+    reach = setting.only_read_by or ", ".join(setting.formats) or "all"
     return f"{reach} †" if setting.cli_ignores_in_project else reach

@@ -38,6 +38,13 @@ class Argument(NamedTuple):
             return self.name.upper()
         return self.value or "|".join(self.choices)
 
+    @property
+    def usage(self) -> str:
+        """How it is written in a usage line."""
+        if self.is_flag:
+            return f"{self.name} {self.placeholder}".rstrip()
+        return f"[{self.placeholder}]" if self.optional else self.placeholder
+
 
 def not_empty(text: str) -> str:
     """Refuses an empty text. An unset shell variable must not turn into some other project or actor."""

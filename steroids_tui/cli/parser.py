@@ -150,17 +150,11 @@ def help_text(line: Line) -> str:
 
 def _command_help(words: str, command: Command) -> str:
     parser = _Parser(words, command.arguments)
-    needed = [_usage(one) for one in command.arguments if one.required or not one.is_flag]
+    needed = [one.usage for one in command.arguments if one.required or not one.is_flag]
     parser.usage = " ".join(["%(prog)s", *needed, "[flags]"])
     parser.description = command.summary
     parser.epilog = f"example:\n  {PROGRAM} {command.example}"
     return parser.format_help().rstrip()
-
-
-def _usage(argument: Argument) -> str:
-    if argument.is_flag:
-        return f"{argument.name} {argument.placeholder}"
-    return f"[{argument.placeholder}]" if argument.optional else argument.placeholder
 
 
 def _require_command(line: Line, parser: _Parser) -> None:

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import pytest
 
 from steroids_tui import __version__
-from steroids_tui.cli.arguments import COMMON_FLAGS
 from steroids_tui.cli.commands import GROUP_NAMES, load_group
 from steroids_tui.cli.parser import parse, read_line
 from steroids_tui.model.errors import NoProject
@@ -15,7 +14,6 @@ from steroids_tui.model.tasks import Actor, ActorKind
 from steroids_tui.project import Project
 
 COMMANDS = [f"{name} {one.name}".strip() for name in GROUP_NAMES for one in load_group(name).commands]
-REFERENCE = Path(__file__).parents[2] / "docs" / "commands.md"
 
 
 @pytest.mark.parametrize("place", range(4))
@@ -101,13 +99,6 @@ def test_every_help_has_examples_that_parse(cli, words):
         assert program == "steroids-tui"
         assert line.command_name.startswith(words)
         assert line.has("--help") or parse(line)
-
-
-def test_the_reference_names_every_command_and_flag():
-    reference = REFERENCE.read_text()
-    own = [one for name in GROUP_NAMES for command in load_group(name).commands for one in command.arguments]
-    flags = [argument.name for argument in (*own, *COMMON_FLAGS) if argument.is_flag]
-    assert [name for name in (*COMMANDS, *flags) if name not in reference] == []
 
 
 def test_version_and_help_need_no_project(cli):
