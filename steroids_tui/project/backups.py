@@ -22,7 +22,7 @@ from steroids_tui.model.times import format_ago
 from steroids_tui.project.trust import Trust
 from steroids_tui.system import reading
 from steroids_tui.system.confinement import Boundary
-from steroids_tui.system.home import BACKUP_FOLDER, project_key
+from steroids_tui.system.home import BACKUP_FOLDER, project_key, saved_folder
 from steroids_tui.system.locking import retrying
 from steroids_tui.system.reading import LARGEST_RECORD, stamp_of
 from steroids_tui.system.writing import (
@@ -145,7 +145,7 @@ def _write_backup(
     folder: Path,
     sources: Mapping[str, Path],
     manifest: Mapping[str, object],
-    now: datetime,
+    name: str,
     progress: OnProgress,
 ) -> Backup:
     """Writes a backup, under the project's lock. It gets its name only once all of it is on disk."""
@@ -155,13 +155,13 @@ def _write_backup(
         clear_unfinished(folder)
         retrying(folder, lambda: _hide_from_git(folder))
         unfinished = Path(tempfile.mkdtemp(prefix=_UNFINISHED, dir=folder))
-        for done, (name, source) in enumerate(sources.items()):
-            progress(f"Backing up {name}", done, len(sources))
-            _write(unfinished / name, read_bytes(source))
-            shutil.copymode(source, unfinished / name)
+        for done, (file, source) in enumerate(sources.items()):
+            progress(f"Backing up {file}", done, len(sources))
+            _write(unfinished / file, read_bytes(source))
+            shutil.copymode(source, unfinished / file)
         _write(unfinished / MANIFEST, f"{json.dumps(manifest, indent=2)}\n".encode())
         sync_folder(unfinished)
-        path = unfinished.rename(_free_name(folder, now))
+        path = unfinished.rename(folder / name)
         sync_folder(folder)
         sync_folder(folder.parent)
         return read_backup(path)
@@ -208,10 +208,10 @@ def _entries(folder: Path) -> list[Path]:
         raise BrokenFile(folder, f"it cannot be read ({error.strerror})") from error
 
 
-def _free_name(folder: Path, now: datetime) -> Path:
+def _free_name(folders: Sequence[Path], now: datetime) -> str:
     stem = now.astimezone(UTC).strftime(_TIME_FORMAT)
-    paths = (folder / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
-    return next(path for path in paths if not os.path.lexists(path))
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if not any(os.path.lexists(folder / name) for folder in folders))
 
 
 def _write(path: Path, data: bytes) -> None:
@@ -248,6 +248,15 @@ class Backups:
             own = self._shared / f"{root.name}-{project_key(root)[:8]}"
             return self._boundary.resolve(own) if own.is_symlink() else own
         return self._boundary.resolve(BACKUP_FOLDER)
+
+    @property
+    def rescued_folder(self) -> Path:
+        """Has a second copy of each backup that was made after a reset, where `git clean -x` cannot go."""
+        return saved_folder(self._boundary.root) / "rescued"
+
+    def named(self, name: str) -> Backup | None:
+        rescued = _backups_in([self.rescued_folder], Path(self.support.main_file).name)
+        return next((one for one in (*self.all(), *rescued) if one.name == name), None)
 
     def all(self) -> list[Backup]:
         """Every backup, newest first, with those from before `backup.path` was set."""
@@ -296,7 +305,8 @@ class Backups:
         order: dict[str, object] = {"sequence": max((one.sequence or 0 for one in earlier), default=0) + 1}
         if unnumbered := [one.name for one in earlier if one.sequence is None]:
             order["after"] = max(unnumbered, key=_dated)
-        return _write_backup(self.folder, sources, {**manifest, **order}, self.now, progress)
+        name = _free_name([self.folder, self.rescued_folder], self.now)
+        return _write_backup(self.folder, sources, {**manifest, **order}, name, progress)
 
     def replace_state(self, contents: Mapping[Path, bytes | None], progress: OnProgress) -> Backup:
         """Backs up the present state, then writes the files, or removes those given None. Under the lock."""

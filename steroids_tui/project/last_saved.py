@@ -17,15 +17,15 @@ from typing import Any, NamedTuple
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.progress import no_progress
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.project.backups import Backups, read_bytes
+from steroids_tui.project.backups import MANIFEST, Backups, read_bytes
 from steroids_tui.system.git import GitError, is_committed, is_staged
-from steroids_tui.system.home import global_folder, project_key
+from steroids_tui.system.home import saved_folder
 from steroids_tui.system.reading import LARGEST_RECORD, Stamp, read_text, stamp_of
 
 _REASON = "rescued after a reset"
 _RECORD = "record.json"
 _KEPT_VERSIONS = 1000
-_KEPT_RESCUES = 20
+_KEPT_RESCUES = 10
 _SIZE_OF_LOCKS = 300
 
 
@@ -55,8 +55,8 @@ class LastSaved:
 
     def __init__(self, root: Path, backups: Backups, has_runner: Callable[[], bool]) -> None:
         self._root, self._backups, self._has_runner = root, backups, has_runner
-        self._folder = global_folder() / "saved" / project_key(root)
-        self._copy, self._rescued = self._folder / "copy", self._folder / "rescued"
+        self._folder = saved_folder(root)
+        self._copy = self._folder / "copy"
         self._files: dict[str, _Versions] = {}
         # What a backup's manifest says of the copy.
         self._manifest: dict[str, Any] = {}
@@ -125,12 +125,12 @@ class LastSaved:
         ]
         if not lost:
             return None
-        rescue = Rescue(self._back_up(self._copy), lost)
+        manifest = {**self._manifest, "reason": _REASON}
+        rescue = Rescue(self._back_up(self._copy, manifest), lost)
         self.rescues = [*self.rescues, rescue][-_KEPT_RESCUES:]
         self._files = {}
         with suppress(OSError):
-            shutil.rmtree(self._rescued, ignore_errors=True)
-            self._copy.rename(self._rescued)
+            self._keep_rescued(rescue.name, manifest)
         self.update(for_runner=True)
         return rescue
 
@@ -141,10 +141,15 @@ class LastSaved:
         return rescue
 
     def still_there(self, rescue: Rescue) -> Rescue:
-        """The latest rescue, with its backup made again if `git clean -x` has taken that too."""
-        if rescue != self.rescues[-1] or os.path.isdir(self._backups.folder / rescue.name):
+        """The rescue, with its backup made again if `git clean -x` has taken that too."""
+        if os.path.isdir(self._backups.folder / rescue.name):
             return rescue
-        return rescue._replace(name=self._back_up(self._rescued))
+        folder = self._backups.rescued_folder / rescue.name
+        try:
+            manifest = json.loads(read_bytes(folder / MANIFEST))
+        except ValueError as error:
+            raise BrokenFile(folder / MANIFEST, "it is not JSON") from error
+        return rescue._replace(name=self._back_up(folder, manifest))
 
     @property
     def _is_in_git(self) -> bool:
@@ -212,13 +217,23 @@ class LastSaved:
             return is_committed(self._root, place, self._copy / name)
         return False
 
-    def _back_up(self, folder: Path) -> str:
+    def _back_up(self, folder: Path, manifest: dict[str, Any]) -> str:
         try:
-            sources = {path.name: path for path in sorted(folder.iterdir()) if not path.name.startswith(".")}
+            paths = sorted(folder.iterdir())
         except OSError as error:
             raise BrokenFile(folder, f"it cannot be read ({error.strerror})") from error
-        manifest = {**self._manifest, "reason": _REASON}
+        sources = {path.name: path for path in paths if path.name != MANIFEST and path.name[0] != "."}
         return self._backups.write(sources, manifest, no_progress).name
+
+    def _keep_rescued(self, name: str, manifest: dict[str, Any]) -> None:
+        """Keeps the copy beside those of earlier rescues: one slow `git clean` can cause several."""
+        folder = self._backups.rescued_folder
+        folder.mkdir(exist_ok=True)
+        _replace(self._copy / MANIFEST, json.dumps(manifest).encode())
+        self._copy.rename(folder / name)
+        self._write_record()
+        for old in set(folder.iterdir()) - {folder / one.name for one in self.rescues}:
+            shutil.rmtree(old, ignore_errors=True)
 
     def _write_record(self) -> None:
         files = {name: vars(versions) for name, versions in self._files.items()}

@@ -94,12 +94,7 @@ def clean_backups(project: Project, shown: list[Backup], progress: OnProgress = 
 def find_backup(project: Project, name: str) -> Backup:
     """Finds a backup by its name, as `latest`, or by its folder's path from here or from the root."""
     backups = project.backups()
-    found = (
-        backups.latest_good()
-        if name == LATEST
-        else next((one for one in backups.all() if one.name == name), None)
-    )
-    if found:
+    if found := backups.latest_good() if name == LATEST else backups.named(name):
         return found
     for path in (Path(os.path.expanduser(name)), project.root / name) if name.strip() else ():
         if os.path.isdir(path):

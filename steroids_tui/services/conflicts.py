@@ -18,7 +18,7 @@ from steroids_tui.project import Project
 from steroids_tui.services.backups import create_backup
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.git import NoRepository, git_answer, git_names, git_output, git_write, is_repository
-from steroids_tui.system.home import global_folder, project_key
+from steroids_tui.system.home import saved_folder
 from steroids_tui.system.reading import Encoding, TextFile, read_bytes, read_text, stamp_of
 from steroids_tui.system.repository import Repository
 from steroids_tui.system.writing import make_folder_for, replace_file
@@ -217,7 +217,7 @@ def _stages(project: Project, name: str) -> list[TextFile]:
 
 
 def _keep_copies(project: Project, names: Sequence[str]) -> Path:
-    place = global_folder() / "saved" / project_key(project.root) / "conflict"
+    place = saved_folder(project.root) / "conflict"
     make_folder_for(place, 0o700)
     folder = Path(tempfile.mkdtemp(prefix=f"conflict-{project.clock():%Y-%m-%d}-", dir=place.parent))
     for name in names:

@@ -35,6 +35,11 @@ def worktrees_folder(root: Path) -> Path:
     return global_folder() / _WORKTREES / project_key(root)
 
 
+def saved_folder(root: Path) -> Path:
+    """Where copies of a project's state are, out of git's reach."""
+    return global_folder() / "saved" / project_key(root)
+
+
 def project_logs_folder(root: Path) -> Path:
     """Where the logs of a project's tasks are, in a folder for each."""
     return global_folder() / "runners" / "logs" / project_key(root)

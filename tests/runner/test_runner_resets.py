@@ -2,12 +2,15 @@
 
 import os
 import re
+import shutil
 import time
-from itertools import cycle, product
+from itertools import cycle, permutations, product
 
 import pytest
 
 from steroids_tui.model.times import parse_time
+from steroids_tui.project import last_saved
+from steroids_tui.runner.reset_guard import StateWatch
 from steroids_tui.system.locking import folder_lock
 from tests.builders import dispute, task
 from tests.cli.processes import PATIENCE
@@ -169,6 +172,36 @@ def test_with_no_runner_the_next_change_rescues_what_a_reset_took(rig, files, cl
     [warning] = cli("--json", "tasks", "add", "Next").envelope["warnings"]
     cli.data("backup", "restore", *re.findall(r"backup restore ([\w-]+)`", warning), "--yes")
     assert files.column("title") == ["Task a", "Lost"]
+
+
+@pytest.mark.parametrize("order", list(permutations(["config.yaml", "disputes.json", "tasks.json"])))
+def test_rescues_in_the_middle_of_a_slow_clean_lose_no_file(rig, files, cli, order):
+    files.write([task("a")], disputes=[dispute("d", "a")])
+    (files.folder / "config.yaml").write_text("backup: {retentionDays: 5}\n")
+    rig.git("init")
+    before = {name: (files.folder / name).read_bytes() for name in order}
+    project = rig.project()
+    watch = StateWatch(project)
+    for name in order:
+        (files.folder / name).unlink()
+        project.last_saved().catch_up()
+        shutil.rmtree(files.folder / "backup")
+    first, advised = project.last_saved().rescues[0].name, re.findall(r"restore ([\w-]+)`", watch.advice())
+    for name in (*advised, first):
+        cli.data("init")
+        cli.data("backup", "restore", name, "--yes")
+        assert {name: (files.folder / name).read_bytes() for name in order} == before
+        shutil.rmtree(files.folder)
+
+
+def test_a_rescue_is_on_record_even_if_the_next_file_goes_while_it_is_copied(rig, files, monkeypatch):
+    files.write([task("a")], disputes=[dispute("d", "a")])
+    rig.git("init")
+    project = rig.project()
+    project.last_saved().update()
+    (files.folder / "disputes.json").unlink()
+    monkeypatch.setattr(last_saved, "read_bytes", lambda path: (path.unlink(), path.read_bytes()))
+    assert [project.last_saved().rescue()] == project.last_saved().rescues
 
 
 def test_switching_branches_and_editing_by_hand_are_no_loss(rig, files, cli):
