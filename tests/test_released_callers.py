@@ -99,4 +99,6 @@ def test_the_failed_calls_that_a_released_runner_counted_still_count(files):
         "cause": "failed",
         "leftWork": False,
     }
-    assert FailureCounter({"a": record}, Snapshot({"a": held}), files.write().open()).is_set_aside(held)
+    counter = FailureCounter(files.write().open())
+    counter.inherit([("a", record)], Snapshot({"a": held}))
+    assert counter.is_set_aside(held)

@@ -1,6 +1,6 @@
 """The machine's record of this program's runners, in every project: `~/.steroids/runners/state.json`.
 
-A runner that has ended leaves there what the project's next one must know.
+A runner that has ended, or was killed, leaves there what the project's next one must know.
 """
 
 import json
@@ -37,13 +37,16 @@ from steroids_tui.system.writing import make_folder_for, replace_file
 
 Record = dict[str, Any]
 
+# The members of a runner's record that are for later runners.
+UNFINISHED = "unfinishedTasks"
+HOLDS_WAKEUP = "holdsWakeup"
 # The members of a runner's record that others set.
 STOP_AFTER_TASK = "stopAfterTask"
 DISMISSED = "dismissed"
 _INTERRUPTION = "interrupt"
-_UNFINISHED = "unfinishedTasks"
-_HOLDS_WAKEUP = "holdsWakeup"
 _PAUSES = "pauses"
+# By project, the unfinished tasks of runners whose record has been cleared.
+_LEFT_OVER = "leftOver"
 _KEPT_ENDED_RUNNERS = 10
 _REPORTED = {
     state.value: state
@@ -88,15 +91,13 @@ def is_interrupted(runner_id: str, task: Task) -> bool:
 def read_pause(key: Path | str) -> Pause | None:
     """What stops the runners of a project, or with a program's name all that call it. It may be over."""
     with suppress(BrokenFile):  # The heartbeat reports it.
-        path = _state_path()
-        return _pause(_pauses(path, stamp_of(path)).get(str(key)))
+        return _pause(_member(_present_state(), _PAUSES).get(str(key)))
     return None
 
 
 def set_pause(key: Path | str, pause: Pause | None) -> None:
     def edit(state: Record) -> None:
-        stored = state.get(_PAUSES)
-        pauses = (stored if isinstance(stored, dict) else {}) | {str(key): pause_fields(pause)}
+        pauses = _member(state, _PAUSES) | {str(key): pause_fields(pause)}
         state[_PAUSES] = {key: fields for key, fields in pauses.items() if fields}
 
     change_state(edit)
@@ -113,27 +114,40 @@ def read_runners() -> list[Runner]:
     return [with_liveness(runner) for runner in _recorded(path, stamp_of(path))]
 
 
-def register(root: Path, runner_id: str, fields: Record, *, takes_over: bool = True) -> Record:
-    """Adds a runner's record, and returns the tasks that the project's earlier runners left unfinished.
-
-    It lifts any hold on `wakeup`, which cannot have started this runner. One that only merges does not take
-    over: it leaves both to the next that calls agents.
-    """
-    unfinished: Record = {}
+def register(root: Path, runner_id: str, fields: Record, *, lifts_hold: bool) -> None:
+    """Adds a runner's record. It may lift the hold on `wakeup`, which cannot have started this runner."""
 
     def edit(state: Record) -> None:
         ended = _ended_records(state, root)
-        for record in ended.values() if takes_over else ():
-            record.pop(_HOLDS_WAKEUP, None)
-            if isinstance(left := record.pop(_UNFINISHED, None), dict):
-                unfinished.update(left)
+        for record in ended.values() if lifts_hold else ():
+            record.pop(HOLDS_WAKEUP, None)
         for key in list(ended)[:-_KEPT_ENDED_RUNNERS]:
-            if not ended[key].keys() & {_HOLDS_WAKEUP, _UNFINISHED}:
+            if not ended[key].keys() & {HOLDS_WAKEUP, UNFINISHED}:
                 del state["runners"][key]
         _merge_fields(state, runner_id, fields)
 
     change_state(edit)
-    return unfinished
+
+
+def take_unfinished(root: Path, is_wanted: Callable[[str], bool]) -> list[tuple[str, Any]]:
+    """Takes what runners that have ended or died knew of the wanted tasks, as pairs of id and record."""
+    taken: list[tuple[str, Any]] = []
+
+    def is_due(holder: Record) -> bool:
+        tasks = _member(holder, UNFINISHED)
+        return not tasks or any(map(is_wanted, tasks))
+
+    def edit(state: Record) -> None:
+        taken.clear()
+        for holder in _with_unfinished(state, root):
+            tasks = _member(holder, UNFINISHED)
+            taken.extend((key, tasks.pop(key)) for key in list(tasks) if is_wanted(key))
+            if not tasks:
+                del holder[UNFINISHED]
+
+    if any(map(is_due, _with_unfinished(_present_state(), root))):
+        change_state(edit)
+    return taken
 
 
 def update_record(runner_id: str, fields: Record) -> None:
@@ -142,13 +156,17 @@ def update_record(runner_id: str, fields: Record) -> None:
 
 
 def remove_record(runner_id: str) -> None:
-    change_state(lambda state: state["runners"].pop(runner_id, None))
+    """Removes a runner's record, and keeps its unfinished tasks for the project's next runner."""
 
+    def edit(state: Record) -> None:
+        record = _member(state["runners"], runner_id)
+        state["runners"].pop(runner_id, None)
+        if tasks := _member(record, UNFINISHED):
+            projects, key = _member(state, _LEFT_OVER), str(_project_path(record))
+            earlier = _member(_member(projects, key), UNFINISHED)
+            state[_LEFT_OVER] = projects | {key: {UNFINISHED: earlier | tasks}}
 
-def fields_for_next_runner(unfinished: Record, *, holds_wakeup: bool) -> Record:
-    """The fields of a runner's last record that `register` and `wakeup_hold` read."""
-    fields = {_UNFINISHED: unfinished, _HOLDS_WAKEUP: holds_wakeup}
-    return {key: value for key, value in fields.items() if value}
+    change_state(edit)
 
 
 def record_wakeup(time: datetime) -> None:
@@ -157,8 +175,8 @@ def record_wakeup(time: datetime) -> None:
 
 def wakeup_hold(root: Path) -> str | None:
     """The error of a runner after which a person must start the next."""
-    records = _ended_records(_read(_state_path())[1], root).values()
-    return next((_text(record.get("error")) for record in records if record.get(_HOLDS_WAKEUP)), None)
+    records = _ended_records(_present_state(), root).values()
+    return next((_text(record.get("error")) for record in records if record.get(HOLDS_WAKEUP)), None)
 
 
 def change_state(edit: Callable[[Record], object]) -> None:
@@ -185,9 +203,12 @@ def _state_path() -> Path:
     return runners_folder() / "state.json"
 
 
+def _member(record: Record, key: str) -> Record:
+    return value if isinstance(value := record.get(key), dict) else {}
+
+
 def _merge_fields(state: Record, runner_id: str, fields: Record) -> None:
-    stored = state["runners"].get(runner_id)
-    record = (stored if isinstance(stored, dict) else {}) | fields
+    record = _member(state["runners"], runner_id) | fields
     state["runners"][runner_id] = {key: value for key, value in record.items() if value is not None}
 
 
@@ -202,16 +223,36 @@ def _ended_records(state: Record, root: Path) -> dict[str, Record]:
     }
 
 
+def _with_unfinished(state: Record, root: Path) -> list[Record]:
+    """The records that have unfinished tasks of the project, and no runner to see to them."""
+    runners = (
+        (with_liveness(_runner(key, record)), record)
+        for key, record in state["runners"].items()
+        if isinstance(record, dict) and UNFINISHED in record
+    )
+    ended = [
+        record
+        for runner, record in runners
+        if runner.project_path == root and (runner.is_gone or not runner.reported.is_working)
+    ]
+    cleared = _member(_member(state, _LEFT_OVER), str(root))
+    return [cleared, *ended] if UNFINISHED in cleared else ended
+
+
+def _present_state() -> Record:
+    """The document, for reading only. Cheap enough to poll."""
+    return _state_at(path := _state_path(), stamp_of(path))
+
+
+@lru_cache(maxsize=1)
+def _state_at(path: Path, stamp: Stamp) -> Record:
+    return _read(path)[1]
+
+
 @lru_cache(maxsize=1)
 def _recorded(path: Path, stamp: Stamp) -> list[Runner]:
-    records = _read(path)[1]["runners"]
+    records = _state_at(path, stamp)["runners"]
     return [_runner(key, record) for key, record in records.items() if isinstance(record, dict)]
-
-
-@lru_cache(maxsize=1)
-def _pauses(path: Path, stamp: Stamp) -> Record:
-    pauses = _read(path)[1].get(_PAUSES)
-    return pauses if isinstance(pauses, dict) else {}
 
 
 def _read(path: Path) -> tuple[TextFile | None, Record]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -48,25 +48,35 @@ class FailureCounter:
     Disputing it at once would let a runner that cron starts again and again dispute the whole backlog.
     """
 
-    def __init__(self, inherited: Mapping[str, Any], snapshot: Snapshot, project: Project) -> None:
-        """Starts from an earlier runner's `record`. What it says of a task that has changed is dropped."""
+    def __init__(self, project: Project) -> None:
         self._project = project
         self._failing: dict[str, FailingTask] = {}
         self._roles_that_worked: set[Role] = set()
         # The calls of each role that have failed since its last success.
         self._in_a_row: Counter[Role] = Counter()
-        for task_id, one in inherited.items():
-            with suppress(KeyError, TypeError, ValueError, OverflowError):
-                if one["revision"] == _digest(task := snapshot.tasks[task_id]) and not task.disputed:
-                    flags = (bool(one.get(key)) for key in _FLAGS)
-                    self._failing[task_id] = FailingTask(
-                        task, Role(one["role"]), int(one["calls"]), str(one["cause"]), *flags
-                    )
+
+    def inherit(self, records: Iterable[tuple[str, Any]], snapshot: Snapshot) -> None:
+        """Goes on from other runners' `record`s. What they say of a task that has changed is dropped."""
+        for task_id, one in records:
+            with suppress(KeyError, TypeError, ValueError, OverflowError, AttributeError):
+                now = snapshot.tasks[task_id]
+                # A runner that was killed may have taken the task again after it wrote the record.
+                task = now._replace(
+                    status=one.get("status", now.status), version=one.get("version", now.version)
+                )
+                flags = (bool(one.get(key)) for key in _FLAGS)
+                failing = FailingTask(task, Role(one["role"]), int(one["calls"]), str(one["cause"]), *flags)
+                own = self._of(now)
+                is_true = one["revision"] == _digest(task) and self._is_unchanged(task, now)
+                if is_true and not (own and own.calls >= failing.calls):
+                    self._failing[task_id] = failing
 
     def record(self) -> dict[str, object]:
         return {
             task.id: {
                 "revision": _digest(task),
+                "status": task.status,
+                "version": task.version,
                 "role": role,
                 "calls": calls,
                 "cause": cause,
@@ -128,7 +138,12 @@ class FailureCounter:
 
     def try_again(self) -> bool:
         """With no other work left, takes up what an outage may have set aside. False if there is nothing."""
-        return sum(self._owe_a_try(role) for role in Role if 0 < self._in_a_row[role] < _LONGEST_OUTAGE) > 0
+        # A task's own count also has the calls that it inherited.
+        failed = {
+            role: max([count, *(one.calls for one in self._set_aside(role))])
+            for role, count in self._in_a_row.items()
+        }
+        return sum(self._owe_a_try(role) for role, count in failed.items() if count < _LONGEST_OUTAGE) > 0
 
     def with_no_work_left(self) -> list[FailingTask]:
         """The tasks to dispute. Raises RunnerFailed if an agent has failed on several, and never worked."""

@@ -16,7 +16,7 @@ from steroids_tui.model.tasks import Task
 from steroids_tui.model.times import format_time, utc_now
 from steroids_tui.project import Project, runner_registry
 from steroids_tui.project.checks import RUNNING_CHECK, SETTING_UP
-from steroids_tui.project.runner_registry import Record, pause_fields
+from steroids_tui.project.runner_registry import HOLDS_WAKEUP, UNFINISHED, Record, pause_fields
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import ResetGuard
@@ -53,13 +53,10 @@ class Heartbeat:
             "startedAt": format_time(utc_now()),
         }
 
-    def register(self, *, only_merges: bool) -> Record:
-        """Adds the runner's record. Returns the tasks that earlier runners have left unfinished."""
+    def register(self, *, only_merges: bool) -> None:
         self._fields["onlyMerges"] = only_merges or None
         fields = self._stamped_fields()
-        return runner_registry.register(
-            self._project.root, self.runner_id, fields, takes_over=not only_merges
-        )
+        runner_registry.register(self._project.root, self.runner_id, fields, lifts_hold=not only_merges)
 
     def work_on(self, guard: ResetGuard, role: Role) -> None:
         self._guard = guard
@@ -111,6 +108,11 @@ class Heartbeat:
             self.failing_tasks = ids
             self._report(failingTasks=ids or None)
 
+    def keep_unfinished(self, tasks: Record) -> None:
+        """Records what another runner must know of the failed calls, should this one stop or be killed."""
+        if tasks != (self._fields.get(UNFINISHED) or {}):
+            self._report(**{UNFINISHED: tasks or None})
+
     def idle(self, pause: Pause | None = None) -> bool:
         """Records that it waits, and returns whether that is news."""
         is_news = bool(self._fields.get("currentTask")) or self._fields.get("pause") != pause_fields(pause)
@@ -119,11 +121,11 @@ class Heartbeat:
             self._change(None, None, Phase.PAUSED if pause else None, pause=pause_fields(pause))
         return is_news
 
-    def end(self, error: str, unfinished: Record, *, holds_wakeup: bool) -> Record:
-        """Records that the runner has ended, with what the next one must know. Returns that record."""
+    def end(self, error: str, *, holds_wakeup: bool) -> Record:
+        """Records that the runner has ended, and returns that record."""
         status = RunnerState.FAILED if error else RunnerState.COMPLETED
         now = format_time(utc_now())
-        self._fields.update(runner_registry.fields_for_next_runner(unfinished, holds_wakeup=holds_wakeup))
+        self._fields[HOLDS_WAKEUP] = holds_wakeup or None
         self._change(None, None, None, status=status, completedAt=now, error=error or None, failingTasks=None)
         return self._fields
 

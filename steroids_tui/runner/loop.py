@@ -4,18 +4,18 @@ import math
 import signal
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, SetStatus
-from steroids_tui.model.errors import BrokenFile
+from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.runners import Pause, Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.text import clean_line, counted, quoted
 from steroids_tui.project import Project
-from steroids_tui.project.runner_registry import read_pause, read_runner
+from steroids_tui.project.runner_registry import read_pause, read_runner, take_unfinished
 from steroids_tui.runner.agents.programs import configured_agents
 from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.errors import RunnerFailed, WentBackwards
@@ -221,9 +221,7 @@ class Loop:
         def choose(snapshot: Snapshot) -> Iterable[Change]:
             nonlocal chosen
             self._watch.check()
-            self._heartbeat.keep_failing(
-                task.id for task in self._failures.still_failing(snapshot) if self._options.covers(task)
-            )
+            self._update_failures(snapshot)
             now = project.clock()
             paused = self._paused = turns.pauses.by_role(turns.agents, Budgets(project, snapshot).day_pause())
             free = (one for one in self._candidates(snapshot) if is_free(snapshot, one, now, [self._id]))
@@ -243,6 +241,21 @@ class Loop:
         if chosen is None:
             return plan.snapshot, None, False
         return plan.snapshot, plan.snapshot.tasks[chosen.id], chosen.status == project.workflow.initial
+
+    def _update_failures(self, snapshot: Snapshot) -> None:
+        """Takes over the counts of runners that have gone, and records those that still stand."""
+        options, failures = self._options, self._failures
+
+        def is_wanted(task_id: str) -> bool:
+            return task_id not in snapshot.tasks or options.covers(snapshot.tasks[task_id])
+
+        with suppress(SteroidsError):  # The heartbeat reports what is wrong with the file.
+            if not options.only_merges:
+                failures.inherit(take_unfinished(self._project.root, is_wanted), snapshot)
+        self._heartbeat.keep_failing(
+            task.id for task in failures.still_failing(snapshot) if options.covers(task)
+        )
+        self._heartbeat.keep_unfinished(failures.record())
 
     def _wait(self, wait: Wait) -> bool:
         """Waits a while for other runners. False once it has waited for long enough."""

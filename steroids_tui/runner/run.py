@@ -72,7 +72,8 @@ def run_runner(
             watch = StateWatch(project)
             log = RunLog(runner_id, echo)
             heartbeat = Heartbeat(project, runner_id, log)
-            failures = FailureCounter(heartbeat.register(only_merges=options.only_merges), snapshot, project)
+            heartbeat.register(only_merges=options.only_merges)
+            failures = FailureCounter(project)
             on_start(runner_id)
             log.say(f"Runner {runner_id} has started in {project.root}.")
             loop = Loop(project, work_folder or project.root, options, heartbeat, failures, log, stop, watch)
@@ -90,10 +91,9 @@ def run_runner(
                 log.warn(f"Its locks, if any, are left to expire. {error.message}")
             result = RunResult(runner_id, reason, _summary(loop, snapshot), stop.by)
             log.say(result.message)
+            heartbeat.keep_unfinished(failures.record())
             record = heartbeat.end(
-                failure.explanation if failure else "",
-                failures.record(),
-                holds_wakeup=isinstance(failure, NeedsPerson),
+                failure.explanation if failure else "", holds_wakeup=isinstance(failure, NeedsPerson)
             )
         # With the slot free, so that a hook can start the next runner.
         if not options.only_merges:

@@ -107,6 +107,7 @@ class Turns:
         if result.was_called and (result.succeeded or outcome.was_moved):
             self.pauses.succeeded(role)
             self.dispute(self._failures.succeeded(task, role))
+        self._heartbeat.keep_unfinished(self._failures.record())
         is_ready = after.awaits_merge and snapshot.schedule.is_ready(after)
         if is_ready and not (self._must_stop() or outcome.was_taken) and self._has_locked(after):
             self.merge(after)

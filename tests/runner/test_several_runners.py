@@ -2,6 +2,7 @@
 
 import time
 from datetime import timedelta
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +15,7 @@ from steroids_tui.runner.pauses import Pauses, limit_of
 from steroids_tui.runner.steps import AgentStep
 from steroids_tui.system.repository import Repository
 from tests.builders import task
+from tests.cli.processes import PATIENCE
 from tests.runner.conftest import HOLD, wait_for
 from tests.runner.repository import WRITE, repo  # noqa: F401
 
@@ -37,6 +39,26 @@ def test_two_runners_neither_double_the_failed_calls_nor_take_turns_for_ever(rig
     wait_for(lambda: all(record["status"] == "completed" for record in rig.records()))
     assert rig.calls().count("coder fails") == 3 and rig.calls().count("coder put-back") <= 2
     assert [one["taskId"] for one in files.disputes()] == ["fails"]
+
+
+@pytest.mark.parametrize("then", ["start", "clear the record", "one that waits"])
+def test_the_failed_calls_of_a_killed_runner_still_count(rig, files, cli, then):
+    files.write([task("a")])
+    # The first two calls put the task back, so its history has grown by the time of the third.
+    rig.agents(f'if [ $(wc -l < "$RIG/calls") = 3 ]; then {HOLD}; fi; false', runners={"maxConcurrent": 2})
+    killed = rig.start()
+    rig.held_agent()
+    if then == "one that waits":
+        other = rig.start()
+        wait_for(lambda: "Waiting" in "".join(map(Path.read_text, rig.state_path.parent.glob("logs/*.log"))))
+    killed.kill()
+    killed.wait()
+    if then == "clear the record":
+        cli.data("runners", "stop", "--all")
+    cli.data("locks", "cleanup")
+    assert (other if then == "one that waits" else rig.start()).wait(PATIENCE) == 0
+    assert rig.calls() == ["coder a"] * 10
+    assert files.disputes()[0]["reason"].startswith("9 calls of the coder failed")
 
 
 def test_a_stash_that_a_killed_runner_has_not_seen_still_counts(repo, rig, files, monkeypatch):  # noqa: F811
