@@ -28,7 +28,7 @@ STEPS = (
     Step("i: what needs you", "i", "question"),
     Step("Q: answer a coder's question", "Q", "Answer", "Include them"),
     Step("enter: review, with the checks and the diff", "escape j j j j j j enter", "Checks"),
-    Step("c: comment on a line", "j j j j j j j j j j j j c", "Comment", "Two codes must not stack"),
+    Step("c: comment on a line", "j j j j j j j j j j j j c", "Comment", "Clear it after checkout"),
     Step("t: what the agent did, and what it cost", "escape escape t", "Call "),
     Step("5: progress and spending", "escape escape 5", "Cost"),
 )
@@ -42,7 +42,9 @@ async def record(root: Path) -> str:
                 await ui.press(key)
             await ui.type(step.typed)
             await ui.sees(step.awaited)
-            screens.append(ui.app.export_screenshot(title=step.caption, simplify=True))
+            screen = ui.app.export_screenshot(title=step.caption, simplify=True)
+            # An image cannot load a web font, and opened by itself it should call no other site.
+            screens.append(re.sub(r"@font-face \{.*?\}\s*", "", screen, flags=re.DOTALL))
     return _animated(screens)
 
 
