@@ -374,7 +374,7 @@ runners:
     _type: duration
     _min: 0.01s
     _default: 5m
-    _description: A runner that has been silent for this long is called stale.
+    _description: A runner that has had no heartbeat for this long is called stale.
   logRetention:
     _type: duration
     _default: 7d
