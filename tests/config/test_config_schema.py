@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from docs.settings_table import settings_table
+from docs.generate import DOCS, generated_pages
 from steroids_tui.config import layers
 from steroids_tui.config.draft import ConfigDraft
 from steroids_tui.config.keys import locate
@@ -123,9 +123,10 @@ def test_wrong_typed_text_says_what_is_allowed(key, text, message):
 
 
 def test_the_manual_has_a_row_for_every_setting():
-    ours, others = settings_table(), settings_table(of_others=True)
+    pages = generated_pages()
+    ours, others = pages[DOCS / "configuration.md"], pages[DOCS / "steroids-cli-settings.md"]
     table = ours + others
-    assert "`git.remote`" in others and "| only " not in ours
+    assert "`git.remote`" in others and "`git.remote`" not in ours and "| steroids-cli" not in ours
     assert [setting.key for setting in SCHEMA.settings() if f"| `{setting.key}` |" not in table] == []
     assert "| `webui.port` | a whole number from 1 to 65535 | `3000` |" in table
     assert "| `hooks[].url` |" in table
