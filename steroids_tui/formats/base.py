@@ -107,6 +107,8 @@ class Format(ABC):
     uses_our_runner: ClassVar[bool] = False
     # Its own tool's word for a change, where that differs from ours: "Merge" for an approval, say.
     verbs: ClassVar[Mapping[type[Change], str]] = {}
+    # What to do instead of a change that it lacks.
+    alternatives: ClassVar[Mapping[type[Change], str]] = {}
     # The hook events that its own tool fires for our changes, so that we must not.
     replayed_events: ClassVar[frozenset[str]] = frozenset()
     # Whether a change is made by running another program. Then a command asks first, as the app does.
@@ -205,4 +207,6 @@ class Format(ABC):
 
         Touches no file. `task_id` lets the refusal give the command that does it instead.
         """
-        return None if kind in self.rules else NotPermitted(f"A {self.title} project cannot {kind.ability}.")
+        if kind in self.rules:
+            return None
+        return NotPermitted(f"A {self.title} project cannot {kind.ability}.", self.alternatives.get(kind, ""))

@@ -1,19 +1,10 @@
-"""What the formats do alike: wording a duration, reporting an unreadable file, and checking a pid."""
+"""What the formats do alike: reporting an unreadable file, and checking a pid."""
 
 from pathlib import Path
 
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Problem
-
-
-def span(seconds: float) -> str:
-    if 0 < seconds < 1:
-        return "under 1s"
-    minutes, rest = divmod(max(round(seconds), 0), 60)
-    if minutes >= 60:
-        return f"{minutes // 60}h {minutes % 60:02d}m"
-    return f"{minutes}m {rest:02d}s" if minutes else f"{rest}s"
 
 
 def problem_of(error: SteroidsError, path: Path) -> Problem:

@@ -76,6 +76,16 @@ def format_duration(seconds: float) -> str:
     return f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
 
 
+def format_exact_duration(seconds: float) -> str:
+    """Such as `42s`, `12m 05s` or `3h 05m`, for the steps and calls that other tools have timed."""
+    if 0 < seconds < 1:
+        return "under 1s"
+    minutes, rest = divmod(max(round(seconds), 0), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02d}m"
+    return f"{minutes}m {rest:02d}s" if minutes else f"{rest}s"
+
+
 def format_age(time: datetime | None, now: datetime) -> str:
     """How long ago, in at most four characters: `12m`, `3d`, `11mo`."""
     if time is None:

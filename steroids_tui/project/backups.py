@@ -24,7 +24,7 @@ from steroids_tui.system import reading
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.home import BACKUP_FOLDER, project_key, saved_folder
 from steroids_tui.system.locking import retrying
-from steroids_tui.system.reading import LARGEST_RECORD, stamp_of
+from steroids_tui.system.reading import LARGEST_RECORD, read_error, stamp_of
 from steroids_tui.system.writing import (
     ChangedMeanwhile,
     replace_file,
@@ -205,7 +205,7 @@ def _entries(folder: Path) -> list[Path]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        raise BrokenFile(folder, f"it cannot be read ({error.strerror})") from error
+        raise read_error(folder, error) from error
 
 
 def _free_name(folders: Sequence[Path], now: datetime) -> str:

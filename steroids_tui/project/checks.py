@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.model.errors import BadConfig, BrokenFile, NotPermitted, SteroidsError
+from steroids_tui.model.runners import Phase
 from steroids_tui.model.text import plain_text, quoted
 from steroids_tui.model.times import parse_duration
 from steroids_tui.model.work import CheckResult
@@ -20,9 +21,6 @@ from steroids_tui.system.reading import read_text
 from steroids_tui.system.supervision import Reply, run_supervised
 from steroids_tui.system.writing import make_folder_for
 
-# How the steps begin that a watcher is told of.
-SETTING_UP = "Setting up the worktree"
-RUNNING_CHECK = "Running the check"
 _SHOWN_LINES = 60
 _SHOWN_CHARACTERS = 4000
 _KEPT_GREEN = 100
@@ -41,6 +39,11 @@ class Watcher(NamedTuple):
     output: Callable[[bytes], object] = lambda data: None
     must_end: Callable[[], bool] = bool
     checked: Callable[[CheckResult], object] = lambda result: None
+    # Told before the step with which a set-up or a check begins.
+    enter: Callable[[Phase], object] = lambda phase: None
+
+
+UNWATCHED = Watcher()
 
 
 class CheckRun(NamedTuple):
@@ -70,7 +73,7 @@ def require_sound_commands(project: ProjectReader) -> None:
 class Checks:
     """The commands as the settings have them now. Each method raises Stopped."""
 
-    def __init__(self, project: ProjectReader, watcher: Watcher, task_id: str = "") -> None:
+    def __init__(self, project: ProjectReader, watcher: Watcher = UNWATCHED, task_id: str = "") -> None:
         """The checks' output is kept as the logs of the task, if one is named."""
         require_sound_commands(project)
         self._root, self._task_id = project.root, task_id
@@ -85,7 +88,8 @@ class Checks:
         """Runs `runners.setup`, and returns what went wrong, if anything."""
         if not (line := self._config.get("runners.setup")):
             return ""
-        self._watcher.say(SETTING_UP)
+        self._watcher.enter(Phase.SET_UP)
+        self._watcher.say("Setting up the worktree")
         reply = self._shell(line, folder, self._config.get("runners.agentTimeout"))
         return complaint_of("The set-up", reply) if reply.failure else ""
 
@@ -93,7 +97,8 @@ class Checks:
         """Runs every check. If `tree` names what the folder holds, a pass is remembered for it."""
         results, complaints = [], []
         for check in self._checks:
-            self._watcher.say(f"{RUNNING_CHECK} {quoted(check['name'])}")
+            self._watcher.enter(Phase.CHECKS)
+            self._watcher.say(f"Running the check {quoted(check['name'])}")
             started = time.monotonic()
             reply = self._shell(check["run"], folder, check["timeout"])
             results.append(

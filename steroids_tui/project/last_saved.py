@@ -20,7 +20,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project.backups import MANIFEST, Backups, read_bytes
 from steroids_tui.system.git import GitError, is_committed, is_staged
 from steroids_tui.system.home import saved_folder
-from steroids_tui.system.reading import LARGEST_RECORD, Stamp, read_text, stamp_of
+from steroids_tui.system.reading import LARGEST_RECORD, Stamp, read_error, read_text, stamp_of
 
 _REASON = "rescued after a reset"
 _RECORD = "record.json"
@@ -221,7 +221,7 @@ class LastSaved:
         try:
             paths = sorted(folder.iterdir())
         except OSError as error:
-            raise BrokenFile(folder, f"it cannot be read ({error.strerror})") from error
+            raise read_error(folder, error) from error
         sources = {path.name: path for path in paths if path.name != MANIFEST and path.name[0] != "."}
         return self._backups.write(sources, manifest, no_progress).name
 

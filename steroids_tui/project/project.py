@@ -111,7 +111,7 @@ class Project(ProjectReader):
     @cached_property
     def actor(self) -> Actor:
         # Imported here: it runs git, which a command that only reads never needs.
-        from steroids_tui.system.identity import human_name
+        from steroids_tui.system.git import human_name
 
         return self._named_actor or Actor(ActorKind.HUMAN, human_name(self.root))
 
@@ -148,8 +148,7 @@ class Project(ProjectReader):
         if warning and self.assignment:
             # An agent whose runner works on this copy must not be sent to another.
             with suppress(SteroidsError):
-                own = (one for one in self.runners() if one.id == self.assignment.runner_id)
-                if any(one.project_path == self.root for one in own):
+                if any(one.id == self.assignment.runner_id for one in self.own_runners()):
                     return ""
         return warning
 
@@ -265,10 +264,7 @@ class Project(ProjectReader):
 
         def has_runner() -> bool:
             with suppress(BrokenFile):
-                return any(
-                    one.project_path == self.root and one.reported.is_working and not one.is_gone
-                    for one in self.runners()
-                )
+                return any(one.reported.is_working and not one.is_gone for one in self.own_runners())
             return False
 
         return LastSaved(self.root, self.backups(), has_runner)

@@ -16,12 +16,12 @@ from steroids_tui.formats.detection import formats_in, original_of
 from steroids_tui.model.details import CallCost, Detail, Document
 from steroids_tui.model.diffs import Work, WorkPlace, WorkQuery, short_commit
 from steroids_tui.model.errors import Conflict, OutsideProject
-from steroids_tui.model.runners import Runner
+from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.specs import Excerpt
 from steroids_tui.model.tasks import AuditEntry, Stage, Task, Workflow
 from steroids_tui.model.text import quoted
-from steroids_tui.model.times import Clock
+from steroids_tui.model.times import Clock, parse_duration
 from steroids_tui.model.work import WorkState, worktree_name
 from steroids_tui.project.documents import link_completions, locate_document, read_excerpt
 from steroids_tui.project.trust import PATH_SETTINGS, SPEC_USE, Trust
@@ -92,6 +92,15 @@ class ProjectReader:
 
         return Backups(self._storage.boundary, self.backup_support(), self.config, self.trust, self.clock())
 
+    def duration(self, key: str) -> timedelta:
+        """The value of a duration setting that has a default."""
+        return parse_duration(self.config.get(key))
+
+    @property
+    def uses_worktrees(self) -> bool:
+        """Whether a task that is begun now gets a worktree of its own."""
+        return self.uses_our_runner and self.config.get("runners.isolation") == "worktree"
+
     @property
     def dispute_timeout(self) -> timedelta:
         """A dispute that has been open for longer is stale."""
@@ -100,12 +109,12 @@ class ProjectReader:
     @property
     def lock_term(self) -> timedelta:
         """How long a lock on a task holds, unless it is renewed."""
-        return self.config.duration("locking.taskTimeout") or timedelta()
+        return self.duration("locking.taskTimeout")
 
     @property
     def stale_after(self) -> timedelta:
         """A runner that has not been heard of for longer is stale."""
-        return self.config.duration("runners.staleTimeout") or timedelta()
+        return self.duration("runners.staleTimeout")
 
     @cached_property
     def other_formats(self) -> list[str]:
@@ -189,10 +198,8 @@ class ProjectReader:
 
     def work(self, task: Task, query: WorkQuery | None = None) -> Work:
         """What git holds of the work done for a task. If git fails, the remark says so."""
-        from steroids_tui.project.task_work import (
-            task_work,
-            unknown_work,
-        )  # Only the review screen needs git.
+        # Only the review screen needs git.
+        from steroids_tui.project.task_work import task_work, unknown_work
         from steroids_tui.system.git import GitError
 
         try:
@@ -231,6 +238,13 @@ class ProjectReader:
         from steroids_tui.project.runner_registry import read_runners
 
         return read_runners()
+
+    def own_runners(self) -> list[Runner]:
+        """Those of `runners` that work, or have worked, on this project."""
+        return [runner for runner in self.runners() if runner.project_path == self.root]
+
+    def state_of(self, runner: Runner) -> RunnerState:
+        return runner.state(self.clock(), self.stale_after)
 
 
 def _own_work_place(root: Path, task: Task) -> WorkPlace | None:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.reading import read_text
+from steroids_tui.system.worktrees import folders_up_to_top
 
 _LARGEST_MANIFEST = 1 << 20
 # Each package manager's lock files, and how it installs just what they name.
@@ -126,9 +127,7 @@ def _self_contained(root: Path, in_worktrees: bool) -> Toolchain:
 
 def _is_in_workspace(root: Path, *names: str) -> bool:
     """Whether the project has one of the files, or a folder above it in the same repository has."""
-    folders = [root, *root.parents]
-    top = next((index for index, one in enumerate(folders) if os.path.lexists(one / ".git")), 0)
-    return any(os.path.isfile(folder / name) for folder in folders[: top + 1] for name in names)
+    return any(os.path.isfile(folder / name) for folder in folders_up_to_top(root) for name in names)
 
 
 def _text(root: Path, name: str) -> str:

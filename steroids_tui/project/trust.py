@@ -23,6 +23,7 @@ from steroids_tui.model.text import quoted, spelled_out
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.grants import Claim, add_grants_or_warn, read_grants
 from steroids_tui.system.reading import LARGEST_RECORD, read_text, stamp_of
+from steroids_tui.system.worktrees import folders_up_to_top
 
 PATH_SETTINGS = ("backup.path", "tasks.file")
 COMMAND_SETTINGS = ("runners.setup", "runners.checks")
@@ -94,9 +95,7 @@ def agent_file_claims(provider: str, folder: Path) -> Iterator[Claim]:
     """What a provider's program would load from the repository, if it were started in the folder."""
     if provider not in _AGENT_FILES:
         return
-    folders = [folder, *folder.parents]
-    top = next((index for index, one in enumerate(folders) if os.path.lexists(one / ".git")), 0)
-    for depth, place in enumerate(folders[: top + 1]):
+    for depth, place in enumerate(folders_up_to_top(folder)):
         # What is in the home folder is the person's own.
         for pattern in _AGENT_FILES[provider] if place != Path.home() else ():
             for name in sorted(glob.glob(pattern, root_dir=place)):  # noqa: PTH207

@@ -1,25 +1,19 @@
-"""A task's branch and the worktree that has it. Nothing here touches the person's checkout."""
+"""The worktree that has a task's branch. Nothing here touches the person's checkout."""
 
 import os
-import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from itertools import count
-from pathlib import Path
 
 from steroids_tui.model.errors import SteroidsError, WrongState
-from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean_line, file_list, normalized, quoted, short_id
-from steroids_tui.model.times import parse_duration
-from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, WorkState, discarded_ref, worktree_name
-from steroids_tui.project.checks import Checks, Watcher, complaint_of, run_watched
+from steroids_tui.model.text import file_list, quoted
+from steroids_tui.model.work import TaskWork, WorkState, discarded_ref, worktree_name
+from steroids_tui.project.branches import SetUpFailed, commit_with_hooks, repository_of
+from steroids_tui.project.checks import UNWATCHED, Checks, Watcher
 from steroids_tui.project.reader import ProjectReader
 from steroids_tui.project.worktree_extras import Extras
 from steroids_tui.system.git import (
     SUBMODULE_MODE,
-    GitError,
-    NoRepository,
     find_commit,
     git_answer,
     git_names,
@@ -32,80 +26,22 @@ from steroids_tui.system.reading import read_text
 from steroids_tui.system.repository import (
     CheckoutStatus,
     Repository,
-    current_branch,
     git_folder_of,
     operation_in,
     status_of,
 )
-from steroids_tui.system.writing import make_folder_for, write_error
+from steroids_tui.system.writing import write_error
 
 _CONFLICT_MARKER = "^(<{7}|>{7}) "
 _MERGE = "a merge"
 _LEFT_OVER = "Save what was left in the worktree"
-_LONGEST_SLUG = 40
 _NAMES_TO_A_CALL = 200
 # How long a git that a killed process has left behind may take to finish.
 _INDEX_PATIENCE = 2.0
 
 
-class SetUpFailed(SteroidsError):
-    """No worktree can be made ready, through no fault of a coder's."""
-
-    code = "SETUP_FAILED"
-
-
 class LostWork(WrongState):
     """What a task records of its work is not in the repository."""
-
-
-def repository_of(project: ProjectReader) -> Repository:
-    try:
-        return Repository(project.root)
-    except NoRepository as error:
-        raise SetUpFailed(
-            f"Worktrees need a git repository, and {project.root} is in none.",
-            "Run `git init` and commit, or set runners.isolation to shared.",
-        ) from error
-
-
-def target_of(project: ProjectReader, repository: Repository) -> tuple[str, str]:
-    """The branch that new work is merged into, and its tip, or the commit that it would be made at."""
-    target = project.config.get("runners.target") or current_branch(repository.top)
-    if not target:
-        raise SetUpFailed(
-            f"{repository.top} is on no branch, so work has nowhere to be merged.",
-            "Switch to a branch, or set runners.target.",
-        )
-    if target.startswith(BRANCH_PREFIX) or not repository.is_branch_name(target):
-        raise SetUpFailed(f"{quoted(target)} cannot be the branch to merge into.", "Set runners.target.")
-    if not (tip := repository.tip(target) or find_commit(repository.top, "HEAD")):
-        raise SetUpFailed(f"{repository.top} has no commit to start from.", "Make the first commit.")
-    return target, tip
-
-
-def new_work(project: ProjectReader, task: Task) -> TaskWork:
-    """Names a branch for a task, at the target's tip. A missing target is made."""
-    repository = repository_of(project)
-    target, tip = target_of(project, repository)
-    if project.config.get("runners.target"):
-        with suppress(GitError):  # It exists, or another runner is first.
-            repository.set_ref(f"refs/heads/{target}", tip, expected="")
-    parts = (short_id(task.id), task.title)
-    words = (normalized("NFKD", one[:_LONGEST_SLUG]).encode("ascii", "ignore").decode() for one in parts)
-    stem = BRANCH_PREFIX + ("-".join(re.findall("[a-z0-9]+", " ".join(words).lower())) or "task")
-    return TaskWork(_free_branch(project, repository, stem), target, tip)
-
-
-def _free_branch(project: ProjectReader, repository: Repository, stem: str) -> str:
-    """A branch's name that no other work has or had. It is reserved before the branch exists."""
-    folder = worktrees_folder(project.root)
-    make_folder_for(folder / PROJECT_LINK, 0o700)
-    for branch in (stem if number == 1 else f"{stem}-{number}" for number in count(1)):
-        if not repository.refs(f"refs/heads/{branch}", discarded_ref(branch)):
-            with suppress(FileExistsError):
-                (folder / f".{branch.removeprefix(BRANCH_PREFIX)}.lock").touch(exist_ok=False)
-                return branch
-    raise AssertionError
 
 
 def repository_lock(repository: Repository, purpose: str, watcher: Watcher) -> AbstractContextManager[None]:
@@ -121,7 +57,7 @@ class Worktree:
     Files beside the folder say how far it has come, so that work which was killed can be taken up again.
     """
 
-    def __init__(self, project: ProjectReader, work: TaskWork, watcher: Watcher) -> None:
+    def __init__(self, project: ProjectReader, work: TaskWork, watcher: Watcher = UNWATCHED) -> None:
         self.repository = repository_of(project)
         name = worktree_name(work.branch)
         if name is None or (work.target and not self.repository.is_branch_name(work.target)):
@@ -430,31 +366,3 @@ class Worktree:
             if git_output(self.path / name, "status", "--porcelain")
             or git_output(self.path / name, *unpublished)
         ]
-
-
-def commit_with_hooks(
-    project: ProjectReader,
-    repository: Repository,
-    folder: Path,
-    message: str,
-    watcher: Watcher,
-    only: Sequence[str] = (),
-) -> str:
-    """Commits what is staged, or only some files, as a person would. Returns a hook's complaint, if any."""
-    paths = ["--only", "--", *(f":(top,literal){name}" for name in only)] if only else []
-    arguments = ["git", *repository.hooks_setting(folder), "commit", "--quiet", "--message", message, *paths]
-    timeout = parse_duration(project.config.get("runners.agentTimeout")).total_seconds()
-    reply = run_watched(arguments, folder, timeout, watcher, repository.identity)
-    return complaint_of("Committing the work failed: `git commit`", reply) if reply.failure else ""
-
-
-def commit_message(task: Task) -> str:
-    return f"{commit_subject(task)}\n\n{task_trailer(task)}"
-
-
-def commit_subject(task: Task) -> str:
-    return clean_line(task.title).strip()[:200]
-
-
-def task_trailer(task: Task) -> str:
-    return f"Task: {clean_line(task.id)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from steroids_tui.model.calls import Call, format_money, total_cost
 from steroids_tui.model.changes import OpenDispute
@@ -25,8 +26,12 @@ class Budgets:
         self._task, self._day, self._day_tokens = (
             project.config.get(f"runners.budget.{key}") for key in ("task", "day", "dayTokens")
         )
+        self._now = project.clock()
+
+    @cached_property
+    def _today(self) -> list[Call]:
         has_day_budget = self._day is not None or self._day_tokens is not None
-        self._today = _calls_since(snapshot, project.clock() - _DAY) if has_day_budget else []
+        return _calls_since(self._snapshot, self._now - _DAY) if has_day_budget else []
 
     def dollars_left(self, task: Task) -> float | None:
         """What the task's next call may spend. None if there is no limit."""

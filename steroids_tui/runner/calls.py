@@ -19,7 +19,6 @@ from steroids_tui.runner.agents.programs import Agent
 from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import RunLog
-from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import ResetGuard
 
 
@@ -46,13 +45,13 @@ class RecordedCall:
         role, title = self._assignment.role, quoted(self._guard.task.title, 200)
         self._log.say(f"Calling the {role} ({self.agent.model}) on {title}.")
         started = time.monotonic()
-        with self._heartbeat.calling(has_stream=self.agent.has_stream):
+        with self._heartbeat.calling(role, has_stream=self.agent.has_stream):
             reply = call_agent(
                 self.agent,
                 prompt,
                 folder=folder,
                 variables=assignment_variables(self._assignment),
-                timeout=duration(self._project, "runners.agentTimeout").total_seconds(),
+                timeout=self._project.duration("runners.agentTimeout").total_seconds(),
                 dollars_left=dollars_left,
                 on_event=self._take_event,
                 on_output=self._take_output,
@@ -62,7 +61,7 @@ class RecordedCall:
         self._call = self._call._replace(
             model=reply.model or self.agent.model, seconds=seconds, usage=reply.usage
         )
-        self._heartbeat.add_spending(reply.usage)
+        self._heartbeat.add_spending(self._call)
         if spent := spending([self._call]):
             self._log.say(f"The call took {format_duration(seconds)} and {spent}.")
         return reply

@@ -34,16 +34,10 @@ from steroids_tui.project.runner_registry import (
     update_record,
 )
 from steroids_tui.runner.agents.programs import configured_agents
-from steroids_tui.runner.budgets import Budgets, budget_warnings
+from steroids_tui.runner.budgets import budget_warnings
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
-from steroids_tui.runner.pauses import limit_of, set_limit
-from steroids_tui.runner.readiness import (
-    no_slot,
-    require_control,
-    require_ready,
-    require_start_and_stop,
-    state_of,
-)
+from steroids_tui.runner.pauses import limit_of, project_pause, set_limit
+from steroids_tui.runner.readiness import no_slot, require_control, require_ready, require_start_and_stop
 from steroids_tui.services.backlog import (
     RunOptions,
     awaited_dependency,
@@ -76,7 +70,7 @@ def start_detached(project: Project, options: RunOptions | None = None) -> str:
         return tool.start(options.section_id if options else None)
     project = project.reopened()
     snapshot = project.load()
-    options = options or run_options(project, snapshot, None, None)
+    options = options or run_options(project, snapshot)
     require_startable(project, snapshot, options)
     request = [
         str(project.root),
@@ -128,7 +122,7 @@ def start_warnings(project: Project) -> list[str]:
     if project.runner_control():
         alerts = run_alerts(project.runner_statuses(), project.clock())
         return [f"The last run ended with this: {alert.label}." for alert in alerts]
-    pause = read_pause(project.root) or Budgets(project, project.load()).day_pause()
+    pause = project_pause(project, project.load())
     return [*budget_warnings(project), *([pause.reason] if pause else [])]
 
 
@@ -178,8 +172,8 @@ def require_startable(
     if options.only_merges or project.runner_control():
         return
     working = sum(
-        runner.project_path == project.root and runner.process_mark != "" and not runner.is_gone
-        for runner in project.runners()
+        runner.process_mark != "" and not runner.is_gone
+        for runner in project.own_runners()
         if runner.reported.is_working and runner.takes_slot
     )
     if working >= (limit := project.config.get("runners.maxConcurrent")):
@@ -222,9 +216,9 @@ def resume_runners(project: Project, *, dry_run: bool = False) -> bool:
 
 def interrupt_call(project: Project, task: Task) -> str:
     """Has the runner that works on a task start its call again, now that it has a note. Says what happens."""
-    for runner in project.runners():
+    for runner in project.own_runners():
         is_at_work = runner.reported.is_working and not runner.is_gone and runner.role in tuple(Role)
-        if is_at_work and (runner.project_path, runner.task_id) == (project.root, task.id):
+        if is_at_work and runner.task_id == task.id:
             interrupt(runner.id, task)
             return f"Runner {runner.label} starts its call again, and keeps the work so far."
     return "No agent is at work on it, so there is nothing to interrupt."
@@ -238,8 +232,7 @@ def stop_runners(
     if name is None:
         alerts = run_alerts(project.runner_statuses(), project.clock())
         failed = {one.id for alert in alerts if alert.is_failure for one in alert.runners if one.process_mark}
-        own = (one for one in project.runners() if one.project_path == project.root)
-        runners = [one for one in own if one.reported.is_working or one.id in failed]
+        runners = [one for one in project.own_runners() if one.reported.is_working or one.id in failed]
     else:
         runners = [find_runner(project.runners(), name)]
     result = StopResult([runner.id for runner in runners if runner.reported.is_working], [], [])
@@ -269,7 +262,7 @@ def stop_runner(project: Project, runner: Runner, *, after_task: bool = False) -
         return f"{name} has ended already. Its failure is dismissed."
     if present is None or not present.reported.is_working:
         return f"{name} has ended already."
-    state = state_of(project, present)
+    state = project.state_of(present)
     if tool := project.runner_control():
         tool.stop(present)
         ending = f"was {state}. Its record is cleared" if state is RunnerState.DEAD else "has stopped"

@@ -16,15 +16,14 @@ from typing import NamedTuple
 from steroids_tui.model.errors import NotPermitted, SteroidsError
 from steroids_tui.model.health import DEAD_RUNNERS, FAILED_RUNS, STALE_DISPUTES
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import counted, listed, quoted, short_id
 from steroids_tui.model.work import WorkState
 from steroids_tui.project import Project
+from steroids_tui.project.branches import repository_of, target_of
 from steroids_tui.project.checks import require_sound_commands
 from steroids_tui.project.runner_registry import read_pause, wakeup_hold
 from steroids_tui.project.toolchain import find_toolchain
 from steroids_tui.project.worktree_extras import INCLUDE_FILE
-from steroids_tui.project.worktrees import repository_of, target_of
 from steroids_tui.runner.agents.programs import configured_agents
 from steroids_tui.runner.budgets import Budgets, budget_warnings
 from steroids_tui.runner.control import require_startable
@@ -83,10 +82,6 @@ class Subject(NamedTuple):
     @property
     def runs_agents(self) -> bool:
         return self.project.uses_our_runner
-
-    @property
-    def uses_worktrees(self) -> bool:
-        return self.runs_agents and self.project.config.get("runners.isolation") == "worktree"
 
     @property
     def has_backlog(self) -> bool:
@@ -163,10 +158,6 @@ def _warning(message: str, fix: str) -> Finding:
     return Finding(Level.WARNING, message, fix)
 
 
-def _titles(tasks: Iterable[Task]) -> str:
-    return listed([quoted(task.title) for task in tasks], _LISTED)
-
-
 def _settings(subject: Subject) -> Iterator[Finding]:
     stopper = ""
     try:
@@ -212,7 +203,7 @@ def _agents(subject: Subject) -> Iterator[Finding]:
 
 def _git(subject: Subject) -> Iterator[Finding]:
     project = subject.project
-    if not subject.uses_worktrees:
+    if not subject.project.uses_worktrees:
         if not is_repository(project.root):
             yield _warning(
                 "Without git and a repository, an agent's work has no diff and cannot be undone.",
@@ -249,10 +240,12 @@ def _has_include_file(project: Project) -> bool:
 def _checks(subject: Subject) -> Iterator[Finding]:
     project = subject.project
     checks = project.config.get("runners.checks")
-    setup = project.config.get("runners.setup") if subject.uses_worktrees else ""
+    setup = project.config.get("runners.setup") if subject.project.uses_worktrees else ""
     if not checks:
         yield _warning("No check is set, so nothing tests the agents' work.", _SET_UP)
-    elif not setup and (wanted := find_toolchain(project.root, in_worktrees=subject.uses_worktrees).setup):
+    elif not setup and (
+        wanted := find_toolchain(project.root, in_worktrees=subject.project.uses_worktrees).setup
+    ):
         yield _warning(
             "A new worktree has no installed dependencies, and runners.setup is not set.",
             f"Run `steroids-tui config set runners.setup {shlex.quote(wanted)}`.",
@@ -298,7 +291,7 @@ def _why_missing(subject: Subject, program: str, *, is_set_up: bool) -> str:
     if "/" not in program:
         return "" if shutil.which(program, path=absolute_search_path()) else "is not on the PATH"
     path = os.path.expanduser(program)
-    is_in_worktree = subject.uses_worktrees and not os.path.normpath(path).startswith(("/", "../"))
+    is_in_worktree = subject.project.uses_worktrees and not os.path.normpath(path).startswith(("/", "../"))
     if is_in_worktree and is_set_up:
         return ""
     if not shutil.which(project.root / path):
@@ -313,7 +306,7 @@ def _why_missing(subject: Subject, program: str, *, is_set_up: bool) -> str:
 
 def _isolation(subject: Subject) -> Iterator[Finding]:
     limit = subject.project.config.get("runners.maxConcurrent")
-    if limit > 1 and not subject.uses_worktrees:
+    if limit > 1 and not subject.project.uses_worktrees:
         yield _warning(
             f"Up to {limit} runners share one folder, so their agents' edits mix.",
             "Run `steroids-tui config set runners.isolation worktree`.",
@@ -325,7 +318,7 @@ def _tasks(subject: Subject) -> Iterator[Finding]:
     if not snapshot.tasks:
         found = (one.command for one in by_folder(find_plans(project.root)) if not one.problem)
         yield _problem("There are no tasks.", f"Run `{next(found, 'steroids-tui tasks add TITLE')}`.")
-    elif not open_tasks(project, snapshot, options := run_options(project, snapshot, None, None)):
+    elif not open_tasks(project, snapshot, options := run_options(project, snapshot)):
         done, total = snapshot.progress
         if done == total:
             yield _problem("Every task is completed.", "Run `steroids-tui tasks add TITLE`.")
@@ -398,9 +391,9 @@ def _merges(subject: Subject) -> Iterator[Finding]:
             f"The merge of {quoted(task.title)} is blocked. {work.reason}",
             f"Then run `steroids-tui tasks merge {shlex.quote(short_id(task.id))}`.",
         )
-    if others := [task for task, _ in blocked[_LISTED:]]:
+    if others := [quoted(task.title) for task, _ in blocked[_LISTED:]]:
         yield _warning(
-            f"More merges are blocked: {_titles(others)}.", "Needs me, in the app, lists them all."
+            f"More merges are blocked: {listed(others, _LISTED)}.", "Needs me, in the app, lists them all."
         )
 
 
@@ -416,7 +409,7 @@ def _start(subject: Subject) -> Iterable[Finding]:
     """Asks the runner's own guard, so that whatever it refuses is reported even without a check above."""
     project, snapshot = subject.project, subject.snapshot
     with suppress(NoSlot):  # The run has begun already.
-        require_startable(project, snapshot, run_options(project, snapshot, None, None))
+        require_startable(project, snapshot, run_options(project, snapshot))
     return ()
 
 
@@ -426,7 +419,11 @@ CHECKS = (
     Check("trust", _trust, lambda subject: True),
     Check("agents", _agents, lambda subject: subject.runs_agents and not subject.has_problem("trust")),
     Check("git", _git),
-    Check("checkout", _checkout, lambda subject: subject.uses_worktrees and not subject.has_problem("git")),
+    Check(
+        "checkout",
+        _checkout,
+        lambda subject: subject.project.uses_worktrees and not subject.has_problem("git"),
+    ),
     Check("checks", _checks),
     Check("isolation", _isolation),
     Check("tasks", _tasks, lambda subject: subject.has_backlog),

@@ -212,9 +212,8 @@ def failing_elsewhere(project: Project, runner_id: str) -> set[str]:
     with suppress(BrokenFile):  # The heartbeat reports it.
         return {
             task_id
-            for runner in project.runners()
-            if runner.failing_tasks and runner.id != runner_id and runner.project_path == project.root
-            if runner.state(project.clock(), project.stale_after).is_working
+            for runner in project.own_runners()
+            if runner.failing_tasks and runner.id != runner_id and project.state_of(runner).is_working
             for task_id in runner.failing_tasks
         }
     return set()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
-from steroids_tui.model.calls import Call, Usage, total_cost
+from steroids_tui.model.calls import Call, total_cost
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.runners import Pause, Phase, Role, RunnerState
@@ -15,17 +15,15 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.times import format_time, utc_now
 from steroids_tui.project import Project, runner_registry
-from steroids_tui.project.checks import RUNNING_CHECK, SETTING_UP
 from steroids_tui.project.runner_registry import HOLDS_WAKEUP, UNFINISHED, Record, pause_fields
 from steroids_tui.runner.log import RunLog
-from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import ResetGuard
 from steroids_tui.services.locks import all_locks
 from steroids_tui.system.processes import process_mark
 
 _RENEWALS_IN_A_TIMEOUT = 3
 _LOOK_INTERVAL = 0.5
-_STEP_PHASES = {SETTING_UP: Phase.SET_UP, RUNNING_CHECK: Phase.CHECKS}
+_PHASES = {Role.CODER: Phase.CODING, Role.REVIEWER: Phase.REVIEW}
 
 
 class Heartbeat:
@@ -34,7 +32,7 @@ class Heartbeat:
     def __init__(self, project: Project, runner_id: str, log: RunLog) -> None:
         self._project = project.reopened()
         self.runner_id = runner_id
-        self._has_worktrees = project.config.get("runners.isolation") == "worktree"
+        self._has_worktrees = project.uses_worktrees
         self._log = log
         self._lock = threading.Lock()
         self._guard: ResetGuard | None = None
@@ -60,30 +58,30 @@ class Heartbeat:
 
     def work_on(self, guard: ResetGuard, role: Role) -> None:
         self._guard = guard
-        self._change(guard.task.id, role, Phase.CODING if role is Role.CODER else Phase.REVIEW)
+        self._change(guard.task.id, role, _PHASES[role])
 
     def merge(self, task: Task) -> None:
         self._guard = None
         self._change(task.id, Phase.MERGING, Phase.MERGING)
 
+    def enter(self, phase: Phase) -> None:
+        """Notes the phase of the step that follows. A merge's own set-up and checks count as merging."""
+        with self._lock:
+            if self._fields.get("role") != Phase.MERGING:
+                self._fields["phase"] = phase
+
     def note_step(self, step: str) -> None:
         """Records what it is doing besides calling an agent."""
-        phase = next((one for start, one in _STEP_PHASES.items() if step.startswith(start)), None)
-        is_merging = self._fields.get("role") == Phase.MERGING
         self._action = ""
-        self._report(
-            step=step, action=None, phase=phase if phase and not is_merging else self._fields.get("phase")
-        )
+        self._report(step=step, action=None)
 
     @contextmanager
-    def calling(self, *, has_stream: bool) -> Iterator[None]:
+    def calling(self, role: Role, *, has_stream: bool) -> Iterator[None]:
         """Watches an agent's call for silence."""
         self._action = ""
         self.note_output()
-        phase = Phase.CODING if self._fields.get("role") == Role.CODER else Phase.REVIEW
-        self._report(
-            phase=phase, step=None, action=None, hasRawLog=has_stream or self._fields.get("hasRawLog")
-        )
+        has_raw_log = has_stream or self._fields.get("hasRawLog")
+        self._report(phase=_PHASES[role], step=None, action=None, hasRawLog=has_raw_log)
         try:
             yield
         finally:
@@ -96,9 +94,9 @@ class Heartbeat:
         """Keeps the agent's latest action for the next look, since it may print thousands of lines."""
         self._action = action or self._action
 
-    def add_spending(self, usage: Usage) -> None:
-        self._spent.append(Call("", "", None, usage=usage))
-        tokens = sum(call.usage.tokens for call in self._spent)
+    def add_spending(self, call: Call) -> None:
+        self._spent.append(call)
+        tokens = sum(one.usage.tokens for one in self._spent)
         with self._lock:
             self._fields.update(costUsd=total_cost(self._spent), tokens=tokens or None)
 
@@ -165,7 +163,7 @@ class Heartbeat:
         self._report(**(forgotten | {"status": status} | fields), currentTask=task_id, role=role, phase=phase)
 
     def _report_agent(self) -> None:
-        last, timeout = self._last_output, duration(self._project, "runners.silenceTimeout").total_seconds()
+        last, timeout = self._last_output, self._project.duration("runners.silenceTimeout").total_seconds()
         silent_since = format_time(last[1]) if last and time.monotonic() - last[0] > timeout else None
         news = {"action": self._action or None, "silentSince": silent_since}
         if any(self._fields.get(key) != value for key, value in news.items()):
@@ -184,8 +182,8 @@ class Heartbeat:
 
     def _interval(self) -> float:
         timeouts = ("locking.taskTimeout", "locking.sectionTimeout", "runners.staleTimeout")
-        shortest = min(duration(self._project, key) for key in timeouts) / _RENEWALS_IN_A_TIMEOUT
-        return min(duration(self._project, "runners.heartbeatInterval"), shortest).total_seconds()
+        shortest = min(self._project.duration(key) for key in timeouts) / _RENEWALS_IN_A_TIMEOUT
+        return min(self._project.duration("runners.heartbeatInterval"), shortest).total_seconds()
 
     def _renew_locks(self) -> None:
         guard, project = self._guard, self._project
@@ -211,7 +209,7 @@ class Heartbeat:
         """Renews its locks. With `sparingly`, only those of which a third of the time has gone."""
         now = self._project.clock()
         for held in all_locks(snapshot):
-            term = duration(self._project, f"locking.{held.scope}Timeout")
+            term = self._project.duration(f"locking.{held.scope}Timeout")
             expiry = held.lock.expires_at
             is_fresh = expiry is not None and term - term / _RENEWALS_IN_A_TIMEOUT < expiry - now <= term
             if held.lock.runner_id == self.runner_id and not (sparingly and is_fresh):

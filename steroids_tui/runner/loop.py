@@ -5,7 +5,6 @@ import signal
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, SetStatus
 from steroids_tui.model.errors import BrokenFile, SteroidsError
@@ -23,7 +22,6 @@ from steroids_tui.runner.failures import FailureCounter, failing_elsewhere
 from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import RunLog
 from steroids_tui.runner.pauses import limit_of
-from steroids_tui.runner.readiness import duration
 from steroids_tui.runner.reset_guard import StateWatch
 from steroids_tui.runner.turns import Turns
 from steroids_tui.services.backlog import (
@@ -65,12 +63,11 @@ def stop_on_signals() -> Iterator[StopRequest]:
 
 
 class Loop:
-    """Hands tasks to agents, and merges them. A task with no worktree is worked on in `work_folder`."""
+    """Hands tasks to agents, and merges them."""
 
     def __init__(
         self,
         project: Project,
-        work_folder: Path,
         options: RunOptions,
         heartbeat: Heartbeat,
         failures: FailureCounter,
@@ -78,7 +75,7 @@ class Loop:
         stop: StopRequest,
         watch: StateWatch,
     ) -> None:
-        self._turns = Turns(project, work_folder, heartbeat, failures, log, lambda: bool(stop.by), watch)
+        self._turns = Turns(project, heartbeat, failures, log, lambda: bool(stop.by), watch)
         self.worked = self._turns.worked
         self._project, self._options, self._id = project, options, heartbeat.runner_id
         self._heartbeat, self._failures, self._log = heartbeat, failures, log
@@ -231,7 +228,7 @@ class Loop:
             if chosen is None:
                 return
             if section_id := self._options.section_id:
-                yield HoldSectionLock(section_id, self._id, duration(project, "locking.sectionTimeout"))
+                yield HoldSectionLock(section_id, self._id, project.duration("locking.sectionTimeout"))
             yield HoldLock(chosen.id, self._id, project.lock_term)
             if chosen.status == project.workflow.initial:
                 yield SetStatus(chosen.id, chosen.revision, project.workflow.working)
@@ -264,9 +261,7 @@ class Loop:
         if self._waiting_since is None or wait.is_sure:
             self._waiting_since = time.monotonic()
         self._heartbeat.idle()
-        patience = (
-            math.inf if wait.is_sure else duration(self._project, "locking.waitTimeout").total_seconds()
-        )
+        patience = math.inf if wait.is_sure else self._project.duration("locking.waitTimeout").total_seconds()
         left = self._waiting_since + patience - time.monotonic()
         self._sleep(left)
         return left > 0
@@ -283,7 +278,7 @@ class Loop:
 
     def _sleep(self, seconds: float) -> None:
         """Wakes after `locking.pollInterval` at the latest, and as soon as a change may have brought work."""
-        longest = duration(self._project, "locking.pollInterval").total_seconds()
+        longest = self._project.duration("locking.pollInterval").total_seconds()
         deadline = time.monotonic() + min(seconds, longest)
         while not self._stop.by and (left := deadline - time.monotonic()) > 0:
             self._stop.pause(min(left, _LOOK_INTERVAL))

@@ -5,16 +5,22 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from steroids_tui.model.runners import Pause, PauseKind, Role
+from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.times import format_local
 from steroids_tui.project import Project
 from steroids_tui.project.runner_registry import read_pause, set_pause
 from steroids_tui.runner.agents.programs import Agent
+from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.errors import RunnerFailed
-from steroids_tui.runner.readiness import duration
 
 _LONGEST_DELAY = timedelta(minutes=5)
 # A limit counts as no failure, so with no pause at all the calls would never end.
 _SHORTEST_LIMIT = timedelta(seconds=1)
+
+
+def project_pause(project: Project, snapshot: Snapshot) -> Pause | None:
+    """What holds up every runner of the project: a person, or the day's budget."""
+    return read_pause(project.root) or Budgets(project, snapshot).day_pause()
 
 
 def limit_of(project: Project, agent: Agent) -> Pause | None:
@@ -25,20 +31,6 @@ def limit_of(project: Project, agent: Agent) -> Pause | None:
 
 def set_limit(agent: Agent, pause: Pause | None) -> None:
     set_pause(f"program:{agent.program}", pause)
-
-
-def require_bearable(project: Project, pause: Pause, since: datetime) -> None:
-    """Raises RunnerFailed if a wait that began at `since` is longer than runners.maxPause."""
-    now, longest = project.clock(), duration(project, "runners.maxPause")
-    until = f" It lasts until {format_local(pause.until, now)}." if pause.until else ""
-    if pause.kind == PauseKind.LIMIT and (pause.until or now) - since > longest:
-        raise RunnerFailed(
-            f"{pause.reason}{until} That is a longer wait than runners.maxPause.",
-            "If it is over sooner, `steroids-tui runners resume` forgets it.",
-        )
-    # The budget is waited for even if it frees too late, since a person may raise it meanwhile.
-    if pause.kind == PauseKind.BUDGET and now - since >= longest:
-        raise RunnerFailed(f"Out of budget. {pause.reason}{until}", "Raise it, or start a runner later.")
 
 
 class Pauses:
@@ -62,8 +54,20 @@ class Pauses:
         return {role: pause for role, pause in pauses.items() if pause}
 
     def require_bearable(self, role: Role, pause: Pause) -> None:
-        if pause.kind in (PauseKind.LIMIT, PauseKind.BUDGET):
-            require_bearable(self._project, pause, self._since.setdefault(role, self._project.clock()))
+        """Raises RunnerFailed if the role's wait for a limit or a budget is longer than runners.maxPause."""
+        if pause.kind not in (PauseKind.LIMIT, PauseKind.BUDGET):
+            return
+        now, longest = self._project.clock(), self._project.duration("runners.maxPause")
+        since = self._since.setdefault(role, now)
+        until = f" It lasts until {format_local(pause.until, now)}." if pause.until else ""
+        if pause.kind == PauseKind.LIMIT and (pause.until or now) - since > longest:
+            raise RunnerFailed(
+                f"{pause.reason}{until} That is a longer wait than runners.maxPause.",
+                "If it is over sooner, `steroids-tui runners resume` forgets it.",
+            )
+        # The budget is waited for even if it frees too late, since a person may raise it meanwhile.
+        if pause.kind == PauseKind.BUDGET and now - since >= longest:
+            raise RunnerFailed(f"Out of budget. {pause.reason}{until}", "Raise it, or start a runner later.")
 
     def succeeded(self, role: Role) -> None:
         del self._setbacks[role]
@@ -85,7 +89,7 @@ class Pauses:
             )
 
     def _next_try(self, role: Role) -> datetime:
-        first = duration(self._project, "runners.retryDelay").total_seconds()
+        first = self._project.duration("runners.retryDelay").total_seconds()
         seconds = min(first * 2 ** min(self._setbacks[role], 30), _LONGEST_DELAY.total_seconds())
         self._setbacks[role] += 1
         return self._project.clock() + timedelta(seconds=seconds)

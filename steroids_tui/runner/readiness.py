@@ -3,19 +3,17 @@
 import fcntl
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import timedelta
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from steroids_tui.model.errors import BadArguments, BadConfig
-from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import counted
 from steroids_tui.project import Project
+from steroids_tui.project.branches import repository_of, target_of
 from steroids_tui.project.checks import require_sound_commands
 from steroids_tui.project.runner_registry import runners_folder
-from steroids_tui.project.worktrees import repository_of, target_of
 from steroids_tui.runner.agents.programs import configured_agents
 from steroids_tui.runner.errors import NoSlot
 from steroids_tui.services.backlog import RunOptions
@@ -52,19 +50,8 @@ def require_ready(project: Project, snapshot: Snapshot, options: RunOptions | No
         return
     configured_agents(project)
     require_sound_commands(project)
-    if project.config.get("runners.isolation") == "worktree":
+    if project.uses_worktrees:
         target_of(project, repository_of(project))
-
-
-def duration(project: Project, key: str) -> timedelta:
-    """The value of a duration setting that has a default."""
-    value = project.config.duration(key)
-    assert value is not None
-    return value
-
-
-def state_of(project: Project, runner: Runner) -> RunnerState:
-    return runner.state(project.clock(), project.stale_after)
 
 
 @contextmanager

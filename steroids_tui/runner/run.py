@@ -3,7 +3,6 @@
 import signal
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from pathlib import Path
 from typing import NamedTuple
 
 from steroids_tui.model.changes import new_id
@@ -48,14 +47,12 @@ def run_runner(
     project: Project,
     options: RunOptions,
     *,
-    work_folder: Path | None = None,
     runner_id: str = "",
     on_start: Callable[[str], object] = lambda runner_id: None,
     echo: Echo | None = None,
 ) -> RunResult:
     """Runs a runner in this process, from its main thread.
 
-    Its agents work in `work_folder`, or else in the project's root, which holds the state either way.
     Raises the reason why it did not start, or RunnerFailed.
     """
     project = project.for_a_run()
@@ -76,7 +73,7 @@ def run_runner(
             failures = FailureCounter(project)
             on_start(runner_id)
             log.say(f"Runner {runner_id} has started in {project.root}.")
-            loop = Loop(project, work_folder or project.root, options, heartbeat, failures, log, stop, watch)
+            loop = Loop(project, options, heartbeat, failures, log, stop, watch)
             reason, failure = "It has failed.", None
             try:
                 with heartbeat.running():

@@ -12,8 +12,9 @@ from steroids_tui.model.text import clean_line, plain_text
 from steroids_tui.model.times import LONG_AGO
 from steroids_tui.model.work import CheckResult, TaskWork
 from steroids_tui.project import Project
+from steroids_tui.project.branches import new_work
 from steroids_tui.project.checks import CheckRun, Checks, Stopped, Watcher
-from steroids_tui.project.worktrees import Worktree, new_work
+from steroids_tui.project.worktrees import Worktree
 from steroids_tui.runner.agents.calling import AgentReply
 from steroids_tui.runner.agents.prompts import prompt_for
 from steroids_tui.runner.agents.replies import Review, read_question, read_review
@@ -65,8 +66,7 @@ class StepResult(NamedTuple):
 
 def uses_worktree(project: Project, task: Task, role: Role) -> bool:
     """Whether the task has a worktree, or is about to get one."""
-    wants_one = role is Role.CODER and project.config.get("runners.isolation") == "worktree"
-    return task.has_unmerged_work or wants_one
+    return task.has_unmerged_work or (role is Role.CODER and project.uses_worktrees)
 
 
 class AgentStep:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from steroids_tui.model.changes import Change, HoldLock, RecordWork, ReleaseLock, SetStatus
 from steroids_tui.model.errors import Busy
@@ -14,9 +13,10 @@ from steroids_tui.model.tasks import ActorKind, Task
 from steroids_tui.model.text import quoted
 from steroids_tui.model.work import checks_summary
 from steroids_tui.project import Project
+from steroids_tui.project.branches import SetUpFailed
 from steroids_tui.project.checks import Stopped, Watcher
 from steroids_tui.project.runner_registry import is_interrupted
-from steroids_tui.project.worktrees import LostWork, SetUpFailed
+from steroids_tui.project.worktrees import LostWork
 from steroids_tui.runner.agents.calling import AgentReply
 from steroids_tui.runner.agents.programs import Agent
 from steroids_tui.runner.agents.trouble import Trouble
@@ -39,12 +39,11 @@ _CHECKS = "checks"
 
 
 class Turns:
-    """One runner's turns. A task with no worktree is worked on in `work_folder`."""
+    """One runner's turns."""
 
     def __init__(
         self,
         project: Project,
-        work_folder: Path,
         heartbeat: Heartbeat,
         failures: FailureCounter,
         log: RunLog,
@@ -57,7 +56,7 @@ class Turns:
         self.pauses = Pauses(project)
         self._project, self._heartbeat, self._id = project, heartbeat, heartbeat.runner_id
         self._failures, self._log, self._must_stop, self._watch = failures, log, must_stop, watch
-        self._shared = SharedFolder(project, self._id, work_folder, log)
+        self._shared = SharedFolder(project, self._id, log)
         # Tasks that somebody took or put back during a call, as they were then.
         self._left_alone: dict[str, Task] = {}
 
@@ -198,7 +197,7 @@ class Turns:
                 or (guard and (self._heartbeat.has_lost(guard) or is_interrupted(self._id, guard.task)))
             )
 
-        return Watcher(say, self._log.write, must_end, self._log.show_check)
+        return Watcher(say, self._log.write, must_end, self._log.show_check, self._heartbeat.enter)
 
     def _record_outcome(
         self, guard: ResetGuard, role: Role, result: StepResult, *, is_new: bool

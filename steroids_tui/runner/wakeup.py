@@ -10,13 +10,12 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.text import clean_line
 from steroids_tui.model.times import utc_now
 from steroids_tui.project import Project
-from steroids_tui.project.runner_registry import read_pause, record_wakeup, wakeup_hold
+from steroids_tui.project.runner_registry import record_wakeup, wakeup_hold
 from steroids_tui.runner.agents.programs import configured_agents
-from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.control import clear_runner, require_startable, start_detached
 from steroids_tui.runner.errors import NoSlot, NoWork, RunnerFailed
-from steroids_tui.runner.pauses import limit_of
-from steroids_tui.runner.readiness import require_control, state_of
+from steroids_tui.runner.pauses import limit_of, project_pause
+from steroids_tui.runner.readiness import require_control
 from steroids_tui.services.backlog import open_tasks, run_options
 from steroids_tui.system.grants import trusted_folders
 
@@ -33,8 +32,7 @@ class WakeupResult(NamedTuple):
 
 def wake(project: Project, *, dry_run: bool) -> WakeupResult:
     require_control(project)
-    own = (runner for runner in project.runners() if runner.project_path == project.root)
-    dead = [runner for runner in own if state_of(project, runner) is RunnerState.DEAD]
+    dead = [runner for runner in project.own_runners() if project.state_of(runner) is RunnerState.DEAD]
     cleared = tuple(runner.id for runner in dead)
     try:
         if not dry_run:
@@ -47,7 +45,7 @@ def wake(project: Project, *, dry_run: bool) -> WakeupResult:
                 "When the tasks are as they should be, run `steroids-tui runners start`.",
             )
         snapshot = project.load()
-        options = run_options(project, snapshot, None, None)
+        options = run_options(project, snapshot)
         # Before the settings are looked at: a finished project needs no agents.
         if not open_tasks(project, snapshot, options):
             return WakeupResult(project.root, "No task waits for a runner.", cleared)
@@ -66,11 +64,10 @@ def wake(project: Project, *, dry_run: bool) -> WakeupResult:
 
 def _standing_pause(project: Project, snapshot: Snapshot) -> Pause | None:
     """What a new runner would only wait for. Cron comes back anyway."""
-    if pause := read_pause(project.root) or Budgets(project, snapshot).day_pause():
+    if pause := project_pause(project, snapshot):
         return pause
-    return next(
-        filter(None, (limit_of(project, agent) for agent in configured_agents(project).values())), None
-    )
+    limits = (limit_of(project, agent) for agent in configured_agents(project).values())
+    return next(filter(None, limits), None)
 
 
 def wake_all(open_project: Callable[[Path], Project], *, dry_run: bool) -> list[WakeupResult]:

@@ -13,8 +13,9 @@ from steroids_tui.model.text import file_list
 from steroids_tui.model.times import LONG_AGO
 from steroids_tui.model.work import TaskWork
 from steroids_tui.project import Project
+from steroids_tui.project.branches import commit_message, commit_with_hooks
 from steroids_tui.project.checks import CheckRun, Checks, Watcher
-from steroids_tui.project.worktrees import Worktree, commit_message, commit_with_hooks
+from steroids_tui.project.worktrees import Worktree
 from steroids_tui.runner.log import RunLog
 from steroids_tui.system.git import (
     GitError,
@@ -164,8 +165,8 @@ class OwnWorktree(Workplace):
 class SharedFolder(Workplace):
     """The project's own folder. One is made for a whole run, and given each task in turn."""
 
-    def __init__(self, project: Project, runner_id: str, folder: Path, log: RunLog) -> None:
-        self.folder = folder
+    def __init__(self, project: Project, runner_id: str, log: RunLog) -> None:
+        self.folder = project.root
         self._project, self._runner_id, self._log = project, runner_id, log
         self._green: TreeState | None = None
         # By task: the files that its calls have changed and that are not committed yet.
@@ -224,9 +225,8 @@ class SharedFolder(Workplace):
             not runner.is_gone
             if runner.reported.is_working
             else (runner.completed_at or LONG_AGO) > self._started
-            for runner in self._project.runners()
-            if runner.project_path == self._project.root and runner.id != self._runner_id
-            if runner.reported is not RunnerState.IDLE
+            for runner in self._project.own_runners()
+            if runner.id != self._runner_id and runner.reported is not RunnerState.IDLE
         )
 
     def _among_others(self, before: TreeState, after: TreeState) -> HandIn:

@@ -31,7 +31,9 @@ class RunOptions(NamedTuple):
         return self.section_id in (None, task.section_id) and self.task_id in (None, task.id)
 
 
-def run_options(project: Project, snapshot: Snapshot, section: str | None, task: str | None) -> RunOptions:
+def run_options(
+    project: Project, snapshot: Snapshot, section: str | None = None, task: str | None = None
+) -> RunOptions:
     """Makes options from a section's or a task's name as a person gives it."""
     if section is None and task is None:
         section = project.config.get("runners.section") or None
@@ -75,7 +77,7 @@ def next_task(project: Project, snapshot: Snapshot, section: str | None = None) 
     if not project.uses_our_runner:
         raise NotPermitted(f"In a {project.format_title} project, its own tool picks the next task.")
     options, now, ended = (
-        run_options(project, snapshot, section, None),
+        run_options(project, snapshot, section),
         project.clock(),
         ended_runners(project),
     )
@@ -104,9 +106,8 @@ def awaited_dependency(
     if options.only_merges or not upstream:
         return None
     # Between two steps a runner holds no lock, but its record still names the task.
-    for runner in project.runners():
-        is_other = runner.id != runner_id and runner.project_path == project.root
-        if is_other and runner.task_id in upstream and runner.state(now, project.stale_after).is_working:
+    for runner in project.own_runners():
+        if runner.id != runner_id and runner.task_id in upstream and project.state_of(runner).is_working:
             return Wait(f"Waiting: runner {runner.label} is finishing {schedule.name(runner.task_id)}.", True)
     for task in map(snapshot.tasks.get, upstream):
         if task and schedule.is_ready(task) and not is_free(snapshot, task, now, [runner_id]):

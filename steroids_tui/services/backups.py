@@ -25,8 +25,10 @@ from steroids_tui.project.backups import (
     read_bytes,
     remove_backup,
 )
+from steroids_tui.services.locks import all_locks
 from steroids_tui.services.plans import import_checklist, read_items
 from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.reading import read_error
 
 LATEST = "latest"
 
@@ -101,7 +103,7 @@ def find_backup(project: Project, name: str) -> Backup:
             try:
                 return read_backup(path.resolve())
             except OSError as error:
-                raise BrokenFile(path, f"it cannot be read ({error.strerror})") from error
+                raise read_error(path, error) from error
     raise NotFound(f"There is no backup {quoted(name, 200)}.", "`steroids-tui backup list` shows them.")
 
 
@@ -274,9 +276,7 @@ def _read_again(backup: Backup) -> Backup:
     try:
         return read_backup(backup.path)
     except OSError as error:
-        raise BrokenFile(
-            backup.path, f"it cannot be read ({error.strerror})", None, "Choose another."
-        ) from error
+        raise read_error(backup.path, error, "Choose another.") from error
 
 
 def _present(project: Project) -> Snapshot | None:
@@ -294,11 +294,8 @@ def _importable(project: Project, backup: Backup, present: Snapshot | None) -> i
 
 
 def _lock_holders(project: Project, present: Snapshot | None) -> list[str]:
-    now = project.clock()
-    locks = (
-        [one.lock for group in (present.tasks, present.sections) for one in group.values()] if present else []
-    )
-    return sorted({clean_line(lock.runner_id) for lock in locks if lock and lock.is_live(now)})
+    locks = (held.lock for held in all_locks(present)) if present else ()
+    return sorted({clean_line(lock.runner_id) for lock in locks if lock.is_live(project.clock())})
 
 
 def _contents(

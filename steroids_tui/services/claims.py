@@ -41,7 +41,7 @@ class OutsideCoder:
         if not project.uses_our_runner:
             return next_task(project, snapshot)  # It says who picks the task there.
         options, now, ended = (
-            run_options(project, snapshot, section, None),
+            run_options(project, snapshot, section),
             project.clock(),
             ended_runners(project),
         )

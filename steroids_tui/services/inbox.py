@@ -1,18 +1,27 @@
-"""One project's part of the inbox: each thing that needs a person, with what ranks it among all others."""
+"""How each project stands, and the inbox: all that needs a person in any of them, in one order."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import datetime
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from steroids_tui.model.attention import Need, need_label, needs_of
+from steroids_tui.model.errors import NoProject, SteroidsError
 from steroids_tui.model.fields import Priority
 from steroids_tui.model.runners import RunAlert, RunnerStatus, run_alerts
 from steroids_tui.model.schedule import PRIORITY_RANKS
-from steroids_tui.model.snapshot import Snapshot
+from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.text import counted
+from steroids_tui.model.times import Clock
 from steroids_tui.project import Project
+from steroids_tui.services.places import Place, Source, require_present
+
+# Loading more takes seconds, and as much memory as having the project open.
+LARGEST_COUNTED = 32 << 20
 
 
 class Trouble(IntEnum):
@@ -109,3 +118,136 @@ def as_it_stands(
     alone = replace(snapshot, tasks={item.task_id: snapshot.tasks[item.task_id]})
     needs = needs_of(alone, now, project.dispute_timeout, statuses)
     return next(task_items(project, snapshot, statuses, needs), None)
+
+
+class State(StrEnum):
+    COUNTING = "counting"
+    OK = "ok"
+    LARGE = "large"
+    BROKEN = "broken"
+    MISSING = "missing"
+
+
+class Summary(NamedTuple):
+    state: State = State.COUNTING
+    # Why there are no numbers, or why they may be short.
+    remark: str = ""
+    progress: Progress = Progress()
+    # How many tasks need a person for each reason, the most urgent first.
+    needs: Mapping[Need, int] = {}
+    working_runners: int = 0
+    lost_runners: int = 0
+    alerts: Sequence[RunAlert] = ()
+    # An item for each of the alerts and the needs, the most urgent first.
+    items: Sequence[Item] = ()
+
+    @property
+    def need_count(self) -> int:
+        return sum(self.needs.values()) + len(self.alerts)
+
+
+def summarise(place: Place, settings: Sequence[str], clock: Clock, *, count_large: bool = False) -> Summary:
+    try:
+        require_present(place)
+        project = Project.open(
+            place.root,
+            format_name=place.format_name,
+            read_only=True,
+            no_hooks=True,
+            settings=settings,
+            clock=clock,
+        )
+        with closing(project):
+            if not count_large and (size := _size_of(project)) > LARGEST_COUNTED:
+                return Summary(State.LARGE, f"At {size >> 20:,} MiB it is too large to count in passing.")
+            return summary_of(project, project.load())
+    except NoProject as error:
+        return Summary(State.MISSING, error.message)
+    except SteroidsError as error:
+        return Summary(State.BROKEN, error.message.replace(f"{place.root}{os.sep}", ""))
+
+
+def summary_of(project: Project, snapshot: Snapshot) -> Summary:
+    now = project.clock()
+    remarks = [f"Its files have {counted(len(snapshot.problems), 'problem')}."] if snapshot.problems else []
+    statuses: Sequence[RunnerStatus] = ()
+    try:
+        statuses = project.runner_statuses()
+    except SteroidsError as error:
+        remarks.append(f"Its runners are not known. {error.message}")
+    states = [seen.state for seen in statuses if seen.is_here]
+    needs, alerts = needs_of(snapshot, now, project.dispute_timeout, statuses), run_alerts(statuses, now)
+    items = [*map(alert_item, alerts), *task_items(project, snapshot, statuses, needs)]
+    return Summary(
+        State.OK,
+        " ".join(remarks),
+        snapshot.progress,
+        Counter(needs.values()),
+        sum(state.is_working for state in states),
+        sum(state.is_lost for state in states),
+        alerts,
+        sorted(items, key=lambda item: item.rank),
+    )
+
+
+def _size_of(project: Project) -> int:
+    size = 0
+    for name in project.state_files:
+        with suppress(OSError):
+            size += (project.root / name).stat().st_size
+    return size
+
+
+class Entry(NamedTuple):
+    place: Place
+    sources: frozenset[Source] = frozenset()
+    last_look: datetime | None = None
+    summary: Summary = Summary()
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """The most needy first; then the broken, the latest looked at, and last the missing."""
+        summary = self.summary
+        return (
+            -summary.need_count,
+            -summary.lost_runners,
+            {State.BROKEN: 0, State.MISSING: 2}.get(summary.state, 1),
+            -self.last_look.timestamp() if self.last_look else 0,
+            self.place.name.lower(),
+            str(self.place.root),
+            self.place.format_name,
+        )
+
+
+class InboxRow(NamedTuple):
+    place: Place
+    item: Item
+
+    @property
+    def key(self) -> tuple[Place, object]:
+        return self.place, self.item.key
+
+
+_UNCOUNTED = {
+    State.COUNTING: (Trouble.NOT_COUNTED, "not counted yet"),
+    State.LARGE: (Trouble.NOT_COUNTED, "large, not counted"),
+    State.BROKEN: (Trouble.BROKEN, "cannot be read"),
+    State.OK: (Trouble.NOT_COUNTED, "partly counted"),
+}
+
+
+def inbox_of(entries: Iterable[Entry]) -> list[InboxRow]:
+    """What needs a person, the most urgent first. A project that may hide some has a row that says so."""
+    rows: list[InboxRow] = []
+    for place, _, _, summary in sorted(entries, key=lambda entry: entry.place):
+        rows += (InboxRow(place, item) for item in summary.items)
+        if summary.state in _UNCOUNTED and (summary.remark or summary.state is State.COUNTING):
+            kind, label = _UNCOUNTED[summary.state]
+            rows.append(InboxRow(place, Item(kind, label, summary.remark, summary.remark)))
+    return sorted(rows, key=lambda row: row.item.rank)
+
+
+def inbox_count(rows: Sequence[InboxRow]) -> str:
+    unknown = sum(not row.item.is_known_need for row in rows)
+    known = counted(len(rows) - unknown, "item")
+    return f"{known}, and {counted(unknown, 'project')} not fully counted" if unknown else known

@@ -16,17 +16,11 @@ from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, counted, file_list, quoted
 from steroids_tui.model.work import APPROVED_NOT_MERGED, WorkState
 from steroids_tui.project import Project
-from steroids_tui.project.checks import CheckRun, Checks, Stopped, Watcher
+from steroids_tui.project.branches import commit_message, commit_subject, repository_of, task_trailer
+from steroids_tui.project.checks import UNWATCHED, CheckRun, Checks, Stopped, Watcher
 from steroids_tui.project.hooks.jobs import Job
 from steroids_tui.project.hooks.registry import run_now
-from steroids_tui.project.worktrees import (
-    Worktree,
-    commit_message,
-    commit_subject,
-    repository_lock,
-    repository_of,
-    task_trailer,
-)
+from steroids_tui.project.worktrees import Worktree, repository_lock
 from steroids_tui.system.git import find_commit
 
 # How often the target may move under the checks before a person is told.
@@ -56,9 +50,8 @@ class MergeResult(NamedTuple):
     problem: str = ""
 
 
-def merge_task(project: Project, task_id: str, watcher: Watcher | None = None) -> MergeResult:
+def merge_task(project: Project, task_id: str, watcher: Watcher = UNWATCHED) -> MergeResult:
     """Merges an approved task, or records why it cannot be. Raises Stopped or Busy if it is told to end."""
-    watcher = watcher or Watcher()
     with _hooks_deferred(project) as (project, warnings):
         snapshot = project.load()
         result = MergeResult(Plan((), (), snapshot))
@@ -110,9 +103,9 @@ def later_tasks(project: Project, snapshot: Snapshot, task: Task) -> list[Task]:
     return [merged[one] for one in reversed(touching) if one in merged]
 
 
-def revert_task(project: Project, task: Task, watcher: Watcher | None = None, *, force: bool = False) -> Plan:
+def revert_task(project: Project, task: Task, watcher: Watcher = UNWATCHED, *, force: bool = False) -> Plan:
     """Takes a merged task out with a new commit, and reopens it. Raises NotMerged, with nothing changed."""
-    watcher, snapshot = watcher or Watcher(), project.load()
+    snapshot = project.load()
     project.rehearse(snapshot, [RevertWork(task.id, task.revision)], force=force).whole()
     later_tasks(project, snapshot, task)
     assert task.work

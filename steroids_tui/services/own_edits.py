@@ -11,9 +11,10 @@ from steroids_tui.model.errors import Busy, NotFound, OutsideProject, SteroidsEr
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import clean_line, file_list, quoted
 from steroids_tui.project import Project
-from steroids_tui.project.checks import Checks, Watcher
+from steroids_tui.project.branches import task_trailer
+from steroids_tui.project.checks import Checks
 from steroids_tui.project.git_diffs import Diffs
-from steroids_tui.project.worktrees import Worktree, task_trailer
+from steroids_tui.project.worktrees import Worktree
 from steroids_tui.system.git import find_commit
 from steroids_tui.system.repository import Repository, git_folder_of, operation_in
 
@@ -23,7 +24,7 @@ def editing(project: Project, task: Task, work: Work) -> Iterator[Path]:
     """Gives the top of the checkout that has the work. No runner uses the task's own worktree meanwhile."""
     project.require_writable()
     if task.work and task.work.is_unmerged:
-        worktree = Worktree(project, task.work, Watcher())
+        worktree = Worktree(project, task.work)
         with _held(task, worktree):
             yield worktree.path
     elif work.folder:
@@ -40,9 +41,9 @@ def make_worktree(project: Project, task: Task) -> None:
     """Makes the worktree of a task that has only its branch here, as after a clone."""
     assert task.work
     project.require_writable()
-    worktree = Worktree(project, task.work, Watcher())
+    worktree = Worktree(project, task.work)
     with worktree.held(wait=False):
-        worktree.make_ready(Checks(project, Watcher()))
+        worktree.make_ready(Checks(project))
 
 
 def with_own_edits(project: Project, task: Task, work: Work, context: int) -> Work:
@@ -50,7 +51,7 @@ def with_own_edits(project: Project, task: Task, work: Work, context: int) -> Wo
     assert task.work
     folder = None
     try:
-        worktree = Worktree(project, task.work, Watcher())
+        worktree = Worktree(project, task.work)
         folder = worktree.path if worktree.exists else None
         # What a reviewer or a check changes in a folder that it has borrowed is nobody's work.
         if folder is None or worktree.is_lent:
@@ -75,7 +76,7 @@ def commit_own_edits(project: Project, task: Task, seen: str) -> Task:
     """
     assert task.work
     project.require_writable()
-    worktree, name = Worktree(project, task.work, Watcher()), clean_line(project.actor.name)
+    worktree, name = Worktree(project, task.work), clean_line(project.actor.name)
     with _held(task, worktree):
         if (folder := git_folder_of(worktree.path)) and (operation := operation_in(folder)):
             raise WrongState(f"The worktree is in the middle of {operation}.", "Finish or abort it.")

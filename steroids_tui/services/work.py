@@ -14,8 +14,9 @@ from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import listed, quoted
 from steroids_tui.model.work import BRANCH_PREFIX, TaskWork, WorkState, worktree_name
 from steroids_tui.project import Project
+from steroids_tui.project.branches import repository_of
 from steroids_tui.project.checks import Watcher
-from steroids_tui.project.worktrees import Worktree, repository_of
+from steroids_tui.project.worktrees import Worktree
 from steroids_tui.services.changes import Operation
 from steroids_tui.services.merging import later_tasks, merged_unrecorded, revert_task
 from steroids_tui.services.tasks import TaskResult, change_task
@@ -68,7 +69,7 @@ def remove_discarded(project: Project, task: Task) -> list[str]:
     """Removes the worktree of work that was just discarded, once its agent has ended. Returns warnings."""
     assert task.work
     try:
-        worktree = Worktree(project, task.work, Watcher())
+        worktree = Worktree(project, task.work)
         with worktree.held():
             commit, warnings = merged_unrecorded(worktree, task), worktree.remove()
         if commit:
@@ -159,7 +160,7 @@ def clean_worktrees(project: Project, *, dry_run: bool = False, only_merged: boo
 
 def _remove(project: Project, entry: WorktreeEntry, warnings: list[str]) -> bool:
     work = entry.task.work if entry.task and entry.task.work else TaskWork(entry.branch)
-    worktree = Worktree(project, work, Watcher())
+    worktree = Worktree(project, work)
     if entry.path and not worktree.is_ours:
         warnings.append(f"{entry.path} was not made by this program, and stays.")
         return False

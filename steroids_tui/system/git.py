@@ -3,12 +3,14 @@
 Reading never starts a program that the repository's configuration names.
 """
 
+import getpass
 import os
 import re
 import stat
 import subprocess
 import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -123,6 +125,17 @@ def is_repository(folder: Path) -> bool:
     except NoRepository:
         return False
     return True
+
+
+def human_name(folder: Path) -> str:
+    """Who the person at the keyboard is: git's `user.name`, else the login name."""
+    with suppress(GitError):  # Changing a task must not depend on git.
+        if name := git_answer(folder, "config", "user.name"):
+            return name
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a uid that has no name.
+        return "unknown"
 
 
 def find_commit(folder: Path, name: str) -> str | None:

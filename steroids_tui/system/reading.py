@@ -40,10 +40,10 @@ def nests_too_deeply(value: object) -> bool:
 Stamp = tuple[int, int, int, int] | None
 
 
-def stamp_of(path: Path) -> Stamp:
+def stamp_of(path: Path | str) -> Stamp:
     """Cheap evidence of a file's version, or None when there is nothing to see at the path."""
     try:
-        return stamp_from(path.stat())
+        return stamp_from(os.stat(path))  # noqa: PTH116 - it takes text too
     except OSError:
         return None
 
@@ -95,7 +95,11 @@ def _opened(path: Path, limit: int) -> Iterator[tuple[BinaryIO, os.stat_result]]
     except (FileNotFoundError, NotADirectoryError):
         raise
     except OSError as error:
-        raise BrokenFile(path, f"it cannot be read ({error.strerror})") from error
+        raise read_error(path, error) from error
+
+
+def read_error(path: Path | str, error: OSError, advice: str = "") -> BrokenFile:
+    return BrokenFile(Path(path), f"it cannot be read ({error.strerror})", None, advice)
 
 
 def read_bytes(path: Path, *, limit: int = LARGEST_FILE) -> tuple[bytes, Stamp] | None:

@@ -23,6 +23,13 @@ def main_checkout(root: Path) -> Path:
     return root
 
 
+def folders_up_to_top(folder: Path) -> list[Path]:
+    """The folder and those above it, as far as its checkout's top. Outside git, just the folder."""
+    folders = [folder, *folder.parents]
+    top = next((index for index, one in enumerate(folders) if os.path.lexists(one / ".git")), 0)
+    return folders[: top + 1]
+
+
 def in_main_checkout(path: Path) -> Path | None:
     """The same place in the main checkout, for a real path in a linked worktree. It need not exist."""
     for top in (path, *path.parents):

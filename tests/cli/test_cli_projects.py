@@ -10,7 +10,7 @@ import pytest
 from steroids_tui.config.layers import load_config
 from steroids_tui.model.times import format_time, utc_now
 from steroids_tui.project.last_look import save_last_look
-from steroids_tui.services import discovery
+from steroids_tui.services import discovery, inbox, places
 from tests.builders import Files, ago, dispute, entry, task
 from tests.ui.runner_records import own_runner, record, runner
 
@@ -44,7 +44,7 @@ def test_the_most_needy_come_first_and_a_bad_one_hides_no_other(cli, code, files
         save_last_look(tmp_path / name, utc_now() - timedelta(days=days))
     (files.root / "emptied").mkdir()
     record(runner("live", code / "one", lastHeartbeat=format_time(utc_now())), runner("old", code / "one"))
-    monkeypatch.setattr(discovery, "LARGEST_COUNTED", 4000)
+    monkeypatch.setattr(inbox, "LARGEST_COUNTED", 4000)
     before = Files(tmp_path).every_byte()
 
     found = listed(cli)
@@ -79,7 +79,7 @@ def test_the_search_is_bounded_and_follows_no_loop(cli, code, tmp_path, monkeypa
     names = [one["name"] for one in cli.data("projects", "list")["projects"]]
     assert names == ["deep", "elsewhere", "old-1", "plain"]
     assert list(listed(cli, "--set", "projects.ignored=[old-*, a]")) == ["elsewhere", "plain", "x"]
-    monkeypatch.setattr(discovery, "MOST_FOLDERS", 6)
+    monkeypatch.setattr(places, "MOST_FOLDERS", 6)
     ended = cli("projects", "list")
     assert "ended after 6 folders" in ended.err
     assert "plain" in ended.out
@@ -112,12 +112,12 @@ def test_each_format_of_a_folder_has_a_row_and_bad_records_are_passed_over(cli, 
 
 
 def test_a_project_that_does_not_answer_holds_up_no_other(code, monkeypatch):
-    slow, quick = (discovery.Place(project(code / name).root, "steroids-json") for name in "ab")
+    slow, quick = (places.Place(project(code / name).root, "steroids-json") for name in "ab")
     monkeypatch.setattr(discovery, "STEP_PATIENCE", 0.01)
     reached = threading.Event()
     counters = {
-        slow: lambda: discovery.Summary(remark=f"after the next: {reached.wait(20)}"),
-        quick: lambda: reached.set() or discovery.Summary(),
+        slow: lambda: inbox.Summary(remark=f"after the next: {reached.wait(20)}"),
+        quick: lambda: reached.set() or inbox.Summary(),
     }
     looking = discovery.Discovery(load_config(None), counters=counters)
     looking.start()
@@ -129,7 +129,7 @@ def test_a_project_that_does_not_answer_holds_up_no_other(code, monkeypatch):
 def test_a_bug_in_counting_or_searching_is_shown_and_logged_once(cli, code, home, monkeypatch):
     for name in "ab":
         project(code / name)
-    monkeypatch.setattr(discovery, "summary_of", lambda project, snapshot: 1 / 0)
+    monkeypatch.setattr(inbox, "summary_of", lambda project, snapshot: 1 / 0)
     monkeypatch.setattr(discovery, "registered_leads", lambda: {}["lost"])
 
     answer = cli("projects", "list", "--json").envelope
@@ -161,7 +161,7 @@ def test_the_inbox_ranks_all_projects_and_owns_up_to_what_it_could_not_count(cli
     project(code / "large", 40)
     project(code / "broken").tasks_path.write_text("{")
     Files(code / "partly").write([task("fine"), 7])
-    monkeypatch.setattr(discovery, "LARGEST_COUNTED", 4000)
+    monkeypatch.setattr(inbox, "LARGEST_COUNTED", 4000)
     before = Files(code).every_byte()
 
     items = cli.data("projects", "inbox")["items"]

@@ -281,8 +281,8 @@ def test_a_poll_looks_at_few_files_and_still_misses_nothing(files, monkeypatch):
     write_project(files.root, 120)
     project = Project.open(files.root)
     before, stamp = project.load(), project.stamp()
-    looked, stamp_at = [], task_index.stamp_at
-    monkeypatch.setattr(task_index, "stamp_at", lambda path: looked.append(path) or stamp_at(path))
+    looked, stamp_of = [], task_index.stamp_of
+    monkeypatch.setattr(task_index, "stamp_of", lambda path: looked.append(path) or stamp_of(path))
     assert project.stamp() == stamp
     assert len(looked) < 40
 

@@ -5,9 +5,6 @@ import subprocess
 
 import pytest
 
-from steroids_tui.project import Project
-from steroids_tui.runner.run import run_runner
-from steroids_tui.services.backlog import RunOptions
 from tests.builders import dispute, lock, rejections, section, task
 from tests.runner.conftest import APPROVE
 
@@ -272,23 +269,6 @@ def test_a_repositorys_agents_need_trust(rig, files, cli):
     cli.data("trust")
     assert "not an executable file" in cli("runners", "start").err
     assert rig.calls() == ["coder a"]
-
-
-def test_agents_can_work_in_another_folder_than_the_one_with_the_state(rig, files, tmp_path):
-    files.write([task("a")])
-    rig.commit_all()
-    work_folder = tmp_path / "elsewhere"
-    rig.git("worktree", "add", str(work_folder))
-    # The first call changes only the project's own folder, which does not count.
-    coder = f'if [ -e "{files.root}/stray" ]; then pwd > made; else touch "{files.root}/stray"; fi'
-    rig.agents(coder=coder, reviewer=f"test -e made || exit 1; {APPROVE}")
-
-    run_runner(rig.project(), RunOptions(), work_folder=work_folder)
-
-    assert (rig.calls(), files.column("status")) == (["coder a", "coder a", "reviewer a"], ["completed"])
-    assert (work_folder / "made").read_text() == f"{work_folder}\n"
-    assert not (files.root / "made").exists()
-    assert Project.open(work_folder).load().tasks["a"].status == "pending"
 
 
 @pytest.mark.parametrize("place", ["beside", "submodule", "ignored"])

@@ -11,7 +11,9 @@ from steroids_tui.cli.tables import Cell, Column, table
 from steroids_tui.cli.terminal import Style
 from steroids_tui.model.text import counted, short_id
 from steroids_tui.model.times import format_age, utc_now
-from steroids_tui.services.discovery import Discovery, Entry, InboxRow, Place, State, inbox_count, inbox_of
+from steroids_tui.services.discovery import Discovery
+from steroids_tui.services.inbox import Entry, InboxRow, State, inbox_count, inbox_of
+from steroids_tui.services.places import Place
 
 _LONGEST_WAIT = 30
 _COLUMNS = (

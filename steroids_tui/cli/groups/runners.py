@@ -28,7 +28,7 @@ from steroids_tui.project.runner_registry import pause_fields
 from steroids_tui.runner import control
 from steroids_tui.runner.budgets import Budgets
 from steroids_tui.runner.errors import RunnerFailed
-from steroids_tui.runner.readiness import require_start_and_stop, state_of
+from steroids_tui.runner.readiness import require_start_and_stop
 from steroids_tui.runner.wakeup import WakeupResult, wake, wake_all
 from steroids_tui.services.backlog import RunOptions, run_options
 from steroids_tui.system.logs import LogTail
@@ -181,7 +181,7 @@ def _rows(call: Invocation, runners: Sequence[Runner]) -> list[Row]:
         task = tasks.get(runner.task_id or "")
         return task.title if task and runner.project_path == call.project.root else None
 
-    return [Row(runner, state_of(call.project, runner), title(runner)) for runner in runners]
+    return [Row(runner, call.project.state_of(runner), title(runner)) for runner in runners]
 
 
 def _shape(call: Invocation, runner_id: str) -> Json | None:
@@ -250,7 +250,7 @@ def _start_several(call: Invocation, options: RunOptions, count: int) -> Result:
             ids = ", ".join(map(short_id, started))
             write_err(f"{summary}: {ids}. `steroids-tui runners logs ID --follow` shows one.\n")
         ended = control.wait_for_runners(project, started)
-        if failed := [runner for runner in ended if state_of(project, runner) is not RunnerState.COMPLETED]:
+        if failed := [runner for runner in ended if project.state_of(runner) is not RunnerState.COMPLETED]:
             causes = dict.fromkeys(runner.error or f"Runner {runner.label} has died." for runner in failed)
             raise RunnerFailed("\n".join(causes))
         done, total = call.load().progress
@@ -300,7 +300,7 @@ def _logs(call: Invocation) -> Result:
         raise NotFound(f"Runner {runner.id} has no log.", advice)
 
     def is_over() -> bool:
-        states = (state_of(project, one) for one in project.runners() if one.id == runner.id)
+        states = (project.state_of(one) for one in project.runners() if one.id == runner.id)
         return not (given.follow and any(state.has_process for state in states))
 
     batches = followed_lines(
@@ -322,7 +322,7 @@ def _latest(call: Invocation) -> Runner:
     if not (own := _own(call)):
         raise NotFound("No runner has worked on this project.", "`steroids-tui runners list` shows them all.")
     return max(
-        reversed(own), key=lambda one: (one.log_path is not None, state_of(call.project, one).has_process)
+        reversed(own), key=lambda one: (one.log_path is not None, call.project.state_of(one).has_process)
     )
 
 

@@ -14,10 +14,9 @@ from steroids_tui.formats.ralph_team.saving import require_kept, save
 from steroids_tui.formats.ralph_team.snapshots import build_snapshot
 from steroids_tui.formats.ralph_team.team import RunState, Team
 from steroids_tui.formats.ralph_team.tickets import WORKFLOW, ticket_of
-from steroids_tui.model.changes import Change
 from steroids_tui.model.details import Detail, Document
 from steroids_tui.model.diffs import WorkPlace
-from steroids_tui.model.errors import NotPermitted, SteroidsError
+from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.plans import Plan
 from steroids_tui.model.runners import Runner
 from steroids_tui.model.snapshot import Snapshot
@@ -41,6 +40,7 @@ class RalphTeam(Format):
     title = locations.TITLE
     workflow = WORKFLOW
     rules = RULES
+    alternatives = INSTEAD
     state_files = tuple(f"{locations.TEAM_FOLDER}/{name}" for name in _FIXED_NAMES)
 
     def __init__(self, boundary: Boundary) -> None:
@@ -96,10 +96,6 @@ class RalphTeam(Format):
 
     def runners(self) -> Sequence[Runner]:
         return self._agents.runners(self._team.runs())
-
-    def lacks(self, kind: type[Change], task_id: str = "") -> NotPermitted | None:
-        refusal = super().lacks(kind, task_id)
-        return refusal and NotPermitted(refusal.message, INSTEAD.get(kind, ""))
 
     def _assemble(self, runs: Sequence[RunState]) -> Snapshot:
         team = self._team

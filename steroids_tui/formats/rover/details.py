@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from steroids_tui.formats.common import span
 from steroids_tui.formats.rover.event_log import log_path, read_events
 from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, fields_of, number_of, text_of
 from steroids_tui.formats.rover.records import UNMERGED, UNSTARTED, Iteration, Record
@@ -13,6 +12,7 @@ from steroids_tui.model.calls import format_money
 from steroids_tui.model.details import CallCost, Detail
 from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.text import clean_line, counted, quoted
+from steroids_tui.model.times import format_exact_duration
 from steroids_tui.system.confinement import Boundary
 
 _SHORT_CONTAINER_ID = 12
@@ -95,7 +95,11 @@ def _duration(record: Record) -> str:
     """The time that agents worked, without the waits between iterations."""
     times = ((one.time("startedAt"), one.ended_at or one.time("updatedAt")) for one in record.iterations)
     spans = [(end - start).total_seconds() for start, end in times if start and end]
-    return f"{span(sum(spans))}{' up to this step' if record.is_running else ''}" if any(spans) else ""
+    return (
+        f"{format_exact_duration(sum(spans))}{' up to this step' if record.is_running else ''}"
+        if any(spans)
+        else ""
+    )
 
 
 def _spent(usages: list[CallCost]) -> str:

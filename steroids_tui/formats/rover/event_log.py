@@ -4,13 +4,12 @@ import json
 import os
 from pathlib import Path
 
-from steroids_tui.formats.common import span
 from steroids_tui.formats.rover.json_files import Fields, count_of, currency_of, number_of, text_of
 from steroids_tui.formats.rover.locations import LARGEST_FILE
 from steroids_tui.formats.rover.records import Iteration, Record
 from steroids_tui.model.calls import format_money
 from steroids_tui.model.text import clean, counted, without_colours
-from steroids_tui.model.times import parse_time
+from steroids_tui.model.times import format_exact_duration, parse_time
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.reading import read_text
 
@@ -69,7 +68,7 @@ def _rendered(event: Fields) -> str:
     duration, cost = number_of(event.get("duration")), number_of(event.get("cost"))
     tokens = count_of(event.get("tokens"))
     facts = [
-        *([] if duration is None else [span(duration)]),
+        *([] if duration is None else [format_exact_duration(duration)]),
         *([counted(tokens, "token")] if tokens else []),
         *([] if cost is None else [format_money(cost, currency_of(event))]),
     ]

@@ -18,7 +18,7 @@ from steroids_tui.model.errors import BrokenFile
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.text import quoted
 from steroids_tui.system.confinement import Boundary
-from steroids_tui.system.reading import Stamp, read_text, stamp_from
+from steroids_tui.system.reading import Stamp, read_error, read_text, stamp_from, stamp_of
 from steroids_tui.system.repeated_keys import find_repeats
 
 Watch = tuple[str, Stamp]
@@ -37,13 +37,6 @@ class Reading(NamedTuple):
     watches: tuple[Watch, ...]
 
 
-def stamp_at(path: str) -> Stamp:
-    try:
-        return stamp_from(os.stat(path))  # noqa: PTH116
-    except OSError:
-        return None
-
-
 def numbered(folder: str) -> list[str]:
     """The names in it that are numbers, in their order. Raises BrokenFile."""
     try:
@@ -51,7 +44,7 @@ def numbered(folder: str) -> list[str]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        raise BrokenFile(Path(folder), f"it cannot be read ({error.strerror})") from error
+        raise read_error(folder, error) from error
     numbers = (name for name in names if name.isascii() and name.isdigit() and len(name) <= _LONGEST_NUMBER)
     return sorted(numbers, key=int)
 
@@ -80,7 +73,7 @@ class FolderReader:
         try:
             refuse_link_out(self._boundary, folder)
         except BrokenFile as error:
-            return Reading(None, (problem_of(error, error.path),), ((description, stamp_at(description)),))
+            return Reading(None, (problem_of(error, error.path),), ((description, stamp_of(description)),))
         fields = self._object(description, self._last.fields if self._last else None)
         if fields is not None:
             record = Record.of(task_id, folder, store, fields, self._iterations(f"{folder}/iterations"))
@@ -135,11 +128,11 @@ class FolderReader:
             self._watches.append((path, None))
             if isinstance(error, FileNotFoundError | NotADirectoryError):
                 return 0
-            raise BrokenFile(Path(path), f"it cannot be read ({error.strerror})") from error
+            raise read_error(path, error) from error
         if not stat.S_ISLNK(status.st_mode):
             self._watches.append((path, stamp_from(status)))
             return status.st_mode
-        self._watches.append((path, stamp_at(path)))
+        self._watches.append((path, stamp_of(path)))
         refuse_link_out(self._boundary, path)
         return stat.S_IFDIR if os.path.isdir(path) else stat.S_IFREG
 

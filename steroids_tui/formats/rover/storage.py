@@ -9,7 +9,6 @@ from steroids_tui.formats.rover import details, locations, views
 from steroids_tui.formats.rover.access import access_stamp, find_access
 from steroids_tui.formats.rover.corrections import Corrections
 from steroids_tui.formats.rover.event_log import log_path, render_log_line
-from steroids_tui.formats.rover.folders import stamp_at
 from steroids_tui.formats.rover.records import WORKFLOW
 from steroids_tui.formats.rover.rules import RULES, VERBS, is_unanswered, unanswered, why_not
 from steroids_tui.formats.rover.task_index import TaskIndex
@@ -23,6 +22,7 @@ from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import AuditEntry, Task
 from steroids_tui.system.confinement import Boundary
 from steroids_tui.system.grants import Claim
+from steroids_tui.system.reading import stamp_of
 
 # An iteration reports only between steps, and one step can rightly take this long.
 _LONG_SILENCE = timedelta(minutes=30)
@@ -46,7 +46,7 @@ class Rover(Format):
 
     def stamp(self) -> Hashable:
         self._index.poll()
-        return self._index.generation, stamp_at(self._settings), self._corrections.stamp(self._index.running)
+        return self._index.generation, stamp_of(self._settings), self._corrections.stamp(self._index.running)
 
     def load(self) -> Snapshot:
         self._access = find_access(self.boundary)

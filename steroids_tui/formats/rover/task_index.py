@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from steroids_tui.formats.common import problem_of
 from steroids_tui.formats.rover import locations
-from steroids_tui.formats.rover.folders import FolderReader, Reading, Watch, numbered, stamp_at
+from steroids_tui.formats.rover.folders import FolderReader, Reading, Watch, numbered
 from steroids_tui.formats.rover.json_files import read_object
 from steroids_tui.formats.rover.views import task_of
 from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.snapshot import Problem
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.system.confinement import Boundary
+from steroids_tui.system.reading import stamp_of
 
 # How many paths one poll looks at: of running or unreadable tasks, the descriptions of other unfinished
 # ones, those of finished ones, and all else. Rover rewrites the description whenever it wakes a task.
@@ -36,7 +37,7 @@ class _RoundRobin:
         self._turns = cycle(watches[first:] + watches[:first])
 
     def moved(self) -> Iterator[str]:
-        return (key for key, (path, seen) in islice(self._turns, self._share) if stamp_at(path) != seen)
+        return (key for key, (path, seen) in islice(self._turns, self._share) if stamp_of(path) != seen)
 
 
 class TaskIndex:
@@ -97,7 +98,7 @@ class TaskIndex:
     def _list(self) -> dict[str, str]:
         """The folder of each task, by id. Where two tasks have one id, the central one wins."""
         registry = locations.global_settings()
-        roots = [(str(registry), stamp_at(str(registry)))]
+        roots = [(str(registry), stamp_of(registry))]
         problems = []
         try:
             read_object(registry)
@@ -106,7 +107,7 @@ class TaskIndex:
         store = locations.central_store(self._boundary.root)
         places: dict[str, str] = {}
         for parent in (self._own_folder, *([f"{store}/tasks"] if store else [])):
-            roots.append((parent, stamp_at(parent)))
+            roots.append((parent, stamp_of(parent)))
             try:
                 if parent == self._own_folder:
                     self._boundary.resolve(locations.TASKS_FOLDER)
@@ -149,4 +150,4 @@ class TaskIndex:
 
 
 def _any_moved(watches: Iterable[Watch]) -> bool:
-    return any(stamp_at(path) != seen for path, seen in watches)
+    return any(stamp_of(path) != seen for path, seen in watches)

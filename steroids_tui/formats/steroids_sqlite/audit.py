@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
+from steroids_tui.formats.steroids_sqlite.schema import Row, Schema, marks
 from steroids_tui.formats.steroids_sqlite.views import (
     NO_VERDICT,
     read_actor,
@@ -67,14 +67,14 @@ def read_histories(
     connection: sqlite3.Connection, schema: Schema, task_ids: Sequence[str]
 ) -> dict[str, list[AuditEntry]]:
     columns = "task_id from_status to_status created_at actor notes category"
-    rest = f"WHERE task_id IN ({', '.join('?' * len(task_ids))}) AND {_shown(schema)} ORDER BY task_id, id"
+    rest = f"WHERE task_id IN ({marks(task_ids)}) AND {_shown(schema)} ORDER BY task_id, id"
     histories: dict[str, list[AuditEntry]] = {task_id: [] for task_id in task_ids}
     relayed: dict[str, None] = {}
     for row in schema.select(connection, "audit", columns, "", rest, task_ids):
         histories.setdefault(row[0], []).append(entry := _entry(row))
         if _role_behind(entry):
             relayed[row[0]] = None
-    of_them = f"WHERE task_id IN ({', '.join('?' * len(relayed))}) ORDER BY rowid"
+    of_them = f"WHERE task_id IN ({marks(relayed)}) ORDER BY rowid"
     calls: dict[str, list[Row]] = {}
     for row in schema.select(connection, "task_invocations", _CALL_COLUMNS, "", of_them, [*relayed]):
         calls.setdefault(row[0], []).append(row)

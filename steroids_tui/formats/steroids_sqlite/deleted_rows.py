@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from steroids_tui.formats.steroids_sqlite.schema import Schema
+from steroids_tui.formats.steroids_sqlite.schema import Schema, marks
 from steroids_tui.model.errors import Conflict
 
 
@@ -72,6 +72,4 @@ class DeletedRows:
             if not (is_taken or row.get("id") == rowid):
                 row["rowid"] = rowid
             names = ", ".join('"{}"'.format(name.replace('"', '""')) for name in row)
-            connection.execute(
-                f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
-            )
+            connection.execute(f"INSERT INTO {table} ({names}) VALUES ({marks(row)})", [*row.values()])

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 
-from steroids_tui.formats.common import span
 from steroids_tui.formats.steroids_sqlite.invocations import Invocation, read_invocations
 from steroids_tui.formats.steroids_sqlite.plan_builder import NEEDS_SECTION
 from steroids_tui.formats.steroids_sqlite.schema import Schema
@@ -27,6 +26,7 @@ from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Section, Stage, Task
 from steroids_tui.model.text import counted, quoted, short_id
+from steroids_tui.model.times import format_exact_duration
 
 SKIPS_THE_CODER = (
     "Its coder has succeeded before, so steroids-cli goes straight to review. "
@@ -115,7 +115,7 @@ def _call_line(call: Invocation) -> str:
 
 def _spent(calls: Sequence[Invocation]) -> Iterator[str]:
     if milliseconds := sum(call.milliseconds for call in calls):
-        yield span(milliseconds / 1000)
+        yield format_exact_duration(milliseconds / 1000)
     if tokens := sum(call.tokens for call in calls):
         yield counted(tokens, "token")
     if cost := sum(call.cost or 0 for call in calls):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from steroids_tui.formats.steroids_sqlite.database import Database
 from steroids_tui.formats.steroids_sqlite.locations import global_database
-from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
+from steroids_tui.formats.steroids_sqlite.schema import Row, Schema, marks
 from steroids_tui.formats.steroids_sqlite.views import read_time, time_text
 from steroids_tui.formats.steroids_sqlite.writer import Writer
 from steroids_tui.model.changes import Skip
@@ -88,7 +88,7 @@ class GlobalDatabase:
         hashes = [hashlib.sha1(os.fsencode(path)).hexdigest()[:16] for path in records.spellings]
 
         def pool(connection: sqlite3.Connection, schema: Schema) -> list[Row]:
-            rest = f"WHERE project_id IN ({_marks(hashes)}) ORDER BY task_id IS NOT ?"
+            rest = f"WHERE project_id IN ({marks(hashes)}) ORDER BY task_id IS NOT ?"
             columns = "slot_path base_branch task_id"
             return schema.select(connection, "workspace_pool_slots", columns, "", rest, [*hashes, task_id])
 
@@ -132,7 +132,7 @@ class GlobalDatabase:
         }
         own = [path for path in set(sessions.values()) if _real(path) == self._boundary.root]
         of_project = (
-            f"WHERE session_id IN (SELECT id FROM parallel_sessions WHERE project_path IN ({_marks(own)}))"
+            f"WHERE session_id IN (SELECT id FROM parallel_sessions WHERE project_path IN ({marks(own)}))"
             f" ORDER BY rowid DESC LIMIT {_MOST_WORKSTREAMS}"
         )
         streams = (
@@ -152,10 +152,6 @@ class GlobalDatabase:
             [Workstream(*row) for row in streams],
             [str(self._boundary.root), *own],
         )
-
-
-def _marks(values: Sequence[object]) -> str:
-    return ", ".join("?" * len(values))
 
 
 def _real(path: str) -> Path | None:

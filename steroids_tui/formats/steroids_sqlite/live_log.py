@@ -3,10 +3,9 @@
 import json
 from typing import Any
 
-from steroids_tui.formats.common import span
 from steroids_tui.formats.steroids_sqlite.invocations import amount
 from steroids_tui.model.text import shortened
-from steroids_tui.model.times import parse_time
+from steroids_tui.model.times import format_exact_duration, parse_time
 
 _LONGEST_INPUT = 200
 
@@ -33,7 +32,7 @@ def render_event(line: str) -> str:
         case "complete":
             failure = "timed out" if event.get("timedOut") else f"failed with code {event.get('exitCode')}"
             duration = amount(event.get("duration"))
-            took = f" after {span(duration / 1000)}" if duration else ""
+            took = f" after {format_exact_duration(duration / 1000)}" if duration else ""
             return f"{clock}{'finished' if event.get('success') else failure}{took}"
         case "error":
             return f"{clock}error: {event.get('error', '')}"

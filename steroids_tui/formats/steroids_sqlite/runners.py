@@ -17,7 +17,7 @@ from steroids_tui.formats.common import with_liveness
 from steroids_tui.formats.steroids_sqlite.database import Database
 from steroids_tui.formats.steroids_sqlite.global_database import GlobalDatabase, Records, daemon_logs
 from steroids_tui.formats.steroids_sqlite.live_log import render_event
-from steroids_tui.formats.steroids_sqlite.schema import Row, Schema
+from steroids_tui.formats.steroids_sqlite.schema import Row, Schema, marks
 from steroids_tui.formats.steroids_sqlite.settings import SettingsReader
 from steroids_tui.formats.steroids_sqlite.views import ACTIVE, read_time
 from steroids_tui.model.errors import SteroidsError
@@ -241,7 +241,7 @@ def _read_traces(connection: sqlite3.Connection, schema: Schema) -> _Traces:
     rows = {*running, *calls(f"ORDER BY rowid DESC LIMIT {_LATEST_CALLS}")}
     latest = f"WHERE failure_mode = '{_NO_CREDIT}' AND resolved_at IS NULL ORDER BY rowid DESC LIMIT 1"
     incidents = schema.select(connection, "incidents", "runner_id detected_at details", "", latest)
-    any_open = f"WHERE status IN ({', '.join('?' * len(ACTIVE))}) LIMIT 1"
+    any_open = f"WHERE status IN ({marks(ACTIVE)}) LIMIT 1"
     return _Traces(
         [_call(row) for row in sorted(rows, key=lambda row: row[-3], reverse=True)],
         _incident(*incidents[0]) if incidents else None,

@@ -1,10 +1,15 @@
 """What a database has. Its recorded version cannot be trusted, so its columns are probed."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 Row = Sequence[Any]
+
+
+def marks(values: Sized) -> str:
+    """A placeholder for each value."""
+    return ", ".join("?" * len(values))
 
 
 class Schema:

@@ -66,6 +66,7 @@ class SteroidsSqlite(Format):
     title = TITLE
     workflow = views.WORKFLOW
     rules = RULES
+    alternatives = _WHY_NOT
     verbs = {RestartTask: "Reset"}  # noqa: RUF012
     state_files = (DATABASE,)
     # Its wakeup fires these for any completed task that has no record of them.
@@ -202,10 +203,7 @@ class SteroidsSqlite(Format):
             SetSectionPriority: abilities.has_section_planning,
             SetSectionDependencies: abilities.has_section_planning,
         }
-        if not has.get(kind, True):
-            return too_old(kind.ability)
-        refusal = super().lacks(kind, task_id)
-        return refusal and NotPermitted(refusal.message, _WHY_NOT.get(kind, ""))
+        return super().lacks(kind, task_id) if has.get(kind, True) else too_old(kind.ability)
 
     def _cut_off(self, task: Task | None = None) -> frozenset[str]:
         """The calls whose runner has gone, looked at afresh unless the task has none that are running."""

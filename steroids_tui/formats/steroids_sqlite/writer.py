@@ -6,7 +6,7 @@ from datetime import datetime
 
 from steroids_tui.formats.steroids_sqlite.deleted_rows import CALLS, SECTION, TASK, DeletedRows
 from steroids_tui.formats.steroids_sqlite.deleting import Calls
-from steroids_tui.formats.steroids_sqlite.schema import Schema
+from steroids_tui.formats.steroids_sqlite.schema import Schema, marks
 from steroids_tui.formats.steroids_sqlite.undoing import WithdrawNote, WithdrawSection
 from steroids_tui.formats.steroids_sqlite.views import actor_text, extras_of, time_text
 from steroids_tui.model.changes import AddNote, Context, DeleteTask, RestoreSection, RestoreTask, new_id
@@ -74,9 +74,8 @@ class Writer:
 
     def insert(self, table: str, values: Values) -> None:
         values = {name: value for name, value in values.items() if self._schema.has(table, name)}
-        marks = ", ".join("?" * len(values))
         self._connection.execute(
-            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", [*values.values()]
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(values)})", [*values.values()]
         )
 
     def _put_task(self, before: Task | None, after: Task, entry: AuditEntry | None) -> None:

@@ -8,8 +8,7 @@ from steroids_tui.config import action_table as act
 from steroids_tui.model.attention import Need
 from steroids_tui.model.text import counted, quoted
 from steroids_tui.model.times import Clock, format_age, format_ago
-from steroids_tui.services.discovery import Entry, InboxRow
-from steroids_tui.services.inbox import Item, Trouble, as_it_stands
+from steroids_tui.services.inbox import Entry, InboxRow, Item, Trouble, as_it_stands
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.store import Cause
 from steroids_tui.ui.views.base import DisputeWanted, ReviewWanted, TaskWanted

@@ -14,16 +14,9 @@ from steroids_tui.config.action_table import Action
 from steroids_tui.model.attention import Need
 from steroids_tui.model.text import counted, matcher
 from steroids_tui.model.times import Clock, format_ago
-from steroids_tui.services.discovery import (
-    Discovery,
-    Entry,
-    InboxRow,
-    Place,
-    State,
-    Summary,
-    inbox_count,
-    inbox_of,
-)
+from steroids_tui.services.discovery import Discovery
+from steroids_tui.services.inbox import Entry, InboxRow, State, Summary, inbox_count, inbox_of
+from steroids_tui.services.places import Place
 from steroids_tui.ui.dialogs.base import Prose
 from steroids_tui.ui.dialogs.reader import Reader
 from steroids_tui.ui.input.dispatch import handles

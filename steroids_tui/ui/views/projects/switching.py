@@ -17,16 +17,10 @@ from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.undo import UndoStack
 from steroids_tui.project import Project
 from steroids_tui.project.last_look import read_last_look
-from steroids_tui.services.discovery import (
-    Discovery,
-    Entry,
-    InboxRow,
-    Place,
-    Summary,
-    require_present,
-    summary_of,
-)
+from steroids_tui.services.discovery import Discovery
+from steroids_tui.services.inbox import Entry, InboxRow, Summary, summary_of
 from steroids_tui.services.init import hiding_warning, init_project
+from steroids_tui.services.places import Place, require_present
 from steroids_tui.system.crashes import report_crash
 from steroids_tui.ui.dialogs.fields import KeptForms
 from steroids_tui.ui.dialogs.progress import ProgressDialog

@@ -14,7 +14,8 @@ from steroids_tui.project import Project
 from steroids_tui.project.hooks.jobs import read_log
 from steroids_tui.project.last_look import read_last_look, save_last_look
 from steroids_tui.services import discovery
-from steroids_tui.services.discovery import Place, State, Summary
+from steroids_tui.services.inbox import Entry, State, Summary
+from steroids_tui.services.places import Place
 from steroids_tui.system.locking import folder_lock
 from steroids_tui.ui.app import SteroidsApp
 from steroids_tui.ui.state import jobs
@@ -40,7 +41,7 @@ def threads(name):
 
 def test_every_reason_to_need_a_person_has_its_words():
     summary = Summary(State.OK, needs=dict.fromkeys(Need, 1))
-    reasons = about(discovery.Entry(Place(Path("/shop")), summary=summary), lambda: NOW)[1]
+    reasons = about(Entry(Place(Path("/shop")), summary=summary), lambda: NOW)[1]
     assert len({text for text, _ in reasons if text.startswith("1 ")}) == len(Need)
 
 
