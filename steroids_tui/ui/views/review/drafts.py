@@ -30,7 +30,8 @@ class Drafts:
 
     def read(self, task_id: str) -> None:
         """Take in what an earlier run or another window has saved."""
-        if self[task_id] == self._saved.get(task_id, Draft()):
+        # With a save to come, the file may hold an edit that has been taken back since.
+        if task_id not in self._waiting and self[task_id] == self._saved.get(task_id, Draft()):
             try:
                 self._drafts[task_id] = self._saved[task_id] = read_draft(self._root, task_id)
             except SteroidsError as error:

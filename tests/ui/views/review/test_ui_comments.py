@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import threading
 
 import pytest
 
-from steroids_tui.project.drafts import draft_path, read_draft
+from steroids_tui.project.drafts import change_draft, draft_path, read_draft
 from steroids_tui.ui.views.base import ReviewWanted
+from steroids_tui.ui.views.review import drafts
 from tests.builders import dispute, task
 from tests.cli.conftest import cli  # noqa: F401
 from tests.formats.conftest import Specimen, command  # noqa: F401
@@ -15,7 +17,7 @@ from tests.formats.test_format_actions import rover  # noqa: F401
 from tests.repository import Repository, script
 from tests.runner.conftest import rig  # noqa: F401
 from tests.runner.repository import repo  # noqa: F401
-from tests.ui.driver import opened
+from tests.ui.driver import DEADLINE, opened, until
 
 CART = "def total(lines):\n    cents = sum(lines)\n    return cents / 100\n\n\ndef empty():\n    return []\n"
 CODER = """cat > "$RIG/prompt"
@@ -104,6 +106,30 @@ async def test_a_comment_is_edited_removed_brought_back_and_outlives_an_undo(fil
         # With no diff to comment on, what is typed must still not run as commands.
         await ui.press("c", *"and add data", "enter")
         assert (read_draft(files.root, "t-2").note, files.task("t-2")["status"]) == ("and add data", "review")
+
+
+async def test_a_comment_that_is_erased_and_typed_again_outlasts_a_slow_save(files, monkeypatch):
+    with_cart(files, "t-1", "t-2")
+    is_written, may_end = threading.Event(), threading.Event()
+
+    def slowly(*arguments):
+        change_draft(*arguments)
+        is_written.set()
+        may_end.wait(DEADLINE)
+
+    async with opened(files) as ui:
+        await ui.press("enter", "C", *"No", "enter", "ctrl+u", "C")
+        view = ui.app.main.view
+        assert [one.text for one in read_draft(files.root, "t-1").comments] == ["No"]
+        monkeypatch.setattr(drafts, "change_draft", slowly)
+        ui.send("ctrl+u")
+        await until(is_written.is_set)
+        # The file has no comment by now, and coming back to a task reads it.
+        ui.send(*"No", "enter", "J", "K", "x", ".")
+        await until(lambda: view.drafts["t-1"].note)
+        may_end.set()
+        await ui.press("escape")
+    assert [one.text for one in read_draft(files.root, "t-1").comments] == ["No"]
 
 
 async def test_a_draft_that_cannot_be_read_is_kept_and_so_is_what_is_typed(files):

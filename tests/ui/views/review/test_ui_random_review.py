@@ -44,6 +44,11 @@ async def test_no_order_of_keys_and_commits_breaks_the_review_or_loses_a_comment
                 case 3 | 4:
                     written.add(word := f"<{step}>")
                     await ui.press(chance.choice("ccC"), *word, "enter")
+            # In an open box, the next step's ctrl+u would erase a comment, as it should.
+            assert ui.app.focused.id != "box", step
+            draft = view.drafts["t-1"]
+            kept = " ".join([draft.note, *(comment.text for comment in draft.comments)])
+            assert {word for word in written if word not in kept} == set(), step
         await ui.press("x", ".", "enter")
         if ui.has_dialog:  # A commit has come in.
             await ui.press("enter")
