@@ -45,53 +45,53 @@ def test_a_plan_is_previewed_imported_once_and_never_written_to(cli, files, monk
 def test_importing_again_updates_what_is_not_started_and_keeps_what_was_done_here(cli, files):
     files.write([task("own", "Own")])
     done, later = {"status": "closed"}, {"status": "deferred"}
-    first = [issue("a", "Aa"), issue("b", "Bb", ("blocks", "a")), issue("c", "Cc"), issue("d", "Dd", **done)]
+    first = [issue("a", "Az"), issue("b", "Bz", ("blocks", "a")), issue("c", "Cz"), issue("d", "Dz", **done)]
     beads(
         files,
         *first,
-        issue("e", "Ee", **later),
-        issue("f", "Ff", **later),
+        issue("e", "Ez", **later),
+        issue("f", "Fz", **later),
         issue("g", "Gg"),
         issue("h", "Hh"),
     )
     cli.data("tasks", "import", "i.jsonl")
-    cli.data("tasks", "update", "Bb", "--depends-on", "Own", "--priority", "low")
-    cli.data("tasks", "hold", "Bb", "--reason", "Mine")
-    cli.data("tasks", "update", "Cc", "--status", "review")
-    cli.data("tasks", "update", "Dd", "--status", "pending")
-    cli.data("tasks", "unhold", "Ee")
+    cli.data("tasks", "update", "Bz", "--depends-on", "Own", "--priority", "low")
+    cli.data("tasks", "hold", "Bz", "--reason", "Mine")
+    cli.data("tasks", "update", "Cz", "--status", "review")
+    cli.data("tasks", "update", "Dz", "--status", "pending")
+    cli.data("tasks", "unhold", "Ez")
     files.update(by_title(cli)["Hh"]["id"], lock=lock())
     beads(
         files,
-        issue("a", "Aa, reworded", ("blocks", "b"), priority=1),
+        issue("a", "Az, reworded", ("blocks", "b"), priority=1),
         issue("n", "New", ("blocks", "c")),
-        issue("b", "Bb"),
-        issue("c", "Cc, reworded", **done),
+        issue("b", "Bz"),
+        issue("c", "Cz, reworded", **done),
         first[3],
-        issue("e", "Ee", **later),
-        issue("f", "Ff", **done),
+        issue("e", "Ez", **later),
+        issue("f", "Fz", **done),
         issue("h", "Hh", description="Too late"),
     )
     ended = cli("tasks", "import", "i.jsonl")
     assert "Imported 1 task; updated 3; 4 were there already." in ended.out
-    assert "started here as “Cc”" in ended.err and "kept here: “Gg”" in ended.err
+    assert "started here as “Cz”" in ended.err and "kept here: “Gg”" in ended.err
     tasks = by_title(cli)
-    assert list(tasks)[:4] == ["Own", "Aa, reworded", "New", "Bb"]
-    assert needs(cli) == {"Aa, reworded": ["Bb"], "New": ["Cc"], "Bb": ["Own"]}
-    assert [tasks[key]["status"] for key in ("Cc", "Dd", "Ff")] == ["review", "pending", "completed"]
-    assert {title: one["hold"] for title, one in tasks.items() if one["hold"]} == {"Bb": {"reason": "Mine"}}
-    assert [tasks[key]["priority"] for key in ("Aa, reworded", "Bb")] == ["high", "low"]
+    assert list(tasks)[:4] == ["Own", "Az, reworded", "New", "Bz"]
+    assert needs(cli) == {"Az, reworded": ["Bz"], "New": ["Cz"], "Bz": ["Own"]}
+    assert [tasks[key]["status"] for key in ("Cz", "Dz", "Fz")] == ["review", "pending", "completed"]
+    assert {title: one["hold"] for title, one in tasks.items() if one["hold"]} == {"Bz": {"reason": "Mine"}}
+    assert [tasks[key]["priority"] for key in ("Az, reworded", "Bz")] == ["high", "low"]
     assert not tasks["Hh"]["description"] and not cli.data("tasks", "import", "i.jsonl")["changed"]
 
 
 def test_an_update_that_would_close_a_cycle_with_a_task_from_here_is_left_out(cli, files):
-    beads(files.write([task("own", "Own")]), issue("a", "Aa"), issue("b", "Bb"))
+    beads(files.write([task("own", "Own")]), issue("a", "Az"), issue("b", "Bz"))
     cli.data("tasks", "import", "i.jsonl")
-    cli.data("tasks", "update", "Aa", "--depends-on", "Own")
-    cli.data("tasks", "update", "Own", "--depends-on", "Bb")
-    beads(files, issue("a", "Aa"), issue("b", "Bb", ("blocks", "a")), issue("c", "Cc"))
+    cli.data("tasks", "update", "Az", "--depends-on", "Own")
+    cli.data("tasks", "update", "Own", "--depends-on", "Bz")
+    beads(files, issue("a", "Az"), issue("b", "Bz", ("blocks", "a")), issue("c", "Cz"))
     ended = cli("tasks", "import", "i.jsonl")
-    assert "would make a cycle" in ended.err and "Cc" in by_title(cli) and "Bb" not in needs(cli)
+    assert "would make a cycle" in ended.err and "Cz" in by_title(cli) and "Bz" not in needs(cli)
 
 
 def test_a_plan_that_is_numbered_anew_or_replaced_is_not_mistaken_for_the_old_one(cli, files):
@@ -124,13 +124,13 @@ def test_grouping_after_the_steps_are_in_adds_nothing_twice(cli, files):
 
 def test_what_was_completed_here_and_purged_does_not_come_back(cli, files):
     write_plan(files.write().root, plan.OPENSPEC)
-    beads(files, issue("a", "Release"), issue("b", "Bb", ("blocks", "a")))
+    beads(files, issue("a", "Release"), issue("b", "Bz", ("blocks", "a")))
     for path, title in (("i.jsonl", "Release"), ("openspec", "Fill it")):
         cli.data("tasks", "import", path)
         cli.data("tasks", "update", title, "--status", "completed")
         cli.data("purge", "tasks", "--yes")
         assert title not in by_title(cli) and not cli.data("tasks", "import", path)["changed"]
-    beads(files, issue("a", "Release"), issue("b", "Bb", ("blocks", "a")), issue("c", "Release"))
+    beads(files, issue("a", "Release"), issue("b", "Bz", ("blocks", "a")), issue("c", "Release"))
     assert (
         "Imported 1 task; 1 was there already; 1 completed and purged"
         in cli("tasks", "import", "i.jsonl").out
