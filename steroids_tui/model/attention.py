@@ -95,10 +95,12 @@ def _expired_lock(task: Task, snapshot: Snapshot, now: datetime) -> Lock | None:
     return lock if lock and not snapshot.live_lock(task, now) else None
 
 
-def need_label(need: Need, task: Task, history: Sequence[AuditEntry]) -> str:
+def need_label(need: Need, task: Task, snapshot: Snapshot, history: Sequence[AuditEntry] = ()) -> str:
     """A few words for a row of the list. The history matters only for a rejection loop."""
     if need is Need.REJECTION_LOOP:
         return "same rejection" if repeats_itself(history) else "rejection loop"
+    if need is Need.DISPUTE and (dispute := snapshot.holding_dispute(task.id)) and (cause := dispute.cause):
+        return cause
     if need is Need.MERGE_BLOCKED and task.work and (files := files_in_the_way(task.work)):
         return f"blocked by {files}"
     return {
@@ -185,6 +187,8 @@ def why_waiting(
     if dispute := snapshot.holding_dispute(task.id):
         if dispute.is_question:
             return f"Its coder asks: {dispute.reason}"
+        if dispute.cause and not dispute.is_stale(now, dispute_timeout):
+            return dispute.reason
         kind = "stale dispute" if dispute.is_stale(now, dispute_timeout) else "dispute"
         age = f", opened {format_ago(dispute.created_at, now)}" if dispute.created_at else ""
         return f"Held by a {kind}{age}: {dispute.reason or 'no reason given'}"

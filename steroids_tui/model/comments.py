@@ -10,8 +10,9 @@ from steroids_tui.model.text import clean_line
 
 _MOST_QUOTED = 200
 _LONGEST_QUOTE = 500
+# A format may put a sentence of its own in front, on the same line.
 _INTRO = re.compile(
-    r"^Comments on the code(?: at commit ([0-9a-f]{7,64}))?:[ \t]*\n\s*(?=\[\d)", re.MULTILINE
+    r"(?:^|(?<=[.:] ))Comments on the code(?: at commit ([0-9a-f]{7,64}))?:[ \t]*\n\s*(?=\[\d)", re.MULTILINE
 )
 _HEADING = re.compile(
     r"\[(\d{1,9})\] (.+?)(?::(\d{1,9})(?:-(\d{1,9}))?( \(removed lines?\))?| \(the whole file\))"

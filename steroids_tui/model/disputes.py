@@ -1,5 +1,6 @@
 """Disagreements between a coder and a reviewer."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -13,6 +14,14 @@ QUESTION = "question"
 SYSTEM = "system"
 DISPUTE_TYPES = ("major", MINOR, "coder", "reviewer", SYSTEM, QUESTION)
 _WITHDRAWN = "Undo: withdrawn"
+OVER_BUDGET = "Over its budget:"
+# How a runner's reasons begin, each with the words for a row of a list.
+_CAUSES = {
+    OVER_BUDGET: "over budget",
+    r"\d+ calls of the coder failed": "coding failed",
+    r"\d+ calls of the reviewer failed": "review failed",
+    r"Rejected \d+ time": "rejection loop",
+}
 
 
 class Side(StrEnum):
@@ -61,6 +70,12 @@ class Dispute(NamedTuple):
     def is_question(self) -> bool:
         """Whether a coder has asked something. The reason is the question, and the decision the answer."""
         return self.type == QUESTION
+
+    @property
+    def cause(self) -> str:
+        """Why a runner has given up on the task, in two words. Empty for any other dispute."""
+        found = (words for opening, words in _CAUSES.items() if re.match(opening, self.reason))
+        return next(found, "") if self.type == SYSTEM else ""
 
     @property
     def moves_task(self) -> bool:

@@ -28,9 +28,10 @@ DEAD_RUNNERS = Check("deadRunners", "lost runner", 15)
 STALE_DISPUTES = Check("staleDisputes", "stale dispute", 10)
 STUCK_TASKS = Check("stuckTasks", "stuck task", 5)
 REJECTION_LOOPS = Check("rejectionLoops", "rejection loop", 5)
+DAMAGED_TASKS = Check("damagedTasks", "damaged task", 5)
 FAILED_RUNS = Check("failedRuns", "failed run", MOST_POINTS)
 PAUSED_RUNS = Check("pausedRuns", "paused run", 15)
-CHECKS = (FAILED_RUNS, PAUSED_RUNS, DEAD_RUNNERS, STALE_DISPUTES, STUCK_TASKS, REJECTION_LOOPS)
+CHECKS = (FAILED_RUNS, PAUSED_RUNS, DEAD_RUNNERS, STALE_DISPUTES, STUCK_TASKS, REJECTION_LOOPS, DAMAGED_TASKS)
 
 
 class Culprit(NamedTuple):
@@ -120,6 +121,12 @@ def health_of(
         Culprit(task.title, f"idle {format_age(task.changed_at, now)}", task.id)
         for task in _stalled(snapshot, statuses, now)
         if task.id not in counted_ids
+    ]
+    counted_ids |= {one.task_id for one in found[STUCK_TASKS]}
+    found[DAMAGED_TASKS] = [
+        Culprit(task.title, task.defect, task.id)
+        for task in snapshot.tasks.values()
+        if task.defect and task.id not in counted_ids
     ]
     causes = [Cause(check, culprits) for check, culprits in found.items() if culprits]
     return Health(sorted(causes, key=lambda cause: -cause.points), threshold)

@@ -10,7 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from steroids_tui.model.disputes import Dispute, dispute_holding
+from steroids_tui.model.disputes import Dispute
 from steroids_tui.model.errors import SteroidsError, place_in_file
 from steroids_tui.model.schedule import Schedule
 from steroids_tui.model.tasks import NO_SECTION, AuditEntry, Lock, Section, Stage, Task
@@ -79,7 +79,12 @@ class Snapshot:
         return [dispute for dispute in self.disputes.values() if dispute.task_id == task_id]
 
     def holding_dispute(self, task_id: str) -> Dispute | None:
-        return dispute_holding(task_id, self.disputes.values())
+        return self._holding_disputes.get(task_id)
+
+    @cached_property
+    def _holding_disputes(self) -> Mapping[str, Dispute]:
+        """By their task's id. Of several, the first counts."""
+        return {one.task_id: one for one in reversed([*self.disputes.values()]) if one.holds_task}
 
     @cached_property
     def schedule(self) -> Schedule:

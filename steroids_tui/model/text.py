@@ -101,6 +101,12 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
 
 
+def led_by(lead: str, notes: str) -> str:
+    """A sentence of ours and somebody's notes. More than a plain line of them begins on a line of its own."""
+    is_plain = "\n" not in notes and not notes.startswith(("#", "- ", "* ", ">", "```"))
+    return (" " if is_plain else "\n").join(filter(None, (lead, notes))).strip()
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

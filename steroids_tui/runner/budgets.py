@@ -6,6 +6,7 @@ from functools import cached_property
 
 from steroids_tui.model.calls import Call, format_money, total_cost
 from steroids_tui.model.changes import OpenDispute
+from steroids_tui.model.disputes import OVER_BUDGET
 from steroids_tui.model.runners import Pause, PauseKind
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage, Task
@@ -15,7 +16,6 @@ from steroids_tui.project import Project
 from steroids_tui.runner.agents.programs import configured_agents
 
 _DAY = timedelta(days=1)
-_OVER_BUDGET = "Over its budget:"
 
 
 class Budgets:
@@ -44,7 +44,7 @@ class Budgets:
         if self._task is None or (spent := total_cost(self._counted_calls(task)) or 0) < self._task:
             return None
         reason = (
-            f"{_OVER_BUDGET} it has spent {format_money(spent)}, and runners.budget.task is "
+            f"{OVER_BUDGET} it has spent {format_money(spent)}, and runners.budget.task is "
             f"{format_money(self._task)}. Letting it go on grants it that much again."
         )
         return OpenDispute(task.id, task.revision, reason, "system")
@@ -83,7 +83,7 @@ class Budgets:
         grants = (
             one.resolved_at
             for one in self._snapshot.disputes_of(task.id)
-            if one.reason.startswith(_OVER_BUDGET) and not one.is_withdrawn
+            if one.reason.startswith(OVER_BUDGET) and not one.is_withdrawn
         )
         since = max(filter(None, grants), default=None)
         return [call for call in task.calls if not since or (call.started_at or LONG_AGO) >= since]

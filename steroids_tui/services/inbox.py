@@ -12,7 +12,7 @@ from typing import NamedTuple
 from steroids_tui.model.attention import Need, need_label, needs_of
 from steroids_tui.model.errors import NoProject, SteroidsError
 from steroids_tui.model.fields import Priority
-from steroids_tui.model.runners import RunAlert, RunnerStatus, run_alerts
+from steroids_tui.model.runners import RunAlert, RunnerState, RunnerStatus, run_alerts
 from steroids_tui.model.schedule import PRIORITY_RANKS
 from steroids_tui.model.snapshot import Progress, Snapshot
 from steroids_tui.model.text import counted
@@ -93,7 +93,7 @@ def task_items(
             reason = project.why_waiting(task, snapshot, statuses)
         yield Item(
             need,
-            need_label(need, task, project.history(task) if is_loop else ()),
+            need_label(need, task, snapshot, project.history(task) if is_loop else ()),
             task.title,
             reason,
             task_id,
@@ -136,6 +136,7 @@ class Summary(NamedTuple):
     # How many tasks need a person for each reason, the most urgent first.
     needs: Mapping[Need, int] = {}
     working_runners: int = 0
+    paused_runners: int = 0
     lost_runners: int = 0
     alerts: Sequence[RunAlert] = ()
     # An item for each of the alerts and the needs, the most urgent first.
@@ -183,7 +184,8 @@ def summary_of(project: Project, snapshot: Snapshot) -> Summary:
         " ".join(remarks),
         snapshot.progress,
         Counter(needs.values()),
-        sum(state.is_working for state in states),
+        sum(state.is_working and state is not RunnerState.PAUSED for state in states),
+        states.count(RunnerState.PAUSED),
         sum(state.is_lost for state in states),
         alerts,
         sorted(items, key=lambda item: item.rank),

@@ -269,8 +269,19 @@ def _checklist_warnings(source: Source, checklist: Checklist, may_hint: bool) ->
         numbers = ", ".join(str(line + 1) for line in strays[:10]) + (", …" if strays[10:] else "")
         yield f"{source.path}: skipped line {numbers}, where the mark is none of [ ], [-], [o] and [x]."
     if may_hint and (kind := looks_like(source)) != CHECKLIST:
-        what = "a spec" if kind == "headings" else f"a plan of {title_of(kind)}"
+        what = _in_words(kind)
         yield f"{source.name} was read as a plain checklist, but it looks like {what}: try `--as {kind}`."
+
+
+def likelier_kind(project: Project, path: Path) -> tuple[str, str] | None:
+    """What a file looks like that would be read as a checklist if no kind were named: the kind, and words."""
+    path = _from_root(project, path)
+    kind = looks_like(Source(project.root, path, path)) if os.path.isfile(path) else CHECKLIST
+    return (kind, _in_words(kind)) if kind in _IN_MARKDOWN and not _is_linked(project, path) else None
+
+
+def _in_words(kind: str) -> str:
+    return "a spec" if kind == "headings" else f"a plan of {title_of(kind)}"
 
 
 def compare_plan(project: Project, outline: Outline) -> Comparison:

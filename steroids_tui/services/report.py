@@ -169,7 +169,7 @@ class _Report:
             reason = task.blocked_reason or project.why_waiting(task, snapshot, self._statuses)
         waiting = snapshot.schedule.holding_up(task)
         behind = f", and holds up {counted(waiting, 'task')}" if waiting else ""
-        return _explained(f"{_title(task)}: {need_label(need, task, history)}{behind}", reason)
+        return _explained(f"{_title(task)}: {need_label(need, task, snapshot, history)}{behind}", reason)
 
     def _held_up(self) -> str:
         return what_blocks(self._project, self._snapshot, RunOptions())

@@ -44,7 +44,7 @@ def project(files):
 def test_each_reason_is_found_and_the_most_urgent_come_first(project):
     snapshot = project.load()
     labels = [
-        (key, need_label(need, snapshot.tasks[key], project.history(snapshot.tasks[key])))
+        (key, need_label(need, snapshot.tasks[key], snapshot, project.history(snapshot.tasks[key])))
         for key, need in needs_of(snapshot, NOW, WEEK).items()
     ]
 

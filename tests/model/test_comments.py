@@ -67,3 +67,9 @@ def test_two_windows_keep_each_others_changes_to_a_draft():
     draft = on_disk.after(Draft("", (shared,)), Draft("", (mine,), frozenset({("a", "1")})))
 
     assert draft == Draft("Their note", (theirs, mine), frozenset({("a", "1"), ("b", "1")}))
+
+
+def test_comments_are_found_behind_a_sentence_that_a_format_has_put_in_front():
+    feedback = Feedback("", (Comment("a.py", text="Split it."),))
+    for lead in ("Dispute resolved in favor of reviewer.", "Exceeded 15 rejections. Last note:"):
+        assert read_feedback(f"{lead} {feedback.text}") == feedback._replace(note=lead)

@@ -196,3 +196,15 @@ def test_a_log_with_a_marker_missing_is_left_alone_and_the_dispute_is_saved(file
     put(files, text, files.root / "dispute.md")
     assert "not dispute.md" in do(files, resolution(files, "d", Decision.CODER)).warnings[0]
     assert ((files.root / "dispute.md").read_text(), files.disputes()[0]["status"]) == (text, "resolved")
+
+
+@pytest.mark.parametrize(("notes", "gap"), [("Fine.", " "), ("## Review", "\n"), ("One\nTwo", "\n")])
+def test_notes_with_lines_of_their_own_do_not_run_on_from_ours(files, notes, gap):
+    unmerged = task("a", status="review", work={"branch": "steroids/a", "state": "open"})
+    files.write([unmerged, task("b", status="review")], [], [dispute("d", "b")])
+    resolve = ResolveDispute(*seen_dispute(files, "d"), seen(files, "b")[1], Decision.REVIEWER, notes)
+    do(files, Approve(*seen(files, "a"), notes), resolve)
+    assert [files.task(key)["audit"][-1]["notes"] for key in "ab"] == [
+        f"Approved, not merged.{gap}{notes}",
+        f"Dispute resolved for the reviewer.{gap}{notes}",
+    ]

@@ -1,5 +1,6 @@
 """The score and the statistics, from real project files."""
 
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -177,3 +178,12 @@ def test_the_day_chart_fits_and_shows_the_latest_completions(width, counts):
     assert len(lines) == 7
     assert max(map(len, lines)) <= width
     assert len(lines[-3].partition("│")[2].split()) == len(counts)
+
+
+def test_a_task_that_cannot_be_changed_lowers_the_score_once(files):
+    files.write([task("a"), task("b", status="blocked"), task("c")])
+    text = files.tasks_path.read_text()
+    files.tasks_path.write_text(re.sub(r'("title": "Task [ab]")', r'"title": "Old", \1', text))
+    health = scored(files)
+    blamed = {one.check.name: [culprit.task_id for culprit in one.culprits] for one in health.causes}
+    assert (health.score, blamed) == (90, {"stuckTasks": ["b"], "damagedTasks": ["a"]})

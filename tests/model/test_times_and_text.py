@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steroids_tui.model.errors import BadArguments
+from steroids_tui.model.markup import as_paragraph
 from steroids_tui.model.text import clean, clean_line, counted, fold, quoted
 from steroids_tui.model.times import (
     format_age,
@@ -151,3 +152,17 @@ def test_wording():
     assert fold("STRAẞE İı Ørsted №") == "strasse ii orsted no"
     assert quoted("one\ntwo three", limit=8) == "“one two…”"
     assert (counted(1, "task"), counted(1200, "task")) == ("1 task", "1,200 tasks")
+
+
+@pytest.mark.parametrize(
+    ("markdown", "paragraph"),
+    [
+        (
+            "## Review\n\nIt is **small**:\n\n- one\n  more\n* two.\n- three\n",
+            "Review: It is small: one more; two. three",
+        ),
+        ("f(**a, **b), 2 ** 3 ** 4 and a**b**c\n-1 # too", "f(**a, **b), 2 ** 3 ** 4 and a**b**c -1 # too"),
+    ],
+)
+def test_an_agents_markdown_reads_as_one_paragraph(markdown, paragraph):
+    assert as_paragraph(markdown) == paragraph

@@ -82,6 +82,12 @@ def test_providers_take_a_task_to_its_merge(call, cli, rig, files, coder, review
     assert ["m" in one["arguments"] for one in call.programs.calls()] == [True, False]
 
 
+def test_a_tool_call_names_files_from_the_agents_folder(call):
+    call.configure("claude")
+    call(edit(str(call.root / "a.txt"), "Done"), say("Done."))
+    assert [text.partition(": ")[2] for text in call.texts("tool")] == ["a.txt"]
+
+
 @each_provider
 def test_the_coder_edits_and_runs_the_checks_and_the_reviewer_only_reads(call, rig, provider):
     checks = [{"name": "tests", "run": "true && touch checked | sh"}]

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+from steroids_tui.model.calls import USAGE_KEYS
 from steroids_tui.model.runners import RunnerState
 from steroids_tui.model.times import format_time, parse_time, utc_now
 from tests.builders import task
@@ -129,6 +130,15 @@ def test_calls_that_somebody_else_has_written_are_kept(rig, files, cli, calls):
     assert stored == calls if calls == "none" else stored[:-2] == (calls or [])
 
 
+def test_an_amount_that_cannot_be_read_is_reported(files, cli):
+    usual = dict.fromkeys(USAGE_KEYS, 1)
+    odd = [{"costUsd": "free"}, {"costUsd": " $0.50"}, {"costUsd": None}, {"inputTokens": -1}]
+    files.write([task(f"t{number}", calls=[usual, usual | one]) for number, one in enumerate(odd)])
+    cost, tokens = cli("--json", "tasks", "list").envelope["warnings"]
+    assert "the costUsd of its call 2 is “free”, which is no amount, so it counts as unknown" in cost
+    assert "the inputTokens of its call 2 is “-1”" in tokens
+
+
 def test_a_night_passes_through_a_limit_a_budget_and_a_question(repo, rig, files, cli):  # noqa: F811
     repo.start("asks", "costly", "plain")
     coder = f"""{KEEP_PROMPT}; {first(limit(1))}
@@ -146,6 +156,7 @@ def test_a_night_passes_through_a_limit_a_budget_and_a_question(repo, rig, files
     question, budget = files.disputes()
     assert (question["type"], question["reason"]) == ("question", "Red or blue?")
     assert "$3.00" in budget["reason"] and "$2.00" in budget["reason"]
+    assert "Task costly: over budget." in cli("report").out
 
     assert cli.failure("dispute", "resolve", question["id"]) == (2, "INVALID_ARGUMENTS")
     assert cli.failure("dispute", "resolve", budget["id"]) == (2, "INVALID_ARGUMENTS")
@@ -173,6 +184,7 @@ def test_every_runner_waits_for_a_limit_and_the_task_is_pending_again(rig, files
     assert f"paused until {one.pause.until.astimezone():%H:%M}"[-5:] in cli("runners", "list").out
     assert [one["status"] for one in cli.data("runners", "list")["runners"]] == ["paused"] * 2
     assert failed_checks(cli) == ["pausedRuns"]
+    assert "2 paused" in (listing := cli("projects", "list").out) and "working" not in listing
     assert "No runner is woken" in cli.data("runners", "wakeup")["projects"][0]["message"]
     cli.data("runners", "resume")
     assert [process.wait() for process in processes] == [0, 0]

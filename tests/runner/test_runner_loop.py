@@ -98,6 +98,7 @@ def test_failed_calls_open_a_dispute(rig, files, cli, status, agents, cause):
         opened["reason"].startswith("9 calls" if "exited" in cause else "3 calls")
         and cause in opened["reason"]
     )
+    assert f"Task a: {'review' if status == 'review' else 'coding'} failed." in cli("report").out
 
 
 def test_in_a_repository_a_coder_must_change_something(rig, files, cli):
@@ -185,6 +186,7 @@ def test_rejections_end_in_a_dispute_and_resolving_it_restarts_the_count(rig, fi
         "Not yet.",
         2,
     )
+    assert "Task a: rejection loop." in cli("report").out
     cli.data("dispute", "resolve", opened["id"], "--decision", "reviewer")
     cli.data("runners", "start")
     assert (len(files.disputes()), rig.calls().count("reviewer a")) == (2, 4)

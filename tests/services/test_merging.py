@@ -70,7 +70,7 @@ def test_edits_in_the_way_block_the_merge_and_are_named(repo, name):
     project = repo.rig.project()
     snapshot = project.load()
     [need] = needs_of(snapshot, project.clock(), project.dispute_timeout).values()
-    assert need_label(need, snapshot.tasks["a"], []) == f"blocked by {name}"
+    assert need_label(need, snapshot.tasks["a"], snapshot) == f"blocked by {name}"
     assert (repo.files.task("a")["status"], repo.work("a")["state"]) == ("review", "blocked")
     (repo.root / name).unlink()
     repo.git("checkout", "--", "shared")

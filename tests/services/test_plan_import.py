@@ -190,3 +190,24 @@ def test_init_names_the_plans_that_it_finds_and_imports_those_agreed_to(cli, fil
         terminal.type("y\n")
         assert terminal.finish()[0] == 0
     assert len(Files(asked).column("id")) == 7
+
+
+def test_a_spec_is_asked_about_before_it_is_taken_for_a_checklist(cli, files, monkeypatch):
+    asked = []
+    monkeypatch.setattr("steroids_tui.cli.groups.plans.can_ask", lambda: True)
+    for words, answer, kind in (
+        (["docs/SPEC.md"], True, "spec"),
+        (["docs/SPEC.md"], False, "checklist"),
+        (["docs/SPEC.md", "--yes"], None, "checklist"),
+        (["TODO.md"], None, "checklist"),
+    ):
+        write_plan(files.write().root, plan.HEADINGS | {"TODO.md": "- [ ] One\n"})
+        monkeypatch.setattr(
+            "steroids_tui.cli.groups.plans.agrees", lambda text, so=answer: asked.append(text) or so
+        )
+        assert cli("tasks", "import", *words).code == 0
+        assert ("Sign-up" in by_title(cli)) == (kind == "spec") and by_title(cli)
+    assert len(asked) == 2 and asked[0].startswith("docs/SPEC.md looks like a spec.")
+
+    preview = cli("tasks", "import", "docs/SPEC.md", "--as", "headings", "--dry-run").out
+    assert preview.count("Sign-up") == 2 and "sign-up" not in preview

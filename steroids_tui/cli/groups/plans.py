@@ -4,7 +4,7 @@ The services are imported on use, so that `tasks list` does without the readers.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,8 +53,9 @@ def _import(call: Invocation) -> Result:
     from steroids_tui.services.plans import import_plan, read_plan
 
     given, path, project = call.arguments, call.typed_path(call.arguments.file), call.project
+    kind = getattr(given, "as") or _ask_for_kind(call, path)
     with call.progress() as progress:
-        outline = read_plan(project, path, getattr(given, "as"), group=given.group, progress=progress)
+        outline = read_plan(project, path, kind, group=given.group, progress=progress)
         imported = import_plan(project, outline, link=given.link, dry_run=given.dry_run, progress=progress)
     _warn_of(call, imported)
     counts, snapshot = Counter(one.effect for one in imported.entries), imported.plan.snapshot
@@ -75,8 +76,27 @@ def _import(call: Invocation) -> Result:
     # A dry run shows every task. The real one shows those whose text it has replaced.
     shown = [one for one in imported.entries if given.dry_run or one.effect is Effect.UPDATE]
     changed = imported.plan.changes_anything or given.link
-    result = call.outcome(summaries, {}, changed=changed, lines=lambda screen: _entry_lines(screen, shown))
+    result = call.outcome(
+        summaries,
+        {},
+        changed=changed,
+        lines=lambda screen: _entry_lines(screen, shown, outline.titles_for_ids()),
+    )
     return result._replace(data=lambda: {**data(), **result.data()})
+
+
+def _ask_for_kind(call: Invocation, path: Path) -> str | None:
+    """Asks before a file that looks like more is read as a checklist. A script gets the checklist."""
+    from steroids_tui.services.plans import likelier_kind
+
+    given = call.arguments
+    if given.yes or given.dry_run or given.link or call.prints_json or not can_ask():
+        return None
+    if not (likelier := likelier_kind(call.project, path)):
+        return None
+    kind, words = likelier
+    question = f"{given.file} looks like {words}. Import it `--as {kind}`, and not as a plain checklist?"
+    return kind if agrees(question) else "checklist"
 
 
 def _warn_of(call: Invocation, imported: "Imported") -> None:
@@ -84,9 +104,10 @@ def _warn_of(call: Invocation, imported: "Imported") -> None:
     call.warn(*(imported.warnings if call.prints_json else call.abridged(imported.warnings)))
 
 
-def _entry_lines(screen: Screen, entries: Sequence["Entry"]) -> Iterator[str]:
+def _entry_lines(screen: Screen, entries: Sequence["Entry"], titles: Mapping[str, str]) -> Iterator[str]:
     """One table, with each section's name above its tasks."""
-    rows = table(screen._replace(width=screen.width and screen.width - 2), _COLUMNS, map(_cells, entries))
+    cells = (_cells(entry, titles) for entry in entries)
+    rows = table(screen._replace(width=screen.width and screen.width - 2), _COLUMNS, cells)
     if header := next(rows, None):
         yield f"  {header}"
     section = None
@@ -97,7 +118,7 @@ def _entry_lines(screen: Screen, entries: Sequence["Entry"]) -> Iterator[str]:
         yield f"  {row}"
 
 
-def _cells(entry: "Entry") -> list[Cell]:
+def _cells(entry: "Entry", titles: Mapping[str, str]) -> list[Cell]:
     planned = entry.planned
     notes = [
         ", ".join(entry.fields),
@@ -107,9 +128,9 @@ def _cells(entry: "Entry") -> list[Cell]:
     ]
     return [
         Cell(entry.effect, _EFFECT_STYLES.get(entry.effect, Style.DIM)),
-        Cell("" if planned.id == planned.title else planned.id, Style.DIM),
+        Cell("" if planned.id in titles else planned.id, Style.DIM),
         Cell(planned.title),
-        Cell(listed(planned.depends_on or ()), Style.DIM),
+        Cell(listed([titles.get(key, key) for key in planned.depends_on or ()]), Style.DIM),
         Cell("; ".join(filter(None, notes))),
     ]
 

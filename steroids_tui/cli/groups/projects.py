@@ -108,7 +108,8 @@ def _json(entry: Entry, here: Place | None) -> Json:
     numbers = {
         "done": summary.progress.done,
         "total": summary.progress.total,
-        "runners": summary.working_runners,
+        "runners": summary.working_runners + summary.paused_runners,
+        "pausedRunners": summary.paused_runners,
         "lostRunners": summary.lost_runners,
         "needsYou": summary.need_count,
     }
@@ -128,7 +129,11 @@ def _json(entry: Entry, here: Place | None) -> Json:
 def _row(entry: Entry) -> list[Cell]:
     place, summary = entry.place, entry.summary
     done, total = summary.progress
-    runners = ((summary.working_runners, "working"), (summary.lost_runners, "lost"))
+    runners = (
+        (summary.working_runners, "working"),
+        (summary.paused_runners, "paused"),
+        (summary.lost_runners, "lost"),
+    )
     is_counted = summary.state is State.OK
     return [
         Cell(place.name),
@@ -138,7 +143,7 @@ def _row(entry: Entry) -> list[Cell]:
         else Cell(summary.state, Style.RED if summary.state is State.BROKEN else Style.DIM),
         Cell(
             ", ".join(f"{count} {word}" for count, word in runners if count),
-            Style.RED if summary.lost_runners else Style.GREEN,
+            Style.RED if summary.lost_runners else Style.YELLOW if summary.paused_runners else Style.GREEN,
         ),
         Cell(f"{summary.need_count:,}" if is_counted else "", Style.YELLOW if summary.needs else Style.DIM),
         Cell(place.short_path, Style.DIM),

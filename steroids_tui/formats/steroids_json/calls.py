@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
+from operator import itemgetter
 from typing import Any, overload
 
 from steroids_tui.formats.json_text.splitting import parse_checked
 from steroids_tui.model.calls import USAGE_KEYS, Call, Usage
+from steroids_tui.model.text import quoted
 from steroids_tui.model.times import parse_time
 
 # A number that a person or a script has put in quotes.
 _TYPED_AMOUNT = re.compile(r"\s*\$?(\d+(?:\.\d+)?)\s*")
+_usage_of = itemgetter(*USAGE_KEYS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +42,20 @@ class StoredCalls(Sequence[Call]):
 
     def _records(self) -> list[dict[str, Any]]:
         return [one if type(one) is dict else {} for one in parse_checked(self.stored)["calls"]]
+
+
+def unread_amounts(calls: list[Any]) -> list[str]:
+    """A flaw for each cost or count of tokens that is there, and cannot be read. Every load runs this."""
+    with suppress(KeyError, TypeError):  # The quick test, which text fails.
+        if min(filter(None, chain.from_iterable(map(_usage_of, calls))), default=0) >= 0:
+            return []
+    return [
+        f"the {key} of its call {number} is {quoted(str(value))}, which is no amount, so it counts as unknown"
+        for number, call in enumerate(calls, 1)
+        if type(call) is dict
+        for key in USAGE_KEYS
+        if (value := call.get(key)) not in (None, "") and _amount(value) is None
+    ]
 
 
 def _call(record: dict[str, Any]) -> Call:

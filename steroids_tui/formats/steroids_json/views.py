@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from steroids_tui.formats.json_text.splitting import parse_checked
-from steroids_tui.formats.steroids_json.calls import StoredCalls
+from steroids_tui.formats.steroids_json.calls import StoredCalls, unread_amounts
 from steroids_tui.model.calls import Call
 from steroids_tui.model.clashes import CLASH_FLAW
 from steroids_tui.model.disputes import Dispute
@@ -170,6 +170,7 @@ def _hold(value: Any) -> Hold | None:
 
 def _calls(calls: Any, stored: str, flaws: list[str]) -> Sequence[Call]:
     if type(calls) is list:
+        flaws += unread_amounts(calls)
         return StoredCalls(stored, len(calls))
     if calls is not None:
         flaws.append("its calls are not a list, so none is recorded or counted towards a budget")

@@ -12,7 +12,7 @@ from steroids_tui.model.disputes import DISPUTE_TYPES, MINOR, QUESTION, Decision
 from steroids_tui.model.errors import BadArguments, Conflict, NotFound, WrongState
 from steroids_tui.model.rules.plan_builder import Outcome, PlanBuilder, defect_error, required
 from steroids_tui.model.tasks import Task
-from steroids_tui.model.text import clean_line, quoted, short_id
+from steroids_tui.model.text import clean_line, led_by, quoted, short_id
 from steroids_tui.model.undone import RESOLUTION, UNDONE_RESOLUTION
 
 
@@ -81,16 +81,19 @@ def resolve_dispute(builder: PlanBuilder, change: ResolveDispute) -> Outcome:
         # Siding with a coder that has stopped to ask would complete work that is not done.
         decision, outcome = Decision.CUSTOM, "with an answer"
     elif is_retry:
-        decision, outcome, notes = Decision.CUSTOM, "to be tried again", notes or "Try again."
+        decision, outcome = Decision.CUSTOM, "to be tried again"
     revision, previous_status = None, ""
     if dispute.moves_task and dispute.task_id in builder.tasks:
         task = builder.unlocked(builder.task(dispute.task_id, change.revision))
         status = builder.workflow.done if decision is Decision.CODER else builder.workflow.working
         status = task.status if is_retry else status
-        revision = builder.record(task, status, f"{RESOLUTION} {outcome}. {notes}".strip()).revision
+        revision = builder.record(task, status, led_by(f"{RESOLUTION} {outcome}.", notes)).revision
         previous_status = task.status
-    resolved = builder.put_dispute(closed(builder, dispute, decision, notes))
+    # A custom decision is never stored without notes.
+    resolved = builder.put_dispute(closed(builder, dispute, decision, notes or "Try again." * is_retry))
     undo = ReopenDispute(dispute.id, resolved.revision, revision, previous_status)
+    if dispute.is_question:
+        return Outcome(f"Answered the question on {subject(builder, dispute)}", undo)
     return Outcome(f"Resolved {subject(builder, dispute)} {outcome}", undo)
 
 
@@ -109,10 +112,8 @@ def reopen_dispute(builder: PlanBuilder, change: ReopenDispute) -> Outcome:
         notes = UNDONE_RESOLUTION
         if dispute.type == MINOR:
             # Its resolution left no entry, and reopening clears it from the dispute: keep it here.
-            was = (
-                f"It was resolved by {dispute.resolved_by}: {dispute.resolution}. {dispute.resolution_notes}"
-            )
-            builder.record(task, task.status, f"{notes} {was}".strip())
+            was = f"{notes} It was resolved by {dispute.resolved_by}: {dispute.resolution}."
+            builder.record(task, task.status, led_by(was, dispute.resolution_notes))
         else:
             require_undisputed(builder, task)
             builder.record(builder.unapproved(builder.unlocked(task)), change.status or task.status, notes)

@@ -24,7 +24,7 @@ from steroids_tui.model.tasks import (
     Verdict,
     Workflow,
 )
-from steroids_tui.model.text import clean_line, quoted
+from steroids_tui.model.text import clean_line, led_by, quoted
 from steroids_tui.model.times import format_ago
 from steroids_tui.model.work import APPROVED_BY_MODEL, APPROVED_NOT_MERGED, WorkState
 
@@ -142,13 +142,13 @@ class PlanBuilder:
             self.refuse_coder("approve or complete a task")
             if self.context.needs_person and actor.kind is not ActorKind.HUMAN:
                 reviewed = task._replace(reviewed_by=actor.name)
-                return self.append_entry(reviewed, workflow.review, f"{APPROVED_BY_MODEL} {notes}".strip())
+                return self.append_entry(reviewed, workflow.review, led_by(APPROVED_BY_MODEL, notes))
             if work and work.is_unmerged:
                 head = commit or (work.head if task.status == workflow.review else "")
                 work = work._replace(
                     state=WorkState.APPROVED, reason="", head=head, approved_by=actor.signature
                 )
-                notes = f"{APPROVED_NOT_MERGED} {notes}".strip()
+                notes = led_by(APPROVED_NOT_MERGED, notes)
                 return self.append_entry(task._replace(work=work), workflow.review, notes, commit=commit)
         elif status != task.status and status != workflow.review:
             task = self.unapproved(task)._replace(checks=(), reviewed_by="")

@@ -112,9 +112,10 @@ def revert_work(builder: PlanBuilder, change: RevertWork) -> Outcome:
     by_commit = f" by {change.commit[:7]}" if change.commit else ""
     builder.record(reverted, status, f"Its commit {work.merged_as[:7]} was reverted{by_commit}.")
     target = clean_line(work.target)
+    reopening = ", and reopen it" if status != task.status else ""
     return Outcome(
         f"Reverted {name} on {target}{by_commit}",
-        confirmation=f"Take {name} out of {target} with a new commit, and reopen it?",
+        confirmation=f"Take {name} out of {target} with a new commit{reopening}?",
     )
 
 

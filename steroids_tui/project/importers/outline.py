@@ -62,6 +62,10 @@ class Outline(NamedTuple):
     # The tasks that were read only to make sense of the one that was named.
     left_out: Collection[Origin] = ()
 
+    def titles_for_ids(self) -> dict[str, str]:
+        """What to show in place of the ids that only spell their titles again, as a heading's anchor does."""
+        return {one.id: one.title for one in self.tasks if self.kind == "headings" or one.id == one.title}
+
 
 def paragraphs(*texts: str) -> str:
     return "\n\n".join(text.strip() for text in texts if text.strip())

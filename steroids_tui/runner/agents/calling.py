@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from steroids_tui.model.calls import Usage
 from steroids_tui.model.text import plain_text
-from steroids_tui.model.transcript import Event
+from steroids_tui.model.transcript import Event, EventKind
 from steroids_tui.project.trust import agent_file_claims
 from steroids_tui.runner.agents.programs import PLAIN_TEXT, Agent
 from steroids_tui.runner.agents.reading import Launch, Reader, Request
@@ -63,7 +63,13 @@ def call_agent(
             failure=f"was not started: the {waiting[0]} in {folder} is not one that you trusted"
         )
     reader = Reader() if agent.output == PLAIN_TEXT else _adapter(agent).Output(dollars_left)
-    output, errors = Lines(reader.read, on_event), Lines(reader.read_error, on_event)
+
+    def tell(event: Event) -> None:
+        # Agents name files by their whole path, of which a worktree's part would fill the line.
+        is_tool = event.kind is EventKind.TOOL
+        on_event(event._replace(text=event.text.replace(f"{folder}/", "")) if is_tool else event)
+
+    output, errors = Lines(reader.read, tell), Lines(reader.read_error, on_event)
     with ExitStack() as stack:
         arguments, launch = list(agent.arguments), Launch(())
         if agent.is_provider:

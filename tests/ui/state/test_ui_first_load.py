@@ -48,7 +48,7 @@ async def test_the_rows_are_those_that_stay_and_keys_wait_for_the_rest(large, mo
     async with half_loaded(large, monkeypatch) as (ui, go_on):
         early = ui.pane("tasks")
         assert f"Task {DONE}." in early and "disputed" in early
-        assert "loading the rest…" in ui.text and " done" not in ui.lines[0]
+        assert "loading the rest; keys wait" in ui.text and " done" not in ui.lines[0]
         ui.send("a")
         go_on()
         await ui.sees(f"of {COUNT}")

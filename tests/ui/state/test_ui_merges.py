@@ -146,7 +146,7 @@ async def test_undoing_or_rejecting_a_merged_task_offers_the_revert(repo):
         assert "its approval cannot be undone. Take “Task b” out of main" in ui.prose
         await ui.press("escape", "g", "x", "N", "o", "enter")
         assert "Completed after it, in the same files: “Task b”." in ui.prose
-        assert "but its code is still merged. Take “Task a” out of main" in ui.prose
+        assert "but its code is still merged. Take “Task a” out of main with a new commit?" in ui.prose
         await ui.press("enter")
         await told(ui, "Reverted “Task a” on main")
 

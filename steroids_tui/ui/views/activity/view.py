@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Hashable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, overload
 
 from textual import on
@@ -12,7 +12,9 @@ from textual.strip import Strip
 from steroids_tui.config import action_table as act
 from steroids_tui.model.activity import EVENT_FILTER, ActivityLog, Event, count_since, index_near, summarise
 from steroids_tui.model.changes import SetStatus
+from steroids_tui.model.comments import without_code
 from steroids_tui.model.filters import Scope
+from steroids_tui.model.markup import as_paragraph
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.times import format_age, format_local
 from steroids_tui.ui.input.dispatch import handles
@@ -30,6 +32,8 @@ from steroids_tui.ui.widgets.pane import ContentArrived, DrawnWidget
 from steroids_tui.ui.widgets.text_pane import TextPane, remark
 
 _TIME_WIDTH = 12
+# More than the widest row shows.
+_READ_OF_NOTES = 1000
 
 # A project with more tasks first shows the history of this many, while the rest is read.
 _FIRST_TASKS = 500
@@ -117,9 +121,8 @@ class EventList(LineList[Event | None]):
         )
         what = what_happened(entry, self._session.project.workflow, brief=True)
         name, role = actor_span(entry.actor)
-        title, notes = (
-            (task.title, f"{entry.heading}  {entry.notes}".strip()) if task else (entry.heading, entry.notes)
-        )
+        said = _in_a_row(entry.notes)
+        title, notes = (task.title, f"{entry.heading}  {said}".strip()) if task else (entry.heading, said)
         if entry.heading and not entry.verdict:
             what = [("• entry", "muted")]
         return fit(
@@ -133,6 +136,11 @@ class EventList(LineList[Event | None]):
             [(f"  {column(name, 14 if brief else 20)}", role)],
             width,
         )
+
+
+@lru_cache(maxsize=256)
+def _in_a_row(notes: str) -> str:
+    return as_paragraph(without_code(notes[:_READ_OF_NOTES]))
 
 
 class _History(NamedTuple):

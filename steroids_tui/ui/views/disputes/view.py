@@ -1,6 +1,6 @@
 """Disputes, with the two positions side by side and the task's history."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from datetime import datetime
 
 from textual import on
@@ -11,13 +11,14 @@ from textual.strip import Strip
 
 from steroids_tui.config import action_table as act
 from steroids_tui.model.changes import Change, OpenDispute, SetPosition
+from steroids_tui.model.comments import without_code
 from steroids_tui.model.disputes import MINOR, SYSTEM, Decision, Dispute, Side
-from steroids_tui.model.plans import Plan
 from steroids_tui.model.tasks import Task
 from steroids_tui.model.text import quoted
 from steroids_tui.model.times import format_age, format_ago
 from steroids_tui.services.disputes import resolution
 from steroids_tui.ui.dialogs.fields import Field, Form, Values
+from steroids_tui.ui.dialogs.reader import hanging
 from steroids_tui.ui.input.dispatch import handles
 from steroids_tui.ui.input.keys import key_of
 from steroids_tui.ui.state.changes import ChangeController
@@ -33,6 +34,7 @@ from steroids_tui.ui.widgets.line_list import CursorMoved, LineList, RowOpened
 from steroids_tui.ui.widgets.text_pane import Page, TextPane, remark
 
 _TALLEST_LIST = 10
+_KIND_WIDTH = 8
 
 
 class DisputeList(LineList[Dispute]):
@@ -41,6 +43,7 @@ class DisputeList(LineList[Dispute]):
     def __init__(self, session: ProjectSession) -> None:
         super().__init__("Disputes", id="disputes")
         self._session = session
+        self.kind_width = _KIND_WIDTH
 
     def key_of(self, row: Dispute) -> Hashable:
         return row.id
@@ -70,7 +73,7 @@ class DisputeList(LineList[Dispute]):
         title = (task.title if task else "A deleted task", "" if row.is_open else "muted")
         age = format_age(row.created_at if row.is_open else row.resolved_at, now)
         right = [
-            (f"  {column(row.type, 8)}", "muted"),
+            (f"  {column(row.cause or row.type, self.kind_width)}", "muted"),
             (f" {column(state, 8)}", role),
             (f" {age:>4}", "muted"),
         ]
@@ -92,6 +95,8 @@ class DisputesView(ProjectView):
         self.positions = {side: TextPane(side.capitalize(), id=side.value) for side in Side}
         self.case = TextPane("History", id="case")
         self.columns = [[self.dispute_list], *([pane] for pane in self.positions.values()), [self.case]]
+        # The open dispute whose review was opened last, and its place in the list then.
+        self._in_review: tuple[str, int] | None = None
 
     def compose(self) -> ComposeResult:
         yield self.dispute_list
@@ -103,6 +108,12 @@ class DisputesView(ProjectView):
         if isinstance(wish, DisputeWanted):
             self.dispute_list.move_to_key(wish.dispute_id)
             self.focus_pane(self.dispute_list)
+            if self._in_review and self._in_review[0] == wish.dispute_id and not self._is_open():
+                self._move_to_open(self._in_review[1])
+        self._in_review = None
+
+    def _is_open(self) -> bool:
+        return bool(self.dispute_list.current and self.dispute_list.current.is_open)
 
     def refresh_view(self) -> None:
         disputes = self.dispute_list.in_order()
@@ -112,6 +123,7 @@ class DisputesView(ProjectView):
             if self.session.project.can(OpenDispute)
             else f"A {self.session.project.format_title} project has no disputes."
         )
+        self.dispute_list.kind_width = max([_KIND_WIDTH, *(len(one.cause) for one in disputes)])
         self.dispute_list.set_rows(disputes)
         self.dispute_list.styles.height = min(max(len(disputes), 3), _TALLEST_LIST) + 2
         open_count = sum(dispute.is_open for dispute in disputes)
@@ -135,6 +147,7 @@ class DisputesView(ProjectView):
     @handles(act.REVIEW, offered=_has_task)
     def do_review(self) -> None:
         if (dispute := self.dispute_list.current) and (task := self._disputed_task()):
+            self._in_review = (dispute.id, self.dispute_list.cursor) if dispute.is_open else None
             self.post_message(ReviewWanted(task.id, [task.id], DisputeWanted(dispute.id)))
 
     def _has_calls(self) -> bool:
@@ -217,10 +230,9 @@ class DisputesView(ProjectView):
     @on(CursorMoved)
     def _show_current(self) -> None:
         dispute, task = self.dispute_list.current, self._disputed_task()
-        is_question = dispute is not None and dispute.is_question
-        for (side, pane), part in zip(self.positions.items(), ("Question", "Answer"), strict=True):
-            pane.set_title(part if is_question else side.capitalize())
-            pane.show(_position_page(dispute, side), dispute and dispute.id)
+        for pane, (title, page) in zip(self.positions.values(), self._two_panes(dispute, task), strict=True):
+            pane.set_title(title)
+            pane.show(page, dispute and dispute.id)
         self.case.set_title(f"History · {task.title}" if task else "History")
         self.case.show(
             self._case_page(dispute, task) if dispute else remark("The task's history appears here."),
@@ -280,16 +292,41 @@ class DisputesView(ProjectView):
 
     def _to_next_open(self) -> Intent:
         place = self.dispute_list.cursor
+        return Intent(then=lambda _plan: self._move_to_open(place))
 
-        def move_on(plan: Plan) -> None:
-            if open_count := sum(one.is_open for one in self.dispute_list.rows):
-                self.dispute_list.move_to(min(place, open_count - 1))
+    def _move_to_open(self, place: int) -> None:
+        if open_count := sum(one.is_open for one in self.dispute_list.rows):
+            self.dispute_list.move_to(min(place, open_count - 1))
 
-        return Intent(then=move_on)
+    def _two_panes(self, dispute: Dispute | None, task: Task | None) -> list[tuple[str, Page]]:
+        """The title and the page of each. Only a disagreement has two positions."""
+        if dispute is None or _has_positions(dispute):
+            return [(side.capitalize(), _position_page(dispute, side)) for side in Side]
+        reason, decided = (
+            _text_page(dispute.reason),
+            _text_page(dispute.resolution_notes or _outcome(dispute)),
+        )
+        if dispute.is_question:
+            advice = remark(f"Press {key_of(act.ANSWER)} to answer. The coder then goes on where it stopped.")
+            return [("Question", reason), ("Answer", advice if dispute.is_open else decided)]
+        ways = [
+            ([(f"{key_of(action):<8}", "primary")], [(words, "")]) for action, words in self._ways_on(task)
+        ]
+        second = ("What you can do", hanging(lambda: ways)) if dispute.is_open else ("Decision", decided)
+        return [("What happened", reason), second]
+
+    def _ways_on(self, task: Task | None) -> Iterator[tuple[act.Action, str]]:
+        if task and self._can_retry():
+            is_in_review = task.status == self.session.project.workflow.review
+            yield act.RETRY, "Go on to the review" if is_in_review else "Let the coder go on"
+        yield act.DECIDE, "Tell the coder what to do"
+        yield act.SIDE_WITH_CODER, "Accept the work as it is"
+        if self._has_calls():
+            yield act.TRANSCRIPT, "Read what the agents did"
 
     def _case_page(self, dispute: Dispute, task: Task | None) -> Page:
         now, offer = self.session.now, ""
-        if task and self._can_retry():
+        if task and self._can_retry() and _has_positions(dispute):
             what = (
                 "its review tried again"
                 if task.status == self.session.project.workflow.review
@@ -299,35 +336,46 @@ class DisputesView(ProjectView):
         history = audit_page(self.session, task) if task else remark("The task has been deleted.")
 
         def page(styles: ThemeStyles, width: int) -> list[Strip]:
-            opened = f"opened by {dispute.created_by or 'somebody'} {format_ago(dispute.created_at, now)}"
-            reason = "A question" if dispute.is_question else dispute.reason
+            opened = f"opened {_by(dispute.created_by, dispute.created_at, now)}"
+            kind = "A question" if dispute.is_question else "Handed to you"
+            reason = dispute.reason if _has_positions(dispute) else kind
             lines = wrap(joined([(reason, "bold"), (opened, "muted")]), styles, width)
             if offer:
                 lines += wrap([(offer, "warning")], styles, width)
             if not dispute.is_open:
-                outcome = (
-                    "with a custom decision"
-                    if dispute.resolution == Decision.CUSTOM
-                    else f"for the {dispute.resolution}"
-                )
-                who = f"by {dispute.resolved_by or 'somebody'} {format_ago(dispute.resolved_at, now)}"
-                lines += wrap(
-                    [(f"Resolved {outcome} {who}. ", "success"), (dispute.resolution_notes, "")],
-                    styles,
-                    width,
-                )
+                who = _by(dispute.resolved_by, dispute.resolved_at, now)
+                lines += wrap([(f"{_outcome(dispute)} {who}.", "success")], styles, width)
+                if dispute.resolution_notes and _has_positions(dispute):
+                    lines += _text_page(dispute.resolution_notes)(styles, width)
             return [*lines, BLANK, *history(styles, width)]
 
         return page
 
 
+def _has_positions(dispute: Dispute) -> bool:
+    """False for a question, and where a runner has given up without any agent having taken a side."""
+    return not dispute.is_question and (dispute.type != SYSTEM or any(map(dispute.position, Side)))
+
+
+def _outcome(dispute: Dispute) -> str:
+    if dispute.is_question:
+        return "Answered"
+    is_custom = dispute.resolution == Decision.CUSTOM
+    return "Resolved with a custom decision" if is_custom else f"Resolved for the {dispute.resolution}"
+
+
+def _by(signature: str, time: datetime | None, now: datetime) -> str:
+    return f"by {signature.removeprefix('human:') or 'somebody'} {format_ago(time, now)}"
+
+
+def _text_page(text: str) -> Page:
+    return lambda styles, width: wrap([(without_code(text), "")], styles, width)
+
+
 def _position_page(dispute: Dispute | None, side: Side) -> Page:
     if dispute is None:
         return remark(f"The {side}'s position appears here.")
-    if dispute.is_question and dispute.is_open and side is Side.REVIEWER:
-        return remark(f"Press {key_of(act.ANSWER)} to answer. The coder then goes on where it stopped.")
-    exchange = dispute.reason if side is Side.CODER else dispute.resolution_notes
-    if position := exchange if dispute.is_question else dispute.position(side):
-        return lambda styles, width: wrap([(position, "")], styles, width)
+    if position := dispute.position(side):
+        return _text_page(position)
     advice = f" Press {key_of(act.POSITIONS)} to add it." if dispute.is_open else ""
     return remark(f"No position is recorded.{advice}")

@@ -145,6 +145,7 @@ def about(entry: Entry, clock: Clock) -> list[Line]:
             f"{counted(summary.working_runners, 'runner')} at work" if summary.working_runners else "",
             "success",
         ),
+        (f"{counted(summary.paused_runners, 'runner')} paused" if summary.paused_runners else "", "warning"),
         (f"{counted(summary.lost_runners, 'runner')} lost" if summary.lost_runners else "", "error"),
     ]
     lines = [
@@ -162,11 +163,16 @@ def _numbers(summary: Summary, is_roomy: bool) -> list[Span]:
     done, total = summary.progress
     filled = _BAR * done // max(total, 1)
     bar = [("━" * filled, "success"), ("─" * (_BAR - filled) + " ", "faint")] if is_roomy else []
-    working, lost = ("at work  ", " lost") if is_roomy else ("", "")
-    runners = [
-        (f"● {summary.working_runners} {working}" if summary.working_runners else "", "success"),
-        (f"▲ {summary.lost_runners}{lost}" if summary.lost_runners else "", "error"),
+    kinds = [
+        ("●", summary.working_runners, "at work", "success"),
+        ("‖", summary.paused_runners, "paused", "warning"),
+        ("▲", summary.lost_runners, "lost", "error"),
     ]
+    present = [kind for kind in kinds if kind[1]]
+    runners = [(f"{mark} {count} {word}  ", role) for mark, count, word, role in present]
+    if not is_roomy or width_of(runners) > _WORDY_RUNNERS + 2:
+        gap = " " * (len(present) < len(kinds))
+        runners = [(f"{mark}{gap}{count} ", role) for mark, count, _, role in present]
     count = summary.need_count
     needs = f"{count:,} need{'s' if count == 1 else ''} you " if count else ""
     return fit(
@@ -307,7 +313,12 @@ class ProjectsScreen(Screen[None], inherit_bindings=False):
         lines: list[Line] = [[(f"{key:<8}", "primary"), (words, "")] for key, words in rows]
         lines += [
             [],
-            [("▸ open now  ", "primary"), ("● runners at work  ", "success"), ("▲ runners lost", "error")],
+            [
+                ("▸ open now  ", "primary"),
+                ("● runners at work  ", "success"),
+                ("‖ paused  ", "warning"),
+                ("▲ lost", "error"),
+            ],
         ]
         self.app.push_screen(Reader("Keys", paragraphs(lambda: [*lines, *_HOW_TO_LIST])))
 

@@ -1,6 +1,5 @@
 """What stands above a task's notes and spec: its checks, its size and cost, and what the agents said."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +13,8 @@ from steroids_tui.model.diffs import Work, short_commit
 from steroids_tui.model.disputes import Dispute, Side
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.evidence import Account, account_of
-from steroids_tui.model.tasks import ActorKind, AuditEntry, Task, Verdict
+from steroids_tui.model.markup import as_paragraph
+from steroids_tui.model.tasks import ActorKind, AuditEntry, Stage, Task, Verdict
 from steroids_tui.model.text import counted, plain_text, quoted
 from steroids_tui.model.times import format_ago
 from steroids_tui.model.undone import standing
@@ -34,7 +34,6 @@ _MOST_FLAGS = 6
 # Longer words are cut here, and stand whole among the notes.
 _LONGEST_WORDS = 400
 _OUTPUT_LINES = 1000
-_HEADING = re.compile(r"^#{1,6} (.+?):?$", re.MULTILINE)
 
 Fact = tuple[str, Line]
 
@@ -71,8 +70,8 @@ def brief_page(session: ProjectSession, task: Task, review: Review | None, dispu
         top = [
             strip for label, line in facts for strip in wrap(line, styles, width, [(f"{label:<10}", "muted")])
         ]
-        rest = detail_page(session, task, between=notes, spec_lines=SPEC_LINES)(styles, width)
-        return [*top, *([BLANK] if len(top) > 1 else []), *rest]
+        rest = detail_page(session, task, between=notes, spec_lines=SPEC_LINES, says_why=not dispute)
+        return [*top, *([BLANK] if len(top) > 1 else []), *rest(styles, width)]
 
     return page
 
@@ -127,9 +126,16 @@ def _checks(task: Task, review: Review | None, *, are_set: bool) -> Iterator[Fac
         yield "Checks", [*results, (key_of(act.CHECK_OUTPUT), "primary"), (" Output", "muted")]
         if review and _is_newer_than_checks(task, review):
             yield "", [(f"They ran before {short_commit(review.work.head)}, the newest commit.", "warning")]
-    elif are_set:
+    elif are_set and not _is_reopened(task):
         later = " They run before it is merged." if task.has_unmerged_work else ""
         yield "Checks", [(f"Not run on this work.{later}", "warning")]
+
+
+def _is_reopened(task: Task) -> bool:
+    """Whether its work was merged, and the results of the checks have gone with its completion."""
+    return (
+        bool(task.work and task.work.merged_as and not task.work.is_unmerged) and task.stage is not Stage.DONE
+    )
 
 
 def _is_newer_than_checks(task: Task, review: Review) -> bool:
@@ -195,7 +201,7 @@ def _comments(review: Review) -> Iterator[Fact]:
 def _positions(dispute: Dispute) -> Iterator[Fact]:
     yield "Dispute", [(dispute.reason, "error")]
     for side in Side:
-        if position := dispute.position(side):
+        if (position := dispute.position(side)) and position != dispute.reason:
             yield "", [(f"The {side}: ", "muted"), (position, "")]
     yield "", [(key_of(act.OPEN_ROW), "primary"), (" comments on a line of the diff.", "muted")]
 
@@ -226,7 +232,7 @@ def _closing(account: Account) -> AuditEntry | None:
 
 def _cut(text: str) -> str:
     """As one paragraph, since agents' headings and lists would push the rest off a small screen."""
-    words = " ".join(_HEADING.sub(r"\1:", text[:_LONGEST_WORDS]).split())
+    words = as_paragraph(text[:_LONGEST_WORDS])
     return words if len(text) <= _LONGEST_WORDS else f"{words}… (the rest is below)"
 
 

@@ -11,7 +11,7 @@ from steroids_tui.config import action_table as act
 from steroids_tui.model.runners import Runner, RunnerState
 from steroids_tui.system.logs import LogStream, LogTail
 from steroids_tui.ui.input.dispatch import handles
-from steroids_tui.ui.input.keys import key_of, way_to
+from steroids_tui.ui.input.keys import how_to_start, key_of, way_to
 from steroids_tui.ui.state.changes import ChangeController
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.session import ProjectSession
@@ -86,15 +86,7 @@ class RunnerSplit(ProjectView):
     def refresh_view(self) -> None:
         everyone, runners = self.session.runners.statuses, self.runners
         rows = [seen for seen in everyone if seen.is_here or runners.shows_all]
-        keys = f"{key_of(act.START_RUNNER)} here"
-        advice = (
-            f"{way_to(act.SETUP)} to choose agents" if self.session.needs_setup else f"{keys} to start one"
-        )
-        runners.empty_text = (
-            "No agent is at work here."
-            if self.session.project.why_no_start_or_stop()
-            else f"No runner has worked here. Press {advice}."
-        )
+        self._advise()
         runners.label_width = min(max((len(seen.runner.label) for seen in rows), default=0), _LONGEST_LABEL)
         runners.shows_phases = any(seen.runner.phase for seen in rows)
         runners.set_rows(rows)
@@ -112,6 +104,17 @@ class RunnerSplit(ProjectView):
         )
         self._fit_list()
         self._follow()
+
+    def _advise(self) -> None:
+        # Outside the split, the key that starts a runner does something else.
+        is_inside = self.screen.focused in self.walk_children()
+        start = f"Press {key_of(act.START_RUNNER)} to start one." if is_inside else how_to_start()
+        advice = f"Press {way_to(act.SETUP)} to choose agents." if self.session.needs_setup else start
+        self.runners.empty_text = (
+            "No agent is at work here."
+            if self.session.project.why_no_start_or_stop()
+            else f"No runner has worked here. {advice}"
+        )
 
     def _knows_other_projects(self) -> bool:
         return any(not seen.is_here for seen in self.session.runners.statuses)
@@ -177,10 +180,16 @@ class RunnerSplit(ProjectView):
     def on_descendant_blur(self) -> None:
         if self.screen.focused not in self.walk_children():
             self._set_zoom(False)
-            self._fit_height()
+            self._follow_focus()
 
     def on_descendant_focus(self) -> None:
+        self._follow_focus()
+
+    def _follow_focus(self) -> None:
         self._fit_height()
+        if not self.runners.rows:
+            self._advise()
+            self.runners.set_rows([])
 
     def on_resize(self) -> None:
         self._fit_height()

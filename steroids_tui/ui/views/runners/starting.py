@@ -110,9 +110,11 @@ def _count_menu(session: ProjectSession) -> Menu[_Count]:
     options = []
     for count in range(1, max(free, _MOST_OFFERED - working if has_worktrees else 0) + 1):
         new_limit = working + count if has_worktrees and working + count > limit else None
-        label = counted(count, "runner") + (f", and set it to {new_limit}" if new_limit else "")
+        label = counted(count, "runner") + (f", and raise the limit to {new_limit}" if new_limit else "")
         options.append(Option(_Count(count, new_limit), label, str(count) if count < 10 else ""))
-    intro = f"runners.maxConcurrent is {limit}" + (f", with {working} at work." if working else ".")
+    intro = f"The limit, runners.maxConcurrent, is {limit}" + (
+        f", with {working} started." if working else "."
+    )
     if not has_worktrees and len(options) == 1:
         intro += " Several runners need a worktree per task, which Setup offers."
     return Menu("Start how many?", options, options[free - 1].value, intro=intro)

@@ -63,7 +63,7 @@ class Bell:
     def _in_words(self, matter: Matter, needs: Mapping[str, Need]) -> str:
         (key, need), snapshot = matter, self._session.snapshot
         if task := snapshot.tasks.get(snapshot.disputes[key].task_id if need is Need.DISPUTE else key):
-            return f"{quoted(task.title)}, {need_label(needs[task.id], task, ())}"
+            return f"{quoted(task.title)}, {need_label(needs[task.id], task, snapshot)}"
         return next((one.label for one in self._session.runners.alerts if one.reason == key), "a dispute")
 
     def _matters(self, needs: Mapping[str, Need]) -> dict[Matter, str]:

@@ -14,12 +14,12 @@ from steroids_tui.model.attention import REJECTION_LOOP, repeats_itself
 from steroids_tui.model.calls import CALLS_LABEL, CallOutcome, format_money
 from steroids_tui.model.changes import EditTask
 from steroids_tui.model.details import Detail
-from steroids_tui.model.disputes import SYSTEM
 from steroids_tui.model.runners import runner_calling
 from steroids_tui.model.snapshot import Snapshot
-from steroids_tui.model.specs import split_source
+from steroids_tui.model.specs import Excerpt, split_source
 from steroids_tui.model.tasks import Stage, Task
 from steroids_tui.model.times import format_age, format_ago
+from steroids_tui.model.work import WorkState, files_in_the_way
 from steroids_tui.system.reading import Stamp, stamp_of
 from steroids_tui.ui.input.keys import how_to_start, key_of
 from steroids_tui.ui.input.typeahead import Typeahead
@@ -77,14 +77,40 @@ def _awaits_coder(task: Task, snapshot: Snapshot, now: datetime) -> bool:
     return is_free and task.stage in (Stage.TODO, Stage.DOING) and snapshot.schedule.is_ready(task)
 
 
+def _is_body_of(excerpt: Excerpt, description: str, most_lines: int) -> bool:
+    body = excerpt.text.strip().partition("\n")[2]
+    return body.strip() == description.strip() and excerpt.text.count("\n") < most_lines
+
+
 def detail_page(
-    session: ProjectSession, task: Task, *, between: Page | None = None, spec_lines: int = _SPEC_LINES
+    session: ProjectSession,
+    task: Task,
+    *,
+    between: Page | None = None,
+    spec_lines: int = _SPEC_LINES,
+    says_why: bool = True,
 ) -> Page:
-    """A task's facts, description and spec. `between` is the review's, and comes before the spec."""
+    """A task's facts, description and spec. `between` is the review's, and comes before the spec.
+
+    Without `says_why`, what the task waits for is left to the caller.
+    """
     project, snapshot, now = session.project, session.snapshot, session.now
     statuses, has_specs = session.runners.statuses, project.can(EditTask)
     is_merging = session.is_merging(task)
     dispute = snapshot.holding_dispute(task.id) if task.disputed else None
+
+    def why(waiting: str) -> Iterator[Line]:
+        is_blocked = task.work and task.work.state is WorkState.BLOCKED
+        urgent = "error" if task.stage is Stage.STUCK or is_blocked else "muted"
+        yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
+        if dispute and not session.is_read_only:
+            action, aim = (act.ANSWER, "answer") if dispute.is_question else (act.DISPUTE, "decide")
+            yield [(f"Press {key_of(action)} to {aim}.", "warning")]
+        elif task.awaits_merge and not session.is_read_only:
+            press = "Then press" if task.work and files_in_the_way(task.work) else "Press"
+            yield [(f"{press} {key_of(act.APPROVE)} to merge it.", "warning")]
+        elif _awaits_coder(task, snapshot, now) and session.lacks_runner:
+            yield [(f"No runner is at work. {how_to_start()}", "warning")]
 
     def remarks(width: int) -> Iterator[Line]:
         if width_of([(task.title, "")]) > width - 4:  # The pane's border could not hold it all.
@@ -98,16 +124,7 @@ def detail_page(
             )
             yield [(f"Approved, not merged. {next(steps, '') or 'Waiting for its turn'}.", "secondary")]
         elif waiting := project.why_waiting(task, snapshot, statuses):
-            urgent = "error" if task.stage is Stage.STUCK else "muted"
-            yield [(waiting, "secondary" if snapshot.live_lock(task, now) and not task.disputed else urgent)]
-            if dispute and dispute.is_question and not session.is_read_only:
-                yield [(f"Press {key_of(act.ANSWER)} to answer.", "warning")]
-            elif dispute and dispute.type == SYSTEM and not session.is_read_only:
-                yield [(f"Press {key_of(act.DISPUTE)} to decide.", "warning")]
-            elif task.awaits_merge and not session.is_read_only:
-                yield [(f"Press {key_of(act.APPROVE)} to merge it.", "warning")]
-            elif _awaits_coder(task, snapshot, now) and session.lacks_runner:
-                yield [(f"No runner is at work. {how_to_start()}", "warning")]
+            yield from why(waiting) if says_why else ()
         elif task.last_entry_by:
             what = task.last_verdict.capitalize() if task.last_verdict else "Last touched"
             yield [(f"{what} by {task.last_entry_by.name} {format_ago(task.changed_at, now)}.", "muted")]
@@ -126,7 +143,9 @@ def detail_page(
         # The review has the checks at its top.
         if work := work_details(task._replace(checks=()) if between else task):
             lines += detail_lines(work, styles, width, LABEL_WIDTH if planning else 0)
-        if task.description:
+        excerpt = project.document(task.source_file) if task.source_file else None
+        # An import copies the text under a spec's heading, which is shown below.
+        if task.description and not (excerpt and _is_body_of(excerpt, task.description, spec_lines)):
             lines += [BLANK, *wrap([(task.description, "")], styles, width)]
         if details := project.details(task, snapshot):
             lines += [BLANK, *detail_lines([*map(with_key, details)], styles, width)]
@@ -136,13 +155,11 @@ def detail_page(
             if document.is_inline:
                 text = document_lines(document, styles, width, most_lines=spec_lines)
                 lines += [BLANK, heading(document.title, styles, width), *text]
-        if not task.source_file:
+        if excerpt is None:
             # In the review's diff, the same key opens a file.
             advice = f"No spec is linked. Press {key_of(act.EDIT)}{' here' if between else ''} to link one."
             return [*lines, BLANK, *wrap([(advice, "muted")], styles, width)] if has_specs else lines
-        spec = excerpt_lines(
-            task.source_file, project.document(task.source_file), styles, width, most_lines=spec_lines
-        )
+        spec = excerpt_lines(task.source_file, excerpt, styles, width, most_lines=spec_lines)
         return [*lines, BLANK, heading(task.source_file, styles, width), *spec]
 
     def page(styles: ThemeStyles, width: int) -> list[Strip]:

@@ -125,7 +125,8 @@ class TaskRowRenderer:
         if need is None:
             return None
         known = self._loop_label(task) if need is Need.REJECTION_LOOP else None
-        return (known or need_label(need, task, ()), "error" if need < Need.REVIEW else "warning")
+        label = known or need_label(need, task, self.session.snapshot)
+        return (label, "error" if need < Need.REVIEW else "warning")
 
     def _loop_label(self, task: Task) -> str | None:
         """A rejection loop's label, or None until the task's history has been read in the background."""
@@ -136,8 +137,10 @@ class TaskRowRenderer:
         return self._loop_labels.get(key)
 
     def _read_labels(self, tasks: Mapping[tuple[str, int], Task]) -> dict[tuple[str, int], str]:
-        history = self.session.project.history
-        return {key: need_label(Need.REJECTION_LOOP, task, history(task)) for key, task in tasks.items()}
+        history, snapshot = self.session.project.history, self.session.snapshot
+        return {
+            key: need_label(Need.REJECTION_LOOP, task, snapshot, history(task)) for key, task in tasks.items()
+        }
 
     def _take_labels(self, labels: dict[tuple[str, int], str]) -> None:
         self._loop_labels = labels | (self._loop_labels if len(self._loop_labels) < _MOST_LABELS else {})

@@ -381,7 +381,7 @@ class TasksView(ProjectView):
     def _list_subtitle(self) -> str:
         pane, marks = self.home, self.renderer.marks
         if pane.rows and not self.session.store.has_loaded:
-            return "loading the rest…"
+            return "loading the rest; keys wait until then"
         return caption(
             *self._folded_hints(),
             "marking a range" if marks.anchor_id is not None else "",

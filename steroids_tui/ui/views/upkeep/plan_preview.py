@@ -1,6 +1,6 @@
 """The preview of an import, where tasks and whole sections can be unticked."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import ClassVar
@@ -20,7 +20,16 @@ from steroids_tui.ui.dialogs.base import CANCEL, Dialog
 from steroids_tui.ui.dialogs.reader import Reader, hanging
 from steroids_tui.ui.input.dispatch import pressed
 from steroids_tui.ui.input.keys import keys_of
-from steroids_tui.ui.widgets.drawing.lines import Line, Span, caption, column, fit, joined, section_label
+from steroids_tui.ui.widgets.drawing.lines import (
+    Line,
+    Span,
+    caption,
+    column,
+    fit,
+    joined,
+    section_label,
+    width_of,
+)
 from steroids_tui.ui.widgets.drawing.task_text import GLYPHS
 from steroids_tui.ui.widgets.hints import Hint
 from steroids_tui.ui.widgets.line_list import LineList
@@ -75,7 +84,8 @@ class Selection:
         self.ticked = self.choices = sum(one.ticked for one in self.sections.values())
         self.links = sum(len(one.depends_on or ()) for one in outline.tasks)
         self.can_group = any(one.other_ids for one in outline.tasks)
-        ids = (len(one.id) for one in outline.tasks if one.id != one.title)
+        self.titles = outline.titles_for_ids()
+        ids = (len(one.id) for one in outline.tasks if one.id not in self.titles)
         self.id_width = min(max(ids, default=0), _WIDEST_ID)
 
     def toggle(self, entries: Sequence[Entry]) -> None:
@@ -105,23 +115,27 @@ class _Rows(LineList[Row]):
             count = [(f" {row.ticked:,}/{len(row.choices):,} ", "muted")] if row.choices else []
             name = section_label(row.name or NO_SECTION, width - 14)
             return fit([(mark if row.choices else "    ", "primary"), (name, "bold")], count, width)
-        planned, id_width = row.planned, self._selection.id_width
+        planned, id_width, titles = row.planned, self._selection.id_width, self._selection.titles
         is_ticked = row.changes_anything and planned.origin not in self._selection.left_out
-        key = "" if planned.id == planned.title else planned.id
+        key = "" if planned.id in titles else planned.id
         left = [
             ("  [x] " if is_ticked else "  [ ] " if row.changes_anything else "      ", "primary"),
             (f"{GLYPHS[planned.stage]} ", planned.stage.value),
             (f"{column(key, id_width)} " if id_width else "", "muted"),
             (planned.title, "" if is_ticked else "muted"),
         ]
-        return fit(left, [(" ", ""), *_remarks(row, width // 3), (" ", "")], width)
+        return fit(
+            left,
+            [(" ", ""), *_remarks(row, titles, max(width // 3, width - width_of(left) - 16)), (" ", "")],
+            width,
+        )
 
 
-def _remarks(entry: Entry, room: int) -> list[Span]:
+def _remarks(entry: Entry, titles: Mapping[str, str], room: int) -> list[Span]:
     planned, needed = entry.planned, entry.planned.depends_on or ()
     if entry.effect in _EFFECTS:
         return [(_EFFECTS[entry.effect], "muted")]
-    names = ", ".join(needed[:4])
+    names = ", ".join(titles.get(key, key) for key in needed[:4])
     after = f"after {names if len(needed) <= 4 and len(names) < room - 6 else counted(len(needed), 'task')}"
     return joined(
         [

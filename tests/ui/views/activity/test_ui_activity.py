@@ -25,8 +25,9 @@ async def test_the_night_is_summed_up_filtered_followed_and_jumped_from(files):
         assert order == sorted(order)
 
         await ui.press("j")
-        files.update("a", entry("in_progress", "review", at=ago(minutes=1)))
+        files.update("a", entry("in_progress", "review", at=ago(minutes=1), notes="## Done\n- **A**\n- B"))
         await ui.sees("1 sent to review")
+        assert "Done: A; B" in ui.pane("events")
         assert "Too slow" in ui.pane("entry")
 
         await ui.press("g", "/", *"by:opus", "enter", "enter")

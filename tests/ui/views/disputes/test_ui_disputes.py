@@ -39,7 +39,7 @@ async def test_a_minor_dispute_is_only_logged_and_a_major_one_holds_its_task(fil
 
         logged = [(one["type"], one["reason"], one.get("coderPosition") or "") for one in files.disputes()]
         assert logged == [("minor", "style", ""), ("major", "scope", "Mine")]
-        assert "Held by a dispute" in ui.pane("detail")
+        assert "Held by a dispute" in ui.pane("detail") and "Press ! to decide." in ui.pane("detail")
         assert files.column("status") == ["review"]
 
 
@@ -64,9 +64,15 @@ async def test_a_question_is_answered_and_a_failed_review_is_tried_again(files):
         await ui.press(*["pagedown"] * 4)
         assert "Choice 29" in ui.text
         await ui.press(*"The first", "enter")
+        assert ui.notice.startswith("Answered the question on “Task b”")
 
-        assert "ctrl+t to have its review tried again" in ui.pane("case")
+        assert "What happened" in ui.text and "No position" not in ui.text
+        assert "review failed stale" in ui.pane("disputes")
+        assert ui.pane("coder") == "3 calls of the reviewer failed"
+        assert ui.pane("reviewer").startswith("ctrl+t Go on to the review d Tell the coder")
         assert ui.footer.index("Retry") < ui.footer.index("For coder")
         await ui.press("ctrl+t")
         assert files.column("status") == ["review", "in_progress"]
         assert [one["resolutionNotes"] for one in files.disputes()] == ["Try again.", "The first"]
+        assert files.task("a")["audit"][-1]["notes"] == "Dispute resolved to be tried again."
+        assert "human:" not in ui.text

@@ -151,15 +151,21 @@ async def test_a_draft_that_cannot_be_read_is_kept_and_so_is_what_is_typed(files
 
 async def test_a_review_opened_from_a_dispute_resolves_it_with_the_comments(files):
     with_cart(files, "t-1")
-    files.write(files.read()["tasks"], disputes=[dispute("d", "t-1", coderPosition="Euros are fine.")])
+    argued = dispute(
+        "d", "t-1", reason="No cents", coderPosition="Euros are fine.", reviewerPosition="No cents"
+    )
+    files.write([*files.read()["tasks"], task("other")], disputes=[argued, dispute("next", "other")])
     async with opened(files, size=(80, 24)) as ui:
         await ui.press("2", "enter")
         assert "c For coder  x For reviewer  d Decide" in ui.footer
         assert "The coder: Euros are fine." in ui.pane("brief")
-        await ui.press("}", "enter", *"Cents.", "enter", "x", *"See the spec.", "enter")
+        assert ui.pane("brief").count("No cents") == 1
+        await ui.press("}", "enter", *"Cents.", "enter", "x", "enter")
 
-        assert "1 resolved" in ui.text
-    (resolved,) = files.disputes()
+        assert "1 resolved" in ui.text and "History · Task other" in ui.text
+        await ui.press("j", "enter")
+        await ui.sees("1 sent")
+    resolved, _ = files.disputes()
     assert (resolved["resolution"], files.task("t-1")["status"]) == ("reviewer", "in_progress")
     assert resolved["resolutionNotes"].endswith("[1] cart.py:1\n> +def total(lines):\n\nCents.")
 

@@ -35,6 +35,9 @@ async def test_a_failed_or_paused_run_stands_in_needs_me_until_it_is_dealt_with(
         await ui.sees("Out of budget")
         assert "$5.00 is spent. To go on now, press 4" in ui.pane("alerts")
         assert f"‖ paused until {format_local(until, NOW)}" in ui.lines[0] and "●" not in ui.lines[0]
+        await ui.press("p")
+        await ui.sees("1 runner paused")
+        assert "‖ 1" in ui.text and "at work" not in ui.text
 
 
 async def test_a_question_leads_and_a_note_interrupts_a_silent_agent(files):

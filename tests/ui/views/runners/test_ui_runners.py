@@ -125,3 +125,16 @@ async def test_a_broken_state_file_shows_no_runner_as_running(files, home):
         (home / ".steroids/runners/state.json").write_text("{")
         await ui.sees("state.json, line 1")
         assert "running" not in ui.text
+
+
+async def test_the_empty_split_names_the_keys_that_work_from_where_the_focus_is(files, home):
+    (home / ".steroids").mkdir(exist_ok=True)
+    (home / ".steroids/config.yaml").write_text("ai: {coder: {command: [cat]}}")
+    async with opened(files.write([task("a")])) as ui:
+        for key, advice in (
+            ("r", "R, then n, starts one."),
+            ("R", "Press n to start one."),
+            ("R", "R, then n"),
+        ):
+            await ui.press(key)
+            assert advice in ui.pane("runners")

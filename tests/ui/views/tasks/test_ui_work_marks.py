@@ -45,3 +45,17 @@ async def test_a_purge_keeps_a_task_with_unmerged_work_and_names_its_branch(file
         await ui.sees("stays Task early: has unmerged work on steroids/early")
         await ui.press("enter")
     assert files.column("id") == ["early"]
+
+
+async def test_a_blocked_merge_says_what_comes_first_and_reverted_work_is_not_called_unchecked(files, home):
+    reverted = with_work("back", "pending", "reverted", mergedAs="abc1234def") | {"checks": []}
+    reason = "Uncommitted files in /shop are in the way: README.md. Commit or move them."
+    files.write([with_work("held", "review", "blocked", reason=reason), reverted, task("new")])
+    (home / ".steroids").mkdir(exist_ok=True)
+    (home / ".steroids/config.yaml").write_text("runners: {checks: [{name: tests, run: 'true'}]}")
+    async with opened(files) as ui:
+        assert "Commit or move them. Then press a to merge it." in ui.pane("detail")
+        await ui.press("j", "enter")
+        assert "reverted" in ui.pane("brief") and "Not run" not in ui.pane("brief")
+        await ui.press("escape", "j", "enter")
+        assert "Not run on this work." in ui.pane("brief")

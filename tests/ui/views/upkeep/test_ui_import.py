@@ -57,3 +57,17 @@ async def test_undo_never_takes_the_lines_out_of_a_linked_checklist_that_was_imp
         await ui.press("u")
         assert "Cannot be undone" in ui.notice and files.column("title") == ["Mine"]
     assert (files.root / "TODO.md").read_text() == "- [ ] Mine\n"
+
+
+async def test_a_specs_headings_are_named_once_in_the_preview_and_its_text_once_in_the_detail(files):
+    spec = "# Shop\n\n## Feature 1: Join\n\nAsk for an address.\n\n## Feature 2: Pay\n\nDepends on: Join\n"
+    write_plan(files.write().root, {"SPEC.md": spec})
+    async with opened(files, size=(120, 50)) as ui:
+        await ui.choose("plan")
+        await ui.press("enter")
+        assert "after Feature 1: Join" in ui.row("Feature 2") and "feature-" not in ui.text
+        await ui.press("enter", "g")
+        await ui.sees("SPEC.md#feature-1-join")
+        assert ui.pane("detail").count("Ask for an address.") == 1
+        files.update(ui.cursor_id, description="Ask for an address. And a name.")
+        await ui.sees("And a name.")
