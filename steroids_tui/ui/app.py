@@ -22,8 +22,16 @@ from steroids_tui.model.text import clean_line
 from steroids_tui.ui.compat.app import PatchedApp, terminal_of
 from steroids_tui.ui.compat.driver import TerminalDriver, stop_job
 from steroids_tui.ui.dialogs.fields import clean_keeping_tabs
-from steroids_tui.ui.input.dispatch import Available, Commands, action_for, handlers_of, handles, is_notes_box
-from steroids_tui.ui.input.keys import use_keys
+from steroids_tui.ui.input.dispatch import (
+    Available,
+    Commands,
+    action_for,
+    handlers_of,
+    handles,
+    is_notes_box,
+    pressed,
+)
+from steroids_tui.ui.input.keys import keys_of, use_keys
 from steroids_tui.ui.input.typeahead import Typeahead
 from steroids_tui.ui.state.notifier import Notifier
 from steroids_tui.ui.state.opener import ProjectOpener
@@ -80,6 +88,7 @@ class SteroidsApp(PatchedApp[None]):
         for theme in THEMES:
             self.register_theme(theme)
         self._configured_theme = ""
+        self._is_loading = False
         self._followed: Config | None = None
         self.follow_settings(config)
         self.opener = opener
@@ -213,9 +222,17 @@ class SteroidsApp(PatchedApp[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self.typeahead.put(partial(self.deliver, event))
+            if self._is_loading and self._only_quits(event):
+                self.exit()
+            else:
+                self.typeahead.put(partial(self.deliver, event))
         else:
             await super().on_event(event)
+
+    def _only_quits(self, event: events.Key | events.Paste) -> bool:
+        """Whether it is a key that quits, with no other before it that must act first."""
+        is_quit = isinstance(event, events.Key) and pressed(event) in (*keys_of(act.QUIT), "ctrl+c", "ctrl+q")
+        return is_quit and not self.typeahead.has_waiting
 
     def on_load(self) -> None:
         if self.is_headless:
@@ -267,7 +284,9 @@ class SteroidsApp(PatchedApp[None]):
 
     def _begin(self, workspace: Workspace) -> None:
         async def await_first_load() -> None:
+            self._is_loading = True
             await workspace.ready()
+            self._is_loading = False
             self.call_after_refresh(self.when_loaded)
             self.typeahead.put(workspace.trust.ask_on_opening)
 

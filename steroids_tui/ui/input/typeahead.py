@@ -35,6 +35,10 @@ class Typeahead:
         self._after_frame: deque[Callable[[], object]] = deque()
         self._running = False
 
+    @property
+    def has_waiting(self) -> bool:
+        return bool(self._jobs)
+
     def put(self, job: Job, *, first: bool = False) -> None:
         (self._jobs.appendleft if first else self._jobs.append)(job)
         if not self._running:

@@ -81,3 +81,16 @@ def test_a_small_project_and_one_with_nothing_open_come_whole(large, monkeypatch
     monkeypatch.setattr(storage, "_SLOW_TO_LOAD", len(text) + 1)
     large.open().first_load(starts.append)
     assert starts == []
+
+
+async def test_quitting_does_not_wait_for_the_rest_unless_other_keys_do(large, monkeypatch):
+    async with half_loaded(large, monkeypatch) as (ui, _):
+        ui.send("q")
+        await until(lambda: ui.app.return_code is not None)
+        assert not ui.app.store.has_loaded
+    async with half_loaded(large, monkeypatch) as (ui, go_on):
+        ui.send("a", "q")
+        await until(lambda: ui.app.typeahead.has_waiting)
+        go_on()
+        await until(lambda: ui.app.return_code is not None)
+    assert large.task(f"t{DONE}")["status"] == "completed"

@@ -65,7 +65,8 @@ class RunnerList(LineList[RunnerStatus]):
         is_heard = not has_ended and (runner.has_heartbeat or runner.heartbeat_at)
         heartbeat = f"♥ {_span(runner.heartbeat_at, now)}" if is_heard else ""
         # What its agent does matters more than the signs that all is well.
-        is_brief = self.shows_phases and width < _ROOMY_FROM and row.state.is_working
+        is_well = row.state.is_working or row.state is RunnerState.COMPLETED
+        is_brief = self.shows_phases and width < _ROOMY_FROM and is_well
         right = [
             (" last task" if runner.stops_after_task and not has_ended else "", "warning"),
             (f" {_spend(runner)}" if runner.cost is not None or runner.tokens else "", "accent"),

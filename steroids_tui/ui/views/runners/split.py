@@ -258,6 +258,7 @@ class RunnerSplit(ProjectView):
         """Put the list above the log, no taller than it needs to be; on a wide screen, a long one beside it.
 
         Runners that ended well get no room of their own: they are last, and the cursor scrolls to them.
+        One that ends under the cursor keeps its room, or it would push those at work out of sight.
         """
         rows, most = self.runners.rows, max(self.size.height // 3, 2)
         needed = sum(
@@ -265,7 +266,10 @@ class RunnerSplit(ProjectView):
         )
         is_beside = needed > most and self.screen.has_class("-wide")
         self.set_class(is_beside, "-beside")
-        self.runners.styles.height = "1fr" if is_beside else min(max(needed, 1), most) + 1
+        height = min(max(needed, self.runners.cursor + 1 if needed else 1), most)
+        self.runners.styles.height = "1fr" if is_beside else height + 1
+        if not is_beside and self.runners.cursor < height and needed <= height:
+            self.runners.scroll_top_to(0)
 
 
 def _without_log(runner: Runner | None) -> str:

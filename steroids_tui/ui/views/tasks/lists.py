@@ -143,7 +143,7 @@ class Lists:
             case Special.NEEDS_ME:
                 return "Nothing needs you. Disputes, stuck tasks and waiting reviews gather here."
             case Special.APPROVED:
-                return "Nothing is left to tick off. What a model approves stays here until you have."
+                return "Nothing is left to tick off. What a model approves stays here until you tick it off."
             case ViewKey(name) if self.snapshot.tasks:
                 return f"No task matches this view: {self.views[name].filter_text}"
         if self._session.forbids(AddTask):

@@ -22,6 +22,8 @@ _BRIEF_STATUS = 11
 _NEED_WIDTH = 14
 _SECTION_WIDTH = 14
 _SECTION_COLUMN_FROM = 76
+# In a narrower list, the words of more flags than these would leave nothing of the title.
+_ALL_WORDS_FROM, _MOST_FLAGS_IN_WORDS = 100, 3
 _LONGEST_ASSIGNEE = 16
 # An assignee or a merge's state may cut a title down to this, and no further.
 _ENOUGH_TITLE = 40
@@ -185,6 +187,8 @@ class TaskList(LineList[Task]):
             (row.title, renderer.title_role(row)),
         ]
         right = renderer.flags(row, in_words=is_wide)
+        if is_wide and len(right) > _MOST_FLAGS_IN_WORDS and width < _ALL_WORDS_FROM:
+            right = renderer.flags(row, in_words=False)
         if count := renderer.holding_up(row):
             right.insert(0, (f" holds up {count:,}", "warning"))
         section = renderer.session.snapshot.section_of(row)

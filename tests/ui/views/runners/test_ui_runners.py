@@ -6,9 +6,9 @@ import sys
 from datetime import timedelta
 
 from steroids_tui.model.times import format_time, utc_now
-from tests.builders import NOW, ago, lock, section, task
+from tests.builders import NOW, ago, lock, rejections, section, task
 from tests.ui.driver import opened
-from tests.ui.runner_records import record, runner
+from tests.ui.runner_records import own_runner, record, runner
 
 
 async def test_the_split_shows_each_runner_and_triage_goes_on_above_it(files, tmp_path):
@@ -138,3 +138,25 @@ async def test_the_empty_split_names_the_keys_that_work_from_where_the_focus_is(
         ):
             await ui.press(key)
             assert advice in ui.pane("runners")
+
+
+async def test_a_runner_that_ends_under_the_cursor_hides_none_at_work_and_many_flags_no_title(files):
+    work = {"work": {"branch": "steroids/a", "state": "open"}, "checks": [{"name": "tests", "passed": False}]}
+    files.write(
+        [task("a", "Work out the sales tax", "in_progress", lock=lock(), audit=rejections("No"), **work)]
+    )
+
+    def runners(first):
+        return [
+            own_runner(f"run-{number}", files.root, status=status, startedAt=ago(minutes=number))
+            for number, status in enumerate([first, "running", "running", "completed"])
+        ]
+
+    record(*runners("running"))
+    async with opened(files, size=(80, 24)) as ui:
+        await ui.press("R")
+        assert "Work out the sales tax" in ui.pane("tasks")
+        record(*runners("completed"))
+        await ui.sees("run-0 completed")
+        await ui.settle()
+        assert "run-1" in ui.text and "run-2" in ui.text and "run-3" not in ui.text
