@@ -197,6 +197,12 @@ class Task(NamedTuple):
     def shown_status(self) -> str:
         return "disputed" if self.disputed else self.status
 
+    @property
+    def status_in_words(self) -> str:
+        """To follow "is" in a sentence."""
+        words = clean_line(self.shown_status).replace("_", " ")
+        return "in review" if words == "review" else words
+
 
 History = Callable[[Task], Sequence[AuditEntry]]
 

@@ -12,7 +12,7 @@ from steroids_tui.model.lookup import find_task
 from steroids_tui.model.runners import Pause, Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage, Task
-from steroids_tui.model.text import clean_line, counted, quoted
+from steroids_tui.model.text import counted, quoted
 from steroids_tui.project import Project
 from steroids_tui.project.runner_registry import read_pause, read_runner, take_unfinished
 from steroids_tui.runner.agents.programs import configured_agents
@@ -171,7 +171,7 @@ class Loop:
         if not options.only_merges and (blocks := what_blocks(self._project, snapshot, options)):
             return f"No task is ready for a runner. {blocks}"
         if task := snapshot.tasks.get(options.task_id or ""):
-            return f"{quoted(task.title)}, the task that was asked for, is {clean_line(task.shown_status)}."
+            return f"{quoted(task.title)}, the task that was asked for, is {task.status_in_words}."
         if section := snapshot.sections.get(options.section_id or ""):
             return f"No work is left in {quoted(section.name)}."
         if options.only_merges:

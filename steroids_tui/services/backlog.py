@@ -143,7 +143,7 @@ def what_blocks(project: Project, snapshot: Snapshot, options: RunOptions) -> st
             return "is not merged"
         if task.stage is not Stage.STUCK and not options.covers(task):
             return "is outside what was asked for"
-        return "waits for a review" if task.stage is Stage.REVIEW else f"is {clean_line(task.shown_status)}"
+        return "waits for a review" if task.stage is Stage.REVIEW else f"is {task.status_in_words}"
 
     keys = dict.fromkeys([*(task.id for task in stopped), *schedule.upstream(stopped)])
     causes = [(task, text) for task in map(snapshot.tasks.get, keys) if task and (text := cause(task))]

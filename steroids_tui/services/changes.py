@@ -74,7 +74,7 @@ class Operation:
             self.on_plan(merged)
             after = merged.snapshot.tasks.get(task.id, task)
             if after.has_unmerged_work:
-                cause = problem or (after.work and after.work.reason) or f"It is {after.shown_status} by now."
+                cause = problem or (after.work and after.work.reason) or f"It is {after.status_in_words} now."
                 advice = "`steroids-tui tasks merge` tries again." if after.awaits_merge else ""
                 raise NotMerged(f"{quoted(task.title)} was approved, but is not merged. {cause}", advice)
             plan = replace(plan, steps=(*plan.steps, *merged.steps), snapshot=merged.snapshot)

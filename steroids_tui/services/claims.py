@@ -9,7 +9,7 @@ from steroids_tui.model.plans import Plan
 from steroids_tui.model.runners import Assignment, Role, locked_by, refuse_coder
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Stage, Task
-from steroids_tui.model.text import clean_line, listed, quoted
+from steroids_tui.model.text import listed, quoted
 from steroids_tui.model.undone import RESOLUTION, standing
 from steroids_tui.project import Project
 from steroids_tui.services import tasks
@@ -146,7 +146,7 @@ class OutsideCoder:
 
 def _why_no_claim(task: Task) -> str:
     if task.stage not in (Stage.TODO, Stage.DOING):
-        return f"It is {clean_line(task.shown_status)}."
+        return f"It is {task.status_in_words}."
     if task.has_clash:
         return "A git merge has left two versions of it, and a person must choose."
     # A review would judge and merge that branch, and not what this agent writes.

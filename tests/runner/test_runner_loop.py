@@ -309,3 +309,10 @@ def test_it_does_not_say_that_no_work_is_left_while_some_is(rig, files, cli, wor
     files.write([task("a", section="s"), task("b"), task("odd", status="blocked")], [section("s", "Shop")])
     rig.agents()
     assert cli.data("runners", "start", *words)["reason"] == reason
+
+
+def test_a_status_reads_as_a_sentence(rig, files, cli):
+    files.write([task("a", status="review")])
+    rig.agents(runners={"approval": "person"})
+    reason = cli.data("runners", "start", "--task", "a")["reason"]
+    assert reason == "“Task a”, the task that was asked for, is in review."

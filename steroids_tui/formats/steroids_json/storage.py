@@ -99,7 +99,8 @@ class SteroidsJson(Format):
             if from_first_open == _TALLEST_SCREEN:
                 self._tasks.on_view = None
                 self._load_disputes()
-                show_start(Snapshot(self._with_disputes(_self_contained(tasks)), sections))
+                # A copy, since the sections may stand after the tasks and still be added to.
+                show_start(Snapshot(self._with_disputes(_self_contained(tasks)), dict(sections)))
 
         self._sections.on_view = lambda section: sections.setdefault(section.id, section)
         self._tasks.on_view = collect

@@ -1,5 +1,6 @@
 """A large project's first tasks are on screen while the rest is read."""
 
+import json
 import threading
 from contextlib import asynccontextmanager
 
@@ -81,6 +82,15 @@ def test_a_small_project_and_one_with_nothing_open_come_whole(large, monkeypatch
     monkeypatch.setattr(storage, "_SLOW_TO_LOAD", len(text) + 1)
     large.open().first_load(starts.append)
     assert starts == []
+
+
+def test_what_was_shown_stays_as_it_is_while_later_sections_are_read(large):
+    stored = json.loads(large.tasks_path.read_text())
+    stored["sections"] = stored.pop("sections")
+    large.tasks_path.write_text(json.dumps(stored, indent=2))
+    starts = []
+    assert list(large.open().first_load(starts.append).sections) == ["s"]
+    assert not starts.pop().sections
 
 
 async def test_quitting_does_not_wait_for_the_rest_unless_other_keys_do(large, monkeypatch):
