@@ -32,13 +32,18 @@ def write_chain(root: Path, count: int) -> Path:
     return write_project(root, count, is_chain=True)
 
 
-def write_project(root: Path, count: int, *, is_chain: bool = False) -> Path:
+def write_half_done(root: Path, count: int) -> Path:
+    """A project whose first open task is in the middle of the file."""
+    return write_project(root, count, first_open=count // 2)
+
+
+def write_project(root: Path, count: int, *, is_chain: bool = False, first_open: int = 0) -> Path:
     chance = random.Random(count)
     sections = [
         {"id": f"section-{number}", "name": f"Milestone {number + 1}", "createdAt": _time(0)}
         for number in range(count // _TASKS_IN_A_SECTION + 1)
     ]
-    tasks = [_task(number, chance, may_be_done=not is_chain) for number in range(count)]
+    tasks = [_task(number, chance, first_open, may_be_done=not is_chain) for number in range(count)]
     for number, (previous, task) in enumerate(pairwise(tasks), 1):
         if is_chain or number % 10 == 0:
             task["dependsOn"] = [previous["id"]]
@@ -53,11 +58,12 @@ def write_project(root: Path, count: int, *, is_chain: bool = False) -> Path:
     return path
 
 
-def _task(number: int, chance: random.Random, *, may_be_done: bool) -> dict[str, object]:
+def _task(number: int, chance: random.Random, first_open: int, *, may_be_done: bool) -> dict[str, object]:
     trail = ["pending", *["in_progress", "review"] * chance.randint(1, 3), "completed"]
     # The first screenful waits for a review, so that there is always something to approve.
     ends = [1, 2, -1, None, None, None] if may_be_done else [1, 2, -1]
-    trail = trail[: 3 if number < 50 else chance.choice(ends)]
+    if number >= first_open:
+        trail = trail[: 3 if number < first_open + 50 else chance.choice(ends)]
     subject = chance.choice(_SUBJECTS)
     return {
         "id": id_mark(number) + str(uuid.UUID(int=chance.getrandbits(128), version=4))[8:],

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.bench import ANY_TASK, LARGE, Bench
+from benchmarks.projects import title_mark, write_half_done
 from benchmarks.report import Baseline, Row, times
 from benchmarks.terminal import Terminal
 from benchmarks.timing import SIZE, Stopwatch
@@ -33,6 +34,20 @@ def start(bench: Bench, sizes: Sequence[int] = tuple(_START_FACTORS)) -> Iterato
         if count >= LARGE:
             target = times(_LOAD_FACTORS.get(count), baseline)
             yield Row("Every task loaded, and keys answered", count, whole, "ms", baseline, target)
+            yield _half_done(bench, count)
+
+
+def _half_done(bench: Bench, count: int) -> Row:
+    """The list opens on the first task that is not done, so everything before it is read first."""
+    app = bench.app(bench.project(count, write_half_done))
+    rounds = [
+        (first_frame(app, title_mark(count // 2)), first_frame(bench.bare_app, "ready"))
+        for _ in range(_rounds(count))
+    ]
+    first, bare = map(median, zip(*rounds, strict=True))
+    return Row(
+        "First task on screen, if the first half is completed", count, first, "ms", Baseline("Bare app", bare)
+    )
 
 
 def _first_and_all(command: Command, count: int) -> tuple[float, float]:
