@@ -132,6 +132,9 @@ def _raise_frame_rate() -> None:
 
 
 def _tune_for_typing() -> None:
+    from steroids_tui.system import allocator  # The first frame should not wait for ctypes.
+
+    allocator.return_large_blocks()
     gc.freeze()
     gc.set_threshold(2000, 4, 100)  # Often, so that no one pause is long.
     gc.enable()

@@ -3,7 +3,6 @@
 Without this, every switch of project keeps much of the last one. The `switches` benchmark shows it.
 """
 
-import ctypes
 import gc
 import sys
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from textual.app import App
 from textual.widget import Widget
 
+from steroids_tui.system import allocator
 from steroids_tui.ui.compat.app import empty_removed_widgets
 
 # By then nothing that was under way needs it.
@@ -27,9 +27,7 @@ def free_memory(app: App[Any], removed: list[Widget]) -> None:
     gc.collect()
     if was_frozen:
         gc.freeze()
-    # glibc keeps what is freed, unless it is asked.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+    allocator.trim()
 
 
 def _clear_caches() -> None:
