@@ -13,7 +13,7 @@ from benchmarks.timing import press, rest
 
 def chain(bench: Bench, sizes: Sequence[int] = (LARGE,)) -> Iterator[Row]:
     for count in sizes:
-        rounds = [[_keys(bench, count, write) for write in (write_project, write_chain)] for _ in range(3)]
+        rounds = [[_keys(bench, count, write) for write in (write_project, write_chain)] for _ in range(7)]
         for name in rounds[0][0]:
             usual, chained = (median(one[name] for one in side) for side in zip(*rounds, strict=True))
             baseline = Baseline("No chain", usual)
