@@ -27,6 +27,7 @@ from steroids_tui.system.locking import retrying
 from steroids_tui.system.reading import LARGEST_RECORD, read_error, stamp_of
 from steroids_tui.system.writing import (
     ChangedMeanwhile,
+    remove_file,
     replace_file,
     staged_together,
     sync_folder,
@@ -319,7 +320,7 @@ class Backups:
                 for commit in commits:
                     commit()
                 for path in (path for path, data in contents.items() if data is None):
-                    path.unlink(missing_ok=True)
+                    remove_file(path)
             except (SteroidsError, ChangedMeanwhile, OSError) as error:
                 cause = "another program changed a file" if isinstance(error, ChangedMeanwhile) else error
                 raise WriteFailed(

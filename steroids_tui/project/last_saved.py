@@ -9,7 +9,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,15 +18,17 @@ from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.progress import no_progress
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.project.backups import MANIFEST, Backups, read_bytes
+from steroids_tui.system import reading
 from steroids_tui.system.git import GitError, is_committed, is_staged
 from steroids_tui.system.home import saved_folder
+from steroids_tui.system.locking import folder_lock
 from steroids_tui.system.reading import LARGEST_RECORD, Stamp, read_error, read_text, stamp_of
+from steroids_tui.system.writing import Written, make_folder_for
 
 _REASON = "rescued after a reset"
 _RECORD = "record.json"
 _KEPT_VERSIONS = 1000
 _KEPT_RESCUES = 10
-_SIZE_OF_LOCKS = 300
 
 
 class Rescue(NamedTuple):
@@ -63,38 +65,17 @@ class LastSaved:
         self.rescues: list[Rescue] = []
         # The state files as `lost_files` has last seen them.
         self._judged: dict[str, Stamp] = {}
-        # A record that cannot be used is begun again: the project's own files are the truth.
-        with suppress(BrokenFile, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            if file := read_text(self._folder / _RECORD, limit=LARGEST_RECORD):
-                record = json.loads(file.text)
-                self._files = {name: _Versions(**one) for name, one in record["files"].items()}
-                self._manifest = dict(record["manifest"])
-                self.rescues = [Rescue(*one) for one in record["rescues"]]
+        self._record_stamp: Stamp = None
+        self._read_record()
 
     def update(
-        self, *, only_locks: bool = False, for_runner: bool = False, after_restore: bool = False
+        self, written: Written | None = None, *, only_locks: bool = False, for_runner: bool = False
     ) -> None:
         """Copies the files that have changed. Outside git that is needed only once a runner has worked."""
-        if not (for_runner or self._files or self._is_in_git):
-            return
-        # The change itself is saved, and a home that cannot be written must not make it look failed.
-        with suppress(OSError, SteroidsError):
-            sources, manifest = self._backups.contents()
-            stamps = {name: list(stamp_of(path) or ()) for name, path in sources.items()}
-            copied = {name: versions.stamp for name, versions in self._files.items()}
-            if copied and (manifest, stamps) == (self._manifest, copied):
-                return
-            if not after_restore and any(self._was_just_lost(name, sources.get(name)) for name in copied):
-                return
-            self._manifest = manifest
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._copy.mkdir(parents=True, exist_ok=True)
-            for name in self._files.keys() - sources.keys():
-                del self._files[name]
-                (self._copy / name).unlink(missing_ok=True)
-            for name, path in sources.items():
-                self._copy_file(name, path, only_locks=only_locks)
-            self._write_record()
+        if for_runner or self._files or self._is_in_git:
+            # The change itself is saved, and a home that cannot be written must not make it look failed.
+            with suppress(OSError, SteroidsError), self._locked():
+                self._update(written or {}, only_locks=only_locks)
 
     def lost_files(self) -> list[str]:
         """The state files that have gone, or have been put back to an older version. Changes nothing."""
@@ -102,9 +83,9 @@ class LastSaved:
         names = [Path(name).name for name in self._backups.support.files]
         self._judged = {name: stamp_of(sources[name]) if name in sources else None for name in names}
         changed = {
-            name: sources.get(name)
+            name: sources[name] if self._judged[name] else None
             for name in names
-            if name in self._files and not (name in sources and self._is_as_copied(name, sources[name]))
+            if name in self._files and not (self._judged[name] and self._is_as_copied(name, sources[name]))
         }
         if not changed:
             return []
@@ -117,20 +98,23 @@ class LastSaved:
 
     def rescue(self, *, whatever_changed: bool = False) -> Rescue | None:
         """Makes a backup of the copy if something was lost, and starts again from the files as they are."""
-        sources = self._backups.sources() if whatever_changed else {}
-        lost = self.lost_files() or [
-            name
-            for name, path in sources.items()
-            if name in self._files and not self._is_as_copied(name, path)
-        ]
-        if not lost:
+        if not self._files:
             return None
-        manifest = {**self._manifest, "reason": _REASON}
-        rescue = Rescue(self._back_up(self._copy, manifest), lost)
-        self.rescues = [*self.rescues, rescue][-_KEPT_RESCUES:]
-        self._files = {}
-        with suppress(OSError):
-            self._keep_rescued(rescue.name, manifest)
+        with self._locked():
+            sources = self._backups.sources() if whatever_changed else {}
+            lost = self.lost_files() or [
+                name
+                for name, path in sources.items()
+                if name in self._files and not self._is_as_copied(name, path)
+            ]
+            if not lost:
+                return None
+            manifest = {**self._manifest, "reason": _REASON}
+            rescue = Rescue(self._back_up(self._copy, manifest), lost)
+            self.rescues = [*self.rescues, rescue][-_KEPT_RESCUES:]
+            self._files = {}
+            with suppress(OSError):
+                self._keep_rescued(rescue.name, manifest)
         self.update(for_runner=True)
         return rescue
 
@@ -155,36 +139,54 @@ class LastSaved:
     def _is_in_git(self) -> bool:
         return any(os.path.lexists(folder / ".git") for folder in (self._root, *self._root.parents))
 
-    def _was_just_lost(self, name: str, path: Path | None) -> bool:
-        """git takes no lock of ours, so it can strike between the look for losses and the copying."""
-        support = self._backups.support
-        is_state = any(Path(one).name == name for one in support.files)
-        if not is_state or (name in self._judged and self._judged[name] == (path and stamp_of(path))):
-            return False
-        if path is None:
-            return True
-        # Reading both versions is slow, and a file that has hardly shrunk has lost at most a lock or two.
-        with suppress(OSError, BrokenFile):
-            if path.stat().st_size < (self._copy / name).stat().st_size - _SIZE_OF_LOCKS:
-                return _has_shorter_history(support.read_copy(self._copy), support.read_copy(path.parent))
-        return False
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """`git clean` can remove the folder that the project's lock is on, and so let a second writer in."""
+        make_folder_for(self._folder, 0o700)
+        make_folder_for(self._folder / _RECORD)
+        with folder_lock(self._folder):
+            if stamp_of(self._folder / _RECORD) != self._record_stamp:
+                self._read_record()
+            yield
 
-    def _copy_file(self, name: str, path: Path, *, only_locks: bool) -> None:
-        versions, stamp = self._files.setdefault(name, _Versions()), list(stamp_of(path) or ())
-        if stamp == versions.stamp:
-            return
-        data = read_bytes(path)
-        version = _checksum(data)
+    def _update(self, written: Written, *, only_locks: bool) -> None:
+        """Git can strike at any moment, so a state file is replaced only by what was written or judged."""
+        sources, manifest = self._backups.contents()
+        places = (self._root / one for one in self._backups.support.files)
+        state = {place.name: Path(os.path.realpath(place)) for place in places}
+        self._copy.mkdir(exist_ok=True)
+        is_changed, self._manifest = manifest != self._manifest, manifest
+        for name in dict.fromkeys((*state, *sources, *self._files)):
+            path, known = sources.get(name) or state.get(name), self._files.get(name)
+            if name in state and state[name] in written:
+                found = written[state[name]]
+            elif known and path and list(stamp_of(path) or ()) == known.stamp:
+                continue
+            else:
+                found = reading.read_bytes(sources[name]) if name in sources else None
+                if known and name in state and (name, found and found[1]) not in self._judged.items():
+                    continue
+            if found and path:
+                self._copy_file(name, path, *found, only_locks=only_locks)
+            elif self._files.pop(name, None):
+                (self._copy / name).unlink(missing_ok=True)
+            is_changed = is_changed or bool(found or known)
+        if is_changed:
+            self._write_record()
+
+    def _copy_file(self, name: str, path: Path, data: bytes, stamp: Stamp, *, only_locks: bool) -> None:
+        versions, version = self._files.setdefault(name, _Versions()), _checksum(data)
         if version not in versions.present[-1:]:
             _replace(self._copy / name, data)
-            shutil.copymode(path, self._copy / name)
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, self._copy / name)
             if not only_locks and version not in versions.present:
                 versions.earlier, versions.present = (
                     [*versions.earlier, *versions.present][-_KEPT_VERSIONS:],
                     [],
                 )
             versions.present = [*versions.present, version][-_KEPT_VERSIONS:]
-        versions.stamp = stamp
+        versions.stamp = list(stamp or ())
 
     def _is_as_copied(self, name: str, path: Path) -> bool:
         versions = self._files[name]
@@ -235,10 +237,20 @@ class LastSaved:
         for old in set(folder.iterdir()) - {folder / one.name for one in self.rescues}:
             shutil.rmtree(old, ignore_errors=True)
 
+    def _read_record(self) -> None:
+        # A record that cannot be used is begun again: the project's own files are the truth.
+        with suppress(BrokenFile, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            if file := read_text(self._folder / _RECORD, limit=LARGEST_RECORD):
+                self._record_stamp, record = file.stamp, json.loads(file.text)
+                self._files = {name: _Versions(**one) for name, one in record["files"].items()}
+                self._manifest = dict(record["manifest"])
+                self.rescues = [Rescue(*one) for one in record["rescues"]]
+
     def _write_record(self) -> None:
         files = {name: vars(versions) for name, versions in self._files.items()}
         record = {"version": 1, "files": files, "manifest": self._manifest, "rescues": self.rescues}
         _replace(self._folder / _RECORD, json.dumps(record).encode())
+        self._record_stamp = stamp_of(self._folder / _RECORD)
 
 
 def _replace(path: Path, data: bytes) -> None:

@@ -24,6 +24,7 @@ from steroids_tui.project.hooks.jobs import Job
 from steroids_tui.project.hooks.registry import Hooks
 from steroids_tui.project.reader import ProjectReader
 from steroids_tui.project.trust import trust_typed_specs
+from steroids_tui.system.writing import recorded_writes
 
 if TYPE_CHECKING:
     from steroids_tui.project.backups import Backup, Backups
@@ -214,7 +215,9 @@ class Project(ProjectReader):
 
         def decide(snapshot: Snapshot) -> Plan:
             nonlocal before, backups, last_saved
-            before, plan = snapshot, self._plan(snapshot, choose(snapshot), force)
+            # Others may have written since an attempt that had to be given up.
+            before, backups, last_saved = snapshot, None, None
+            plan = self._plan(snapshot, choose(snapshot), force)
             plan = plan if partly else plan.whole()
             for change in (step.change for step in plan.steps):
                 if isinstance(change, Approve) and change.commit:
@@ -237,10 +240,12 @@ class Project(ProjectReader):
             if plan.changes_anything:
                 plan = plan.with_notices(self._update_checklist(before, plan.snapshot, plan.task_changes))
             if last_saved:
-                last_saved.update(only_locks=all(isinstance(step.change, LockChange) for step in plan.steps))
+                only_locks = all(isinstance(step.change, LockChange) for step in plan.steps)
+                last_saved.update(written, only_locks=only_locks)
             return plan.with_notices(rescued)
 
-        plan = self._storage.apply(decide, then)
+        with recorded_writes() as written:
+            plan = self._storage.apply(decide, then)
         if self.is_person:
             plan = plan.with_notices(trust_typed_specs(self.root, plan))
         return self.hooks.fire(plan, self.workflow, self._awaiting, self.clock(), self.dispatch_hooks)
@@ -252,8 +257,9 @@ class Project(ProjectReader):
         def remembered() -> T:
             last_saved = self.last_saved()
             last_saved.catch_up()
-            result = work()
-            last_saved.update(after_restore=True)
+            with recorded_writes() as written:
+                result = work()
+            last_saved.update(written)
             return result
 
         return self.backup_support().exclusively(remembered)

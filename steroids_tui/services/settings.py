@@ -20,6 +20,7 @@ from steroids_tui.project import Project
 from steroids_tui.project.assignment import inherited_assignment
 from steroids_tui.project.trust import SAFEGUARD_SETTINGS
 from steroids_tui.project.trusted_saving import save_trusted
+from steroids_tui.system.writing import Written, recorded_writes
 
 _MASKERS = {"project": "the project's file", "env": "a STEROIDS_ variable", "flag": "--set"}
 
@@ -60,12 +61,13 @@ def save_settings(
     """
     _require_permitted(project, draft.scope)
     _remember_state(project, draft.scope)
-    if project and project.is_person:
-        warnings = save_trusted(draft, project.root, choices, typed)
-    else:
-        warnings = []
-        draft.save(choices)
-    _remember_state(project, draft.scope, is_after_save=True)
+    with recorded_writes() as written:
+        if project and project.is_person:
+            warnings = save_trusted(draft, project.root, choices, typed)
+        else:
+            warnings = []
+            draft.save(choices)
+    _remember_state(project, draft.scope, written)
     return warnings
 
 
@@ -188,11 +190,11 @@ def _require_usable_keys(config: Config, draft: ConfigDraft) -> None:
             raise BadArguments(problem.statement, f"{problem.advice} Nothing was saved.".lstrip())
 
 
-def _remember_state(project: Project | None, scope: Scope, *, is_after_save: bool = False) -> None:
+def _remember_state(project: Project | None, scope: Scope, written: Written | None = None) -> None:
     """Keeps the project's copy of its state up to date around a save, which takes the lock by itself."""
     if project and scope == "project" and project.uses_our_runner:
         last_saved = project.last_saved
         with suppress(SteroidsError):
             project.backup_support().exclusively(
-                lambda: last_saved().update() if is_after_save else last_saved().catch_up()
+                lambda: last_saved().catch_up() if written is None else last_saved().update(written)
             )

@@ -4,15 +4,20 @@ import errno
 import fcntl
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 from steroids_tui.model.errors import NotPermitted, SteroidsError, WriteFailed
-from steroids_tui.system.reading import Stamp, stamp_of
+from steroids_tui.system.reading import Stamp, stamp_from, stamp_of
 
 _TEMPORARY_SUFFIX = ".steroids-tmp"
+
+# By real path, the bytes that a file was given and its stamp just then, or None if it was removed.
+Written = dict[Path, tuple[bytes, Stamp] | None]
+_written: ContextVar[Written] = ContextVar("written")
 
 
 class ChangedMeanwhile(Exception):
@@ -28,9 +33,24 @@ def replace_file(path: Path, data: bytes, *, expected: Stamp) -> None:
         commit()
 
 
+def remove_file(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _written.get({})[Path(os.path.realpath(path))] = None
+
+
+@contextmanager
+def recorded_writes() -> Iterator[Written]:
+    """Gathers what this thread writes. Reading it back could find another program's version instead."""
+    token = _written.set({})
+    try:
+        yield _written.get()
+    finally:
+        _written.reset(token)
+
+
 class _Commit:
-    def __init__(self, path: Path, temporary: Path, target: Path, expected: Stamp) -> None:
-        self._path, self._temporary, self._target, self._expected = path, temporary, target, expected
+    def __init__(self, path: Path, expected: Stamp, rename: Callable[[], None]) -> None:
+        self._path, self._expected, self._rename = path, expected, rename
 
     def check(self) -> None:
         if stamp_of(self._path) != self._expected:
@@ -39,10 +59,9 @@ class _Commit:
     def __call__(self) -> None:
         self.check()
         try:
-            self._temporary.replace(self._target)
+            self._rename()
         except OSError as error:
             raise write_error(self._path, error) from error
-        sync_folder(self._target.parent)
 
 
 @contextmanager
@@ -50,13 +69,19 @@ def staged(path: Path, data: bytes, *, expected: Stamp) -> Iterator[_Commit]:
     """Put the bytes safely on disk beside the file; calling the result renames them into place."""
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}{_TEMPORARY_SUFFIX}")
+
+    def rename() -> None:
+        temporary.replace(target)
+        _written.get({})[target] = data, stamp_from(os.fstat(file.fileno()))
+        sync_folder(target.parent)
+
     try:
         clear_leftovers(target.parent)
         with _created_like(target, temporary) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-            yield _Commit(path, temporary, target, expected)
+            yield _Commit(path, expected, rename)
     except OSError as error:
         raise write_error(path, error) from error
     finally:

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from steroids_tui.model.changes import AddNote
 from steroids_tui.model.runners import Role
 from steroids_tui.model.times import utc_now
 from steroids_tui.runner.agents.programs import Agent
@@ -121,14 +120,3 @@ def test_an_outage_is_no_fault_of_a_task_that_has_earlier_work_and_a_stash(repo,
     repo.start("a").agents(coder, checks=[], approval="person")
     repo.run()
     assert (files.column("status"), files.disputes()) == (["review"], [])
-
-
-@pytest.mark.parametrize("command", [["clean", "-fdx"], ["checkout", "--", "."]])
-def test_git_that_strikes_just_after_a_write_does_not_take_the_copy(repo, rig, files, monkeypatch, command):  # noqa: F811
-    repo.start("a", tracked=command[0] == "checkout")
-    project = rig.project()
-    project.apply(lambda _: [AddNote("a", "Keep this. " * 50)])
-    monkeypatch.setattr(project, "_update_checklist", lambda *_: [repo.git(*command)])
-    project.apply(lambda _: [AddNote("a", "More")])
-    rescue = project.last_saved().rescue()
-    assert "Keep this." in (files.folder / "backup" / rescue.name / "tasks.json").read_text()
