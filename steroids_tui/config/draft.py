@@ -3,6 +3,7 @@
 import difflib
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,10 @@ class EditConflict(Conflict):
         keys = clean_line(", ".join(clash.key for clash in clashes))
         super().__init__(f"Somebody else has changed {keys} in {path}.", "Nothing was saved.")
         self.clashes = tuple(clashes)
+
+
+# Entered for each attempt at a write, with the lock held.
+AroundWrite = Callable[[], AbstractContextManager[object]]
 
 
 class ConfigDraft:
@@ -147,7 +152,7 @@ class ConfigDraft:
         on_disk = read_config_file(self._schema, self.scope, self._root)[1]
         self._saved, self._edited, self._last_set = on_disk, self._rebased(on_disk, choices), None
 
-    def save(self, choices: Mapping[str, Choice] | None = None) -> None:
+    def save(self, choices: Mapping[str, Choice] | None = None, around: AroundWrite = nullcontext) -> None:
         """Refresh and write, under the folder's lock. Raises BadConfig while there are `errors`."""
         self._raise_errors()
         if not self.is_changed:
@@ -158,7 +163,12 @@ class ConfigDraft:
             self.path.parent.mkdir(exist_ok=True)
         except OSError as error:
             raise write_error(self.path, error) from error
-        write_under_lock(self.path.parent, self._write)
+
+        def write() -> None:
+            with around():
+                self._write()
+
+        write_under_lock(self.path.parent, write)
 
     def _write(self) -> None:
         file, on_disk = read_config_file(self._schema, self.scope, self._root)

@@ -9,7 +9,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,9 +21,9 @@ from steroids_tui.project.backups import MANIFEST, Backups, read_bytes
 from steroids_tui.system import reading
 from steroids_tui.system.git import GitError, is_committed, is_staged
 from steroids_tui.system.home import saved_folder
-from steroids_tui.system.locking import folder_lock
+from steroids_tui.system.locking import waited_lock
 from steroids_tui.system.reading import LARGEST_RECORD, Stamp, read_error, read_text, stamp_of
-from steroids_tui.system.writing import Written, make_folder_for
+from steroids_tui.system.writing import Written, recorded_writes
 
 _REASON = "rescued after a reset"
 _RECORD = "record.json"
@@ -41,6 +41,10 @@ class Rescue(NamedTuple):
     def advice(self) -> str:
         return f"`steroids-tui backup restore {self.name}` brings back the state from just before."
 
+    @property
+    def warning(self) -> str:
+        return f"{' and '.join(self.lost)} had gone back, as after `git reset`. {self.advice}"
+
 
 @dataclass
 class _Versions:
@@ -53,7 +57,11 @@ class _Versions:
 
 
 class LastSaved:
-    """One project's copy, for one operation. Whoever changes it holds the project's lock."""
+    """One project's copy, for one operation. Whoever changes it holds the project's lock.
+
+    Git takes no lock, so the copy of a state file is replaced only by bytes that this operation has written,
+    or by a version that `lost_files` has judged.
+    """
 
     def __init__(self, root: Path, backups: Backups, has_runner: Callable[[], bool]) -> None:
         self._root, self._backups, self._has_runner = root, backups, has_runner
@@ -71,14 +79,30 @@ class LastSaved:
     def update(
         self, written: Written | None = None, *, only_locks: bool = False, for_runner: bool = False
     ) -> None:
-        """Copies the files that have changed. Outside git that is needed only once a runner has worked."""
-        if for_runner or self._files or self._is_in_git:
-            # The change itself is saved, and a home that cannot be written must not make it look failed.
-            with suppress(OSError, SteroidsError), self._locked():
-                self._update(written or {}, only_locks=only_locks)
+        """Copies what was written or judged. Outside git that is needed only once a runner has worked."""
+        if not (for_runner or self._files or self._is_in_git):
+            return
+        known = self.rescues
+        # The change itself is saved, and a home that cannot be written must not make it look failed.
+        with suppress(OSError, SteroidsError), self._locked():
+            self._copy.mkdir(exist_ok=True)
+            if written and self.rescues != known:
+                self._take_back(self.rescues[-1])
+            self._update(written or {}, only_locks=only_locks)
+
+    @contextmanager
+    def following_writes(self, warnings: list[str]) -> Iterator[None]:
+        """Catches up, and then copies what is written. Raises ChangedMeanwhile if git comes in between."""
+        if rescue := self.catch_up():
+            warnings.append(rescue.warning)
+        places = self._places()
+        judged = {places[name]: stamp for name, stamp in self._judged.items() if stamp}
+        with recorded_writes(judged) as written:
+            yield
+        self.update(written)
 
     def lost_files(self) -> list[str]:
-        """The state files that have gone, or have been put back to an older version. Changes nothing."""
+        """The state files that have gone, or have been put back to an older version. Writes nothing."""
         sources = self._backups.sources()
         names = [Path(name).name for name in self._backups.support.files]
         self._judged = {name: stamp_of(sources[name]) if name in sources else None for name in names}
@@ -142,37 +166,47 @@ class LastSaved:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """`git clean` can remove the folder that the project's lock is on, and so let a second writer in."""
-        make_folder_for(self._folder, 0o700)
-        make_folder_for(self._folder / _RECORD)
-        with folder_lock(self._folder):
+        with ExitStack() as stack:
+            # In a home that cannot be written there is nothing to guard.
+            with suppress(SteroidsError):
+                stack.enter_context(waited_lock(self._folder / "lock"))
             if stamp_of(self._folder / _RECORD) != self._record_stamp:
                 self._read_record()
             yield
 
+    def _places(self) -> dict[str, Path]:
+        """The real path of each state file, there or not, by its name."""
+        paths = (self._root / one for one in self._backups.support.files)
+        return {path.name: Path(os.path.realpath(path)) for path in paths}
+
+    def _take_back(self, rescue: Rescue) -> None:
+        """A second writer has rescued the files that this write builds on. It is no state without them."""
+        folder = self._backups.rescued_folder / rescue.name
+        for name in self._places().keys() - self._files.keys():
+            if found := reading.read_bytes(folder / name):
+                self._copy_file(name, folder / name, found[0], None, only_locks=False)
+
     def _update(self, written: Written, *, only_locks: bool) -> None:
-        """Git can strike at any moment, so a state file is replaced only by what was written or judged."""
-        sources, manifest = self._backups.contents()
-        places = (self._root / one for one in self._backups.support.files)
-        state = {place.name: Path(os.path.realpath(place)) for place in places}
-        self._copy.mkdir(exist_ok=True)
-        is_changed, self._manifest = manifest != self._manifest, manifest
-        for name in dict.fromkeys((*state, *sources, *self._files)):
-            path, known = sources.get(name) or state.get(name), self._files.get(name)
-            if name in state and state[name] in written:
-                found = written[state[name]]
-            elif known and path and list(stamp_of(path) or ()) == known.stamp:
+        (sources, manifest), places = self._backups.contents(), self._places()
+        news = {name: written[place] for name, place in places.items() if place in written}
+        for name in {*sources, *self._files} - news.keys():
+            path, known = sources.get(name), self._files.get(name)
+            if known and path and list(stamp_of(path) or ()) == known.stamp:
                 continue
-            else:
-                found = reading.read_bytes(sources[name]) if name in sources else None
-                if known and name in state and (name, found and found[1]) not in self._judged.items():
-                    continue
-            if found and path:
-                self._copy_file(name, path, *found, only_locks=only_locks)
+            found = reading.read_bytes(path) if path else None
+            if not (known and name in places) or self._was_judged(name, found[1] if found else None):
+                news[name] = found
+        for name, found in news.items():
+            if found:
+                self._copy_file(name, (places | sources)[name], *found, only_locks=only_locks)
             elif self._files.pop(name, None):
                 (self._copy / name).unlink(missing_ok=True)
-            is_changed = is_changed or bool(found or known)
-        if is_changed:
+        if news or manifest != self._manifest:
+            self._manifest = manifest
             self._write_record()
+
+    def _was_judged(self, name: str, stamp: Stamp) -> bool:
+        return name in self._judged and self._judged[name] == stamp
 
     def _copy_file(self, name: str, path: Path, data: bytes, stamp: Stamp, *, only_locks: bool) -> None:
         versions, version = self._files.setdefault(name, _Versions()), _checksum(data)

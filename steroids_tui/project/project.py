@@ -225,9 +225,7 @@ class Project(ProjectReader):
             if plan.changes_anything and self.uses_our_runner:
                 last_saved = self.last_saved()
                 if rescue := last_saved.catch_up():
-                    rescued.append(
-                        f"{' and '.join(rescue.lost)} had gone back, as after `git reset`. {rescue.advice}"
-                    )
+                    rescued.append(rescue.warning)
             if self._needs_backup(plan):
                 backups = self.backups()
                 backups.take("before a deletion")
@@ -250,17 +248,13 @@ class Project(ProjectReader):
             plan = plan.with_notices(trust_typed_specs(self.root, plan))
         return self.hooks.fire(plan, self.workflow, self._awaiting, self.clock(), self.dispatch_hooks)
 
-    def exclusively(self, work: Callable[[], T]) -> T:
+    def exclusively(self, work: Callable[[], T], warnings: list[str] | None = None) -> T:
         """Runs a purge, a backup or a restore with other writers kept out. It may be run again."""
         self.require_writable()
 
         def remembered() -> T:
-            last_saved = self.last_saved()
-            last_saved.catch_up()
-            with recorded_writes() as written:
-                result = work()
-            last_saved.update(written)
-            return result
+            with self.last_saved().following_writes([] if warnings is None else warnings):
+                return work()
 
         return self.backup_support().exclusively(remembered)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from steroids_tui.config.draft import ConfigDraft
+from steroids_tui.config.draft import AroundWrite, ConfigDraft
 from steroids_tui.config.keys import Key, locate
 from steroids_tui.config.rebasing import Choice
 from steroids_tui.config.schema import KeyPath
@@ -13,7 +13,11 @@ from steroids_tui.system.grants import Claim, add_grants_or_warn, read_grants
 
 
 def save_trusted(
-    draft: ConfigDraft, root: Path, choices: Mapping[str, Choice] | None = None, typed: Key | None = None
+    draft: ConfigDraft,
+    root: Path,
+    choices: Mapping[str, Choice] | None,
+    typed: Key | None,
+    around: AroundWrite,
 ) -> list[str]:
     """Save, and trust what the edits wrote. `typed` was given whole, so it counts even if it is no change.
 
@@ -24,7 +28,7 @@ def save_trusted(
     before = ConfigDraft(draft.scope, root, draft.layer.schema)
     whole = None if typed is None else locate(draft.layer.schema, typed)[0]
     written = [*_written_settings(before, draft, root, whole), *_written_hooks(before, draft, root, whole)]
-    draft.save(choices)
+    draft.save(choices, around)
     return add_grants_or_warn(root, written)
 
 

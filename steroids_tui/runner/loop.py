@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from steroids_tui.model.changes import Change, HoldLock, HoldSectionLock, SetStatus
-from steroids_tui.model.errors import BrokenFile, SteroidsError
+from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.lookup import find_task
 from steroids_tui.model.runners import Pause, Role
 from steroids_tui.model.snapshot import Snapshot
@@ -17,7 +17,7 @@ from steroids_tui.project import Project
 from steroids_tui.project.runner_registry import read_pause, read_runner, take_unfinished
 from steroids_tui.runner.agents.programs import configured_agents
 from steroids_tui.runner.budgets import Budgets
-from steroids_tui.runner.errors import RunnerFailed, WentBackwards
+from steroids_tui.runner.errors import RunnerFailed
 from steroids_tui.runner.failures import FailureCounter, failing_elsewhere
 from steroids_tui.runner.heartbeat import Heartbeat
 from steroids_tui.runner.log import RunLog
@@ -90,16 +90,12 @@ class Loop:
 
     def run(self) -> str:
         """Works through the tasks, and returns why it ended. Raises if it cannot go on."""
-        try:
-            if self._options.reverts:
-                return self._turns.revert(find_task(self._project.load(), self._options.task_id or ""))
-            while not self._stop.by:
-                if reason := self._go_round():
-                    return reason
-            return f"Stopped by {self._stop.by.name}."
-        except (WentBackwards, BrokenFile) as error:
-            error.suggestion = f"{error.suggestion} {self._watch.advice()}".lstrip()
-            raise
+        if self._options.reverts:
+            return self._turns.revert(find_task(self._project.load(), self._options.task_id or ""))
+        while not self._stop.by:
+            if reason := self._go_round():
+                return reason
+        return f"Stopped by {self._stop.by.name}."
 
     def _go_round(self) -> str:
         """Takes one turn, or waits a while. Returns why the runner ends, if it does."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from steroids_tui.model.errors import SteroidsError
+from steroids_tui.model.errors import BrokenFile, SteroidsError
 from steroids_tui.model.runners import Role
 from steroids_tui.model.snapshot import Snapshot
 from steroids_tui.model.tasks import Task
@@ -47,6 +47,24 @@ class StateWatch:
         last_saved.catch_up()
         if rescues := self._new_rescues(last_saved):
             raise went_backwards(" and ".join(rescues[0].lost))
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Names the backup in a failure. Any step can fail from a reset, which is then the cause to give."""
+        try:
+            yield
+        except (WentBackwards, BrokenFile) as error:
+            error.suggestion = f"{error.suggestion} {self.advice()}".lstrip()
+            raise
+        except SteroidsError as error:
+            try:
+                self._locked(self.check)
+            except WentBackwards as loss:
+                loss.suggestion = self.advice()
+                raise loss from error
+            except SteroidsError:
+                raise error from None
+            raise
 
     def advice(self) -> str:
         """Rescues the state as it was last saved, and says how to go back to it."""

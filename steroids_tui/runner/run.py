@@ -76,7 +76,7 @@ def run_runner(
             loop = Loop(project, options, heartbeat, failures, log, stop, watch)
             reason, failure = "It has failed.", None
             try:
-                with heartbeat.running():
+                with heartbeat.running(), watch.explaining():
                     if has_work:
                         _prepare(project, log)
                     reason = loop.run()

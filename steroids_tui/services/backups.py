@@ -74,7 +74,7 @@ def create_backup(project: Project, progress: OnProgress = no_progress, reason: 
     """Takes a backup, and removes the expired ones."""
     backups = project.backups()
     return project.exclusively(
-        lambda: Taken(backups.take(reason, progress), backups.tidy(), backups.warnings)
+        lambda: Taken(backups.take(reason, progress), backups.tidy(), backups.warnings), backups.warnings
     )
 
 

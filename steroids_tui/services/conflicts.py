@@ -171,7 +171,7 @@ def choose(project: Project, clash: Clash, version: Version, *, dry_run: bool = 
     if dry_run:
         return []
     warnings = list(create_backup(project, reason="before a choice").warnings)
-    project.exclusively(lambda: settle_clash(project.root, clash, version))
+    project.exclusively(lambda: settle_clash(project.root, clash, version), warnings)
     if version is None and task and task.work and task.work.is_unmerged:
         warnings.append(f"Its unmerged work stays on the branch {task.work.branch}.")
     return warnings

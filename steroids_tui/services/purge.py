@@ -186,13 +186,14 @@ def purge(
     """Removes what `shown` lists and still may go, and nothing else."""
     require_may_purge(project, shown.snapshot)
     chosen, backups = options or purge_options(project), project.backups()
+    warnings: list[str] = []
 
     def work() -> Purged:
         progress("Checking what goes", 0, _STEPS)
         due = _still_due(shown, preview_purge(project, shown.scope))
         require_may_purge(project, due.snapshot)
         if not (due.tasks or due.orphans):
-            return Purged(due, None, None, [])
+            return Purged(due, None, None, warnings)
         archive, backup, keep_audit = chosen.for_preview(due)
         taken = None
         if backup:
@@ -203,13 +204,13 @@ def purge(
             text = archive_text(due.tasks, due.snapshot, project.history, project.workflow, project.clock())
             append_archive(archive, text)
         progress("Removing", 3, _STEPS)
-        warnings = project.remove(due.snapshot, due.tasks, due.orphans, keep_audit=keep_audit)
+        warnings.extend(project.remove(due.snapshot, due.tasks, due.orphans, keep_audit=keep_audit))
         if taken:
             backups.tidy()
-            warnings += backups.warnings
+            warnings.extend(backups.warnings)
         return Purged(due, taken, archive, warnings)
 
-    return _remove_logs(project.exclusively(work))
+    return _remove_logs(project.exclusively(work, warnings))
 
 
 def _still_due(shown: PurgePreview, now: PurgePreview) -> PurgePreview:

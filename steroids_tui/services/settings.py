@@ -1,7 +1,8 @@
 """Changing settings. Every config file is saved through here, with or without a project."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,6 @@ from steroids_tui.project import Project
 from steroids_tui.project.assignment import inherited_assignment
 from steroids_tui.project.trust import SAFEGUARD_SETTINGS
 from steroids_tui.project.trusted_saving import save_trusted
-from steroids_tui.system.writing import Written, recorded_writes
 
 _MASKERS = {"project": "the project's file", "env": "a STEROIDS_ variable", "flag": "--set"}
 
@@ -60,14 +60,12 @@ def save_settings(
     `typed` is a key whose whole value the person gave. Raises what `ConfigDraft.save` does.
     """
     _require_permitted(project, draft.scope)
-    _remember_state(project, draft.scope)
-    with recorded_writes() as written:
-        if project and project.is_person:
-            warnings = save_trusted(draft, project.root, choices, typed)
-        else:
-            warnings = []
-            draft.save(choices)
-    _remember_state(project, draft.scope, written)
+    warnings: list[str] = []
+    around = partial(_copied, project, draft.scope, warnings)
+    if project and project.is_person:
+        warnings += save_trusted(draft, project.root, choices, typed, around)
+    else:
+        draft.save(choices, around)
     return warnings
 
 
@@ -190,11 +188,11 @@ def _require_usable_keys(config: Config, draft: ConfigDraft) -> None:
             raise BadArguments(problem.statement, f"{problem.advice} Nothing was saved.".lstrip())
 
 
-def _remember_state(project: Project | None, scope: Scope, written: Written | None = None) -> None:
-    """Keeps the project's copy of its state up to date around a save, which takes the lock by itself."""
-    if project and scope == "project" and project.uses_our_runner:
-        last_saved = project.last_saved
-        with suppress(SteroidsError):
-            project.backup_support().exclusively(
-                lambda: last_saved().catch_up() if written is None else last_saved().update(written)
-            )
+@contextmanager
+def _copied(project: Project | None, scope: Scope, warnings: list[str]) -> Iterator[None]:
+    """Keeps the project's copy of its state up to date. A failure must not stop the edit that may mend it."""
+    with ExitStack() as stack:
+        if project and scope == "project" and project.uses_our_runner:
+            with suppress(SteroidsError):
+                stack.enter_context(project.last_saved().following_writes(warnings))
+        yield

@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -18,6 +18,7 @@ _TEMPORARY_SUFFIX = ".steroids-tmp"
 # By real path, the bytes that a file was given and its stamp just then, or None if it was removed.
 Written = dict[Path, tuple[bytes, Stamp] | None]
 _written: ContextVar[Written] = ContextVar("written")
+_bases: ContextVar[dict[Path, Stamp]] = ContextVar("bases")
 
 
 class ChangedMeanwhile(Exception):
@@ -39,13 +40,17 @@ def remove_file(path: Path) -> None:
 
 
 @contextmanager
-def recorded_writes() -> Iterator[Written]:
-    """Gathers what this thread writes. Reading it back could find another program's version instead."""
-    token = _written.set({})
+def recorded_writes(bases: Mapping[Path, Stamp] | None = None) -> Iterator[Written]:
+    """Gathers what this thread writes. Reading it back could find another program's version instead.
+
+    `bases` has stamps by real path. A write that builds on another version raises ChangedMeanwhile.
+    """
+    written_token, bases_token = _written.set({}), _bases.set(dict(bases or {}))
     try:
         yield _written.get()
     finally:
-        _written.reset(token)
+        _written.reset(written_token)
+        _bases.reset(bases_token)
 
 
 class _Commit:
@@ -69,6 +74,8 @@ def staged(path: Path, data: bytes, *, expected: Stamp) -> Iterator[_Commit]:
     """Put the bytes safely on disk beside the file; calling the result renames them into place."""
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}{_TEMPORARY_SUFFIX}")
+    if _bases.get({}).pop(target, expected) != expected:
+        raise ChangedMeanwhile(path)
 
     def rename() -> None:
         temporary.replace(target)

@@ -13,8 +13,9 @@ import pytest
 
 from steroids_tui.model.changes import AddTask, OpenDispute
 from steroids_tui.model.errors import SteroidsError
+from steroids_tui.project.last_saved import LastSaved
 from steroids_tui.runner.reset_guard import StateWatch
-from steroids_tui.system import locking
+from steroids_tui.system import locking, writing
 from tests.builders import dispute, task
 from tests.cli.processes import PATIENCE
 from tests.effort import by_effort
@@ -32,6 +33,12 @@ def begin(rig, files, home, *, is_tracked):
     watch = StateWatch(rig.project())
     rig.project().apply(lambda now: [AddTask("Earlier"), OpenDispute("a", now.tasks["a"].revision, "Wait")])
     return watch
+
+
+def restore_as_advised(cli, watch):
+    for name in re.findall(r"backup (?:restore )?(\d[\w-]+)", watch.advice()):
+        cli.data("init")
+        cli.data("backup", "restore", name, "--yes")
 
 
 def at_system_call(patch, number, act):
@@ -69,9 +76,13 @@ def start_until_it_waits(patch, work):
 @pytest.mark.sampled
 @pytest.mark.parametrize("has_rival", [False, True])
 @pytest.mark.parametrize("command", ["checkout -- .", "clean -fdx"])
-def test_no_accepted_change_is_lost_at_any_moment(rig, files, home, monkeypatch, command, has_rival):
+def test_no_accepted_change_is_lost_at_any_moment(rig, files, home, cli, monkeypatch, command, has_rival):
     losses = {}
-    for number in count(0, by_effort(7, 3, 1)):
+
+    def add(_):
+        return [AddTask("Meanwhile")]
+
+    for number in count(0, by_effort(7, 4, 1)):
         watch, project = begin(rig, files, home, is_tracked="checkout" in command), rig.project()
         accepted = ["Earlier"]
 
@@ -82,17 +93,15 @@ def test_no_accepted_change_is_lost_at_any_moment(rig, files, home, monkeypatch,
         with monkeypatch.context() as patch:
             acted = at_system_call(patch, number, strike)
             with suppress(SteroidsError):
-                project.apply(lambda _: [AddTask("Meanwhile")])
-                accepted.append("Meanwhile")
+                # What is added after the reset is no part of the state from before it.
+                accepted += [one.title for one in project.apply(add).snapshot.tasks.values()][3:]
             for rival in filter(None, acted):
                 rival.join()
         if not acted:
             break
-        watch.advice()
-        rescues = [files.folder / "backup" / one.name for one in project.last_saved().rescues]
-        places = [*rescues, *(project.backups().rescued_folder / one.name for one in rescues), files.folder]
-        kept = "".join(path.read_text() for place in places for path in place.glob("*.json"))
-        if lost := [words for words in (*accepted, "Wait") if words not in kept]:
+        restore_as_advised(cli, watch)
+        found = [*files.column("title"), *(one["reason"] for one in files.disputes())]
+        if lost := [words for words in (*accepted, "Wait") if words not in found]:
             losses[number] = lost
     assert (number > 20, losses) == (True, {})
 
@@ -103,7 +112,7 @@ def test_a_reset_during_other_work_is_not_taken_for_its_result(rig, files, home,
     monkeypatch.setattr(os, "fsync", lambda _: rig.git("checkout", "--", "."))
     cli.data(*words.split())
     monkeypatch.setattr(os, "fsync", bool)
-    cli.data("backup", "restore", *re.findall(r"backup restore ([\w-]+)`", watch.advice()), "--yes")
+    restore_as_advised(cli, watch)
     assert (files.column("title")[-1], len(files.disputes())) == ("Earlier", 2)
 
 
@@ -116,3 +125,40 @@ def test_a_write_that_begins_again_does_not_forget_a_rescue_from_between(rig, fi
     monkeypatch.setattr(locking, "time", between)
     project.apply(lambda _: next(attempts))
     assert "backup restore" in watch.advice()
+
+
+@pytest.mark.parametrize("words", ["purge tasks --older-than 0s --yes", "config set health.threshold 42"])
+def test_work_that_builds_on_a_reset_rescues_the_state_first(rig, files, cli, monkeypatch, words):
+    files.write([task("a", status="completed")])
+    cli.data("config", "set", "backup.retentionDays", "5")
+    rig.commit_all()
+    catch_up = LastSaved.catch_up
+    cli.data("tasks", "add", "Earlier")
+    cli.data("config", "set", "backup.retentionDays", "777")
+
+    def catch_up_and_reset(last_saved):
+        monkeypatch.setattr(LastSaved, "catch_up", catch_up)
+        catch_up(last_saved)
+        rig.git("reset", "--hard")
+
+    monkeypatch.setattr(LastSaved, "catch_up", catch_up_and_reset)
+    [warning] = cli("--json", *words.split()).envelope["warnings"]
+    cli.data("backup", "restore", *re.findall(r"backup restore ([\w-]+)`", warning), "--yes")
+    assert files.column("title") == ["Task a", "Earlier"]
+    assert "777" in (files.folder / "config.yaml").read_text()
+
+
+def test_a_runner_whose_write_git_cuts_in_two_names_the_backup(rig, files, cli, monkeypatch):
+    files.write([task("a"), task("b")], disputes=[dispute("d", "b")])
+    rig.commit_all()
+    rig.agents(coder="echo 'QUESTION: Red or blue?'")
+
+    def reset_once_the_dispute_is_staged(folder):
+        if list(files.folder.glob(".disputes.json.*")):
+            monkeypatch.setattr(writing, "sync_folder", bool)
+            (files.folder / "disputes.json").touch()
+            rig.git("checkout", "--", ".")
+
+    monkeypatch.setattr(writing, "sync_folder", reset_once_the_dispute_is_staged)
+    assert cli.failure("runners", "start") == (1, "RUNNER_FAILED")
+    assert re.search("gone backwards.*backup restore", rig.records()[0]["error"])

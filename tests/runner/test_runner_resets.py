@@ -164,12 +164,13 @@ def test_a_dispute_that_git_clean_removes_still_holds_its_task(rig, files, cli, 
     assert [one["reason"] for one in files.disputes()] == ["Not yet"]
 
 
-def test_with_no_runner_the_next_change_rescues_what_a_reset_took(rig, files, cli):
+@pytest.mark.parametrize("words", ["tasks add Next", "backup create", "config set health.threshold 42"])
+def test_with_no_runner_the_next_change_rescues_what_a_reset_took(rig, files, cli, words):
     files.write([task("a")])
     rig.commit_all()
     cli.data("tasks", "add", "Lost")
     rig.git("reset", "--hard")
-    [warning] = cli("--json", "tasks", "add", "Next").envelope["warnings"]
+    [warning] = cli("--json", *words.split()).envelope["warnings"]
     cli.data("backup", "restore", *re.findall(r"backup restore ([\w-]+)`", warning), "--yes")
     assert files.column("title") == ["Task a", "Lost"]
 
