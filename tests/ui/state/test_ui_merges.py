@@ -122,11 +122,13 @@ async def test_trying_a_blocked_merge_again_and_again_approves_no_other_task(rep
         await alerted(ui, "Merge blocked")
         await ui.press("escape", "i", "g")
         for _ in range(2):
+            # The alert comes before the runner has let go of the task.
+            await ui.until(lambda: not ui.app.session.snapshot.tasks["a"].lock)
+            ui.app.clear_notifications()
             await ui.press("a")
             await alerted(ui, "Merge blocked")
-            await ui.until(lambda: all(one["status"] == "completed" for one in repo.rig.records()))
             assert ui.cursor_id == "a"
-            ui.app.clear_notifications()
+        await ui.until(lambda: all(one["status"] == "completed" for one in repo.rig.records()))
     assert (repo.work("a")["state"], repo.work("b")["state"]) == ("blocked", "open")
 
 
