@@ -32,7 +32,7 @@ class FailingTask(NamedTuple):
     cause: str = ""
     # A call that did not end well has changed the repository.
     left_work: bool = False
-    # The program failed before it got to work, so the task may have nothing to do with it.
+    # In some call the program failed before it got to work, so the task may have nothing to do with it.
     may_be_outage: bool = False
     is_owed_a_try: bool = False
 
@@ -118,6 +118,8 @@ class FailureCounter:
         """
         task_id, role = failing.task.id, failing.role
         has_just_worked = not self._in_a_row[role]
+        # An outage may have used up its first calls, unless it has had its extra one since.
+        may_be_outage |= failing.may_be_outage and failing.calls > 0 and not failing.is_owed_a_try
         self._failing[task_id] = failing._replace(
             calls=failing.calls + 1, cause=cause, may_be_outage=may_be_outage, is_owed_a_try=False
         )

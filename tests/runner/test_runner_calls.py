@@ -231,6 +231,19 @@ def test_an_outage_is_outlasted_with_growing_pauses(rig, files, cli, tasks, fail
     assert starts[failures] - starts[failures - 1] >= timedelta(seconds=delay * 2 ** (failures - 1) - 0.001)
 
 
+@pytest.mark.parametrize(("tries", "disputes"), [(4, 0), (99, 1)])
+def test_a_task_that_an_outage_has_cost_its_first_calls_gets_one_more(rig, files, cli, tries, disputes):
+    files.write([task("a", status="review"), task("b", status="review")])
+    reviewer = f"""case $STEROIDS_TASK_ID$(grep -c "reviewer a" "$RIG/calls") in
+        a[12]) exit 1;;
+        a{tries} | b*) {APPROVE};;
+        *) echo "Hard to say.";;
+        esac"""
+    rig.agents(reviewer=reviewer)
+    cli.data("runners", "start")
+    assert (rig.calls().count("reviewer a"), len(files.disputes())) == (4, disputes)
+
+
 @pytest.mark.parametrize("budget", [{"day": 1}, {"dayTokens": 600}])
 def test_the_days_budget_pauses_the_runners_until_it_is_raised(rig, files, cli, budget):
     def spent(hours):
