@@ -14,6 +14,7 @@ from steroids_tui.project.reader import ProjectReader
 from steroids_tui.project.worktree_extras import Extras
 from steroids_tui.system.git import (
     SUBMODULE_MODE,
+    GitError,
     find_commit,
     git_answer,
     git_names,
@@ -181,7 +182,8 @@ class Worktree:
         if not is_clean and self._stage(head):
             return None
         if head != target:
-            self._check_out("-B", branch, target)
+            with self._all_or_nothing():
+                self._check_out("-B", branch, target)
         return target
 
     def bring_in_target(self, message: str) -> list[str]:
@@ -195,7 +197,8 @@ class Worktree:
                 with suppress(OSError):
                     (self.path / name).unlink()
             options = ("--no-ff", "--no-commit", "--no-squash", "--no-autostash", "--no-verify-signatures")
-            self._git_as_author("merge", *options, target, may_conflict=True)
+            with self._all_or_nothing():
+                self._git_as_author("merge", *options, target, may_conflict=True)
         return git_names(self.path, "diff-files", "-z", "--name-only", "--diff-filter=U")
 
     def unresolved_files(self, commit: str) -> list[str]:
@@ -214,11 +217,7 @@ class Worktree:
 
         All work in it must be committed first.
         """
-        tip = self.tip
-        try:
-            self._borrowed.write_text(f"{tip} {commit or tip}\n")
-        except OSError as error:
-            raise write_error(self._borrowed, error) from error
+        self._lend(commit)
         try:
             if commit:
                 self._check_out("--detach", commit)
@@ -318,6 +317,25 @@ class Worktree:
         ours = tuple(f"{self.repository.prefix / name}/" for name in self._project.own_files())
         if names := [f":(literal){name}" for name in changed if f"{name}/".startswith(ours)]:
             self._git("restore", "--source", base, "--staged", "--worktree", "--", *names)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """For taking in the target, whose files would pass for the task's work if git stopped half way."""
+        self._lend()
+        try:
+            yield
+        except GitError:
+            self._clear_git_locks()
+            self._give_back()
+            raise
+        self._borrowed.unlink()
+
+    def _lend(self, commit: str = "") -> None:
+        tip = self.tip
+        try:
+            self._borrowed.write_text(f"{tip} {commit or tip}\n")
+        except OSError as error:
+            raise write_error(self._borrowed, error) from error
 
     def _give_back(self) -> None:
         """Ends a loan: sets aside what was changed, and puts the branch and the folder back as they were."""

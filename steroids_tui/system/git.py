@@ -299,20 +299,22 @@ def _run(
         options.append(f"--config-env={key}={variable}")
     for key, value in _SAFE_SETTINGS.items():
         options += ["-c", f"{key}={value}"]
+    command = ["git", "--no-pager", "--no-optional-locks", *options, *arguments]
     deadline = time.monotonic() + _WORKTREE_PATIENCE
     try:
         while True:
-            result = subprocess.run(
-                ["git", "--no-pager", "--no-optional-locks", *options, *arguments],
-                cwd=folder,
-                env=environment,
-                input=os.fsencode(given),
-                capture_output=True,
-                # A write is left to finish, even if this program is interrupted or killed.
-                timeout=None if writes else _TIMEOUT,
-                start_new_session=writes,
-                check=False,
-            )
+            if writes:
+                result = _run_detached(command, folder, environment)
+            else:
+                result = subprocess.run(
+                    command,
+                    cwd=folder,
+                    env=environment,
+                    input=os.fsencode(given),
+                    capture_output=True,
+                    timeout=_TIMEOUT,
+                    check=False,
+                )
             if not (result.returncode and _HALF_MADE.search(result.stderr)) or time.monotonic() > deadline:
                 return result
             time.sleep(0.05)
@@ -322,6 +324,30 @@ def _run(
         raise GitError(arguments[0], f"it did not answer in {_TIMEOUT} s") from error
     except (OSError, ValueError) as error:  # The second is for a NUL in an argument.
         raise GitError(arguments[0], str(error)) from error
+
+
+def _run_detached(
+    command: list[str], folder: Path, environment: Mapping[str, str]
+) -> "subprocess.CompletedProcess[bytes]":
+    """Lets git finish even if this program is interrupted or killed.
+
+    It prints to files, since a pipe that has lost its reader would end it half way.
+    """
+    from tempfile import TemporaryFile  # Slow to import, and reading does without.
+
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        code = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+            start_new_session=True,
+        ).wait()
+        output.seek(0)
+        errors.seek(0)
+        return subprocess.CompletedProcess(command, code, output.read(), errors.read())
 
 
 def _error(command: str, result: "subprocess.CompletedProcess[bytes]") -> GitError:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from steroids_tui.system.git import git_write
 from tests.cli.conftest import cli  # noqa: F401
 from tests.effort import by_effort
 from tests.faults.children import in_child
-from tests.runner.conftest import rig  # noqa: F401
+from tests.runner.conftest import rig, wait_for  # noqa: F401
 from tests.runner.repository import repo  # noqa: F401
 
 pytestmark = pytest.mark.slow
@@ -141,3 +142,50 @@ def test_a_merge_that_the_state_has_lost_is_found_and_named(repo, monkeypatch):
     repo.cli.data("tasks", "approve", "a")
     assert "has this work already" in repo.cli("tasks", "discard", "b", "--yes").err
     assert repo.subjects() == ["Task a", "Task b", "By the person"]
+
+
+def before_git_writes(repo, name, action):
+    """The next git that writes this file runs `action` first. Returns a file that is gone by then."""
+    sign = repo.rig.folder / "armed"
+    sign.touch()
+    (repo.root / ".git/info/attributes").write_text(f"{name} filter=stop\n")
+    parent = f'parent() {{ "{sys.executable}" -c "import psutil; print(psutil.Process($git).ppid())"; }}'
+    script = f'git=$PPID; {parent}; if rm "{sign}" 2>&-; then caller=$(parent); {action}; fi; cat'
+    repo.git("config", "filter.stop.smudge", script)
+    return sign
+
+
+def test_git_finishes_a_write_that_prints_after_its_caller_is_killed(repo):
+    repo.start("a").git("switch", "-c", "other")
+    repo.commit("shared", "theirs\n")
+    repo.git("switch", "main")
+    repo.commit("shared", "mine\n")
+    before_git_writes(repo, "shared", 'kill -9 $caller; while [ "$(parent)" = "$caller" ]; do :; done')
+    merge = partial(git_write, repo.root, "merge", "other", may_conflict=True)
+    assert in_child(lambda: None, merge) is signal.SIGKILL
+    wait_for((repo.root / ".git/MERGE_HEAD").exists)
+
+
+@pytest.mark.parametrize("killed", ["$git", "$caller $git"], ids=["git", "both"])
+@pytest.mark.parametrize(("step", "sides"), [("merge", ["mine", "theirs"]), ("checkout", ["theirs"])])
+def test_what_a_killed_git_has_half_brought_in_is_not_the_tasks_work(repo, step, sides, killed):
+    if step == "merge":
+        repo.in_review("a", coder="echo mine > shared").commit("shared", "theirs\n")
+        assert repo.cli.failure("tasks", "approve", "a") == (1, "NOT_MERGED")
+    else:  # A failed set-up leaves a worktree that has no work yet.
+        repo.start("a").agents(setup="false")
+        repo.cli("runners", "start")
+        repo.commit("shared", "theirs\n")
+    repo.commit("taken-back", "")
+    repo.commit("written-last", "")
+    repo.agents('cat shared > "$RIG/seen"; echo both > shared', approval="person")
+    sign = before_git_writes(repo, "written-last", f"kill -9 {killed}")
+    in_child(lambda: None, lambda: repo.cli("runners", "start"))
+    assert not sign.exists()
+    repo.git("rm", "taken-back")
+    repo.git("commit", "--message", "Take it back", "taken-back")
+    repo.cli("runners", "stop", "--all")
+    repo.run()
+    assert [line for line in (repo.rig.folder / "seen").read_text().splitlines() if line.isalpha()] == sides
+    repo.cli.data("tasks", "approve", "a")
+    assert repo.files_of(repo.work("a")["mergedAs"]) == ["shared"]
