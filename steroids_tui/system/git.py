@@ -17,7 +17,7 @@ from typing import NamedTuple
 from steroids_tui.model.errors import SteroidsError
 from steroids_tui.model.text import clean_line
 from steroids_tui.system.home import STATE_FOLDER
-from steroids_tui.system.programs import program_environment
+from steroids_tui.system.programs import program_environment, started_detached
 from steroids_tui.system.reading import stamp_from
 
 _TIMEOUT = 30
@@ -329,22 +329,9 @@ def _run(
 def _run_detached(
     command: list[str], folder: Path, environment: Mapping[str, str]
 ) -> "subprocess.CompletedProcess[bytes]":
-    """Lets git finish even if this program is interrupted or killed.
-
-    It prints to files, since a pipe that has lost its reader would end it half way.
-    """
-    from tempfile import TemporaryFile  # Slow to import, and reading does without.
-
-    with TemporaryFile() as output, TemporaryFile() as errors:
-        code = subprocess.Popen(
-            command,
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=errors,
-            start_new_session=True,
-        ).wait()
+    """Lets git finish even if this program is interrupted or killed."""
+    with started_detached(command, folder, environment) as (process, output, errors):
+        code = process.wait()
         output.seek(0)
         errors.seek(0)
         return subprocess.CompletedProcess(command, code, output.read(), errors.read())

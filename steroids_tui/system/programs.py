@@ -1,11 +1,12 @@
-"""What hooks and agents share: finding a program, and ending it with all that it started."""
+"""Other programs: finding one, starting it, and ending it with all that it started."""
 
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
@@ -29,6 +30,29 @@ def find_program(name: str, barred: Sequence[Path]) -> tuple[str, str]:
     found = (path for folder in folders if os.path.isfile(path := f"{folder.rstrip('/')}/{name}"))
     program = next((one for one in found if os.access(one, os.X_OK) and is_allowed(one)), "")
     return program, os.pathsep.join(folders)
+
+
+@contextmanager
+def started_detached(
+    command: Sequence[str], folder: Path, environment: Mapping[str, str]
+) -> "Iterator[tuple[subprocess.Popen[bytes], IO[bytes], IO[bytes]]]":
+    """Starts a program that can outlive this one. Yields it, with the files of its output and its errors.
+
+    A pipe would end it half way once the reader is gone, and a child that it leaves behind can keep one open.
+    """
+    from tempfile import TemporaryFile  # Slow to import, and most commands do without.
+
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+            start_new_session=True,
+        )
+        yield process, output, errors
 
 
 def end_group(process: "subprocess.Popen[bytes]", grace: float) -> None:

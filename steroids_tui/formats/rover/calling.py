@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -13,7 +12,7 @@ from steroids_tui.formats.rover.access import Access
 from steroids_tui.formats.rover.json_files import Fields, text_of
 from steroids_tui.model.errors import WriteFailed
 from steroids_tui.model.text import clean_line
-from steroids_tui.system.programs import end_group, program_environment
+from steroids_tui.system.programs import end_group, program_environment, started_detached
 
 # A merge may wait for an agent, and a first container for its image.
 PATIENCE = 15 * 60.0
@@ -58,17 +57,7 @@ def _run(access: Access, root: Path, arguments: tuple[str, ...], name: str) -> t
     # It would send the command to the task with this number in some other project.
     environment.pop("ROVER_PROJECT", None)
     try:
-        # Files and not pipes: a hook of Rover's may leave a child behind that keeps them open.
-        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-            process = subprocess.Popen(
-                [access.program, *arguments],
-                cwd=root,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                start_new_session=True,
-            )
+        with started_detached([access.program, *arguments], root, environment) as (process, output, errors):
             try:
                 return process.wait(PATIENCE), _end_of(output), _end_of(errors)
             finally:
